@@ -1,0 +1,23 @@
+"""The errors that end a run. The command line turns each into its exit code."""
+
+
+class AscendrunError(Exception):
+    """Base of every error that has a message for the user."""
+
+
+class BadInput(AscendrunError):
+    """A usage error, a missing or malformed file, a compile error or an output that cannot be written."""
+
+
+class Unsupported(AscendrunError):
+    """Valid Ascend code that is not simulated. The message names it."""
+
+
+class DeviceFault(AscendrunError):
+    """A call that the device cannot execute. It stops the launch and becomes a finding of this kind."""
+
+    def __init__(self, kind: str, message: str, help: str = "") -> None:
+        super().__init__(message)
+        self.kind = kind
+        self.message = message
+        self.help = help
