@@ -27,7 +27,8 @@ class DType:
         if self.name == "bfloat16":
             import ml_dtypes  # slow to import, so only runs that use the type pay for it
 
-            return np.dtype(ml_dtypes.bfloat16)
+            stored: np.dtype[Any] = np.dtype(ml_dtypes.bfloat16)
+            return stored
         return np.dtype("uint8" if self.bits == 4 else self.name)
 
     def sizeof(self) -> int:

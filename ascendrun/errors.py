@@ -11,13 +11,3 @@ class BadInput(AscendrunError):
 
 class Unsupported(AscendrunError):
     """Valid Ascend code that is not simulated. The message names it."""
-
-
-class DeviceFault(AscendrunError):
-    """A call that the device cannot execute. It stops the launch and becomes a finding of this kind."""
-
-    def __init__(self, kind: str, message: str, help: str = "") -> None:
-        super().__init__(message)
-        self.kind = kind
-        self.message = message
-        self.help = help

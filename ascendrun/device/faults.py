@@ -1,0 +1,40 @@
+"""What the device says about a call that breaks a rule."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ascendrun.device.source import Site
+from ascendrun.errors import AscendrunError
+
+# A source position, and the part that it plays in a report.
+Place = tuple[Site, str]
+
+
+class Violation(NamedTuple):
+    """A broken rule that the device can run past. Observers hear of it; execution is unchanged."""
+
+    kind: str
+    message: str
+    help: str = ""
+    severity: str = "error"
+    places: Sequence[Place] = ()  # besides the call itself
+
+
+class DeviceFault(AscendrunError):
+    """A call that the device cannot execute. It stops the launch and becomes a finding of this kind."""
+
+    def __init__(self, kind: str, message: str, help: str = "", places: Sequence[Place] = ()) -> None:
+        super().__init__(message)
+        self.violation = Violation(kind, message, help, "error", places)
+        # The scheduler fills these in as the fault leaves its core.
+        self.site: Site | None = None
+        self.core_label = ""
+
+
+def illegal(message: str, help: str = "") -> DeviceFault:
+    return DeviceFault("illegal-operand", message, help)
+
+
+def require_range(name: str, value: int, low: int, high: int) -> None:
+    if not low <= value <= high:
+        raise illegal(f"{name} is {value}; the chip takes {low} to {high}")

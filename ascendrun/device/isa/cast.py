@@ -1,0 +1,60 @@
+"""Cast. The rounding itself is in `conversions`."""
+
+from typing import Any
+
+import numpy as np
+
+from ascendrun import dtypes
+from ascendrun.device.core import Core
+from ascendrun.device.enums import RoundMode
+from ascendrun.device.faults import illegal
+from ascendrun.device.isa.conversions import LEGAL_CASTS, converter, dequantize
+from ascendrun.device.isa.lanes import Lanes, UnaryRepeatParams, vector
+from ascendrun.device.isa.parameters import U32, LocalT, LocalU
+from ascendrun.device.step import Effect, Step
+from ascendrun.dtypes import Array, DType
+
+DEQ_SCALE = "deq scale"  # a register
+
+
+@vector("Cast", UnaryRepeatParams, template="typename T, typename U", count=U32)
+def cast(core: Core, dst: LocalT, src: LocalU, round_mode: RoundMode, lanes: Lanes) -> Step:
+    convert = _conversion(core, src.dtype, dst.dtype, round_mode)
+    out, source = lanes.region(dst, "dst"), lanes.region(src, "src")
+    if dtypes.int4 not in (dst.dtype, src.dtype):
+        return lanes.step(Effect(out, [source], convert), cost="cast")
+    if (lanes.count or lanes.bits.bit_length()) % 2:
+        raise illegal("a cast to or from int4 takes an even number of elements")
+    convert = convert or (lambda values: values)
+    if dst.dtype is dtypes.int4:
+        effect = Effect(out, [source], lambda x: pack_int4(convert(x)), lambda x: np.maximum(x[..., ::2], x[..., 1::2]))
+    else:
+        effect = Effect(out, [source], lambda x: convert(unpack_int4(x)), lambda x: x.repeat(2, axis=-1))
+    return lanes.step(effect, cost="cast")
+
+
+def _conversion(core: Core, src: DType, dst: DType, mode: RoundMode) -> Any:
+    legal = LEGAL_CASTS[core.soc.arch.name]
+    if (src, dst) not in legal:
+        targets = ", ".join(str(target) for source, target in legal if source is src) or "nothing"
+        raise illegal(f"{core.soc.name} has no cast from {src} to {dst}", f"{src} casts to {targets}")
+    if mode not in legal[src, dst]:
+        modes = ", ".join(other.name for other in sorted(legal[src, dst]))
+        raise illegal(f"{core.soc.name} cannot cast {src} to {dst} with {mode.name}", f"use {modes}")
+    if (src, dst) != (dtypes.int32, dtypes.float16):
+        return converter(src, dst, mode)
+    scale = core.registers.get(DEQ_SCALE)
+    if scale is None:
+        raise illegal("a cast from int32 to float16 is scaled, and no scale is set", "call set_deq_scale first")
+    return lambda values: dequantize(values, scale)
+
+
+def pack_int4(values: Array) -> Array:
+    nibbles = values.astype(np.uint8) & 0xF
+    packed: Array = nibbles[..., ::2] | nibbles[..., 1::2] << 4
+    return packed
+
+
+def unpack_int4(packed: Array) -> Array:
+    signed = packed.view(np.int8)
+    return np.stack([signed << 4 >> 4, signed >> 4], axis=-1).reshape(*packed.shape[:-1], -1)

@@ -1,0 +1,174 @@
+"""DataCopy and DataCopyPad: rows of bytes between global memory and the chip, or within UB."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from ascendrun import dtypes
+from ascendrun.device.core import Core
+from ascendrun.device.enums import MTE2, MTE3, V
+from ascendrun.device.faults import Violation, illegal, require_range
+from ascendrun.device.isa.parameters import U8, U16, U32, U64, GlobalT, LocalT, Params, ScalarT, TypeT
+from ascendrun.device.isa.table import instruction_with
+from ascendrun.device.memory import round_up
+from ascendrun.device.region import Region
+from ascendrun.device.soc import BLOCK_BYTES
+from ascendrun.device.step import Effect, Step, clobber, fill
+from ascendrun.device.tensors import GlobalTensor, LocalTensor, Tensor
+from ascendrun.errors import Unsupported
+
+ATOMIC = "atomic"  # a register: the element type and the function that stores combine with
+PAD_VALUE = "pad value"  # a register: the bits of one element
+MAX_ROWS = 4095
+_MAX_PADDED_ROW = 2097151
+
+# The pipe that moves data to the first memory from the second.
+PIPE_FOR = {("UB", "GM"): MTE2, ("L1", "GM"): MTE2, ("GM", "UB"): MTE3, ("GM", "L1"): MTE3, ("UB", "UB"): V}
+
+
+@dataclass
+class DataCopyParams(Params):
+    block_count: U16 = 1
+    block_len: U16 = 0
+    src_stride: U16 = 0
+    dst_stride: U16 = 0
+
+
+@dataclass
+class DataCopyExtParams(Params):
+    block_count: U16 = 1
+    block_len: U32 = 0
+    src_stride: U32 = 0
+    dst_stride: U32 = 0
+    rsv: U32 = 0
+
+
+@dataclass
+class DataCopyPadParams(Params):
+    is_pad: bool = False
+    left_padding: U8 = 0
+    right_padding: U8 = 0
+    padding_value: U64 = 0  # the bits of an element
+
+
+@dataclass
+class DataCopyPadExtParams(Params):
+    dtype: TypeT
+    is_pad: bool = False
+    left_padding: U8 = 0
+    right_padding: U8 = 0
+    padding_value: ScalarT = 0
+
+
+def path_pipe(dst: Tensor, src: Tensor) -> int:
+    to, source = ("GM" if tensor.memory.is_global else tensor.memory.name for tensor in (dst, src))
+    if (to, source) == ("L1", "UB") or (to, source) == ("UB", "L1"):
+        raise Unsupported(f"this form of DataCopy from {source} to {to} is not simulated")
+    if (to, source) not in PIPE_FOR:
+        raise illegal(f"this form of DataCopy has no path from {source} to {to}")
+    return PIPE_FOR[to, source]
+
+
+def move(core: Core, dst: Region, src: Region) -> Effect:
+    """Copy a region. A store to global memory follows the core's atomic mode."""
+    if not dst.memory.is_global or ATOMIC not in core.registers:
+        return Effect(dst, [src])
+    dtype, combine = core.registers[ATOMIC]
+    if dtype is not dst.dtype:
+        raise illegal(f"atomic mode is set for {dtype}, but {dst.dtype} is stored", "set the mode for this type")
+    return Effect(dst, [src], atomic=combine)
+
+
+def rows(tensor: Tensor, count: int, length: int, pitch: int, offset: int = 0) -> Region:
+    """`count` rows of `length` bytes that start `pitch` bytes apart."""
+    width = tensor.dtype.itemsize
+    return tensor.strided((count, length // width), (pitch, width), offset=offset)
+
+
+def _copy_rows(core: Core, dst: Tensor, src: Tensor, count: int, length: int, gaps: tuple[int, int]) -> Step:
+    pipe = path_pipe(dst, src)
+    out, source = rows(dst, count, length, length + gaps[0]), rows(src, count, length, length + gaps[1])
+    step = Step(pipe, move(core, out, source), cost="copy", repeats=count)
+    if pipe == V and out.start != source.start and _share_blocks(out, source):
+        message = f"source and destination overlap, {abs(out.start - source.start)} bytes apart"
+        step.violations.append(Violation("overlap", message, "copy through a third buffer"))
+    return step
+
+
+def _share_blocks(a: Region, b: Region) -> bool:
+    if a.high <= b.low or b.high <= a.low:
+        return False
+    return not set((a.addresses() // BLOCK_BYTES).flat).isdisjoint((b.addresses() // BLOCK_BYTES).flat)
+
+
+def _copy_count(core: Core, dst: Tensor, src: Tensor, count: int) -> Step:
+    length = count * dst.dtype.bits // 8 // BLOCK_BYTES * BLOCK_BYTES
+    step = _copy_rows(core, dst, src, 1, length, (0, 0))
+    moved = length * 8 // dst.dtype.bits
+    if moved != count:
+        message = f"asked to copy {count} {dst.dtype} elements, the device copies {moved}"
+        message += f": elements {moved}:{count} are not written"
+        help = "DataCopy rounds down to 32 bytes; use DataCopyPad for the tail"
+        step.violations.append(Violation("truncated-copy", message, help))
+    return step
+
+
+def _copy_blocks(core: Core, dst: Tensor, src: Tensor, params: DataCopyParams) -> Step:
+    require_range("blockCount", params.block_count, 0, MAX_ROWS)
+    gaps = (params.dst_stride * BLOCK_BYTES, params.src_stride * BLOCK_BYTES)
+    return _copy_rows(core, dst, src, params.block_count, params.block_len * BLOCK_BYTES, gaps)
+
+
+def _padded_rows(tensor: Tensor, params: DataCopyParams | DataCopyExtParams) -> tuple[int, int]:
+    require_range("blockCount", params.block_count, 0, MAX_ROWS)
+    if _MAX_PADDED_ROW < params.block_len < 1 << 31:  # beyond that, it is a negative length
+        require_range("blockLen", params.block_len, 0, _MAX_PADDED_ROW)
+    if params.block_len % tensor.dtype.itemsize:
+        raise illegal(f"blockLen is {params.block_len} bytes, which is not a whole number of {tensor.dtype}")
+    return params.block_count, params.block_len
+
+
+def _copy_in_padded(core: Core, dst: LocalTensor, src: GlobalTensor, params: Any, pad: Any) -> Step:
+    dst.require_memory("dst", "UB")
+    count, length = _padded_rows(dst, params)
+    left, right = pad.left_padding * dst.dtype.itemsize, pad.right_padding * dst.dtype.itemsize
+    if max(left, right) > BLOCK_BYTES:
+        raise illegal(f"a padding of {max(left, right)} bytes is asked for; each side takes at most 32")
+    if not length:
+        return Step(MTE2)
+    row = round_up(left + length + right, BLOCK_BYTES)
+    pitch = row + params.dst_stride * BLOCK_BYTES
+    source_pitch = length + params.src_stride
+    data = Effect(rows(dst, count, length, pitch, left), [rows(src, count, length, source_pitch)])
+    margins = [rows(dst, count, left, pitch), rows(dst, count, row - left - length, pitch, left + length)]
+    value = _pad_value(core, dst.dtype, pad)
+    if not left and not right:  # the filler repeats each row's first element
+        first_elements = src.strided(margins[1].shape, (source_pitch, 0))
+        padding = [Effect(margins[1], [first_elements])]
+    else:
+        padding = [clobber(margin) if value is None else fill(margin, value) for margin in margins]
+    return Step(MTE2, data, *padding, cost="copy", repeats=count)
+
+
+def _pad_value(core: Core, dtype: dtypes.DType, pad: DataCopyPadParams | DataCopyPadExtParams) -> Any:
+    if pad.is_pad and dtype.bits == 64 and pad.padding_value != 0:
+        raise illegal("the padding value of a 64-bit type must be 0")
+    if pad.is_pad and isinstance(pad, DataCopyPadExtParams):
+        return dtype.scalar(pad.padding_value)
+    bits = pad.padding_value if pad.is_pad else core.registers.get(PAD_VALUE)
+    return None if bits is None else dtypes.unsigned_like(dtype).scalar(bits).view(dtype.numpy)
+
+
+def _copy_out_padded(core: Core, dst: GlobalTensor, src: LocalTensor, params: Any) -> Step:
+    src.require_memory("src", "UB")
+    count, length = _padded_rows(src, params)
+    source = rows(src, count, length, round_up(length, BLOCK_BYTES) + params.src_stride * BLOCK_BYTES)
+    out = rows(dst, count, length, length + params.dst_stride)
+    return Step(MTE3, move(core, out, source), cost="copy", repeats=count)
+
+
+for _dst, _src in ((LocalT, GlobalT), (GlobalT, LocalT), (LocalT, LocalT)):
+    instruction_with("DataCopy", _copy_count, dst=_dst, src=_src, count=U32)
+    instruction_with("DataCopy", _copy_blocks, dst=_dst, src=_src, repeat_params=DataCopyParams)
+for _rows, _pad in ((DataCopyExtParams, DataCopyPadExtParams), (DataCopyParams, DataCopyPadParams)):
+    instruction_with("DataCopyPad", _copy_in_padded, dst=LocalT, src=GlobalT, data_copy_params=_rows, pad_params=_pad)
+    instruction_with("DataCopyPad", _copy_out_padded, dst=GlobalT, src=LocalT, data_copy_params=_rows)

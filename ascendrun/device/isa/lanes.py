@@ -1,0 +1,207 @@
+"""The operand form of vector instructions: a count, or a mask with repeats and strides."""
+
+import inspect
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from ascendrun.device.core import Core
+from ascendrun.device.enums import V
+from ascendrun.device.faults import illegal
+from ascendrun.device.isa.aliasing import examine_aliasing
+from ascendrun.device.isa.parameters import I32, U8, U16, U64, BitMask, Params, ctype_of
+from ascendrun.device.isa.table import Body, Overload, Param, Types, params_of, register
+from ascendrun.device.memory import ceil_div
+from ascendrun.device.region import Region
+from ascendrun.device.soc import BLOCK_BYTES, REPEAT_BYTES
+from ascendrun.device.step import FULL_MASK, Effect, Step, VectorMask
+from ascendrun.device.tensors import LocalTensor
+from ascendrun.dtypes import Array
+
+COUNTER_MODE = "counter mode"  # a register: the mask holds an element count
+_LOW_64 = (1 << 64) - 1
+
+# Strides count 32-byte blocks: between the blocks of one repeat, and between repeats.
+Strides = tuple[int, int]
+
+
+@dataclass
+class UnaryRepeatParams(Params):
+    dst_blk_stride: U16 = 1
+    src_blk_stride: U16 = 1
+    dst_rep_stride: U8 = 8
+    src_rep_stride: U8 = 8
+
+
+@dataclass
+class BinaryRepeatParams(Params):
+    dst_blk_stride: U8 = 1
+    src0_blk_stride: U8 = 1
+    src1_blk_stride: U8 = 1
+    dst_rep_stride: U8 = 8
+    src0_rep_stride: U8 = 8
+    src1_rep_stride: U8 = 8
+
+
+class Lanes:
+    """Which elements a vector instruction works on.
+
+    With a count, operands have the shape (count,). With a mask they have the shape (repeats, active lanes).
+    """
+
+    def __init__(
+        self,
+        per_repeat: int,
+        count: int | None,
+        bits: int = 0,
+        repeats: int = 0,
+        params: Any = None,
+        mask_after: VectorMask | None = None,
+    ) -> None:
+        self.per_repeat = per_repeat
+        self.count = count
+        self.bits = bits & ((1 << per_repeat) - 1)
+        self.repeats = repeats if count is None else ceil_div(count, per_repeat)
+        self.params = params
+        self.mask_after = mask_after
+
+    @staticmethod
+    def counted(core: Core, widest_bits: int, count: int, set_mask: bool = True) -> "Lanes":
+        if not set_mask and core.registers.get(COUNTER_MODE):
+            return Lanes(REPEAT_BYTES * 8 // widest_bits, core.mask[1])
+        if count < 0:
+            raise illegal(f"the count is {count}", "check the tiling arithmetic that gives this core its length")
+        core.set_register(COUNTER_MODE, None)
+        return Lanes(REPEAT_BYTES * 8 // widest_bits, count, mask_after=FULL_MASK)
+
+    @staticmethod
+    def masked(
+        core: Core,
+        widest_bits: int,
+        mask: int | Sequence[int],
+        repeats: int,
+        params: Any,
+        set_mask: bool = True,
+    ) -> "Lanes":
+        per_repeat = REPEAT_BYTES * 8 // widest_bits
+        is_counter = core.registers.get(COUNTER_MODE)
+        if not set_mask:
+            register = core.mask
+        elif not isinstance(mask, int):
+            register = (mask[1] if len(mask) > 1 else 0, mask[0])
+        else:
+            register = (0, mask) if is_counter else leading_lanes(mask, per_repeat)
+        after = register if set_mask else None
+        if is_counter:
+            return Lanes(per_repeat, register[1], params=params, mask_after=after)
+        bits = register[0] << 64 | register[1]
+        if register == FULL_MASK:
+            bits = -1
+        return Lanes(per_repeat, None, bits, repeats, params, after)
+
+    @cached_property
+    def positions(self) -> tuple[Array, Array]:
+        """The repeat and the lane of each element. They broadcast to an operand's shape."""
+        if self.count is not None:
+            return np.divmod(np.arange(self.count), self.per_repeat)
+        active = [lane for lane in range(self.per_repeat) if self.bits >> lane & 1]
+        return np.arange(self.repeats)[:, None], np.array(active, np.int64)
+
+    def strides(self, role: str) -> Strides | None:
+        """The strides that the parameter struct gives the operand `dst`, `src`, `src0` or `src1`."""
+        if self.params is None:
+            return None
+        return getattr(self.params, f"{role}_blk_stride"), getattr(self.params, f"{role}_rep_stride")
+
+    def region(self, tensor: LocalTensor, role: str, strides: Strides | None = None) -> Region:
+        """The tensor's elements in the active lanes. Two int4 lanes make one element."""
+        tensor.require_memory(role, "UB")
+        width, packing = tensor.dtype.itemsize, 8 // tensor.dtype.bits or 1
+        per_block = BLOCK_BYTES // width * packing
+        packed = (1, self.per_repeat // per_block)
+        block_stride, repeat_stride = strides or self.strides(role) or packed
+        if self.count is not None and (block_stride, repeat_stride) == packed:
+            return tensor.span(self.count // packing)
+        active = self.bits.bit_length()
+        if self.count is None and self.bits == (1 << active) - 1 and (block_stride == 1 or active <= per_block):
+            return tensor.strided((self.repeats, active // packing), (repeat_stride * BLOCK_BYTES, width))
+        repeat, lane = self.positions
+        blocks = repeat * repeat_stride + lane // per_block * block_stride
+        offsets = blocks * BLOCK_BYTES + lane % per_block // packing * width
+        return tensor.indexed(offsets[..., : offsets.shape[-1] // packing * packing : packing])
+
+    def step(self, *effects: Effect, cost: str = "simple", accumulates: bool = False) -> Step:
+        """The instruction. `accumulates` lets its last source, with a zero stride, read earlier repeats."""
+        violations = [v for effect in effects for v in examine_aliasing(effect, self, accumulates)]
+        return Step(V, *effects, cost=cost, repeats=self.repeats, violations=violations, mask_after=self.mask_after)
+
+
+def leading_lanes(count: int, per_repeat: int) -> VectorMask:
+    """The mask register with the first `count` lanes on."""
+    if not 0 <= count <= per_repeat:
+        message = f"the mask is {count}; a repeat of this type has {per_repeat} lanes"
+        raise illegal(message, "a mask counts elements per repeat; use the count form for more")
+    if count > 128:  # only 8-bit types have more lanes than the register has bits
+        return FULL_MASK
+    bits = (1 << count) - 1
+    return bits >> 64, bits & _LOW_64
+
+
+def vector(
+    name: str,
+    params: type[Params],
+    *,
+    template: str = "typename T",
+    types: Types | None = None,
+    python: str = "",
+    older: str = "",
+    count: Any = I32,
+    sized_by: str = "",
+) -> Callable[[Body], Body]:
+    """Declare `body(core, ..., lanes) -> Step` in its count, mask and bit-mask forms.
+
+    `lanes` stands for those arguments; parameters after it are template arguments with defaults. `template`
+    may place `bool isSetMask = true`; otherwise it goes last. A repeat holds 256 bytes of the widest tensor,
+    or of the one named by `sized_by`. With `count=None` there is no count form.
+    """
+    if "isSetMask" not in template:
+        template += ", bool isSetMask = true"
+
+    def declare(body: Body) -> Body:
+        for mask in (None, U64, BitMask) if count is not None else (U64, BitMask):
+            form = _Form(body, params, count, mask, sized_by)
+            register(Overload(name, form.decode, template, types, True, form.declare), python, older)
+        return body
+
+    return declare
+
+
+class _Form:
+    """One of a vector instruction's three signatures."""
+
+    def __init__(self, body: Callable[..., Step], params: type, count: Any, mask: Any, sized_by: str) -> None:
+        self._body = body
+        self._sized_by = sized_by
+        self._annotations = (
+            {"count": count} if mask is None else {"mask": mask, "repeat_times": U8, "repeat_params": params}
+        )
+
+    @cached_property
+    def _names(self) -> list[str]:
+        return list(inspect.signature(self._body).parameters)[1:]
+
+    def declare(self) -> list[Param]:
+        own, at = params_of(self._body, skip="lanes"), self._names.index("lanes")
+        selection = [Param(name, ctype_of(annotation)) for name, annotation in self._annotations.items()]
+        return [*own[:at], *selection, Param("is_set_mask", ctype_of(bool), True), *own[at:]]
+
+    def decode(self, core: Core, *values: Any) -> Step:
+        at = self._names.index("lanes")
+        end = at + len(self._annotations) + 1
+        sizing = [values[self._names.index(self._sized_by)]] if self._sized_by else values[:at]
+        widest = max(value.dtype.bits for value in sizing if isinstance(value, LocalTensor))
+        select: Any = partial(Lanes.counted if "count" in self._annotations else Lanes.masked, core, widest)
+        return self._body(core, *values[:at], select(*values[at:end]), *values[end:])

@@ -1,0 +1,276 @@
+"""The table of calls. The Python functions, the C++ declarations and the docs all come from its rows."""
+
+import inspect
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple, TypeVar
+
+from ascendrun import dtypes
+from ascendrun.device.core import Core
+from ascendrun.device.faults import DeviceFault, Violation, illegal
+from ascendrun.device.isa.parameters import CType, as_c_value, camel_case, ctype_of, freeze
+from ascendrun.device.source import Site
+from ascendrun.device.step import Step
+from ascendrun.device.tensors import GlobalTensor
+from ascendrun.dtypes import DType
+
+Body = TypeVar("Body", bound=Callable[..., Any])
+REQUIRED = inspect.Parameter.empty
+
+# The element types that a call takes, by the name of the chip's generation.
+Types = Mapping[str, frozenset[DType]]
+FLOATS = frozenset({dtypes.float16, dtypes.float32})
+INTS = frozenset({dtypes.int16, dtypes.int32})
+BYTES = frozenset({dtypes.int8, dtypes.uint8})
+UNSIGNED = frozenset({dtypes.uint16, dtypes.uint32})
+LONGS = frozenset({dtypes.int64, dtypes.uint64})
+BFLOAT = frozenset({dtypes.bfloat16})
+WIDTH_16_32 = FLOATS | INTS | UNSIGNED | BFLOAT
+_FIXED_TYPES = {dtype.c_name: dtype for dtype in dtypes.ALL}
+
+
+def on(a2: Iterable[DType], also_950: Iterable[DType] = ()) -> Types:
+    return {"A2": frozenset(a2), "950": frozenset({*a2, *also_950})}
+
+
+class Param(NamedTuple):
+    name: str
+    ctype: CType
+    default: Any = REQUIRED
+
+
+def params_of(body: Callable[..., Any], skip: str = "") -> list[Param]:
+    """The parameters that a body declares after `core`."""
+    declared = list(inspect.signature(body).parameters.values())[1:]
+    return [Param(p.name, ctype_of(p.annotation), p.default) for p in declared if p.name != skip]
+
+
+class Overload:
+    """One signature of a call.
+
+    `template` is the C++ template parameter list. A Python parameter whose camel-case name is in it is a
+    template argument in C++; the others are function arguments, in the same order.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        body: Callable[..., Any],
+        template: str,
+        types: Types | None,
+        decodes: bool,
+        declare: Callable[[], list[Param]] | None = None,
+    ) -> None:
+        self.name = name
+        self.body = body
+        self.template = template
+        self.types = types  # of the first operand
+        self.decodes = decodes  # the body returns a Step, which is cached; otherwise it runs at once
+        self._declare = declare or (lambda: params_of(body))
+
+    @cached_property
+    def params(self) -> list[Param]:
+        return self._declare()
+
+    @cached_property
+    def returns(self) -> CType | None:
+        annotation = None if self.decodes else inspect.signature(self.body).return_annotation
+        return None if annotation is None else ctype_of(annotation)
+
+    @cached_property
+    def global_operand(self) -> int | None:
+        return next((i for i, param in enumerate(self.params) if param.ctype.kind == "global"), None)
+
+    def is_template_argument(self, param: Param) -> bool:
+        names = [re.split(r"[\s&*]+", part.split("=")[0].strip())[-1] for part in self.template.split(",")]
+        return param.ctype.kind == "type" or camel_case(param.name).lower() in map(str.lower, names)
+
+    def invoke(self, core: Core, values: Sequence[Any], site: Site) -> Any:
+        """Run the call on a core, with a value for every parameter."""
+        if not self.decodes:
+            return self._run_at_once(core, values, site)
+        index = self.global_operand
+        step = self.step_for(core, values)
+        return core.execute(step, site, 0 if index is None else values[index].base)
+
+    def step_for(self, core: Core, values: Sequence[Any]) -> Step:
+        key = (self, core.mask, *[value if type(value) is int else freeze(value) for value in values])
+        step = core.steps.get(key)
+        core.decoding_saw_data = False
+        if step is None:
+            violations: list[Violation] = []
+            operands = self._convert(core, values, violations)
+            step = self.body(core, *[v.origin if isinstance(v, GlobalTensor) else v for v in operands])
+            step.name = self.name
+            step.violations += violations
+            core.accept(step)
+            if not core.decoding_saw_data:
+                core.remember(key, step)
+        return step
+
+    def _run_at_once(self, core: Core, values: Sequence[Any], site: Site) -> Any:
+        outer, core.site = core.site, site  # the calls that it is made of report the same line
+        violations: list[Violation] = []
+        operands = self._convert(core, values, violations)
+        for violation in violations:
+            core.violate(violation)
+        result = self.body(core, *operands)
+        core.site = outer
+        return result
+
+    def _convert(self, core: Core, values: Sequence[Any], violations: list[Violation]) -> list[Any]:
+        operands = [as_c_value(p.name, p.ctype, v, violations) for p, v in zip(self.params, values, strict=True)]
+        self._check_types(core, operands)
+        return operands
+
+    def _check_types(self, core: Core, operands: Sequence[Any]) -> None:
+        first: dict[str, tuple[str, DType]] = {}
+        for param, operand in zip(self.params, operands, strict=True):
+            if param.ctype.kind not in ("local", "global", "address", "type"):
+                continue
+            letter = param.ctype.letter
+            dtype = operand if isinstance(operand, DType) else operand.dtype
+            if _FIXED_TYPES.get(letter, dtype) is not dtype:
+                raise illegal(f"{self.name} takes {param.name} as {_FIXED_TYPES[letter]}, not {dtype}")
+            other, wanted = first.setdefault(letter, (param.name, dtype))
+            if dtype is not wanted:
+                message = f"{self.name} needs one type, but {other} is {wanted} and {param.name} is {dtype}"
+                raise illegal(message, "cast or reinterpret one of them")
+        if self.types is not None:
+            require_type(core, self.name, next(iter(first.values()))[1], self.types)
+
+
+def require_type(core: Core, name: str, dtype: DType, types: Types) -> None:
+    allowed = types[core.soc.arch.name]
+    if not allowed:
+        raise illegal(f"{name} does not exist on {core.soc.name}", "choose another chip with --soc")
+    if dtype not in allowed:
+        names = ", ".join(str(other) for other in dtypes.ALL if other in allowed)
+        raise illegal(f"{name} does not take {dtype} on {core.soc.name}", f"it takes {names}")
+
+
+class Call:
+    """A name of the API with its overloads. `Call(core, ...)` runs it, as library calls do for their parts."""
+
+    def __init__(self, name: str, python_name: str) -> None:
+        self.name = name
+        self.python_name = python_name
+        self.older_names: list[str] = []
+        self.overloads: list[Overload] = []
+        self._bindings: dict[Any, tuple[Overload, list[int], list[Any]]] = {}
+
+    def __call__(self, core: Core, *args: Any, **kwargs: Any) -> Any:
+        overload, values = self.bind(args, kwargs)
+        return overload.invoke(core, values, core.where())
+
+    def bind(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> tuple[Overload, list[Any]]:
+        """The first overload that takes these Python arguments, and a value for each of its parameters."""
+        given = (*args, *kwargs.values())
+        shape = (*map(type, given), *kwargs)
+        binding = self._bindings.get(shape)
+        if binding is None:
+            binding = self._bindings[shape] = self._resolve(given, list(kwargs))
+        overload, picks, defaults = binding
+        given += (*defaults,)
+        return overload, [given[pick] for pick in picks]
+
+    def _resolve(self, given: Sequence[Any], keywords: list[str]) -> tuple[Overload, list[int], list[Any]]:
+        from ascendrun.device.isa import load_all
+
+        for is_retry in (False, True):
+            if is_retry:
+                load_all()  # another family may add overloads to this name
+            for overload in self.overloads:
+                if binding := _match(overload, given, keywords):
+                    return binding
+        raise self._no_overload(given, keywords)
+
+    def _no_overload(self, given: Sequence[Any], keywords: list[str]) -> DeviceFault:
+        labels = [""] * (len(given) - len(keywords)) + [f"{keyword}=" for keyword in keywords]
+        passed = ", ".join(label + type(value).__name__ for label, value in zip(labels, given, strict=True))
+        forms = {f"({', '.join(p.name for p in overload.params)})": None for overload in self.overloads}
+        return illegal(f"no form of {self.python_name} takes ({passed})", f"it takes {' or '.join(forms)}")
+
+
+def _match(
+    overload: Overload, given: Sequence[Any], keywords: list[str]
+) -> tuple[Overload, list[int], list[Any]] | None:
+    positional = len(given) - len(keywords)
+    names = [param.name for param in overload.params]
+    if positional > len(names) or not set(keywords) <= set(names[positional:]):
+        return None
+    picks: list[int] = []
+    defaults: list[Any] = []
+    for index, param in enumerate(overload.params):
+        if index < positional or param.name in keywords:
+            picks.append(index if index < positional else positional + keywords.index(param.name))
+            if not isinstance(given[picks[-1]], param.ctype.accepts):
+                return None
+        elif param.default is REQUIRED:
+            return None
+        else:
+            picks.append(len(given) + len(defaults))
+            defaults.append(param.default)
+    return overload, picks, defaults
+
+
+CALLS: dict[str, Call] = {}  # by every Python name
+
+
+def snake_case(name: str) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z0-9])(?=[A-Z][a-z])", "_", name).lower()
+
+
+def register(overload: Overload, python: str = "", older: str = "") -> Call:
+    """Add a signature to its call. `older` lists other C++ spellings of the name, space-separated."""
+    python = python or snake_case(overload.name)
+    call = CALLS.setdefault(python, Call(overload.name, python))
+    call.overloads.append(overload)
+    for name in older.split():
+        if name not in call.older_names:
+            call.older_names.append(name)
+            CALLS.setdefault(snake_case(name), call)
+    return call
+
+
+def instruction(
+    name: str, *, template: str = "typename T", types: Types | None = None, python: str = "", older: str = ""
+) -> Callable[[Body], Body]:
+    """Declare `body(core, ...) -> Step`. It runs once per set of operands, so it must only decode.
+
+    It may take one GlobalTensor, which it gets at offset 0; the real offset is added when the step runs.
+    """
+
+    def declare(body: Body) -> Body:
+        register(Overload(name, body, template, types, decodes=True), python, older)
+        return body
+
+    return declare
+
+
+def instruction_with(name: str, body: Callable[..., Step], /, **annotations: Any) -> None:
+    """Declare one more signature for a body that serves several."""
+
+    def declare() -> list[Param]:
+        return [Param(param, ctype_of(annotation)) for param, annotation in annotations.items()]
+
+    register(Overload(name, body, "typename T", None, True, declare))
+
+
+def immediate(
+    name: str, *, template: str = "", types: Types | None = None, python: str = "", older: str = ""
+) -> Callable[[Body], Body]:
+    """Declare `body(core, ...)` that runs on every call: a query, a mode, or a sequence of other calls."""
+
+    def declare(body: Body) -> Body:
+        register(Overload(name, body, template, types, decodes=False), python, older)
+        return body
+
+    return declare
+
+
+def run_step(core: Core, name: str, step: Step, base: int = 0) -> None:
+    """Run a step that an immediate call built itself."""
+    step.name = name
+    core.execute(core.accept(step), core.where(), base)

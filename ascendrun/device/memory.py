@@ -1,0 +1,153 @@
+"""On-chip memories, the buffers laid out in them, and global memory."""
+
+import re
+from bisect import bisect_right, insort
+from typing import Any
+
+import numpy as np
+
+from ascendrun.device.enums import TPosition
+from ascendrun.device.soc import BLOCK_BYTES, MIB, Soc
+from ascendrun.device.source import Site, file_and_line, source_text
+from ascendrun.dtypes import Array, DType
+from ascendrun.errors import BadInput
+
+# A quiet NaN as half, bfloat16 and float, so that using memory that nobody wrote shows in the result.
+POISON = b"\xda\x7f"
+
+_ALIGNMENTS = {"UB": 32, "L1": 32, "L0A": 512, "L0B": 512, "L0C": 64, "BT": 64, "FB": 64}
+_GM_ALIGNMENT = 512
+# Untouched address space on each side of an allocation. A stray C++ pointer lands here, not in a neighbour.
+_GM_GUARD = MIB
+
+
+def round_up(value: int, multiple: int) -> int:
+    return -(-value // multiple) * multiple
+
+
+def ceil_div(value: int, divisor: int) -> int:
+    return -(-value // divisor)
+
+
+def poison(dtype: DType) -> Any:
+    return np.frombuffer(POISON * 4, dtype.numpy)[0]
+
+
+class Memory:
+    """A flat run of bytes."""
+
+    is_global = False
+
+    def __init__(self, name: str, data: Array, alignment: int) -> None:
+        self.name = name
+        self.data = data
+        self.size = len(data)
+        self.alignment = alignment
+        self.address: int = data.__array_interface__["data"][0]  # in this process, for C++ pointers
+
+
+class OnChipMemory(Memory):
+    def __init__(self, name: str, size: int) -> None:
+        super().__init__(name, np.frombuffer(bytearray(POISON) * (size // 2), np.uint8), _ALIGNMENTS[name])
+        self.buffers: list[Buffer] = []
+
+    def buffer_at(self, address: int) -> "Buffer | None":
+        """The buffer that was laid over this address last."""
+        return next((b for b in reversed(self.buffers) if b.start <= address < b.end), None)
+
+
+class Buffer:
+    """The part of an on-chip memory that a queue slot, a TBuf or a static tensor owns."""
+
+    __slots__ = ("end", "is_free", "memory", "position", "site", "slot", "start")
+
+    def __init__(
+        self, memory: OnChipMemory, position: TPosition, start: int, size: int, site: Site, slot: int | None
+    ) -> None:
+        self.memory = memory
+        self.position = position
+        self.start = start
+        self.end = start + size
+        self.site = site
+        self.slot = slot  # its number within a queue
+        self.is_free = slot is not None
+        memory.buffers.append(self)
+
+    @property
+    def name(self) -> str:
+        """What the kernel calls the queue or buffer, read from the line that set it up."""
+        text = source_text(*file_and_line(self.site))
+        for pattern in _NAME_PATTERNS:
+            if found := re.search(pattern, text):
+                return re.sub(r"^(self\.|this->)", "", found[1])
+        return f"the {self.position.name} buffer at {self.memory.name} byte {self.start}"
+
+
+_NAME_PATTERNS = (
+    r"(?:init_buffer|InitBuffer)\(\s*(?:\w+=)?([\w.>\[\]-]+)\s*,",
+    r"([\w.]+)\s*=.*(?:LocalTensor|[aA]lloc)",
+    r"LocalTensor<.*?>\s+(\w+)\s*[({]",
+)
+
+
+class Allocation(Memory):
+    """What one malloc returned. `size` counts the allocator's padding; `requested` does not."""
+
+    is_global = True
+
+    def __init__(self, name: str, requested: int, size: int) -> None:
+        pages = np.zeros(size + 2 * _GM_GUARD, np.uint8)
+        start = _GM_GUARD - pages.__array_interface__["data"][0] % _GM_ALIGNMENT
+        super().__init__(name, pages[start : start + size], 1)
+        self.requested = requested
+        self.is_freed = False
+        self.origins: dict[DType, Any] = {}  # the tensor of each type at offset 0
+
+
+class GlobalMemory:
+    """The device's allocator."""
+
+    def __init__(self, soc: Soc) -> None:
+        self._soc = soc
+        self._by_address: dict[int, Allocation] = {}
+        self._addresses: list[int] = []
+        self.used_bytes = 0
+
+    def allocate(self, requested: int, name: str, *, slack: bool = True) -> Allocation:
+        if requested <= 0:
+            raise BadInput(f"cannot allocate {requested} bytes of device memory for {name}")
+        size = round_up(requested, BLOCK_BYTES) + (self._soc.arch.malloc_slack if slack else 0)
+        if self.used_bytes + size > self._soc.gm_bytes:
+            left = self._soc.gm_bytes - self.used_bytes
+            raise BadInput(f"{name} needs {size:,} bytes of device memory; {self._soc.name} has {left:,} left")
+        allocation = Allocation(name, requested, size)
+        self.used_bytes += size
+        self._forget_between(allocation.address - _GM_GUARD, allocation.address + size + _GM_GUARD)
+        self._by_address[allocation.address] = allocation
+        insort(self._addresses, allocation.address)
+        return allocation
+
+    def free(self, allocation: Allocation) -> None:
+        """Give the bytes back. The allocation stays known, so that a later use can be named."""
+        self.used_bytes -= allocation.size
+        allocation.is_freed = True
+        allocation.size = 0
+        allocation.data = np.zeros(0, np.uint8)
+
+    def live(self) -> list[Allocation]:
+        return [allocation for allocation in self._by_address.values() if not allocation.is_freed]
+
+    def find(self, address: int) -> Allocation | None:
+        """The allocation that a process address lies in, or next to."""
+        index = bisect_right(self._addresses, address + _GM_GUARD // 2) - 1
+        if index < 0:
+            return None
+        allocation = self._by_address[self._addresses[index]]
+        return allocation if address < allocation.address + allocation.requested + _GM_GUARD else None
+
+    def _forget_between(self, low: int, high: int) -> None:
+        """Drop the freed allocations whose addresses the process has handed out again."""
+        first, last = bisect_right(self._addresses, low), bisect_right(self._addresses, high)
+        for address in self._addresses[first:last]:
+            del self._by_address[address]
+        del self._addresses[first:last]

@@ -1,0 +1,137 @@
+"""What the device announces. The sanitizer and the profiler fill in the hooks that they need."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from ascendrun.device.faults import Violation
+from ascendrun.device.memory import Allocation, Buffer
+from ascendrun.device.source import Site
+from ascendrun.device.step import Step
+from ascendrun.dtypes import DType
+
+if TYPE_CHECKING:
+    from ascendrun.device.core import Core
+    from ascendrun.device.launch import Launch
+    from ascendrun.device.tensors import LocalTensor
+
+Announce = Callable[[Site, int], None]
+
+
+def ignore_step(site: Site, base: int) -> None:
+    pass
+
+
+class Observer:
+    """Hears what one core does, in program order. A token is the observer's own note of a moment."""
+
+    def watch(self, step: Step) -> Announce:
+        """Meet a decoded step. The result is called with the site and base before each of its runs."""
+        return ignore_step
+
+    def signal(self, pipe: int) -> Any:
+        """An event fires once the pipe's earlier work is done. Returns a token."""
+
+    def wait(self, pipe: int, token: Any) -> None:
+        """The pipe stalls until the event behind the token has fired."""
+
+    def barrier(self, pipe: int | None) -> None:
+        """The pipe, or every pipe, finishes its work before going on."""
+
+    def set_flag(self, pipe: int) -> Any:
+        """A cross-core flag is set once the pipe's earlier work is done. Returns a token."""
+
+    def raise_counter(self, core_number: int, flag_id: int, tokens: Sequence[Any], site: Site) -> None:
+        """This core's set completed a round, which adds one to a counter of the numbered core."""
+
+    def take_counter(self, flag_id: int | None, tokens: Sequence[Any]) -> None:
+        """The core waited for the sets behind these tokens. No id means a handshake through memory."""
+
+    def read_scalar(self, tensor: "LocalTensor", index: int, site: Site) -> None:
+        pass
+
+    def write_scalar(self, tensor: "LocalTensor", index: int, site: Site) -> None:
+        pass
+
+    def read_global(self, allocation: Allocation, offset: int, dtype: DType, count: int, site: Site) -> None:
+        pass
+
+    def write_global(self, allocation: Allocation, offset: int, dtype: DType, cached: bool, site: Site) -> None:
+        pass
+
+    def flush_cache(self, allocation: Allocation | None, offset: int) -> None:
+        """The data cache writes back the line at this offset or, with no allocation, every line."""
+
+    def add_buffer(self, buffer: Buffer) -> None:
+        pass
+
+    def discard(self, buffer: Buffer) -> None:
+        """A queue slot was freed, so its contents no longer mean anything."""
+
+    def expose(self, buffer: Buffer) -> None:
+        """The kernel took a raw pointer to the buffer. Accesses through it are not announced."""
+
+    def violate(self, violation: Violation, site: Site) -> None:
+        pass
+
+    def finish(self) -> None:
+        """The core returned, or the launch was stopped."""
+
+
+class Listener:
+    """Hears what the host does with a device, and supplies an observer for each core."""
+
+    def start_launch(self, launch: "Launch") -> None:
+        pass
+
+    def observe(self, core: "Core") -> Observer:
+        return Observer()
+
+    def end_launch(self, launch: "Launch") -> None:
+        pass
+
+    def host_wrote(self, allocation: Allocation, start: int, end: int) -> None:
+        pass
+
+    def host_read(self, allocation: Allocation, start: int, end: int, site: Site) -> None:
+        pass
+
+    def host_copied(self, dst: Allocation, dst_start: int, src: Allocation, src_start: int, size: int) -> None:
+        pass
+
+    def host_freed(self, allocation: Allocation) -> None:
+        pass
+
+
+class ObserverPair(Observer):
+    """Lets two observers hear one core. Its tokens are pairs of theirs."""
+
+    def __init__(self, first: Observer, second: Observer) -> None:
+        self._first, self._second = first, second
+        for name in vars(Observer):
+            if not name.startswith("_") and name not in vars(ObserverPair):
+                setattr(self, name, self._both(name))
+
+    def _both(self, name: str) -> Callable[..., Any]:
+        first, second = getattr(self._first, name), getattr(self._second, name)
+        return lambda *args: (first(*args), second(*args))
+
+    def watch(self, step: Step) -> Announce:
+        first, second = self._first.watch(step), self._second.watch(step)
+
+        def announce(site: Site, base: int) -> None:
+            first(site, base)
+            second(site, base)
+
+        return announce
+
+    def wait(self, pipe: int, token: Any) -> None:
+        self._first.wait(pipe, token[0])
+        self._second.wait(pipe, token[1])
+
+    def raise_counter(self, core_number: int, flag_id: int, tokens: Sequence[Any], site: Site) -> None:
+        self._first.raise_counter(core_number, flag_id, [token[0] for token in tokens], site)
+        self._second.raise_counter(core_number, flag_id, [token[1] for token in tokens], site)
+
+    def take_counter(self, flag_id: int | None, tokens: Sequence[Any]) -> None:
+        self._first.take_counter(flag_id, [token[0] for token in tokens])
+        self._second.take_counter(flag_id, [token[1] for token in tokens])

@@ -1,0 +1,130 @@
+"""TPipe: lays buffers end to end in each on-chip memory, and hands out event ids."""
+
+from typing import TYPE_CHECKING
+
+from ascendrun.device.enums import HardEvent, TPosition
+from ascendrun.device.faults import DeviceFault, Violation, illegal
+from ascendrun.device.memory import Buffer, OnChipMemory, round_up
+from ascendrun.device.queues import Slot, TBuf, TQueBind
+from ascendrun.device.running import running_core
+from ascendrun.device.soc import BLOCK_BYTES
+
+if TYPE_CHECKING:
+    from ascendrun.device.core import Core
+
+MAX_BUFFERS = 64
+
+
+class BufferOwner:
+    """What a TPipe and a pool share: giving memory to queues and TBufs, and taking it back."""
+
+    def __init__(self, core: "Core", max_buffers: int) -> None:
+        self._core = core
+        self._max_buffers = max_buffers
+        self._buffer_count = 0
+        self._queues: list[TQueBind] = []
+
+    def reserve(self, position: TPosition, size: int) -> tuple[OnChipMemory, int]:
+        """The memory and the address of the next `size` bytes."""
+        raise NotImplementedError
+
+    def init_buffer(
+        self,
+        que: TQueBind | TBuf | None = None,
+        num: int | None = None,
+        len: int | None = None,
+        buf: TBuf | None = None,
+    ) -> bool:
+        """`init_buffer(que, num, len)` gives a queue `num` slots of `len` bytes; `(buf, len)` fills a TBuf."""
+        holder, core, site = que or buf, self._core, self._core.where()
+        if isinstance(holder, TBuf) and (num is None) != (len is None):
+            size = self._admit(1, num or len or 0)
+            memory, start = self.reserve(holder.position, size)
+            buffers = [Buffer(memory, holder.position, start, size, site, None)]
+            holder.attach(core, buffers[0])
+        elif isinstance(holder, TQueBind) and num is not None and len is not None:
+            size = self._admit(int(num), len)
+            places = [self.reserve(holder.position, size) for _ in range(num)]
+            slots = [Slot(holder, *place, size, site, number) for number, place in enumerate(places)]
+            if holder in self._queues:
+                holder.detach()
+            holder.attach(core, slots)
+            self._queues.append(holder)
+            buffers = list(slots)
+        else:
+            raise illegal("init_buffer takes a queue, a count and a length, or a TBuf and a length")
+        for buffer in buffers:
+            core.observer.add_buffer(buffer)
+        return True
+
+    def _admit(self, count: int, length: int) -> int:
+        """The size that each of `count` more buffers will take."""
+        if count < 1 or length < 0:
+            raise illegal(f"init_buffer is asked for {count} buffers of {length} bytes")
+        if length == 0:
+            help = "the vendor's CPU debugger asserts here; let a core with no work return before init_buffer"
+            self._core.violate(Violation("capacity", "a buffer of 0 bytes is set up", help, "warning"))
+        self._buffer_count += count
+        if self._buffer_count > self._max_buffers:
+            message = f"{self._buffer_count} buffers are set up; this {type(self).__name__} holds {self._max_buffers}"
+            raise DeviceFault("capacity", message, "merge scratch buffers into one and take parts of it")
+        return round_up(int(length), BLOCK_BYTES)
+
+    def reset(self) -> None:
+        for queue in self._queues:
+            queue.detach()
+        self._queues.clear()
+        self._buffer_count = 0
+
+
+class TPipe(BufferOwner):
+    def __init__(self) -> None:
+        super().__init__(running_core(), MAX_BUFFERS)
+        self._cursors: dict[str, int] = {}
+        self.init()
+
+    def init(self) -> None:
+        core = self._core
+        if core.tpipe is not None and core.tpipe is not self:
+            help = "both lay their buffers over the same memory; destroy the first, or share it"
+            core.violate(Violation("queue", "a second TPipe is made while one is alive", help, "warning"))
+        self.reset()
+        core.tpipe = self
+
+    def used_bytes(self, memory: OnChipMemory) -> int:
+        return self._cursors.get(memory.name, 0)
+
+    def reserve(self, position: TPosition, size: int) -> tuple[OnChipMemory, int]:
+        memory = self._core.memory_at(position)
+        start = self.used_bytes(memory)
+        self._cursors[memory.name] = start + size
+        return memory, start
+
+    def reset(self) -> None:
+        super().reset()
+        self._cursors.clear()
+        self._core.events.release_all_ids()
+
+    def destroy(self) -> None:
+        self.destroy_without_pipe_all()
+        self._core.observer.barrier(None)
+
+    def destroy_without_pipe_all(self) -> None:
+        self.reset()
+        if self._core.tpipe is self:
+            self._core.tpipe = None
+
+    def fetch_event_id(self, event: HardEvent) -> int:
+        return self._core.events.fetch_id(event)
+
+    def alloc_event_id(self, event: HardEvent) -> int:
+        return self._core.events.allocate_id(event)
+
+    def release_event_id(self, id: int, event: HardEvent) -> None:
+        self._core.events.release_id(event, id)
+
+
+def current_tpipe(core: "Core") -> TPipe:
+    if core.tpipe is None:
+        raise DeviceFault("queue", "the kernel asks for its TPipe, but has made none")
+    return core.tpipe

@@ -1,0 +1,53 @@
+"""The scalar unit's loads and stores in global memory."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ascendrun.device.faults import illegal
+from ascendrun.device.memory import Allocation, poison
+from ascendrun.device.running import running_core
+from ascendrun.dtypes import Array, DType, uint8
+
+if TYPE_CHECKING:
+    from ascendrun.device.core import Core
+    from ascendrun.device.tensors import GlobalAddress
+
+
+def to_kernel_value(element: Any) -> Any:
+    """Integers become plain ints. Floats keep their width, so that arithmetic on them rounds as on a chip."""
+    return element.item() if element.dtype.kind in "iub" else element
+
+
+def require_whole_bytes(dtype: DType) -> None:
+    if dtype.bits < 8:
+        raise illegal(f"the scalar unit cannot address single {dtype} elements")
+
+
+def load_global(core: "Core", address: "GlobalAddress", count: int) -> Array:
+    allocation, offset, dtype = address.allocation, address.offset, address.dtype
+    require_whole_bytes(dtype)
+    core.note_poll(allocation, offset)
+    core.observer.read_global(allocation, offset, dtype, count, core.where())
+    if not _is_inside(allocation, offset, count * dtype.itemsize):
+        return np.full(count, poison(dtype))
+    return np.frombuffer(allocation.data, dtype.numpy, count, offset)
+
+
+def store_global(core: "Core", address: "GlobalAddress", value: Any, *, cached: bool = True) -> None:
+    """Store one element, through the core's data cache unless `cached` is off."""
+    allocation, offset, dtype = address.allocation, address.offset, address.dtype
+    require_whole_bytes(dtype)
+    core.observer.write_global(allocation, offset, dtype, cached, core.where())
+    core.polls = 0
+    if _is_inside(allocation, offset, dtype.itemsize):
+        np.frombuffer(allocation.data, dtype.numpy, 1, offset)[0] = dtype.scalar(value)
+
+
+def read_global(address: "GlobalAddress", size: int) -> bytes:
+    """`size` bytes, as a kernel reads its tiling struct."""
+    return load_global(running_core(), address.view(uint8), size).tobytes()
+
+
+def _is_inside(allocation: Allocation, offset: int, size: int) -> bool:
+    return offset >= 0 and offset + size <= allocation.size

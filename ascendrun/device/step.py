@@ -1,0 +1,175 @@
+"""A decoded instruction: what it reads, what it writes and how. It is built once and run many times."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from ascendrun.device.faults import Violation
+from ascendrun.device.memory import poison
+from ascendrun.device.region import Region
+from ascendrun.device.source import Site
+from ascendrun.dtypes import Array
+
+Run = Callable[[int], Any]
+VectorMask = tuple[int, int]  # the high and the low 64 bits
+FULL_MASK: VectorMask = ((1 << 64) - 1, (1 << 64) - 1)
+
+
+class Effect:
+    """One destination, computed from its sources.
+
+    `compute` takes the sources' values and returns the destination's; without it the one source is
+    assigned. It must not change or keep its arguments. With no destination, its result goes to a register.
+
+    `flow` says which inputs feed which outputs. It takes, for each source, a uint8 array of the source's
+    shape in which 0 means defined, and returns the largest mark that feeds each destination element. Without
+    it, elements feed the elements that they broadcast to. It runs before the step does.
+    """
+
+    __slots__ = ("atomic", "compute", "dst", "flow", "in_order", "is_arbitrary", "sources")
+
+    def __init__(
+        self,
+        dst: Region | None,
+        sources: Sequence[Region],
+        compute: Callable[..., Any] | None = None,
+        flow: Callable[..., Any] | None = None,
+        *,
+        atomic: Callable[[Array, Array], Array] | None = None,
+        in_order: Sequence["Effect"] = (),
+        is_arbitrary: bool = False,
+    ) -> None:
+        self.dst = dst
+        self.sources = sources
+        self.compute = compute
+        self.flow = flow
+        self.atomic = atomic  # combines what the destination holds with the new values
+        self.in_order = in_order  # the pieces to run instead, where one piece reads what another wrote
+        self.is_arbitrary = is_arbitrary  # the chip leaves the values open, so they count as undefined
+
+
+def fill(dst: Region, value: Any) -> Effect:
+    return Effect(dst, (), lambda: value)
+
+
+def clobber(dst: Region) -> Effect:
+    """Write bytes whose values the chip does not define, such as scratch space."""
+    value = poison(dst.dtype)
+    return Effect(dst, (), lambda: value, is_arbitrary=True)
+
+
+class Step:
+    """Effects that run in order, as one instruction on one pipe."""
+
+    __slots__ = (
+        "announce",
+        "cost",
+        "drains",
+        "effects",
+        "mask_after",
+        "name",
+        "pipe",
+        "repeats",
+        "run",
+        "uses_unit_flag",
+        "violations",
+    )
+    announce: Callable[[Site, int], None]  # set, like `run`, when a core takes the step
+    run: Run
+
+    def __init__(
+        self,
+        pipe: int,
+        *effects: Effect,
+        cost: str = "",
+        repeats: int = 0,
+        violations: Sequence[Violation] = (),
+        mask_after: VectorMask | None = None,
+        drains: bool = False,
+        uses_unit_flag: bool = False,
+    ) -> None:
+        self.name = ""
+        self.pipe = pipe
+        self.effects = [effect for effect in effects if effect.dst is None or effect.dst.size]
+        self.cost = cost  # names a class of work; the profiler owns the cycles
+        self.repeats = repeats  # how many units of that work
+        self.violations = list(violations)
+        self.mask_after = mask_after  # what the step leaves in the mask register
+        self.drains = drains  # the pipe's next instruction cannot overtake this one
+        self.uses_unit_flag = uses_unit_flag  # hardware orders it against other such steps
+
+    def regions(self) -> list[tuple[Region, bool]]:
+        """Every operand, and whether it is written."""
+        reads = [(source, False) for effect in self.effects for source in effect.sources if source.size]
+        return reads + [(effect.dst, True) for effect in self.effects if effect.dst is not None]
+
+
+def compile_effects(effects: Sequence[Effect]) -> Run:
+    runs = [_compile(effect) for effect in effects]
+    if len(runs) == 1:
+        return runs[0]
+
+    def run_all(base: int) -> None:
+        for run in runs:
+            run(base)
+
+    return run_all
+
+
+def _compile(effect: Effect) -> Run:
+    """The fastest way to run the effect: every view that cannot change is made here, once."""
+    if effect.in_order:
+        return compile_effects(effect.in_order)
+    dst, sources, compute = effect.dst, effect.sources, effect.compute
+    if dst is None or effect.atomic:
+        return _general(effect)
+    out, views = dst.fixed_view(), [source.fixed_view() for source in sources]
+    if out is None or any(view is None for view in views):
+        return _general(effect) if compute else _transfer(effect, dst, sources[0])
+    if isinstance(compute, np.ufunc):
+        ufunc, operands = compute, (*views, out)
+        return lambda base: ufunc(*operands)
+    assign = out.__setitem__
+    if compute is None:
+        source = views[0]
+        return lambda base: assign(..., source)
+    return lambda base: assign(..., compute(*views))
+
+
+def _transfer(effect: Effect, dst: Region, src: Region) -> Run:
+    """A plain copy. Between dense regions, a memoryview is several times faster than numpy."""
+    general = _general(effect)
+    remote, local = (dst, src) if dst.memory.is_global else (src, dst)
+    same_layout = dst.is_dense and src.is_dense and dst.dtype is src.dtype and dst.size == src.size
+    if not (same_layout and remote.memory.is_global and local.fixed_view() is not None):
+        return general
+    near, far = local.memory.data[local.low : local.high].data, remote.memory.data.data
+    low, high = remote.low, remote.high
+    first, last = -low, remote.memory.size - high
+
+    def copy_in(base: int) -> None:
+        if first <= base <= last:
+            near[:] = far[base + low : base + high]
+        else:
+            general(base)
+
+    def copy_out(base: int) -> None:
+        if first <= base <= last:
+            far[base + low : base + high] = near
+        else:
+            general(base)
+
+    return copy_out if remote is dst else copy_in
+
+
+def _general(effect: Effect) -> Run:
+    dst, sources, compute, atomic = effect.dst, effect.sources, effect.compute, effect.atomic
+
+    def run(base: int) -> None:
+        values = [source.load(base) for source in sources]
+        result = compute(*values) if compute else values[0]
+        if dst is not None:
+            dst.store(atomic(dst.load(base), result) if atomic else result, base)
+
+    return run

@@ -1,0 +1,269 @@
+"""Tensors: typed positions in a memory. Instructions turn them into regions."""
+
+from sys import _getframe
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ascendrun.device import scalar
+from ascendrun.device.enums import TPosition
+from ascendrun.device.faults import illegal
+from ascendrun.device.memory import Allocation, Buffer, Memory
+from ascendrun.device.region import Region
+from ascendrun.device.running import running_core
+from ascendrun.dtypes import Array, DType, uint8
+
+if TYPE_CHECKING:
+    from ascendrun.device.core import Core
+
+_MEMO_LIMIT = 4096
+_new = object.__new__
+
+
+class GlobalAddress:
+    """A typed pointer into global memory. Adding to it counts elements."""
+
+    __slots__ = ("allocation", "dtype", "offset")
+
+    def __init__(self, allocation: Allocation, offset: int = 0, dtype: DType = uint8) -> None:
+        self.allocation = allocation
+        self.offset = offset
+        self.dtype = dtype
+
+    def __add__(self, elements: int) -> "GlobalAddress":
+        return GlobalAddress(self.allocation, self.offset + int(elements) * self.dtype.bits // 8, self.dtype)
+
+    def view(self, dtype: DType) -> "GlobalAddress":
+        return GlobalAddress(self.allocation, self.offset, dtype)
+
+
+class Tensor:
+    """What local and global tensors share.
+
+    Decoded steps are cached by their operands, so each tensor has an `origin`: one unchanging object that
+    stands for every handle to the same place. `base` is how far a global tensor lies from its origin.
+    """
+
+    __slots__ = ("_regions", "base", "buffer", "dtype", "memory", "origin", "size", "start")
+    _regions: dict[Any, Region]
+    base: int
+    buffer: Buffer | None
+    dtype: DType
+    memory: Memory
+    origin: Any
+    size: int
+    start: int
+
+    def span(self, count: int, *, offset: int = 0, dtype: DType | None = None, align: int = 0) -> Region:
+        """`count` elements in a row."""
+        strides = ((dtype or self.dtype).itemsize,)
+        return self.strided((count,), strides, offset=offset, dtype=dtype, align=align)
+
+    def strided(
+        self,
+        shape: tuple[int, ...],
+        strides: tuple[int, ...],
+        *,
+        offset: int = 0,
+        dtype: DType | None = None,
+        align: int = 0,
+    ) -> Region:
+        """Elements at byte strides, from `offset` bytes on. `align` replaces the memory's own rule."""
+        key = (shape, strides, offset, dtype, align)
+        return self._regions.get(key) or self._remember(
+            key, self._region(self.buffer, dtype, offset, shape, strides, None, align)
+        )
+
+    def indexed(self, offsets: Array, *, dtype: DType | None = None, align: int = 0, confined: bool = True) -> Region:
+        """One element at each byte offset. Unless `confined`, they may lie outside the tensor's buffer."""
+        key = (offsets.tobytes(), offsets.shape, offsets.dtype, dtype, align, confined)
+        buffer = self.buffer if confined else None
+        return self._regions.get(key) or self._remember(
+            key, self._region(buffer, dtype, 0, offsets.shape, (), offsets.astype(np.int64), align)
+        )
+
+    def _region(
+        self,
+        buffer: Buffer | None,
+        dtype: DType | None,
+        offset: int,
+        shape: tuple[int, ...],
+        strides: tuple[int, ...],
+        offsets: Array | None,
+        align: int,
+    ) -> Region:
+        memory, start = self.memory, self.start
+        alignment = align or memory.alignment
+        dtype = dtype or self.dtype
+        return Region(memory, buffer, dtype, start + offset, shape, strides, offsets, start, alignment)
+
+    def _remember(self, key: Any, region: Region) -> Region:
+        if len(self._regions) >= (_MEMO_LIMIT if region.offsets is None else 64):
+            self._regions.clear()
+        self._regions[key] = region
+        return region
+
+    def require_memory(self, role: str, *names: str) -> None:
+        actual = "GM" if self.memory.is_global else self.memory.name
+        if actual not in names:
+            raise illegal(f"{role} lies in {actual}; this call takes it in {' or '.join(names)}")
+
+    def get_size(self) -> int:
+        return self.size
+
+    def __call__(self, index: int) -> Any:
+        return self.get_value(index)
+
+    def get_value(self, index: int) -> Any:
+        raise NotImplementedError
+
+    def _unbound(self) -> Exception:
+        return illegal(
+            f"this {type(self).__name__} points nowhere yet",
+            "call set_global_buffer, or take the tensor from a queue or a TBuf, before using it",
+        )
+
+
+def _offset_in(key: slice | int) -> int:
+    """`t[i:]` and `t[i]` both mean the tensor from element i on."""
+    if not isinstance(key, slice):
+        return int(key)
+    if key.stop is not None or key.step is not None:
+        raise illegal("a tensor subscript takes an offset only, as in t[offset:]")
+    return int(key.start or 0)
+
+
+class LocalTensor(Tensor):
+    """A tensor in an on-chip memory."""
+
+    __slots__ = ("_elements", "_views", "core")
+    _elements: Array | None
+    _views: dict[int, "LocalTensor"]
+    buffer: Buffer
+    core: "Core"
+
+    @staticmethod
+    def at(core: "Core", buffer: Buffer, start: int, dtype: DType, size: int | None = None) -> "LocalTensor":
+        """The one tensor of this type and size at this address. By default it runs to the buffer's end."""
+        if size is None:
+            size = max(buffer.end - start, 0) * 8 // dtype.bits
+        key = (buffer, start, dtype, size)
+        tensor = core.tensors.get(key)
+        if tensor is None:
+            tensor = core.tensors[key] = _new(LocalTensor)
+            tensor.core, tensor.buffer, tensor.memory = core, buffer, buffer.memory
+            tensor.start, tensor.base, tensor.dtype, tensor.size = start, 0, dtype, size
+            tensor.origin, tensor._regions, tensor._views, tensor._elements = tensor, {}, {}, None
+        return tensor
+
+    def point_at(self, other: "LocalTensor") -> None:
+        """Make this handle mean the same as `other`."""
+        for name in (*Tensor.__slots__, *LocalTensor.__slots__):
+            setattr(self, name, getattr(other, name))
+
+    def __getitem__(self, key: slice | int) -> "LocalTensor":
+        offset = _offset_in(key)
+        view = self._views.get(offset)
+        if view is None:
+            start = self.start + offset * self.dtype.bits // 8
+            view = LocalTensor.at(self.core, self.buffer, start, self.dtype, max(self.size - offset, 0))
+            self._views[offset] = view
+        return view
+
+    def reinterpret_cast(self, dtype: DType) -> "LocalTensor":
+        size = self.size * self.dtype.bits // dtype.bits
+        return LocalTensor.at(self.core, self.buffer, self.start, dtype, size)
+
+    def get_length(self) -> int:
+        return self.size * self.dtype.bits // 8
+
+    def get_position(self) -> TPosition:
+        return self.buffer.position
+
+    def get_value(self, index: int) -> Any:
+        core, frame = self.core, _getframe(1)
+        site = core.site or (frame.f_code, frame.f_lasti)
+        core.observer.read_scalar(self.origin, index, site)
+        elements = self._own_elements() if self._elements is None else self._elements
+        if 0 <= index < len(elements):
+            return scalar.to_kernel_value(elements[index])
+        return scalar.to_kernel_value(self._element(index).load()[0])
+
+    def set_value(self, index: int, value: Any) -> None:
+        core, frame = self.core, _getframe(1)
+        core.observer.write_scalar(self.origin, index, core.site or (frame.f_code, frame.f_lasti))
+        elements = self._own_elements() if self._elements is None else self._elements
+        if 0 <= index < len(elements):
+            try:
+                elements[index] = value
+            except OverflowError:
+                elements[index] = self.dtype.scalar(value)
+        else:
+            self._element(index).store(self.dtype.scalar(value))
+
+    def _element(self, index: int) -> Region:
+        return self.span(1, offset=index * self.dtype.itemsize)
+
+    def _own_elements(self) -> Array:
+        """Everything from the tensor's start to the end of the memory."""
+        scalar.require_whole_bytes(self.dtype)
+        tail = self.memory.data[self.start :] if self.start >= 0 else self.memory.data[:0]
+        self._elements = np.frombuffer(tail, self.dtype.numpy, len(tail) // self.dtype.itemsize)
+        return self._elements
+
+
+class GlobalTensor(Tensor):
+    """A tensor in global memory. Its size is a note only: the allocation sets the bounds."""
+
+    __slots__ = ()
+
+    def set_global_buffer(self, buffer: GlobalAddress, buffer_size: int = 0) -> None:
+        if not isinstance(buffer, GlobalAddress):
+            raise illegal(f"set_global_buffer takes a global address, not {type(buffer).__name__}")
+        origin = buffer.allocation.origins.get(buffer.dtype)
+        if origin is None:
+            origin = buffer.allocation.origins[buffer.dtype] = _new(GlobalTensor)
+            origin.memory, origin.buffer, origin.dtype = buffer.allocation, None, buffer.dtype
+            origin.origin, origin.start, origin.base, origin.size, origin._regions = origin, 0, 0, 0, {}
+        self.origin, self.dtype, self.base, self.size = origin, buffer.dtype, buffer.offset, buffer_size
+
+    def __getitem__(self, key: slice | int) -> "GlobalTensor":
+        # One of these is made per copy, so it carries only what differs from its origin.
+        offset = key.start if type(key) is slice and key.stop is key.step else None
+        if type(offset) is not int:
+            offset = _offset_in(key)
+        view = _new(GlobalTensor)
+        try:
+            view.origin = self.origin
+        except AttributeError:
+            raise self._unbound() from None
+        view.dtype = dtype = self.dtype
+        view.base = self.base + (offset * dtype.bits >> 3)
+        view.size = self.size - offset
+        return view
+
+    def get_size(self) -> int:
+        return max(self.size, 0)
+
+    def get_phy_addr(self, offset: int = 0) -> GlobalAddress:
+        if not hasattr(self, "origin"):
+            raise self._unbound()
+        return GlobalAddress(self.origin.memory, self.base, self.dtype) + offset
+
+    def reinterpret_cast(self, dtype: DType) -> "GlobalTensor":
+        view = GlobalTensor()
+        view.set_global_buffer(self.get_phy_addr().view(dtype), self.size * self.dtype.bits // dtype.bits)
+        return view
+
+    def get_value(self, index: int) -> Any:
+        return scalar.to_kernel_value(scalar.load_global(running_core(), self.get_phy_addr(index), 1)[0])
+
+    def set_value(self, index: int, value: Any) -> None:
+        scalar.store_global(running_core(), self.get_phy_addr(index), value)
+
+
+def origin_of(tensor: Tensor) -> Any:
+    try:
+        return tensor.origin
+    except AttributeError:
+        raise tensor._unbound() from None

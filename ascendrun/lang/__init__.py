@@ -1,0 +1,50 @@
+"""The kernel language, in pyasc's spelling: `from ascendrun import lang as asc`.
+
+Calls, parameter structs and their enums come from the instruction table when they are first named.
+"""
+
+from typing import Any
+
+from ascendrun.device import isa
+from ascendrun.device.enums import HardEvent, KernelType, PipeID, RoundMode, TPosition
+from ascendrun.device.pipe import TPipe
+from ascendrun.device.queues import TBuf, TQue, TQueBind
+from ascendrun.device.tensors import GlobalAddress, GlobalTensor
+from ascendrun.dtypes import DType as DataType
+from ascendrun.dtypes import (
+    bfloat16,
+    bool_,
+    float16,
+    float32,
+    float64,
+    int4,
+    int8,
+    int16,
+    int32,
+    int64,
+    uint8,
+    uint16,
+    uint32,
+    uint64,
+)
+from ascendrun.lang.calls import python_function
+from ascendrun.lang.helpers import ConstExpr, LocalTensor, ceildiv, get_tpipe_ptr, is_cube_core
+from ascendrun.lang.jit import JitFunction, jit
+from ascendrun.lang.struct import Field, Struct, StructField
+
+half = float16
+
+__all__ = [
+    "ConstExpr", "DataType", "Field", "GlobalAddress", "GlobalTensor", "HardEvent", "JitFunction", "KernelType",
+    "LocalTensor", "PipeID", "RoundMode", "Struct", "StructField", "TBuf", "TPipe", "TPosition", "TQue", "TQueBind",
+    "bfloat16", "bool_", "ceildiv", "float16", "float32", "float64", "get_tpipe_ptr", "half", "int4", "int8", "int16",
+    "int32", "int64", "is_cube_core", "jit", "uint8", "uint16", "uint32", "uint64",
+]  # fmt: skip
+
+
+def __getattr__(name: str) -> Any:
+    found = None if name.startswith("_") else isa.find(name)
+    if found is None:
+        raise AttributeError(f"the kernel language has no {name!r}")
+    globals()[name] = found if isinstance(found, type) else python_function(found)
+    return globals()[name]

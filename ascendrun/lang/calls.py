@@ -1,0 +1,77 @@
+"""Python functions for the rows of the instruction table."""
+
+from collections.abc import Callable, Hashable
+from enum import Enum
+from sys import _getframe
+from typing import Any
+
+from greenlet import getcurrent
+
+from ascendrun.device.isa.table import Call
+from ascendrun.device.running import running_core
+from ascendrun.device.source import Site
+from ascendrun.device.tensors import LocalTensor
+
+_current: Callable[[], Any] = getcurrent
+
+
+def python_function(call: Call) -> Callable[..., Any]:
+    """Tile loops repeat the same arguments, so these find their decoded step by the arguments alone."""
+
+    def function(*args: Any, **kwargs: Any) -> Any:
+        frame = _getframe(1)
+        try:
+            core = _current().core
+            step = core.steps.get((call, args))
+        except (AttributeError, TypeError):  # outside a kernel, or a struct or list among the arguments
+            step = None
+        if step is None or kwargs:
+            return _bind_and_run(call, args, kwargs, (frame.f_code, frame.f_lasti), (call, args), args)
+        return core.execute(step, core.site or (frame.f_code, frame.f_lasti), 0)
+
+    def transfer(*args: Any, **kwargs: Any) -> Any:
+        frame = _getframe(1)
+        try:
+            core = _current().core
+            dst, src, count = args
+            key: Hashable = (call, dst.origin, src.origin, count) if type(count) is int else None
+        except (AttributeError, ValueError):
+            return _bind_and_run(call, args, kwargs, (frame.f_code, frame.f_lasti), None, ())
+        step = core.steps.get(key)
+        if step is None or kwargs:
+            return _bind_and_run(call, args, kwargs, (frame.f_code, frame.f_lasti), key, args[2:])
+        step.announce(core.site or (frame.f_code, frame.f_lasti), dst.base + src.base)
+        return step.run(dst.base + src.base)
+
+    chosen = transfer if call.name == "DataCopy" else function
+    chosen.__name__ = chosen.__qualname__ = call.python_name
+    return chosen
+
+
+def _bind_and_run(
+    call: Call,
+    args: tuple[Any, ...],
+    kwargs: dict[str, Any],
+    site: Site,
+    key: Hashable,
+    in_key: tuple[Any, ...],
+) -> Any:
+    core = running_core()
+    overload, values = call.bind(args, kwargs)
+    if key is not None and overload.decodes and not kwargs and all(map(_is_own_key, in_key)):
+        step = overload.step_for(core, values)
+        if not core.decoding_saw_data:
+            core.remember(key, step)
+        index = overload.global_operand
+        return core.execute(step, core.site or site, 0 if index is None else values[index].base)
+    return overload.invoke(core, values, core.site or site)
+
+
+def _is_own_key(value: Any) -> bool:
+    """Whether everything equal to the value decodes alike, now and later.
+
+    Zero does not: it equals -0.0, and as False it makes a call read the mask register.
+    """
+    if type(value) is LocalTensor:
+        return value.origin is value
+    return isinstance(value, Enum) or (type(value) is int and value != 0)

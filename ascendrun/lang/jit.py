@@ -1,0 +1,51 @@
+"""`@asc.jit` and the launch syntax `kernel[blocks, stream](...)`."""
+
+from collections.abc import Callable
+from functools import partial, update_wrapper
+from typing import Any, overload
+
+from ascendrun.device.enums import KernelType
+from ascendrun.device.launch import Kernel
+from ascendrun.errors import BadInput
+from ascendrun.lang.struct import Struct
+from ascendrun.runtime import Stream
+
+
+class JitFunction:
+    """A kernel when it is launched, and an ordinary function when a kernel calls it."""
+
+    def __init__(self, function: Callable[..., Any], kernel_type: KernelType, auto_sync: bool) -> None:
+        update_wrapper(self, function)
+        self.function = function
+        self.kernel = Kernel(function.__name__, self._enter, kernel_type, (function.__code__, -1), auto_sync=auto_sync)
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self.function(*args, **kwargs)
+
+    def __getitem__(self, where: tuple[int, Stream]) -> Callable[..., None]:
+        if not (isinstance(where, tuple) and len(where) == 2 and isinstance(where[1], Stream)):
+            raise BadInput(f"launch it as {self.kernel.name}[blocks, stream](...)")
+        return partial(self._launch, *where)
+
+    def _launch(self, blocks: int, stream: Stream, *args: Any) -> None:
+        stream.runtime.launch(self.kernel, blocks, args, stream)
+
+    def _enter(self, *args: Any) -> None:
+        """Structs are passed by value, so each core gets its own."""
+        self.function(*[arg.copy() if isinstance(arg, Struct) else arg for arg in args])
+
+
+@overload
+def jit(function: Callable[..., Any], /) -> JitFunction: ...
+@overload
+def jit(*, kernel_type: KernelType = ..., auto_sync: bool = ...) -> Callable[[Callable[..., Any]], JitFunction]: ...
+def jit(
+    function: Callable[..., Any] | None = None,
+    /,
+    *,
+    kernel_type: KernelType = KernelType.AIV_ONLY,
+    auto_sync: bool = True,
+) -> Any:
+    if function is None:
+        return partial(JitFunction, kernel_type=kernel_type, auto_sync=auto_sync)
+    return JitFunction(function, kernel_type, auto_sync)

@@ -1,0 +1,142 @@
+"""The host's calls, shaped like ACL's. A launch runs to its end before it returns."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ascendrun.device.faults import DeviceFault, Violation
+from ascendrun.device.launch import Kernel, Launch
+from ascendrun.device.memory import GlobalMemory
+from ascendrun.device.observer import Listener
+from ascendrun.device.soc import MAX_BLOCKS, Soc
+from ascendrun.device.source import UNKNOWN_SITE, Site
+from ascendrun.device.tensors import GlobalAddress
+from ascendrun.dtypes import Array
+from ascendrun.errors import AscendrunError, BadInput
+from ascendrun.sanitizer.findings import Report
+
+
+class Options(NamedTuple):
+    check: bool = True
+    auto_sync: bool = True
+    strict: bool = False
+    ignore: Sequence[str] = ()  # KIND[:FILE[:LINE]]
+    profile: bool = False
+    host_program: bool = False  # it may ignore part of a buffer, so undefined bytes are only a warning
+
+
+class LaunchFailed(AscendrunError):
+    """The device could not go on. The report holds the cause."""
+
+    def __init__(self, message: str, report: Report) -> None:
+        super().__init__(message)
+        self.report = report
+
+
+class Stream:
+    def __init__(self, runtime: "Runtime") -> None:
+        self.runtime = runtime
+        self.is_destroyed = False
+
+
+class Runtime:
+    """One simulated device and its host. `site` arguments name the host program's line in findings."""
+
+    def __init__(
+        self, soc: Soc, options: Options | None = None, progress: Callable[[int, int], None] | None = None
+    ) -> None:
+        self.soc = soc
+        self.options = options = options or Options()
+        self.report = Report(options.ignore, options.strict)
+        self.memory = GlobalMemory(soc)
+        self._progress = progress
+        self._listeners: list[Listener] = []
+        if options.check:
+            from ascendrun.sanitizer.listener import Sanitizer
+
+            self._listeners.append(Sanitizer(self.report, options.auto_sync, options.host_program))
+
+    def __enter__(self) -> "Runtime":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        for allocation in self.memory.live():
+            self.free(GlobalAddress(allocation))
+
+    def set_device(self, device_id: int) -> None:
+        if device_id != 0:
+            raise BadInput(f"there is no device {device_id}; one device is simulated, number 0")
+
+    def create_stream(self) -> Stream:
+        return Stream(self)
+
+    def destroy_stream(self, stream: Stream) -> None:
+        self.synchronize(stream)
+        stream.is_destroyed = True
+
+    def synchronize(self, stream: Stream | None = None) -> None:
+        if stream is not None and (stream.is_destroyed or stream.runtime is not self):
+            raise BadInput("the stream was destroyed, or belongs to another device")
+
+    def malloc(self, size: int, name: str, *, slack: bool = True) -> GlobalAddress:
+        return GlobalAddress(self.memory.allocate(size, name, slack=slack))
+
+    def free(self, address: GlobalAddress, site: Site = UNKNOWN_SITE) -> None:
+        allocation = address.allocation
+        if allocation.is_freed or address.offset:
+            problem = "twice" if allocation.is_freed else f"through a pointer {address.offset} bytes into it"
+            self.report.add(Violation("out-of-bounds", f"{allocation.name} is freed {problem}"), site)
+            return
+        for listener in self._listeners:
+            listener.host_freed(allocation)
+        self.memory.free(allocation)
+
+    def memcpy_to_device(self, dst: GlobalAddress, data: Array | bytes, site: Site = UNKNOWN_SITE) -> None:
+        source = np.frombuffer(data, np.uint8) if isinstance(data, bytes) else data.reshape(-1).view(np.uint8)
+        self._host_write(dst, len(source), site)[:] = source
+
+    def memset(self, dst: GlobalAddress, value: int, size: int, site: Site = UNKNOWN_SITE) -> None:
+        self._host_write(dst, size, site)[:] = value & 0xFF
+
+    def memcpy_to_host(self, src: GlobalAddress, size: int, site: Site = UNKNOWN_SITE) -> Array:
+        return self.map_to_host(src, size, site).copy()
+
+    def map_to_host(self, src: GlobalAddress, size: int, site: Site = UNKNOWN_SITE) -> Array:
+        """The bytes without a copy. They outlive `free`, but a later launch can change them."""
+        data = self._bytes(src, size, site)
+        for listener in self._listeners:
+            listener.host_read(src.allocation, src.offset, src.offset + size, site)
+        return data
+
+    def memcpy_on_device(self, dst: GlobalAddress, src: GlobalAddress, size: int, site: Site = UNKNOWN_SITE) -> None:
+        self._bytes(dst, size, site)[:] = self._bytes(src, size, site)
+        for listener in self._listeners:
+            listener.host_copied(dst.allocation, dst.offset, src.allocation, src.offset, size)
+
+    def launch(self, kernel: Kernel, blocks: int, args: Sequence[Any], stream: Stream | None = None) -> None:
+        self.synchronize(stream)
+        if not 1 <= blocks <= MAX_BLOCKS:
+            raise BadInput(f"{kernel.name} is launched on {blocks} blocks; a launch takes 1 to {MAX_BLOCKS:,}")
+        try:
+            Launch(self.soc, self.memory, kernel, int(blocks), self._listeners, self._progress).run(args)
+        except DeviceFault as fault:
+            raise self._stop(fault.violation, fault.site, fault.core_label) from fault.__cause__
+
+    def _host_write(self, dst: GlobalAddress, size: int, site: Site) -> Array:
+        data = self._bytes(dst, size, site)
+        for listener in self._listeners:
+            listener.host_wrote(dst.allocation, dst.offset, dst.offset + size)
+        return data
+
+    def _bytes(self, address: GlobalAddress, size: int, site: Site) -> Array:
+        allocation, start = address.allocation, address.offset
+        if start < 0 or start + size > allocation.size:
+            state = "was freed" if allocation.is_freed else f"has {allocation.requested} bytes"
+            message = f"the host copies bytes {start}:{start + size} of {allocation.name}, which {state}"
+            raise self._stop(Violation("out-of-bounds", message), site)
+        return allocation.data[start : start + size]
+
+    def _stop(self, violation: Violation, site: Site | None, core: str = "") -> LaunchFailed:
+        self.report.add(violation, site, core, is_fatal=True)
+        return LaunchFailed(violation.message, self.report)

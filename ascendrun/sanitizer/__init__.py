@@ -1,0 +1,1 @@
+"""Finds what a correct output hides. It listens to the device and never changes a byte."""

@@ -1,0 +1,70 @@
+"""Happens-before, as vector clocks.
+
+Each pipe numbers its instructions. A pipe's clock holds, for every pipe of its core, the number up to which
+that pipe's work is sure to be complete before this pipe's next instruction starts.
+"""
+
+from collections.abc import Sequence
+
+from ascendrun.device.enums import PIPES, S
+
+Clock = list[int]
+# What is known of each core, by its number. Cross-core waits stall the whole core, so pipes share it.
+Knowledge = dict[int, tuple[int, ...]]
+NOTHING = (0,) * len(PIPES)
+
+
+class Clocks:
+    def __init__(self, core_number: int) -> None:
+        self.core_number = core_number
+        self.issued: Clock = list(NOTHING)
+        self.of_pipe: list[Clock] = [list(NOTHING) for _ in PIPES]
+        self.of_others: Knowledge = {}
+
+    def signal(self, pipe: int) -> Clock:
+        token = self.of_pipe[pipe].copy()
+        token[pipe] = self.issued[pipe]
+        return token
+
+    def wait(self, pipe: int, token: Sequence[int]) -> None:
+        """The scalar unit issues every instruction, so what it waits for holds for all pipes."""
+        for clock in self.of_pipe if pipe == S else [self.of_pipe[pipe]]:
+            clock[:] = map(max, clock, token)
+
+    def barrier(self, pipe: int | None) -> None:
+        if pipe is None:
+            for clock in self.of_pipe:
+                clock[:] = self.issued
+        else:
+            self.of_pipe[pipe][pipe] = self.issued[pipe]
+
+    def publish(self, pipe: int) -> Knowledge:
+        own = self.signal(pipe)
+        own[S] = self.issued[S]
+        return {**self.of_others, self.core_number: tuple(own)}
+
+    def learn(self, knowledge: Knowledge) -> None:
+        merge_into(self.of_others, knowledge)
+        own = self.of_others.pop(self.core_number, None)
+        if own is not None:
+            self.wait(S, own)
+
+    def known(self, pipe: int, core_number: int, other_pipe: int) -> int:
+        """How much of another pipe's work is complete before this pipe's next instruction."""
+        if core_number == self.core_number:
+            return self.of_pipe[pipe][other_pipe]
+        return self.of_others.get(core_number, NOTHING)[other_pipe]
+
+
+def merge_into(target: Knowledge, source: Knowledge) -> None:
+    for core_number, clock in source.items():
+        held = target.get(core_number)
+        if held is not clock:
+            target[core_number] = clock if held is None else tuple(map(max, held, clock))
+
+
+def merged(tokens: Sequence[Knowledge]) -> Knowledge:
+    result: Knowledge = {}
+    for token in tokens:
+        merge_into(result, token)
+    return result

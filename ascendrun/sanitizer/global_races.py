@@ -1,0 +1,157 @@
+"""Races in global memory.
+
+Each allocation has a log of the launch's accesses. A source line that walks through memory in even steps makes
+a single entry, so a regular loop costs the same however many tiles it has.
+"""
+
+from collections.abc import Hashable, Iterator
+from typing import NamedTuple
+
+from ascendrun.device.source import UNKNOWN_SITE, Site
+from ascendrun.dtypes import DType
+from ascendrun.sanitizer.clocks import Clocks
+from ascendrun.sanitizer.footprint import Footprint
+from ascendrun.sanitizer.grid import Grid
+
+READ, WRITE, ATOMIC = "read", "write", "atomic write"
+
+
+class Pattern(NamedTuple):
+    """Everything about an access but where and when."""
+
+    name: str
+    core_number: int
+    pipe: int
+    mode: str
+    footprint: Footprint
+    dtype: DType
+
+
+class Run:
+    """Accesses whose addresses and stamps both advance evenly. `next_low` and `next_stamp` predict one more."""
+
+    __slots__ = (
+        "first_low",
+        "first_stamp",
+        "free_until",
+        "next_low",
+        "next_stamp",
+        "pattern",
+        "reach",
+        "site",
+        "stamp_step",
+        "step",
+    )
+
+    def __init__(self, pattern: Pattern, site: Site, low: int, stamp: int) -> None:
+        self.pattern = pattern
+        self.site = site
+        self.first_low = self.next_low = low
+        self.first_stamp = self.next_stamp = stamp
+        self.step, self.stamp_step = 0, 1
+        self.reach = (0, 0)  # the addresses that it is filed under, with room to grow
+        self.free_until = 0  # while it is the log's open run, it can extend below this with no check
+
+    @property
+    def count(self) -> int:
+        return (self.next_low - self.first_low) // self.step if self.step else 1
+
+    @property
+    def extent(self) -> tuple[int, int]:
+        last_low = self.next_low - self.step
+        return min(self.first_low, last_low), max(self.first_low, last_low) + self.pattern.footprint.length
+
+    def extend(self, low: int, stamp: int) -> bool:
+        if not self.step:
+            if low == self.first_low:  # the later access hides the earlier one
+                self.first_stamp = stamp
+                return True
+            if stamp == self.first_stamp:
+                return False
+            self.step, self.stamp_step = low - self.first_low, stamp - self.first_stamp
+        elif low != self.next_low or stamp != self.next_stamp:
+            return False
+        self.next_low, self.next_stamp = low + self.step, stamp + self.stamp_step
+        return True
+
+    def first_meeting(self, known: int, footprint: Footprint, low: int) -> tuple[int, int] | None:
+        """Bytes of the footprint that an access of this run with a stamp above `known` touches."""
+        first, last = max((known - self.first_stamp) // self.stamp_step + 1, 0), self.count - 1
+        own = self.pattern.footprint
+        if self.step:
+            bounds = (low - own.length + 1 - self.first_low, low + footprint.length - 1 - self.first_low)
+            nearest, farthest = bounds if self.step > 0 else bounds[::-1]
+            first, last = max(first, -(-nearest // self.step)), min(last, farthest // self.step)
+        for index in range(first, last + 1):
+            if shared := own.meet(self.first_low + index * self.step, footprint, low):
+                return shared
+        return None
+
+
+NO_RUN = Run(None, UNKNOWN_SITE, 0, 0)  # type: ignore[arg-type]
+
+
+class AccessLog:
+    def __init__(self) -> None:
+        self.open_run = NO_RUN  # the run that was extended last
+        self._grids: dict[str, Grid[Run]] = {}
+        self._growing: dict[tuple[Pattern, Site], Run] = {}
+        self._closed: dict[Hashable, Run] = {}
+
+    def __len__(self) -> int:
+        return sum(map(len, self._grids.values()))
+
+    def _rivals(self, mode: str, low: int, high: int) -> Iterator[Run]:
+        for other_mode, grid in self._grids.items():
+            if mode == WRITE or other_mode != mode:
+                yield from grid.overlapping(low, high)
+
+    def unordered(self, pattern: Pattern, low: int, stamp: int, clocks: Clocks) -> Iterator[tuple[Run, int, int]]:
+        """The logged runs that conflict with this access and do not happen before it, with the shared bytes."""
+        for run in self._rivals(pattern.mode, low, low + pattern.footprint.length):
+            other = run.pattern
+            known = clocks.known(pattern.pipe, other.core_number, other.pipe)
+            if known < (run.next_stamp - run.stamp_step if run.step else run.first_stamp):
+                shared = run.first_meeting(known, pattern.footprint, low)
+                if shared:
+                    yield run, *shared
+
+    def record(self, pattern: Pattern, site: Site, low: int, stamp: int) -> None:
+        key = (pattern, site)
+        run = self._growing.get(key)
+        if run is None or not run.extend(low, stamp):
+            if run is not None:
+                self._close(run)
+            run = self._growing[key] = Run(pattern, site, low, stamp)
+        start, end = run.extent
+        if not (run.reach[0] <= start and end <= run.reach[1]) or not run.step:
+            room = (end - start) * (run.count > 2)
+            self._file(run, start - room * (run.step < 0), end + room * (run.step > 0))
+        run.free_until = self._free_until(run, end) if run is self.open_run else 0
+        self.open_run = run
+
+    def _file(self, run: Run, low: int, high: int) -> None:
+        if run.reach != (low, high):
+            run.reach = (low, high)
+            if run.pattern.mode not in self._grids:
+                self._grids[run.pattern.mode] = Grid()
+            self._grids[run.pattern.mode].put(run, low, high)
+
+    def _close(self, run: Run) -> None:
+        """An outer loop repeats whole runs, and the later one hides the earlier."""
+        self._file(run, *run.extent)
+        key = (run.pattern, run.site, run.first_low, run.step, run.count)
+        if key in self._closed:
+            self._grids[run.pattern.mode].remove(self._closed[key])
+        self._closed[key] = run
+
+    def _free_until(self, run: Run, end: int) -> int:
+        length, mode = run.pattern.footprint.length, run.pattern.mode
+        if run.step <= 0 or (mode == WRITE and run.step < length):
+            return 0
+        limit, start = run.reach[1], min(end, run.next_low)
+        for other in self._rivals(mode, start, limit):
+            other_start, other_end = other.extent
+            if other is not run and other_end > start:
+                limit = min(limit, other_start)
+        return max(limit - length + 1, 0)

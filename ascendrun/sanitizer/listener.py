@@ -1,0 +1,48 @@
+"""The sanitizer as the runtime attaches it: the state that cores and launches share."""
+
+from ascendrun.device.core import Core
+from ascendrun.device.launch import Launch
+from ascendrun.device.memory import Allocation
+from ascendrun.device.observer import Listener, Observer
+from ascendrun.device.source import Site
+from ascendrun.sanitizer.checker import CoreChecker, LaunchState
+from ascendrun.sanitizer.definedness import Origins
+from ascendrun.sanitizer.findings import Report
+
+
+class Sanitizer(Listener):
+    def __init__(self, report: Report, auto_sync: bool, is_host_program: bool) -> None:
+        self._report = report
+        self._auto_sync = auto_sync
+        self._origins = Origins(report, is_lenient=is_host_program)
+        self.state: LaunchState | None = None
+
+    def start_launch(self, launch: Launch) -> None:
+        self._origins.raw_pointers_seen |= launch.kernel.has_raw_pointers
+        self.state = LaunchState(launch, self._origins, self._auto_sync and launch.kernel.auto_sync)
+
+    def observe(self, core: Core) -> Observer:
+        assert self.state is not None
+        return CoreChecker(core, self.state)
+
+    def end_launch(self, launch: Launch) -> None:
+        if launch.completed:
+            for violation, site in launch.flags.left_set():
+                self._report.add(violation, site)
+
+    def host_wrote(self, allocation: Allocation, start: int, end: int) -> None:
+        self._origins.shadow_of(allocation).define(start, end)
+
+    def host_read(self, allocation: Allocation, start: int, end: int, site: Site) -> None:
+        self._origins.check_host_read(allocation, start, end, site)
+
+    def host_copied(self, dst: Allocation, dst_start: int, src: Allocation, src_start: int, size: int) -> None:
+        source, target = self._origins.shadow_of(src), self._origins.shadow_of(dst)
+        if source.is_defined(src_start, src_start + size):
+            target.define(dst_start, dst_start + size)
+        else:
+            self._origins.excuse_raw_stores(src)
+            target.marks_to_change()[dst_start : dst_start + size] = source.marks[src_start : src_start + size]
+
+    def host_freed(self, allocation: Allocation) -> None:
+        self._origins.forget(allocation)

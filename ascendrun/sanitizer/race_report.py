@@ -1,0 +1,50 @@
+"""The wording of a race."""
+
+from typing import NamedTuple
+
+from ascendrun.device.enums import PIPE_NAMES, HardEvent, S, V
+from ascendrun.device.faults import Violation
+from ascendrun.device.memory import Buffer
+from ascendrun.device.queues import Slot
+from ascendrun.device.source import Site
+
+
+class Party(NamedTuple):
+    name: str
+    pipe: int
+    mode: str  # read, write or atomic write
+    site: Site
+    core: str = ""  # named when the two differ
+
+    @property
+    def role(self) -> str:
+        return f"{self.mode} on {PIPE_NAMES[self.pipe]}" + (f" of {self.core}" if self.core else "")
+
+
+def describe_race(earlier: Party, later: Party, where: str, buffer: Buffer | None) -> Violation:
+    does = "reads" if later.mode == "read" else "writes"
+    doing = "reading" if earlier.mode == "read" else "writing"
+    other = f"{earlier.name} on {earlier.core}" if earlier.core else earlier.name
+    message = f"{later.name} {does} {where} while {other} may still be {doing} it"
+    return Violation("race", message, _fix(earlier, later, buffer), places=[(earlier.site, earlier.role)])
+
+
+def _fix(earlier: Party, later: Party, buffer: Buffer | None) -> str:
+    source, target = PIPE_NAMES[earlier.pipe], PIPE_NAMES[later.pipe]
+    if earlier.core:
+        return "give each core its own bytes, or order the two with SyncAll or a cross-core flag after the access"
+    if source == target:
+        fix = f"put a pipe barrier on PIPE_{source} between them"
+        return fix + ("; the compiler's auto-sync would" if earlier.pipe == V else "")
+    event = f"{source}_{target}"
+    if event not in HardEvent.__members__:
+        return "put a pipe barrier on PIPE_ALL between them"
+    fix = f"set and wait for a HardEvent {event} between them"
+    if S in (earlier.pipe, later.pipe):
+        return fix
+    if not isinstance(buffer, Slot):
+        return fix + (", or pass the tensor through a TQue" if buffer else "")
+    if {earlier.pipe, later.pipe} == set(buffer.queue.pipes):
+        return f"enqueue and dequeue the tensor between them, or {fix}"
+    first, second = (PIPE_NAMES[pipe] for pipe in buffer.queue.pipes)
+    return f"a {buffer.position.name} queue orders only {first} and {second}; {fix}, or bind a queue to these pipes"

@@ -1,0 +1,94 @@
+"""Which bytes hold a defined value: one mark per byte, laid out like the memory itself."""
+
+import numpy as np
+
+from ascendrun import dtypes
+from ascendrun.device.memory import Allocation
+from ascendrun.device.region import Region
+from ascendrun.device.source import UNKNOWN_SITE
+from ascendrun.dtypes import Array
+
+DEFINED = 0
+UNWRITTEN = 1  # higher marks name the place where undefined bytes were first read
+
+_MAX_SPANS = 512
+
+
+class LocalShadow:
+    def __init__(self, size: int) -> None:
+        self.bytes = bytearray([UNWRITTEN]) * size
+        self.view = memoryview(self.bytes)
+        self.marks: Array = np.frombuffer(self.bytes, np.uint8)
+
+
+class GlobalShadow:
+    """Most allocations are written once, front to back, so marks are made only when spans will not do."""
+
+    def __init__(self, allocation: Allocation) -> None:
+        self._allocation = allocation
+        self._marks: Array | None = None
+        self.defined_until = 0  # everything below this is defined
+        self.spans: dict[int, int] = {}  # defined, but not in the marks yet: start by end
+        self.last_store = (UNKNOWN_SITE, dtypes.uint8)
+        self.has_raw_stores = False
+
+    def define(self, start: int, end: int) -> None:
+        spans = self.spans
+        start = spans.pop(start, start)
+        if start < spans.get(end, end):
+            spans[end] = start
+        if len(spans) > _MAX_SPANS:
+            self._settle()
+
+    def is_defined(self, start: int, end: int) -> bool:
+        if start < 0 or end > self._allocation.size:
+            return False
+        if end <= self.defined_until:
+            return True
+        if self._marks is None:
+            for span_end, span_start in sorted(self.spans.items(), key=lambda span: span[1]):
+                if span_start <= self.defined_until:
+                    self.defined_until = max(self.defined_until, span_end)
+            if end <= self.defined_until:
+                return True
+        return not self.marks[start:end].any()
+
+    @property
+    def marks(self) -> Array:
+        return self._settle()
+
+    def marks_to_change(self) -> Array:
+        marks = self._settle()
+        self.defined_until = 0
+        return marks
+
+    def _settle(self) -> Array:
+        if self._marks is None:
+            self._marks = np.full(self._allocation.size, UNWRITTEN, np.uint8)
+        for end, start in self.spans.items():
+            self._marks[start:end] = DEFINED
+        self.spans.clear()
+        return self._marks
+
+
+def read_words(marks: Array, region: Region, base: int) -> Array:
+    """The marks of each element's bytes, as one word. Bytes outside the memory were reported already."""
+    return region.read_from(marks, dtypes.unsigned_like(region.dtype), base, DEFINED)
+
+
+def write_words(marks: Array, region: Region, base: int, words: Array | int) -> None:
+    region.write_to(marks, dtypes.unsigned_like(region.dtype), base, words)
+
+
+def highest_marks(words: Array) -> Array:
+    """One mark per element: the highest of its bytes."""
+    marks = words.astype(np.uint8)
+    for shift in range(8, 8 * words.itemsize, 8):
+        np.maximum(marks, (words >> shift).astype(np.uint8), out=marks)
+    return marks
+
+
+def spread(marks: Array, region: Region) -> Array:
+    """Words that give every byte of an element its mark."""
+    word = dtypes.unsigned_like(region.dtype)
+    return np.asarray(np.asarray(marks).astype(word.numpy) * word.scalar(0x0101010101010101))
