@@ -1,0 +1,85 @@
+"""Running a plan on arrays, in the order of an ACL host program: copy in, launch, copy out."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ascendrun.dtypes import Array, DType, from_numpy, uint8
+from ascendrun.host.plan import Plan
+from ascendrun.lang import GlobalAddress, Struct
+from ascendrun.ops import Launch
+from ascendrun.ops.limits import check_bytes
+from ascendrun.runtime import LaunchFailed, Options, Report, Runtime
+
+Progress = Callable[[int, int], None]  # blocks done and blocks in all, over every launch of the run
+
+
+class Result(NamedTuple):
+    output: Array | None  # None if the device could not go on; the report says why
+    report: Report
+
+
+def execute(
+    plan: Plan, inputs: Sequence[Array], options: Options | None = None, progress: Progress | None = None
+) -> Result:
+    arrays = _device_arrays(plan, inputs)
+    total_blocks = sum(launch.blocks for launch in plan.launches)
+    earlier_blocks = 0
+
+    def on_block(done: int, total: int) -> None:
+        if progress:
+            progress(earlier_blocks + done, total_blocks)
+
+    # Leaving the runtime frees whatever was allocated.
+    with Runtime(plan.case.soc, options, on_block) as runtime:
+        runtime.set_device(0)
+        stream = runtime.create_stream()
+        addresses = [_upload(runtime, array, name) for name, array in arrays.items()]
+        output = _allocate(runtime, plan.output.nbytes, "output", plan.output.dtype)
+        workspace = _allocate_workspace(runtime, plan.launches)
+        for launch in plan.launches:
+            arguments: list[Any] = [*addresses, output]
+            if launch.workspace_bytes is not None:
+                arguments.append(workspace)
+            if launch.tiling is not None and plan.kernel.tiling_in_gm:
+                arguments.append(_upload(runtime, np.frombuffer(Struct.pack(launch.tiling), np.uint8), "tiling"))
+            elif launch.tiling is not None:
+                arguments.append(launch.tiling)
+            try:
+                plan.kernel.entry[launch.blocks, stream](*arguments, *launch.args)
+                runtime.synchronize(stream)
+            except LaunchFailed:
+                return Result(None, runtime.report)
+            earlier_blocks += launch.blocks
+        data = runtime.map_to_host(output, plan.output.nbytes)
+        runtime.destroy_stream(stream)
+    return Result(data.view(plan.output.dtype.numpy).reshape(plan.output.shape), runtime.report)
+
+
+def _device_arrays(plan: Plan, inputs: Sequence[Array]) -> Mapping[str, Array]:
+    operator = plan.operator
+    if operator.prepare is None:
+        return {spec.name: array for spec, array in zip(operator.inputs, inputs, strict=True)}
+    arrays = operator.prepare(plan.case, *inputs)
+    for name, array in arrays.items():
+        check_bytes(array.nbytes, name)
+    return arrays
+
+
+def _allocate(runtime: Runtime, nbytes: int, name: str, dtype: DType) -> GlobalAddress:
+    # ACL refuses 0 bytes, yet a kernel needs an address for an empty tensor too.
+    return runtime.malloc(max(nbytes, 1), name).view(dtype)
+
+
+def _allocate_workspace(runtime: Runtime, launches: Sequence[Launch]) -> GlobalAddress | None:
+    sizes = [launch.workspace_bytes for launch in launches if launch.workspace_bytes is not None]
+    return _allocate(runtime, max(sizes), "workspace", uint8) if sizes else None
+
+
+def _upload(runtime: Runtime, array: Array, name: str) -> GlobalAddress:
+    dtype = from_numpy(array.dtype)
+    address = _allocate(runtime, array.nbytes, name, dtype)
+    if array.nbytes:
+        runtime.memcpy_to_device(address, np.ascontiguousarray(array, dtype.numpy))
+    return address

@@ -1,0 +1,28 @@
+"""The operator form, which is public, and the built-in operators, one folder each."""
+
+from ascendrun.ops.arithmetic import ceil_div, round_down, round_up
+from ascendrun.ops.case import Buffer, Case, Launch, Layout, Share, Tensor
+from ascendrun.ops.defaults import Tolerance, default_tolerance, like_inputs, uniform
+from ascendrun.ops.form import Attribute, Declaration, Export, Input, Kernel, Operator
+
+__all__ = [
+    "Attribute",
+    "Buffer",
+    "Case",
+    "Declaration",
+    "Export",
+    "Input",
+    "Kernel",
+    "Launch",
+    "Layout",
+    "Operator",
+    "Share",
+    "Tensor",
+    "Tolerance",
+    "ceil_div",
+    "default_tolerance",
+    "like_inputs",
+    "round_down",
+    "round_up",
+    "uniform",
+]

@@ -1,0 +1,116 @@
+"""The two Add kernels. Both stream their share through UB: copy in, add, copy out."""
+
+from ascendrun import lang as asc
+from ascendrun.device.soc import BLOCK_BYTES
+from ascendrun.dtypes import DType
+from ascendrun.ops import Share
+from ascendrun.ops.add import padded_tiling
+from ascendrun.ops.add.padded_tiling import PaddedTiling
+from ascendrun.ops.add.tiling import SLOTS, WIDER_TYPE, AddTiling, share_of, slot_length
+
+_EXACT = asc.RoundMode.CAST_NONE
+_TIES_TO_EVEN = asc.RoundMode.CAST_RINT
+
+
+@asc.jit
+def add_tiled(x: asc.GlobalAddress, y: asc.GlobalAddress, z: asc.GlobalAddress, tiling: AddTiling) -> None:
+    block = asc.get_block_idx()
+    share = share_of(tiling, block)
+    if share.length == 0:
+        return
+    pipeline = Pipeline(x, y, z, share, slot_length(tiling, block))
+    for passes, count in share.passes:
+        pipeline.run(passes, count, padded=count * x.dtype.itemsize % BLOCK_BYTES != 0)
+
+
+@asc.jit
+def add_padded(
+    x: asc.GlobalAddress,
+    y: asc.GlobalAddress,
+    z: asc.GlobalAddress,
+    workspace: asc.GlobalAddress,
+    tiling_address: asc.GlobalAddress,
+) -> None:
+    tiling = PaddedTiling.load(tiling_address)
+    share = padded_tiling.share_of(tiling, asc.get_block_idx())
+    if share.length == 0:
+        return
+    pipeline = Pipeline(x, y, z, share, tiling.block_former)
+    for passes, count in share.passes:
+        pipeline.run(passes, count, padded=True)
+
+
+class Pipeline:
+    """One block's queues and its place in the tensors."""
+
+    def __init__(
+        self, x: asc.GlobalAddress, y: asc.GlobalAddress, z: asc.GlobalAddress, share: Share, slot: int
+    ) -> None:
+        self.dtype: DType = x.dtype
+        self.offset = 0
+        self.x_gm, self.y_gm, self.z_gm = asc.GlobalTensor(), asc.GlobalTensor(), asc.GlobalTensor()
+        self.x_gm.set_global_buffer(x + share.start, share.length)
+        self.y_gm.set_global_buffer(y + share.start, share.length)
+        self.z_gm.set_global_buffer(z + share.start, share.length)
+
+        self.pipe = asc.TPipe()
+        self.x_queue = asc.TQue(asc.TPosition.VECIN, SLOTS)
+        self.y_queue = asc.TQue(asc.TPosition.VECIN, SLOTS)
+        self.z_queue = asc.TQue(asc.TPosition.VECOUT, SLOTS)
+        self.pipe.init_buffer(self.x_queue, SLOTS, slot * self.dtype.itemsize)
+        self.pipe.init_buffer(self.y_queue, SLOTS, slot * self.dtype.itemsize)
+        self.pipe.init_buffer(self.z_queue, SLOTS, slot * self.dtype.itemsize)
+
+        self.widens = self.dtype in WIDER_TYPE
+        if self.widens:
+            wide = WIDER_TYPE[self.dtype]
+            x_scratch, y_scratch = asc.TBuf(asc.TPosition.VECCALC), asc.TBuf(asc.TPosition.VECCALC)
+            self.pipe.init_buffer(x_scratch, slot * wide.itemsize)
+            self.pipe.init_buffer(y_scratch, slot * wide.itemsize)
+            self.x_wide, self.y_wide = x_scratch.get(wide), y_scratch.get(wide)
+
+    def run(self, passes: int, count: int, padded: bool) -> None:
+        """Add the next `passes * count` elements. Only padded copies can move part of a 32-byte block."""
+        first, self.offset = self.offset, self.offset + passes * count
+        for offset in range(first, self.offset, count):
+            self.copy_in(offset, count, padded)
+            self.compute(count)
+            self.copy_out(offset, count, padded)
+
+    def copy_in(self, offset: int, count: int, padded: bool) -> None:
+        x_local = self.x_queue.alloc_tensor(self.dtype)
+        y_local = self.y_queue.alloc_tensor(self.dtype)
+        if padded:
+            extent = asc.DataCopyExtParams(1, count * self.dtype.itemsize, 0, 0, 0)
+            padding = asc.DataCopyPadExtParams(self.dtype, False, 0, 0, 0)
+            asc.data_copy_pad(x_local, self.x_gm[offset:], extent, padding)
+            asc.data_copy_pad(y_local, self.y_gm[offset:], extent, padding)
+        else:
+            asc.data_copy(x_local, self.x_gm[offset:], count)
+            asc.data_copy(y_local, self.y_gm[offset:], count)
+        self.x_queue.enque(x_local)
+        self.y_queue.enque(y_local)
+
+    def compute(self, count: int) -> None:
+        x_local = self.x_queue.deque(self.dtype)
+        y_local = self.y_queue.deque(self.dtype)
+        z_local = self.z_queue.alloc_tensor(self.dtype)
+        if self.widens:
+            asc.cast(self.x_wide, x_local, _EXACT, count)
+            asc.cast(self.y_wide, y_local, _EXACT, count)
+            asc.add(self.x_wide, self.x_wide, self.y_wide, count)
+            asc.cast(z_local, self.x_wide, _TIES_TO_EVEN, count)
+        else:
+            asc.add(z_local, x_local, y_local, count)
+        self.z_queue.enque(z_local)
+        self.x_queue.free_tensor(x_local)
+        self.y_queue.free_tensor(y_local)
+
+    def copy_out(self, offset: int, count: int, padded: bool) -> None:
+        z_local = self.z_queue.deque(self.dtype)
+        if padded:
+            extent = asc.DataCopyExtParams(1, count * self.dtype.itemsize, 0, 0, 0)
+            asc.data_copy_pad(self.z_gm[offset:], z_local, extent)
+        else:
+            asc.data_copy(self.z_gm[offset:], z_local, count)
+        self.z_queue.free_tensor(z_local)

@@ -1,0 +1,115 @@
+"""How an operator is declared. Its command, `gen`, `tiling` and `--verify` are all derived from this.
+
+Any function named here refuses a case by raising `BadInput`.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any, NamedTuple
+
+from ascendrun import dtypes
+from ascendrun.device.soc import Soc
+from ascendrun.dtypes import Array, DType
+from ascendrun.ops.case import Case, Launch, Layout, Shape, Tensor
+from ascendrun.ops.defaults import Generate, Tolerance, like_inputs, uniform
+
+Reader = Callable[[Path], tuple[Array, Mapping[str, Any]]]
+
+
+class Input(NamedTuple):
+    """An input tensor."""
+
+    name: str
+    # File names without extension, best first; by default `input_NAME`, then `NAME`.
+    # The names at one position, across all inputs, go together.
+    files: Sequence[str] = ()
+    dtype: DType | None = None  # if it does not follow the operator's type
+    shape: Callable[[Shape, SimpleNamespace], Shape] | None = None  # from `--shape` and the attributes
+    generate: Generate = uniform(-8, 8)
+    # Formats besides .bin and .npy, by extension. Each gives the array and entries for `Case.metadata`.
+    readers: Mapping[str, Reader] = {}
+
+    @property
+    def stems(self) -> Sequence[str]:
+        return self.files or (f"input_{self.name}", self.name)
+
+
+class Attribute(NamedTuple):
+    """A parameter besides the tensors. `tile_blocks` becomes `--tile-blocks` and `case.attrs.tile_blocks`."""
+
+    name: str
+    default: Any = None
+    help: str = ""
+    kind: type | None = None  # int, float, str, or bool for a flag; by default that of `default`
+    required: bool = False
+    minimum: float | None = None
+    maximum: float | None = None
+    choices: Sequence[str] = ()
+    or_tensor: bool = False  # any other value names a float32 tensor file; the operator gets the array
+    file: str = ""  # holds the value as one float32; read when no attribute that has a file is given
+
+    @property
+    def option(self) -> str:
+        return "--" + self.name.replace("_", "-")
+
+
+class Kernel(NamedTuple):
+    """One way to compute the operator on the device."""
+
+    entry: Any  # launched as `entry[blocks, stream](...)`
+    tiling: Callable[[Case], Launch | list[Launch]]
+    name: str = "default"
+    dtypes: Sequence[DType] = ()  # if fewer than the operator's
+    attributes: Sequence[Attribute] = ()  # those that only this kernel takes
+    cores: Callable[[Soc], int] = lambda soc: soc.vector_cores  # the default of `--blocks`
+    tiling_in_gm: bool = False  # the kernel gets the struct's address, not its value
+    describe: Callable[[Case, Launch], Layout] = lambda case, launch: Layout()
+    # Checks a struct from `--tiling` against the case. By default it replaces the generated one unchecked.
+    replay: Callable[[Case, Any], Launch] | None = None
+
+
+class Declaration(NamedTuple):
+    """An optional small file in the input folder that gives the inputs' type and size."""
+
+    file: str
+    parse: Callable[[bytes], tuple[DType, int | None]]  # the type, and the elements of each input if known
+    make: Callable[[Case], bytes] | None = None  # for `gen`
+    raw_only: bool = False  # it says nothing about files that carry their own type
+
+
+class Export(NamedTuple):
+    """An option that names a further file to make from the output, such as a picture."""
+
+    name: str
+    render: Callable[[Case, Array, Path], bytes]  # the path only tells the format; the host writes the file
+    help: str = ""
+    metavar: str = "FILE"
+    check: Callable[[Path], None] = lambda path: None  # may refuse before the run starts
+
+
+class Operator(NamedTuple):
+    """An operator with one output. Only the first four fields are required."""
+
+    name: str
+    inputs: Sequence[Input]
+    kernels: Sequence[Kernel]  # the first is the default
+    golden: Callable[..., Array]  # `golden(case, *inputs)`, in numpy; it may return a wider type
+    help: str = ""
+    example: str = ""  # arguments for the example in `--help`
+    dtypes: Sequence[DType] = (dtypes.float32,)
+    attributes: Sequence[Attribute] = ()
+    output: Callable[[Case], Tensor] = like_inputs  # runs first, so it is the place to refuse a case
+    # `prepare(case, *inputs)`: the arrays to copy to the device, by name and in the kernel's order.
+    # By default these are the inputs.
+    prepare: Callable[..., Mapping[str, Array]] | None = None
+    tolerance: Callable[[Case, Array], Tolerance] | None = None  # given the golden; by default the type's
+    declaration: Declaration | None = None
+    summary: Callable[[Case], str] | None = None  # one more line for a run's summary
+    exports: Sequence[Export] = ()
+
+    @property
+    def all_attributes(self) -> dict[str, Attribute]:
+        """Its own and those of every kernel, by name."""
+        groups = (self.attributes, *(kernel.attributes for kernel in self.kernels))
+        return {attribute.name: attribute for group in groups for attribute in group}

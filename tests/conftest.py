@@ -1,0 +1,75 @@
+import json
+import os
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+from hypothesis import HealthCheck, settings
+
+# The same examples on every run, so that a failure can be repeated.
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=[HealthCheck.too_slow, HealthCheck.function_scoped_fixture],
+)
+settings.load_profile("seeded")
+
+ROOT = Path(__file__).parent.parent
+
+
+def _words(command, extra):
+    return [*shlex.split(command), *map(str, extra)]
+
+
+@pytest.fixture
+def workdir(tmp_path, monkeypatch):
+    """An empty working folder."""
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+@pytest.fixture
+def cli(workdir):
+    """`cli("add --verify", path, code=0)` runs the command in this process and checks its exit code."""
+    from ascendrun.cli.app import app
+
+    def run(command, *extra, code=0, app=app):
+        result = CliRunner().invoke(app, _words(command, extra), catch_exceptions=False)
+        assert result.exit_code == code, result.output
+        return result
+
+    return run
+
+
+@pytest.fixture
+def cli_json(cli):
+    """Like `cli` with `--json`, returning the parsed object."""
+
+    def refuse_constant(name):
+        raise AssertionError(f"{name} is not JSON")
+
+    def run(command, *extra, **keywords):
+        return json.loads(cli(command, *extra, "--json", **keywords).stdout, parse_constant=refuse_constant)
+
+    return run
+
+
+@pytest.fixture
+def process(workdir):
+    """Like `cli`, in a process of its own. Other keywords go to `subprocess.run`."""
+
+    def run(command, *extra, code=0, env=None, **keywords):
+        keywords = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "timeout": 120} | keywords
+        environment = os.environ | {"PYTHONPATH": str(ROOT)} | (env or {})
+        arguments = [sys.executable, "-m", "ascendrun", *_words(command, extra)]
+        result = subprocess.run(arguments, env=environment, **keywords)
+        assert result.returncode == code, result.stderr
+        assert b"Traceback" not in (result.stderr or b"")
+        return result
+
+    return run
