@@ -1,0 +1,21 @@
+"""The `ascendrun` command."""
+
+import gc
+import sys
+
+
+def main() -> None:
+    try:
+        # Imports make many objects and no garbage; not scanning them shortens both start-up and exit.
+        gc.disable()
+        from ascendrun.cli.app import app
+
+        gc.freeze()
+        gc.enable()
+        app(prog_name="ascendrun")
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""The click commands and their output. `app` lists the commands; `exits` turns errors into exit codes."""

@@ -1,0 +1,111 @@
+"""`ascendrun tiling`: the struct, each block's share and the on-chip memory budget, without any data."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ascendrun.cli import options
+from ascendrun.cli.build import OperatorGroup, make_command
+from ascendrun.cli.reply import Reply, plural
+from ascendrun.cli.summary import show_plan
+from ascendrun.device.soc import BLOCK_BYTES, Soc
+from ascendrun.host.files import check_outputs, write_files
+from ascendrun.host.inputs import read_tensor_attributes
+from ascendrun.host.plan import Plan, only_launch, plan_for_shape
+from ascendrun.lang import Struct
+from ascendrun.ops import Buffer, Launch, Layout, Operator, round_up
+
+_HELP = "Show the tiling struct, each block's share and the memory budget."
+
+
+def _build(operator: Operator) -> click.Command:
+    params = [
+        *options.shape_options(operator, required=True, help="Shape of the inputs."),
+        *options.operator_options(operator, "Element type. By default fp32, if the operator has it."),
+        options.SOC,
+        options.BLOCKS,
+        click.Option(["--save"], type=options.OUTPUT_PATH, metavar="FILE", help="Save the struct for --tiling."),
+    ]
+    example = f"tiling {operator.name} {'--shape 17,1023' if operator.inputs else operator.example}"
+    return make_command(operator.name, partial(_tiling, operator), params, _HELP, example)
+
+
+def _tiling(operator: Operator, reply: Reply, /, save: Path | None, **values: Any) -> None:
+    reply.facts["operator"] = operator.name
+    reply.owes_files = save is not None
+    settings, paths_read = read_tensor_attributes(operator, options.settings(values))
+    plan = plan_for_shape(operator, settings, values.get("shape", ()))
+    show_plan(reply, "tiling", plan)
+    reply.say("output", str(plan.output))
+    if save:
+        struct = only_launch(plan).tiling
+        assert struct is not None
+        data = Struct.pack(struct)
+        check_outputs([save], paths_read)
+        write_files({save: [data]})
+        reply.owes_files = False
+        reply.facts["saved"] = save
+        reply.say("wrote", f"{save} ({plural(len(data), 'byte')})")
+    if len(plan.launches) > 1:
+        reply.say("", "the first launch is shown")
+    if plan.launches:
+        _show_launch(reply, plan, plan.launches[0])
+
+
+def _show_launch(reply: Reply, plan: Plan, launch: Launch) -> None:
+    if launch.workspace_bytes:
+        reply.facts["workspace_bytes"] = launch.workspace_bytes
+        reply.say("needs", f"{plural(launch.workspace_bytes, 'byte')} of workspace")
+    if launch.tiling is not None:
+        reply.table(("field", "value"), _flatten(Struct.to_dict(launch.tiling)))
+    layout = plan.kernel.describe(plan.case, launch)
+    if layout.shares:
+        reply.facts["shares"] = [share._asdict() for share in layout.shares]
+        reply.table(("blocks", "from", "to", f"{layout.unit} each", "passes each", ""), _share_rows(layout))
+    if layout.buffers:
+        _show_budget(reply, layout.buffers, plan.case.soc)
+
+
+def _flatten(fields: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for name, value in fields.items():
+        if isinstance(value, dict):
+            yield from _flatten(value, f"{prefix}{name}.")
+        else:
+            yield prefix + name, value
+
+
+def _share_rows(layout: Layout) -> Iterator[tuple[Any, ...]]:
+    """Neighbouring blocks that do the same share a row."""
+    for _, group in groupby(enumerate(layout.shares), lambda pair: pair[1]._replace(start=0)):
+        members = list(group)
+        (first, share), (last, last_share) = members[0], members[-1]
+        blocks = str(first) if first == last else f"{first}-{last}"
+        if share.length == 0:
+            yield blocks, "", "", 0, "idle", share.note
+        else:
+            passes = " + ".join(f"{count} x {length}" for count, length in share.passes)
+            yield blocks, share.start, last_share.start + share.length - 1, share.length, passes, share.note
+
+
+def _show_budget(reply: Reply, buffers: Sequence[Buffer], soc: Soc) -> None:
+    sizes = [buffer.slots * round_up(buffer.slot_bytes, BLOCK_BYTES) for buffer in buffers]
+    rows: list[tuple[Any, ...]] = []
+    totals = {}
+    for memory in dict.fromkeys(buffer.memory for buffer in buffers):
+        members = [pair for pair in zip(buffers, sizes, strict=True) if pair[0].memory == memory]
+        used, capacity = sum(size for _, size in members), soc.arch.memory_bytes[memory]
+        totals[memory] = {"used": used, "capacity": capacity}
+        rows += [(memory, buffer.name, buffer.slots, buffer.slot_bytes, size, "") for buffer, size in members]
+        rows.append((memory, "total", "", "", used, f"{100 * used / capacity:.1f} % of {capacity}"))
+    reply.facts.update(buffers=[buffer._asdict() for buffer in buffers], memory=totals)
+    reply.table(("memory", "buffer", "slots", "bytes each", "bytes", ""), rows)
+    for memory, total in totals.items():
+        if (excess := total["used"] - total["capacity"]) > 0:
+            reply.problem(f"warning: {excess} bytes more {memory} than {soc.name} has; a launch would fault")
+
+
+COMMAND = OperatorGroup("tiling", _build, _HELP, "tiling add --shape 17,1023 --dtype int8 --save tiling.bin")

@@ -1,0 +1,70 @@
+"""The one place where an ending becomes an exit code."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import NoReturn
+
+import click
+
+from ascendrun.cli.reply import Reply, Status
+from ascendrun.errors import AscendrunError, BadInput, Unsupported
+
+# What a shell reports for a process that SIGINT or SIGPIPE ended.
+INTERRUPTED = 130
+PIPE_CLOSED = 141
+
+
+def finish(reply: Reply) -> NoReturn:
+    reply.close()
+    raise click.exceptions.Exit(reply.status.value)
+
+
+@contextmanager
+def exit_codes(reply: Reply) -> Iterator[None]:
+    try:
+        with _errors_as_status(reply):
+            yield
+    except KeyboardInterrupt:
+        raise click.exceptions.Exit(INTERRUPTED) from None
+    except OSError as error:  # stdout or stderr itself has failed
+        _discard_further_output()
+        closed = isinstance(error, BrokenPipeError)
+        raise click.exceptions.Exit(PIPE_CLOSED if closed else Status.BAD_INPUT.value) from None
+
+
+@contextmanager
+def _errors_as_status(reply: Reply) -> Iterator[None]:
+    try:
+        yield
+    except click.exceptions.NoArgsIsHelpError as error:
+        reply.status, reply.facts["error"] = Status.BAD_INPUT, "a command or an argument is missing"
+        reply.problem(error.format_message())
+    except click.UsageError as error:
+        hint = f"See '{error.ctx.command_path} --help'." if error.ctx else ""
+        reply.fail(Status.BAD_INPUT, error.format_message(), hint)
+    except BadInput as error:
+        reply.fail(Status.BAD_INPUT, str(error))
+    except Unsupported as error:
+        reply.fail(Status.UNSUPPORTED, str(error))
+    except AscendrunError as error:
+        reply.fail(Status.FAULT, str(error))
+    except MemoryError:
+        reply.fail(Status.BAD_INPUT, "out of memory; use smaller tensors, or give the process more")
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        reply.fail(Status.BAD_INPUT, str(error))
+        sys.stdout.flush()  # fails again if stdout was the cause
+    else:
+        return
+    finish(reply)
+
+
+def _discard_further_output() -> None:
+    """Otherwise Python complains when it flushes the streams at exit."""
+    nowhere = os.open(os.devnull, os.O_WRONLY)
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError):
+            os.dup2(nowhere, stream.fileno())

@@ -1,0 +1,89 @@
+"""What a command tells its user: lines for people, or one JSON object for scripts."""
+
+import math
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from enum import Enum
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ascendrun.cli import terminal
+from ascendrun.host.execute import Progress
+
+SCHEMA = 1
+_LABEL_WIDTH = 8
+
+
+class Status(Enum):
+    """The values are the exit codes."""
+
+    OK = 0
+    MISMATCH = 1
+    BAD_INPUT = 2
+    FAULT = 3
+    UNSUPPORTED = 4
+
+
+class Reply:
+    def __init__(self, as_json: bool = False) -> None:
+        self.as_json = as_json
+        self.quiet = False
+        self.status = Status.OK
+        self.facts: dict[str, Any] = {"error": None}  # the keys of the JSON object
+        self.owes_files = False  # set while stopping would leave the command's files unwritten
+
+    @property
+    def is_verbose(self) -> bool:
+        return not (self.as_json or self.quiet)
+
+    def say(self, label: str, text: str, colour: str | None = None, *, important: bool = False) -> None:
+        """One line of the summary. An important one is shown under `-q` too."""
+        if self.is_verbose or (important and not self.as_json):
+            styled = click.style(label.ljust(_LABEL_WIDTH), fg=colour, bold=True)
+            terminal.write(f"{styled} {terminal.printable(text)}")
+
+    def table(self, headers: Sequence[str], rows: Iterable[Sequence[Any]], *, gap: bool = True) -> None:
+        if self.is_verbose:
+            if gap:
+                terminal.write("")
+            terminal.draw(terminal.table(headers, rows))
+
+    def progress(self, label: str, unit: str = "blocks") -> AbstractContextManager[Progress | None]:
+        shown = self.is_verbose and terminal.is_decorated(err=True)
+        return terminal.progress_bar(label, unit) if shown else nullcontext()
+
+    def problem(self, text: str) -> None:
+        terminal.write(terminal.printable(text), err=True)
+
+    def fail(self, status: Status, message: str, hint: str = "") -> None:
+        self.status, self.facts["error"] = status, message
+        terminal.write(f"{click.style('error:', fg='red', bold=True)} {terminal.printable(message)}", err=True)
+        if hint:
+            self.problem(hint)
+
+    def close(self) -> None:
+        if self.owes_files:
+            self.problem("Nothing was written.")
+        if self.as_json:
+            import json
+
+            status = self.status.name.lower().replace("_", "-")
+            terminal.write(json.dumps(_jsonable({"schema": SCHEMA, "status": status, **self.facts})))
+
+
+def plural(count: int, noun: str, many: str = "") -> str:
+    return f"{count} {noun if count == 1 else many or noun + 's'}"
+
+
+def _jsonable(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _jsonable(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_jsonable(item) for item in value]
+    if isinstance(value, str | Path):
+        return terminal.decoded(str(value), "surrogateescape")
+    if isinstance(value, float) and not math.isfinite(value):
+        return str(value)  # JSON has no NaN or infinity
+    return value
