@@ -1,0 +1,1 @@
+"""Whole-process timings against plain numpy scripts. Run `python -m benchmarks --help`."""

@@ -1,0 +1,62 @@
+"""Timing one case. numpy is not imported here, since a child's peak memory starts at its parent's."""
+
+import os
+import shlex
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+from benchmarks.cases import Case
+
+_ASCENDRUN = [sys.executable, "-m", "ascendrun"]
+_BASELINES = Path(__file__).parent / "baselines"
+_MAXRSS_UNIT = 1 if sys.platform == "darwin" else 1024
+# An installed package has its bytecode, as numpy does.
+_ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+
+
+class Sample(NamedTuple):
+    seconds: float
+    peak_bytes: int
+
+
+class Measurement(NamedTuple):
+    numpy: Sample
+    checked: Sample
+    unchecked: Sample
+
+
+def measure(case: Case, runs: int) -> Measurement:
+    """The best of `runs` for each command. They take turns, so that a busy spell slows all three."""
+    options = shlex.split(case.options)
+    script, *arguments = shlex.split(case.baseline)
+    baseline = [sys.executable, str(_BASELINES / script), *arguments]
+    simulated = [*_ASCENDRUN, case.operator, *options, *shlex.split(case.run_options)]
+    commands = (baseline, simulated, [*simulated, "--no-check"])
+    with tempfile.TemporaryDirectory(prefix="ascendrun-bench-") as folder:
+        shape = ["--shape", case.shape] if case.shape else []
+        _run([*_ASCENDRUN, "gen", case.operator, ".", *shape, *options], folder)
+        # These warm the caches, and show that both sides compute the same thing.
+        _run(baseline, folder)
+        _run([*simulated, "--golden", "output/baseline.bin"], folder)
+        rounds = [[_timed(command, folder) for command in commands] for _ in range(runs)]
+    return Measurement(*(min(samples) for samples in zip(*rounds, strict=True)))
+
+
+def _timed(command: list[str], folder: str) -> Sample:
+    for old in Path(folder, "output").iterdir():  # replacing a large file makes some file systems flush it
+        old.unlink()
+    return _run(command, folder)
+
+
+def _run(command: list[str], folder: str) -> Sample:
+    start = time.perf_counter()
+    with subprocess.Popen(command, cwd=folder, env=_ENVIRONMENT, stdout=subprocess.DEVNULL) as child:
+        _, status, usage = os.wait4(child.pid, 0)
+        seconds = time.perf_counter() - start
+    if status:
+        sys.exit(f"{shlex.join(command)} ended with status {os.waitstatus_to_exitcode(status)}")
+    return Sample(seconds, usage.ru_maxrss * _MAXRSS_UNIT)
