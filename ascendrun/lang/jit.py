@@ -32,7 +32,7 @@ class JitFunction:
 
     def _enter(self, *args: Any) -> None:
         """Structs are passed by value, so each core gets its own."""
-        self.function(*[arg.copy() if isinstance(arg, Struct) else arg for arg in args])
+        self.function(*[Struct.copy(arg) if isinstance(arg, Struct) else arg for arg in args])
 
 
 @overload
