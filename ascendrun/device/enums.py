@@ -57,6 +57,20 @@ MEMORY_AT = {
 }
 
 
+class Hardware(IntEnum):
+    """A physical memory."""
+
+    GM = 0
+    UB = 1
+    L1 = 2
+    L0A = 3
+    L0B = 4
+    L0C = 5
+    BIAS = 6
+    FIXBUF = 7
+    MAX = 8
+
+
 class HardEvent(IntEnum):
     """A kind of event, named for the pipe that sets it and the pipe that waits for it."""
 

@@ -11,6 +11,7 @@ from ascendrun.device.soc import BLOCK_BYTES
 
 if TYPE_CHECKING:
     from ascendrun.device.core import Core
+    from ascendrun.device.pools import TBufPool
 
 MAX_BUFFERS = 64
 
@@ -18,11 +19,13 @@ MAX_BUFFERS = 64
 class BufferOwner:
     """What a TPipe and a pool share: giving memory to queues and TBufs, and taking it back."""
 
-    def __init__(self, core: "Core", max_buffers: int) -> None:
-        self._core = core
+    _core: "Core"
+
+    def __init__(self, max_buffers: int) -> None:
         self._max_buffers = max_buffers
         self._buffer_count = 0
         self._queues: list[TQueBind] = []
+        self._pools: list[TBufPool] = []
 
     def reserve(self, position: TPosition, size: int) -> tuple[OnChipMemory, int]:
         """The memory and the address of the next `size` bytes."""
@@ -49,12 +52,27 @@ class BufferOwner:
             if holder in self._queues:
                 holder.detach()
             holder.attach(core, slots)
-            self._queues.append(holder)
+            if holder not in self._queues:
+                self._queues.append(holder)
             buffers = list(slots)
         else:
             raise illegal("init_buffer takes a queue, a count and a length, or a TBuf and a length")
         for buffer in buffers:
             core.observer.add_buffer(buffer)
+        return True
+
+    def init_buf_pool(self, buf_pool: "TBufPool", len: int = 0, share_buf: "TBufPool | None" = None) -> bool:
+        """Give a pool the next `len` bytes, or lay it over the start of `share_buf`."""
+        if len < 0:
+            raise illegal(f"init_buf_pool is asked for {len} bytes")
+        size = round_up(int(len), BLOCK_BYTES)
+        if share_buf is None:
+            _, start = self.reserve(buf_pool.position, size)
+        else:
+            start = share_buf.share(buf_pool.position, size)
+        buf_pool.attach(self._core, start, size)
+        if buf_pool not in self._pools:
+            self._pools.append(buf_pool)
         return True
 
     def _admit(self, count: int, length: int) -> int:
@@ -70,16 +88,21 @@ class BufferOwner:
             raise DeviceFault("capacity", message, "merge scratch buffers into one and take parts of it")
         return round_up(int(length), BLOCK_BYTES)
 
-    def reset(self) -> None:
+    def take_back(self) -> None:
+        """End the life of every queue and pool that was set up here."""
         for queue in self._queues:
             queue.detach()
+        for pool in self._pools:
+            pool.take_back()
         self._queues.clear()
+        self._pools.clear()
         self._buffer_count = 0
 
 
 class TPipe(BufferOwner):
     def __init__(self) -> None:
-        super().__init__(running_core(), MAX_BUFFERS)
+        super().__init__(MAX_BUFFERS)
+        self._core = running_core()
         self._cursors: dict[str, int] = {}
         self.init()
 
@@ -101,7 +124,7 @@ class TPipe(BufferOwner):
         return memory, start
 
     def reset(self) -> None:
-        super().reset()
+        self.take_back()
         self._cursors.clear()
         self._core.events.release_all_ids()
 

@@ -6,8 +6,9 @@ Calls, parameter structs and their enums come from the instruction table when th
 from typing import Any
 
 from ascendrun.device import isa
-from ascendrun.device.enums import HardEvent, KernelType, PipeID, RoundMode, TPosition
+from ascendrun.device.enums import HardEvent, Hardware, KernelType, PipeID, RoundMode, TPosition
 from ascendrun.device.pipe import TPipe
+from ascendrun.device.pools import LocalMemAllocator, TBufPool
 from ascendrun.device.queues import TBuf, TQue, TQueBind
 from ascendrun.device.tensors import GlobalAddress, GlobalTensor
 from ascendrun.dtypes import DType as DataType
@@ -28,7 +29,7 @@ from ascendrun.dtypes import (
     uint64,
 )
 from ascendrun.lang.calls import python_function
-from ascendrun.lang.helpers import ConstExpr, LocalTensor, ceildiv, get_tpipe_ptr, is_cube_core
+from ascendrun.lang.helpers import ConstExpr, LocalTensor, ceildiv, get_tpipe_ptr, is_cube_core, pop_stack_buffer
 from ascendrun.lang.jit import JitFunction, jit
 from ascendrun.lang.struct import Field, Struct, StructField
 
@@ -39,6 +40,7 @@ __all__ = [
     "LocalTensor", "PipeID", "RoundMode", "Struct", "StructField", "TBuf", "TPipe", "TPosition", "TQue", "TQueBind",
     "bfloat16", "bool_", "ceildiv", "float16", "float32", "float64", "get_tpipe_ptr", "half", "int4", "int8", "int16",
     "int32", "int64", "is_cube_core", "jit", "uint8", "uint16", "uint32", "uint64",
+    "Hardware", "LocalMemAllocator", "TBufPool", "pop_stack_buffer",
 ]  # fmt: skip
 
 

@@ -6,6 +6,7 @@ from ascendrun.device import tensors
 from ascendrun.device.enums import TPosition
 from ascendrun.device.memory import ceil_div
 from ascendrun.device.pipe import TPipe, current_tpipe
+from ascendrun.device.pools import stack_buffer
 from ascendrun.device.running import running_core
 from ascendrun.dtypes import DType
 
@@ -37,6 +38,10 @@ else:
 
 def get_tpipe_ptr() -> TPipe:
     return current_tpipe(running_core())
+
+
+def pop_stack_buffer(dtype: DType, position: TPosition = TPosition.VECCALC) -> tensors.LocalTensor:
+    return stack_buffer(running_core(), position).reinterpret_cast(dtype)
 
 
 def is_cube_core() -> bool:

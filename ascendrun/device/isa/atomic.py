@@ -1,0 +1,52 @@
+"""Atomic modes, in which stores to global memory combine with what is there.
+
+Integer sums wrap and float sums round to nearest. Cores take turns in a fixed order, so a float sum is the
+same on every run, which a chip does not promise.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ascendrun import dtypes
+from ascendrun.device.core import Core
+from ascendrun.device.faults import Violation
+from ascendrun.device.isa.arithmetic import maximum, minimum
+from ascendrun.device.isa.copy import ATOMIC
+from ascendrun.device.isa.parameters import TypeT
+from ascendrun.device.isa.table import BFLOAT, FLOATS, INTS, immediate, on
+
+_TYPES = on(FLOATS | INTS | BFLOAT | {dtypes.int8})
+
+
+def _declare_mode(operation: str, combine: Callable[..., Any]) -> None:
+    left_set = Violation(
+        "flag",
+        f"atomic {operation.lower()} is still on when the kernel ends",
+        "call DisableDmaAtomic (set_atomic_none) after the last atomic store; the mode outlives the kernel",
+        "warning",
+    )
+
+    @immediate(f"SetAtomic{operation}", template="typename T", types=_TYPES)
+    def set_mode(core: Core, dtype: TypeT) -> None:
+        core.set_register(ATOMIC, (dtype, combine))
+        core.left_set[ATOMIC] = (left_set, core.where())
+
+
+_declare_mode("Add", np.add)
+_declare_mode("Max", maximum)
+_declare_mode("Min", minimum)
+
+
+@immediate("SetAtomicType", template="typename T", types=_TYPES)
+def set_atomic_type(core: Core, dtype: TypeT) -> None:
+    """Every call that turns a mode on names its own type, so this matters only while one is on."""
+    if ATOMIC in core.registers:
+        core.set_register(ATOMIC, (dtype, core.registers[ATOMIC][1]))
+
+
+@immediate("DisableDmaAtomic", older="SetAtomicNone")
+def disable_dma_atomic(core: Core) -> None:
+    core.set_register(ATOMIC, None)
+    core.left_set.pop(ATOMIC, None)

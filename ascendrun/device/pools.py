@@ -1,0 +1,141 @@
+"""The other ways to lay out on-chip memory: pools, the allocator for static tensors, and the stack buffer."""
+
+from typing import TYPE_CHECKING
+
+from ascendrun.device.enums import MEMORY_AT, Hardware, TPosition
+from ascendrun.device.faults import DeviceFault, Violation, illegal
+from ascendrun.device.memory import Buffer, OnChipMemory
+from ascendrun.device.pipe import BufferOwner, current_tpipe
+from ascendrun.device.queues import TBuf, TQueBind
+from ascendrun.device.running import running_core
+from ascendrun.device.tensors import LocalTensor
+from ascendrun.dtypes import DType, uint8
+
+if TYPE_CHECKING:
+    from ascendrun.device.core import Core
+
+# The top of UB that the stack buffer leaves free for messages to the cube core.
+_MESSAGE_BYTES = {"A2": 128}
+_DEFAULT_POSITIONS = {
+    Hardware.UB: TPosition.VECCALC,
+    Hardware.L1: TPosition.A1,
+    Hardware.L0A: TPosition.A2,
+    Hardware.L0B: TPosition.B2,
+    Hardware.L0C: TPosition.CO1,
+    Hardware.BIAS: TPosition.C2,
+    Hardware.FIXBUF: TPosition.C2PIPE2GM,
+}
+
+
+def _require_same_memory(holder: str, own: TPosition, asked: TPosition) -> None:
+    if MEMORY_AT.get(asked) != MEMORY_AT[own]:
+        raise illegal(f"{holder} lies in {MEMORY_AT[own]}, and position {asked.name} does not")
+
+
+class TBufPool(BufferOwner):
+    """A part of UB or L1 that is laid out on its own. Pools may share memory and take turns with it."""
+
+    def __init__(self, pos: TPosition = TPosition.VECCALC, buf_id_size: int = 4) -> None:
+        if MEMORY_AT.get(pos) not in ("UB", "L1"):
+            raise illegal(f"a TBufPool lies in UB or L1, not at position {pos.name}")
+        super().__init__(buf_id_size)
+        self.position = pos
+        self._start = self._size = self._used = 0
+        self._was_reset = False
+
+    def attach(self, core: "Core", start: int, size: int) -> None:
+        """Take the memory that a pipe or a larger pool laid out."""
+        self._core, self._start, self._size, self._used = core, start, size, 0
+        self._was_reset = False
+
+    def share(self, position: TPosition, size: int) -> int:
+        """The address of another pool that is laid over this one."""
+        self._require_memory()
+        _require_same_memory("the shared pool", self.position, position)
+        if size > self._size:
+            message = f"a pool of {size:,} bytes is laid over one of {self._size:,}"
+            self._core.violate(Violation("capacity", message, "set up the larger pool first, and share that one"))
+        return self._start
+
+    def init_buffer(
+        self,
+        que: TQueBind | TBuf | None = None,
+        num: int | None = None,
+        len: int | None = None,
+        buf: TBuf | None = None,
+    ) -> bool:
+        self._require_memory()
+        return super().init_buffer(que, num, len, buf)
+
+    def reserve(self, position: TPosition, size: int) -> tuple[OnChipMemory, int]:
+        self._require_memory()
+        _require_same_memory("this TBufPool", self.position, position)
+        if self._was_reset and self._start:
+            message = f"a pool at byte {self._start} is laid out again after reset, which a chip does from byte 0"
+            self._core.violate(Violation("capacity", message, "call init_buf_pool on it again first", "warning"))
+        start = self._start + self._used
+        self._used += size
+        if self._used > self._size:
+            message = f"{self._used:,} bytes are asked of a TBufPool that has {self._size:,}"
+            self._core.violate(Violation("capacity", message, "enlarge the pool, or use smaller buffers"))
+        return self._core.memory_at(position), start
+
+    def reset(self) -> None:
+        """Wait until the freed buffers are idle, so that another pool can use the memory. Queues stay usable."""
+        for queue in self._queues:
+            queue.free_all_event()
+        self._used = self._buffer_count = 0
+        self._was_reset = True
+
+    def _require_memory(self) -> None:
+        if not hasattr(self, "_core"):
+            raise DeviceFault("queue", "this TBufPool has no memory", "call init_buf_pool on it first")
+
+
+class LocalMemAllocator:
+    """Lays static tensors end to end. Unlike a TPipe, it does not round their lengths up."""
+
+    def __init__(self, hard: Hardware = Hardware.UB) -> None:
+        if hard not in _DEFAULT_POSITIONS:
+            raise illegal(f"a LocalMemAllocator manages an on-chip memory, not {hard.name}")
+        self._core = running_core()
+        self._position = _DEFAULT_POSITIONS[hard]
+        self._next_address = 0
+
+    def get_cur_addr(self) -> int:
+        return self._next_address
+
+    def alloc(self, pos: TPosition | None, data_type: DType, tile_size: int) -> LocalTensor:
+        """The next `tile_size` elements. Without a position, they get the memory's usual one."""
+        position = self._position if pos is None else pos
+        _require_same_memory("this LocalMemAllocator", self._position, position)
+        if tile_size < 0:
+            raise illegal(f"alloc is asked for {tile_size} elements")
+        tensor = self._core.static_tensor(data_type, position, self._next_address, int(tile_size))
+        self._next_address += int(tile_size) * data_type.bits // 8
+        return tensor
+
+
+class _StackBuffer(Buffer):
+    __slots__ = ()
+
+    @property
+    def name(self) -> str:
+        return f"the stack buffer (UB from byte {self.start} on)"
+
+
+def stack_buffer(core: "Core", position: TPosition = TPosition.VECCALC, needed: int = 1) -> LocalTensor:
+    """All of UB above the TPipe's buffers, as bytes. It is a fault if fewer than `needed` are left."""
+    if MEMORY_AT.get(position) != "UB":
+        raise illegal(f"the stack buffer lies in UB, not at position {position.name}")
+    memory = core.memory_at(position)
+    start, end = current_tpipe(core).used_bytes(memory), memory.size - _MESSAGE_BYTES.get(core.soc.arch.name, 0)
+    if end - start < needed:
+        message = f"this call needs {needed:,} bytes of scratch above the TPipe's buffers"
+        message += f"; they take {start:,} bytes of UB and leave {max(end - start, 0):,}"
+        raise DeviceFault("capacity", message, "use smaller buffers, or pass the call a scratch tensor of its own")
+    key = (_StackBuffer, start)
+    if key not in core.tensors:
+        buffer = _StackBuffer(memory, position, start, end - start, core.where(), None)
+        core.tensors[key] = LocalTensor.at(core, buffer, start, uint8)
+    return core.tensors[key]
