@@ -51,6 +51,7 @@ class Core:
         self.steps: dict[Hashable, Step] = {}
         self._steps_by_registers = {frozenset(self.registers.items()): self.steps}
         self.decoding_saw_data = False
+        self.steps_follow_layout = False  # some of them keep scratch in the free part of UB
         # What to report if the kernel returns now, by the name of the state that it left set.
         self.left_set: dict[str, tuple[Violation, Site]] = {}
 
@@ -120,6 +121,13 @@ class Core:
         if len(self.steps) >= _STEP_CACHE_LIMIT:
             self.steps.clear()
         self.steps[key] = step
+
+    def note_layout_change(self) -> None:
+        """The TPipe gave out memory or took it back, which moves the free part of UB."""
+        if self.steps_follow_layout:
+            self.steps_follow_layout = False
+            for steps in self._steps_by_registers.values():
+                steps.clear()
 
     def execute(self, step: Step, site: Site, base: int) -> None:
         step.announce(site, base)

@@ -121,11 +121,13 @@ class TPipe(BufferOwner):
         memory = self._core.memory_at(position)
         start = self.used_bytes(memory)
         self._cursors[memory.name] = start + size
+        self._core.note_layout_change()
         return memory, start
 
     def reset(self) -> None:
         self.take_back()
         self._cursors.clear()
+        self._core.note_layout_change()
         self._core.events.release_all_ids()
 
     def destroy(self) -> None:

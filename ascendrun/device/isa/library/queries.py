@@ -1,0 +1,87 @@
+"""The table of the host's scratch-size queries, which C++ finds in tiling/tiling_api.h.
+
+A row is a plain function. Its annotations give the C++ types of its inputs, and it returns one uint32_t for
+each of its `outputs`. The figures are those of A2.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from inspect import signature
+from math import prod
+from typing import Annotated, Any
+
+from ascendrun.device.isa.library.scratch import Factors, Need
+from ascendrun.device.isa.parameters import U32, CType, camel_case, ctype_of
+from ascendrun.device.isa.table import Body
+from ascendrun.device.soc import Soc
+from ascendrun.errors import BadInput
+
+# A shape crosses as its list of dimensions, and a platform as its chip.
+Shape = Annotated[Sequence[int], CType("shape", "const TensorShape&", (list, tuple))]
+Platform = Annotated[Soc, CType("platform", "const platform_ascendc::PlatformAscendC&", (Soc,))]
+
+MAX_MIN = ("max_value", "min_value")
+FACTOR = ("max_live_node_count", "extra_buffer")
+
+
+@dataclass(frozen=True)
+class HostQuery:
+    """One overload. C++ takes its outputs as `uint32_t&`; with none, it returns the function's one number."""
+
+    name: str
+    function: Callable[..., Any]
+    outputs: tuple[str, ...] = MAX_MIN
+    inputs_after_outputs: int = 0  # how many of the inputs C++ lists last
+    reports_success: bool = False  # C++ returns true
+
+    @property
+    def inputs(self) -> list[tuple[str, CType]]:
+        return [(p.name, ctype_of(p.annotation)) for p in signature(self.function).parameters.values()]
+
+    @property
+    def declaration(self) -> str:
+        inputs = [f"{ctype.spelling} {camel_case(name)}" for name, ctype in self.inputs]
+        at = len(inputs) - self.inputs_after_outputs
+        params = [*inputs[:at], *(f"uint32_t& {camel_case(name)}" for name in self.outputs), *inputs[at:]]
+        returns = "bool" if self.reports_success else "void" if self.outputs else "uint32_t"
+        return f"{returns} {self.name}({', '.join(params)})"
+
+
+QUERIES: dict[str, list[HostQuery]] = {}  # by C++ name; `isa.load_all()` fills it
+
+
+def host_query(names: str, outputs: tuple[str, ...] = MAX_MIN, **options: Any) -> Callable[[Body], Body]:
+    """Declare a query under each of its space-separated names."""
+
+    def declare(function: Body) -> Body:
+        for name in names.split():
+            QUERIES.setdefault(name, []).append(HostQuery(name, function, outputs, **options))
+        return function
+
+    return declare
+
+
+def elements_of(shape: Sequence[int]) -> int:
+    if any(length < 0 for length in shape):
+        raise BadInput(f"a scratch-size query got the shape {list(shape)}, which has a negative length")
+    return prod(shape)
+
+
+def size_query(names: str, factors: Factors, **options: Any) -> None:
+    """The usual query for the most and the least scratch."""
+
+    @host_query(names, **options)
+    def sizes(src_shape: Shape, type_size: U32, is_reuse_source: bool) -> Need:
+        return factors.need(elements_of(src_shape), type_size, is_reuse_source)
+
+
+def factor_query(stem: str, factors: Factors) -> None:
+    @host_query(f"Get{stem}TmpBufferFactorSize", FACTOR)
+    def factor(type_size: U32) -> tuple[int, int]:
+        return factors.factor(type_size), factors.extra
+
+
+def usual_queries(stem: str, factors: Factors) -> None:
+    """Get<stem>MaxMinTmpSize and Get<stem>TmpBufferFactorSize."""
+    size_query(f"Get{stem}MaxMinTmpSize", factors)
+    factor_query(stem, factors)
