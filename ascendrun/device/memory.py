@@ -15,7 +15,7 @@ from ascendrun.errors import BadInput
 # A quiet NaN as half, bfloat16 and float, so that using memory that nobody wrote shows in the result.
 POISON = b"\xda\x7f"
 
-_ALIGNMENTS = {"UB": 32, "L1": 32, "L0A": 512, "L0B": 512, "L0C": 64, "BT": 64, "FB": 64}
+_ALIGNMENTS = {"UB": 32, "L1": 32, "L0A": 512, "L0B": 512, "L0C": 64, "BT": 64, "FB": 64, "CMPMASK": 16}
 _GM_ALIGNMENT = 512
 # Untouched address space on each side of an allocation. A stray C++ pointer lands here, not in a neighbour.
 _GM_GUARD = MIB

@@ -7,7 +7,7 @@ from ascendrun.device.isa.parameters import API_TYPES
 from ascendrun.device.isa.table import CALLS, Call
 
 # Most kernels need only these, so they are tried before the rest is imported.
-_COMMON_FAMILIES = ("system", "copy", "arithmetic", "cast", "sync")
+_COMMON_FAMILIES = ("system", "copy", "arithmetic", "cast", "sync", "fill", "compare")
 
 
 def load_all() -> None:

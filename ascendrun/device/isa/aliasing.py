@@ -33,10 +33,7 @@ def examine_aliasing(effect: Effect, lanes: "Lanes", accumulates: bool) -> list[
     ]
     if not (shared or rewrites) or any(src.shape != dst.shape for src in effect.sources):
         return []
-    per = lanes.per_repeat
-    keys: list[Any] = [
-        slice(r * per, (r + 1) * per) if dst.shape == (lanes.count,) else r for r in range(lanes.repeats)
-    ]
+    keys = repeat_keys(lanes)
     if dst.shape != (lanes.count,) and (len(dst.shape) != 2 or dst.shape[0] != lanes.repeats):
         return []
     found = [_examine(dst, src, keys, accumulates and src is effect.sources[-1]) for src in shared]
@@ -45,6 +42,21 @@ def examine_aliasing(effect: Effect, lanes: "Lanes", accumulates: bool) -> list[
             Effect(dst.part(key), [src.part(key) for src in effect.sources], effect.compute) for key in keys
         ]
     return [violation for violation, _ in found if violation]
+
+
+def repeat_keys(lanes: "Lanes") -> list[Any]:
+    """The numpy index of each repeat within an operand."""
+    per = lanes.per_repeat
+    return [r if lanes.count is None else slice(r * per, (r + 1) * per) for r in range(lanes.repeats)]
+
+
+def require_disjoint(dst: Region, src: Region) -> list[Violation]:
+    """For instructions that move data between lanes, which cannot work in place."""
+    if src.low < dst.high and dst.low < src.high:
+        written, read = (region.addresses() // BLOCK_BYTES for region in (dst, src))
+        if np.isin(read, written).any():
+            return [Violation("overlap", "the destination overlaps the source", "give the result its own buffer")]
+    return []
 
 
 def _rewrites_itself(dst: Region) -> bool:

@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -26,6 +26,7 @@ _LOW_64 = (1 << 64) - 1
 
 # Strides count 32-byte blocks: between the blocks of one repeat, and between repeats.
 Strides = tuple[int, int]
+Mask = Annotated[int | Sequence[int], ctype_of(U64)]
 
 
 @dataclass
@@ -174,6 +175,22 @@ def vector(
         for mask in (None, U64, BitMask) if count is not None else (U64, BitMask):
             form = _Form(body, params, count, mask, sized_by)
             register(Overload(name, form.decode, template, types, True, form.declare), python, older)
+        return body
+
+    return declare
+
+
+def with_mask(
+    name: str, *, template: str = "typename T", types: Types | None = None, older: str = "", decodes: bool = True
+) -> Callable[[Body], Body]:
+    """Declare a body that has its own stride parameters, once for each spelling of its `mask: Mask`."""
+
+    def declare(body: Body) -> Body:
+        def params(mask: Any) -> list[Param]:
+            return [p._replace(ctype=ctype_of(mask)) if p.name == "mask" else p for p in params_of(body)]
+
+        for mask in (U64, BitMask):
+            register(Overload(name, body, template, types, decodes, partial(params, mask)), older=older)
         return body
 
     return declare

@@ -1,0 +1,128 @@
+"""Gather and Gatherb, which read elements or blocks at the byte offsets in a table.
+
+An offset may reach any byte of UB, so it is no fault to leave the source's buffer.
+"""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+
+from ascendrun.device.core import Core
+from ascendrun.device.enums import V
+from ascendrun.device.faults import Violation
+from ascendrun.device.isa.aliasing import require_disjoint
+from ascendrun.device.isa.lanes import COUNTER_MODE, Lanes, Mask, with_mask
+from ascendrun.device.isa.parameters import U8, U16, U32, LocalT, Params, freeze, local
+from ascendrun.device.isa.table import BYTES, LONGS, UNSIGNED, WIDTH_16_32, immediate, instruction, on
+from ascendrun.device.region import Region
+from ascendrun.device.soc import A2, BLOCK_BYTES
+from ascendrun.device.step import FULL_MASK, Effect, Step
+from ascendrun.device.tensors import LocalTensor
+from ascendrun.dtypes import Array
+
+LocalU32 = Annotated[LocalTensor, local("uint32_t")]
+_MOST_REPEATS = 255
+
+
+class _GatherStep(Step):
+    """It can be run again for as long as its offset table is unchanged."""
+
+    __slots__ = ("decoded_from", "table")
+    decoded_from: bytes
+    table: Region
+
+
+@immediate("Gather", template="typename T", types=on(WIDTH_16_32, BYTES | LONGS))
+def gather(core: Core, dst: LocalT, src: LocalT, src_offset: LocalU32, src_base: U32, count: U32) -> None:
+    def decode() -> _GatherStep:
+        lanes = Lanes.counted(core, dst.dtype.bits, count)
+        step = _decode(lanes.region(dst, "dst"), src, src_offset, src_base, lanes)
+        if core.soc.arch is A2 and count // lanes.per_repeat > _MOST_REPEATS:
+            message = f"{count} elements take over {_MOST_REPEATS} repeats, which the vendor's library miscounts"
+            step.violations.append(Violation("illegal-operand", message, "split the call", "warning"))
+        return step
+
+    core.set_register(COUNTER_MODE, None)
+    _run(core, (gather, dst, src, src_offset, src_base, count), decode)
+
+
+@with_mask("Gather", types=on(WIDTH_16_32, LONGS), decodes=False)
+def gather_masked(
+    core: Core,
+    dst: LocalT,
+    src: LocalT,
+    src_offset: LocalU32,
+    src_base: U32,
+    mask: Mask,
+    repeat_times: U8,
+    dst_rep_stride: U16,
+) -> None:
+    def decode() -> _GatherStep:
+        lanes = Lanes.masked(core, dst.dtype.bits, mask, repeat_times, None)
+        return _decode(lanes.region(dst, "dst", (1, dst_rep_stride)), src, src_offset, src_base, lanes)
+
+    _run(core, (gather, dst, src, src_offset, src_base, freeze(mask), repeat_times, dst_rep_stride), decode)
+
+
+def _run(core: Core, key: Hashable, decode: Callable[[], _GatherStep]) -> None:
+    step = core.steps.get(key)
+    if not isinstance(step, _GatherStep) or step.table.load().tobytes() != step.decoded_from:
+        step = decode()
+        step.name = "Gather"
+        core.remember(key, core.accept(step))
+    core.execute(step, core.where(), 0)
+
+
+def _decode(out: Region, src: LocalTensor, src_offset: LocalTensor, base: int, lanes: Lanes) -> _GatherStep:
+    table = lanes.region(src_offset, "srcOffset", (1, lanes.per_repeat * 4 // BLOCK_BYTES))
+    entries = table.load()
+    effect, violations = _gathering(out, src, table, entries.astype(np.int64) + base, src.dtype.itemsize)
+    step = _GatherStep(
+        V, effect, cost="gather", repeats=lanes.repeats, violations=violations, mask_after=lanes.mask_after
+    )
+    step.table, step.decoded_from = table, entries.tobytes()
+    return step
+
+
+def _gathering(
+    out: Region, src: LocalTensor, table: Region, starts: Array, unit: int
+) -> tuple[Effect, list[Violation]]:
+    """Read `unit` bytes at each start."""
+    src.require_memory("src", "UB")
+    width = src.dtype.itemsize
+    offsets = starts if unit == width else starts + np.arange(0, unit, width)
+    is_in_buffer = src.start + int(offsets.max(initial=0)) + width <= src.buffer.end
+    elements = src.indexed(offsets, confined=is_in_buffer)
+    effect = Effect(out, [elements, table], lambda values, _: values)
+    violations = require_disjoint(out, elements)
+    if (stray := starts[starts % unit != 0]).size:
+        message = f"the offset {stray[0]} is not a multiple of {unit}"
+        violations.append(Violation("misaligned", message, "offsets count bytes, not elements"))
+    elif elements.size and elements.low >= 0 and elements.high <= src.memory.size:
+        # Taking from one typed window is much faster than reading at each byte address.
+        window = Region(src.memory, None, src.dtype, elements.low, ((elements.high - elements.low) // width,), (width,))
+        index = (offsets - offsets.min()) // width
+        effect.in_order = [Effect(out, [window], lambda values: values.take(index))]
+    return effect, violations
+
+
+@dataclass
+class GatherRepeatParams(Params):
+    dst_blk_stride: U8 = 1
+    dst_rep_stride: U8 = 8
+
+
+@instruction("Gatherb", types=on(UNSIGNED, WIDTH_16_32 | BYTES | LONGS))
+def gatherb(
+    core: Core, dst: LocalT, src0: LocalT, offset: LocalU32, repeat_times: U8, repeat_params: GatherRepeatParams
+) -> Step:
+    dst.require_memory("dst", "UB")
+    offset.require_memory("offset", "UB")
+    width = dst.dtype.itemsize
+    strides = (repeat_params.dst_rep_stride * BLOCK_BYTES, (repeat_params.dst_blk_stride or 1) * BLOCK_BYTES, width)
+    out = dst.strided((repeat_times, 8, BLOCK_BYTES // width), strides)
+    table = offset.strided((repeat_times, 8, 1), (BLOCK_BYTES, 4, 4))
+    effect, violations = _gathering(out, src0, table, core.peek(table).astype(np.int64), BLOCK_BYTES)
+    return Step(V, effect, cost="simple", repeats=repeat_times, violations=violations, mask_after=FULL_MASK)
