@@ -1,0 +1,263 @@
+"""Mmad: C = A x B + C, from L0A and L0B into L0C.
+
+Where the vendor's pages leave it open: floats are summed in float32, in BLAS's order. Whole fractals of C are
+written, and their rows and columns past m and n come from whatever lies in the same places of A and B.
+Values past k are ignored. HF32 keeps 11 bits of mantissa, and NEAREST_ZERO sends ties towards zero.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Annotated, Any
+
+import numpy as np
+
+from ascendrun import dtypes
+from ascendrun.device.core import Core
+from ascendrun.device.enums import M, TPosition
+from ascendrun.device.faults import illegal, require_range
+from ascendrun.device.isa.cube.fractals import (
+    FRACTAL_BYTES,
+    RESULT_FRACTAL_BYTES,
+    RESULT_ROW_BYTES,
+    ROWS,
+    per_block,
+    require_a2,
+    unpack_int4,
+)
+from ascendrun.device.isa.parameters import I32, U8, U16, ApiEnum, LocalT, LocalU, Params, local
+from ascendrun.device.isa.table import immediate, instruction
+from ascendrun.device.memory import ceil_div, round_up
+from ascendrun.device.region import Region
+from ascendrun.device.soc import BLOCK_BYTES
+from ascendrun.device.step import Effect, Step
+from ascendrun.device.tensors import LocalTensor
+from ascendrun.dtypes import Array, DType
+from ascendrun.errors import Unsupported
+
+_HF32 = "hf32"
+_HF32_TIES_TO_ZERO = "hf32 ties to zero"
+_HF32_DROPPED_BITS = 12
+_MAX_SIDE = 4095
+_SELF_ORDERING_FRACTALS = 10  # from this size of C on, the next Mmad needs no barrier
+_BLOCK = np.dtype((np.void, BLOCK_BYTES))
+_INT32 = np.iinfo(np.int32)
+
+_ACCUMULATOR = {
+    **dict.fromkeys((dtypes.float16, dtypes.bfloat16, dtypes.float32), dtypes.float32),
+    **dict.fromkeys((dtypes.int8, dtypes.int4), dtypes.int32),
+}
+
+LocalS = Annotated[LocalTensor, local("S")]
+LocalV = Annotated[LocalTensor, local("V")]
+
+
+class HF32Mode(ApiEnum):
+    ENABLE = 0
+    DISABLE = 1
+
+
+class HF32TransMode(ApiEnum):
+    NEAREST_ZERO = 0
+    NEAREST_EVEN = 1
+
+
+@dataclass
+class MmadParams(Params):
+    m: U16 = 0
+    n: U16 = 0
+    k: U16 = 0
+    unit_flag: U8 = 0
+    cmatrix_source: bool = False
+    cmatrix_init_val: bool = True
+    k_direction_align: bool = False
+    is_bias: bool = False
+    # A2 accepts the rest for older kernels' sake, and ignores them.
+    fm_offset: I32 = 0
+    en_ssparse: bool = False
+    en_winograd_a: bool = False
+    en_winograd_b: bool = False
+
+
+@immediate("SetHF32Mode", python="set_hf32_mode")
+def _set_hf32_mode(core: Core, mode: HF32Mode) -> None:
+    _set_hf32_flag(core, mode is HF32Mode.ENABLE)
+
+
+@immediate("SetHF32Mode", python="set_hf32_mode")
+def _set_hf32_flag(core: Core, hf32_mode: bool) -> None:
+    core.set_register(_HF32, hf32_mode or None)
+
+
+@immediate("SetHF32TransMode", python="set_hf32_trans_mode")
+def _set_hf32_rounding(core: Core, mode: HF32TransMode) -> None:
+    _set_hf32_rounding_flag(core, mode is HF32TransMode.NEAREST_ZERO)
+
+
+@immediate("SetHF32TransMode", python="set_hf32_trans_mode")
+def _set_hf32_rounding_flag(core: Core, trans_mode: bool) -> None:
+    core.set_register(_HF32_TIES_TO_ZERO, trans_mode or None)
+
+
+@immediate("SetMMLayoutTransform")
+def _set_order(core: Core, mm_layout_mode: bool) -> None:
+    """Whether the cube walks C along N or along M first. No value depends on it."""
+    core.results["mmad walks along n"] = mm_layout_mode
+
+
+@immediate("SetMMRowMajor")
+def _set_row_major(core: Core) -> None:
+    _set_order(core, True)
+
+
+@immediate("SetMMColumnMajor")
+def _set_column_major(core: Core) -> None:
+    _set_order(core, False)
+
+
+def uses_unit_flag(unit_flag: int) -> bool:
+    if unit_flag not in (0, 2, 3):
+        raise illegal(f"unitFlag is {unit_flag}; the chip takes 0, 2 or 3")
+    return unit_flag != 0
+
+
+@instruction("Mmad", template="typename T, typename U, typename S")
+def _mmad(core: Core, dst: LocalT, fm: LocalU, filter: LocalS, params: MmadParams) -> Step:
+    return multiply(core, dst, fm, filter, params, first_value(core, dst, params))
+
+
+@instruction("Mmad", template="typename T, typename U, typename S, typename V")
+def _mmad_with_bias(core: Core, dst: LocalT, fm: LocalU, filter: LocalS, bias: LocalV, params: MmadParams) -> Step:
+    bias.require_memory("bias", "BT", "L0C")
+    if bias.dtype is not dst.dtype or fm.dtype is dtypes.int4:
+        raise illegal(f"Mmad of {fm.dtype} into {dst.dtype} takes no bias of {bias.dtype}")
+    if bias.memory.name == "L0C" and bias.start != dst.start:
+        raise Unsupported("Mmad with a bias in L0C that is not dst itself is not simulated")
+    start = _result(dst, params) if bias.memory.name == "L0C" else _bias_row(core, dst.dtype, params.n, bias)
+    return multiply(core, dst, fm, filter, params, [] if params.cmatrix_init_val else [start])
+
+
+def first_value(core: Core, dst: LocalTensor, params: MmadParams) -> list[Region]:
+    """What the product is added to: nothing, the start of the bias table, or dst."""
+    if params.cmatrix_init_val and not params.is_bias:
+        return []
+    return [_bias_row(core, dst.dtype, params.n, None) if params.cmatrix_source else _result(dst, params)]
+
+
+def _bias_row(core: Core, dtype: DType, n: int, bias: LocalTensor | None) -> Region:
+    shape, strides = (ceil_div(n, ROWS), 1, ROWS), (RESULT_ROW_BYTES, 0, dtype.itemsize)
+    if bias is None:
+        return Region(core.memory_at(TPosition.C2), None, dtype, 0, shape, strides)
+    return bias.strided(shape, strides)
+
+
+def _result(dst: LocalTensor, params: MmadParams) -> Region:
+    height = round_up(params.m, ROWS)
+    shape = (ceil_div(params.n, ROWS), 1 if params.m == 1 else height, ROWS)
+    return dst.strided(shape, (height * RESULT_ROW_BYTES, RESULT_ROW_BYTES, 4), align=RESULT_FRACTAL_BYTES)
+
+
+def multiply(
+    core: Core, dst: LocalTensor, fm: LocalTensor, filter: LocalTensor, params: MmadParams, start: list[Region]
+) -> Step:
+    check_operands(core, dst, fm, filter, params)
+    dtype, k = fm.dtype, params.k
+    if not (params.m and params.n and k):
+        return Step(M)
+    widen = _widener(core, dtype)
+    stored = k // 2 if dtype is dtypes.int4 else k
+
+    def compute(a: Array, b: Array, c: Array | None = None) -> Array:
+        # One product per column of C comes out in L0C's own order, and is too small for BLAS to start threads.
+        left, right = widen(as_rows(a, stored)), widen(as_rows(b, stored))
+        return accumulate(np.matmul(left, right.reshape(-1, ROWS, k).swapaxes(1, 2)), c)
+
+    def flow(a: Array, b: Array, c: Array | None = None) -> Any:
+        rows, columns = (marks.reshape(-1, marks[0, 0].size)[:, :stored].max(axis=1) for marks in (a, b))
+        marks = np.maximum(rows[:, None], columns.reshape(-1, 1, ROWS))
+        return marks if c is None else np.maximum(marks, c)
+
+    sources = [left_operand(fm, params), right_operand(filter, params.n, k), *start]
+    cost = "hf32" if dtype is dtypes.float32 and _HF32 in core.registers else dtype.name
+    return mmad_step(dst, params, sources, compute, flow, cost)
+
+
+def mmad_step(
+    dst: LocalTensor,
+    params: MmadParams,
+    sources: list[Region],
+    compute: Callable[..., Array],
+    flow: Callable[..., Any],
+    cost: str,
+) -> Step:
+    m, n = params.m, params.n
+    return Step(
+        M,
+        Effect(_result(dst, params), sources, compute, flow),
+        cost=f"mmad {cost}",
+        repeats=ceil_div(m, ROWS) * ceil_div(n, ROWS) * sources[1].shape[2],
+        drains=(m // ROWS) * (n // ROWS) >= _SELF_ORDERING_FRACTALS,
+        uses_unit_flag=uses_unit_flag(params.unit_flag),
+    )
+
+
+def check_operands(core: Core, dst: LocalTensor, fm: LocalTensor, filter: LocalTensor, params: MmadParams) -> None:
+    require_a2(core, "Mmad")
+    dst.require_memory("dst", "L0C")
+    fm.require_memory("fm", "L0A")
+    filter.require_memory("filter", "L0B")
+    if filter.dtype is not fm.dtype or _ACCUMULATOR.get(fm.dtype) is not dst.dtype:
+        help = "it takes " + ", ".join(f"two {operand} into {result}" for operand, result in _ACCUMULATOR.items())
+        raise illegal(f"Mmad does not multiply {fm.dtype} by {filter.dtype} into {dst.dtype}", help)
+    for name in "mnk":
+        require_range(name, getattr(params, name), 0, _MAX_SIDE)
+    if fm.dtype is dtypes.int4 and params.k % 2:
+        raise illegal(f"k is {params.k}; for int4 it must be even")
+
+
+def left_operand(fm: LocalTensor, params: MmadParams) -> Region:
+    """A, as (row of fractals, row, block, element). A single row is a plain vector."""
+    size, c0, blocks = fm.dtype.itemsize, per_block(fm.dtype), _blocks(fm.dtype, params.k)
+    if params.m == 1:
+        return fm.strided((1, 1, blocks, c0), (0, 0, BLOCK_BYTES, size))
+    pitch = round_up(blocks, 2) if params.k_direction_align and size == 4 else blocks
+    shape = (ceil_div(params.m, ROWS), ROWS, blocks, c0)
+    return fm.strided(shape, (pitch * FRACTAL_BYTES, BLOCK_BYTES, FRACTAL_BYTES, size))
+
+
+def right_operand(filter: LocalTensor, n: int, k: int) -> Region:
+    """The transpose of B, with the same axes as A."""
+    dtype, columns = filter.dtype, ceil_div(n, ROWS)
+    shape = (columns, ROWS, _blocks(dtype, k), per_block(dtype))
+    return filter.strided(shape, (FRACTAL_BYTES, BLOCK_BYTES, columns * FRACTAL_BYTES, dtype.itemsize))
+
+
+def _blocks(dtype: DType, k: int) -> int:
+    return ceil_div(k * dtype.bits, 8 * BLOCK_BYTES)
+
+
+def as_rows(operand: Array, length: int) -> Array:
+    """An operand as a plain matrix. Copying whole blocks is much faster than copying their elements."""
+    blocks = operand.view(_BLOCK).copy().reshape(-1, operand.shape[2])
+    return blocks.view(operand.dtype)[:, :length]
+
+
+def accumulate(product: Array, start: Array | None) -> Array:
+    if start is not None:
+        product += start
+    return product if product.dtype == np.float32 else product.clip(_INT32.min, _INT32.max)
+
+
+def _widener(core: Core, dtype: DType) -> Callable[[Array], Array]:
+    """To the type that BLAS multiplies in. float64 holds every integer sum exactly."""
+    if dtype is dtypes.int4:
+        return lambda pairs: unpack_int4(pairs).astype(np.float64)
+    if dtype is dtypes.float32 and _HF32 in core.registers:
+        return partial(_to_hf32, ties_to_zero=_HF32_TIES_TO_ZERO in core.registers)
+    return partial(np.asarray, dtype=np.float64 if dtype.is_int() else np.float32)
+
+
+def _to_hf32(values: Array, ties_to_zero: bool) -> Array:
+    bits, below_half = values.view(np.uint32), (1 << _HF32_DROPPED_BITS - 1) - 1
+    raised = bits + below_half if ties_to_zero else bits + below_half + (bits >> _HF32_DROPPED_BITS & 1)
+    return np.where(np.isnan(values), values, (raised >> _HF32_DROPPED_BITS << _HF32_DROPPED_BITS).view(np.float32))
