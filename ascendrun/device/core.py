@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from ascendrun.device.enums import CUBE_CORE_PIPES, MEMORY_AT, VECTOR_CORE_PIPES, TPosition
 from ascendrun.device.events import Events
 from ascendrun.device.faults import Violation, illegal
-from ascendrun.device.memory import Allocation, Buffer, OnChipMemory
+from ascendrun.device.memory import Buffer, OnChipMemory
 from ascendrun.device.observer import Observer, ignore_step
 from ascendrun.device.region import Region
 from ascendrun.device.source import Site, calling_site
@@ -57,7 +57,6 @@ class Core:
 
         self.waiting: tuple[Callable[[], bool], str, Site] | None = None
         self.polls = 0
-        self._polled: tuple[Allocation, int] | None = None
 
     def where(self) -> Site:
         return self.site or calling_site()
@@ -142,10 +141,8 @@ class Core:
             self.launch.pause()
             self.waiting = None
 
-    def note_poll(self, allocation: Allocation, offset: int) -> None:
-        """A core that keeps reading one address may be spinning on it, so the others get a turn."""
-        if self._polled != (allocation, offset):
-            self._polled, self.polls = (allocation, offset), 0
+    def note_poll(self) -> None:
+        """A core that keeps looking at global memory may be spinning on it, so the others get a turn."""
         self.polls += 1
         if self.polls % _POLLS_PER_TURN == 0:
             self.launch.pause()

@@ -58,6 +58,9 @@ class Observer:
     def write_global(self, allocation: Allocation, offset: int, dtype: DType, cached: bool, site: Site) -> None:
         pass
 
+    def handshake(self, allocation: Allocation, start: int, end: int, reads: bool, site: Site) -> None:
+        """A call polls these bytes or stores a signal in them. Such accesses are meant to race."""
+
     def flush_cache(self, allocation: Allocation | None, offset: int) -> None:
         """The data cache writes back the line at this offset or, with no allocation, every line."""
 

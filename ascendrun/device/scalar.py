@@ -27,7 +27,7 @@ def require_whole_bytes(dtype: DType) -> None:
 def load_global(core: "Core", address: "GlobalAddress", count: int) -> Array:
     allocation, offset, dtype = address.allocation, address.offset, address.dtype
     require_whole_bytes(dtype)
-    core.note_poll(allocation, offset)
+    core.note_poll()
     core.observer.read_global(allocation, offset, dtype, count, core.where())
     if not _is_inside(allocation, offset, count * dtype.itemsize):
         return np.full(count, poison(dtype))
@@ -39,7 +39,6 @@ def store_global(core: "Core", address: "GlobalAddress", value: Any, *, cached: 
     allocation, offset, dtype = address.allocation, address.offset, address.dtype
     require_whole_bytes(dtype)
     core.observer.write_global(allocation, offset, dtype, cached, core.where())
-    core.polls = 0
     if _is_inside(allocation, offset, dtype.itemsize):
         np.frombuffer(allocation.data, dtype.numpy, 1, offset)[0] = dtype.scalar(value)
 

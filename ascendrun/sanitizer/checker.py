@@ -13,7 +13,7 @@ from ascendrun.device.observer import Announce, Observer
 from ascendrun.device.region import Region
 from ascendrun.device.source import Site
 from ascendrun.device.step import Step
-from ascendrun.dtypes import DType
+from ascendrun.dtypes import DType, int32
 from ascendrun.sanitizer import bounds
 from ascendrun.sanitizer.clocks import Clock, Clocks, Knowledge, merged
 from ascendrun.sanitizer.cross_core import CacheLines, Counters
@@ -285,6 +285,11 @@ class CoreChecker(Observer):
             self._scalar_checks[key] = self._global_check(allocation, pattern, 0)
         self._issued[S] += 1
         self._scalar_checks[key](site, offset, self._issued[S])
+
+    def handshake(self, allocation: Allocation, start: int, end: int, reads: bool, site: Site) -> None:
+        if reads:
+            self._definedness.check_scalar_read(allocation, None, int32, start, end, site, self._core.label)
+        self._state.origins.shadow_of(allocation).define(start, end)
 
     def flush_cache(self, allocation: Allocation | None, offset: int) -> None:
         self._state.cache_lines.flush(self._clocks, allocation, offset)

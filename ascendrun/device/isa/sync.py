@@ -19,6 +19,8 @@ def set_flag(core: Core, event: HardEvent, event_id: I32 = 0) -> None:
 @immediate("WaitFlag", template="HardEvent event")
 def wait_flag(core: Core, event: HardEvent, event_id: I32 = 0) -> None:
     core.events.wait(event, event_id, core.where())
+    if event is HardEvent.MTE2_S:
+        core.note_poll()
 
 
 @immediate("PipeBarrier", template="PipeID pipe")
@@ -26,6 +28,8 @@ def pipe_barrier(core: Core, pipe: PipeID) -> None:
     if pipe is PipeID.PIPE_S:
         raise illegal("a barrier on PIPE_S is a hardware error", "the scalar unit orders itself; remove it")
     core.observer.barrier(None if pipe is PipeID.PIPE_ALL else pipe_index(pipe))
+    if pipe is PipeID.PIPE_ALL:
+        core.note_poll()
 
 
 @immediate("CrossCoreSetFlag", template="uint8_t modeId, PipeID pipe")
