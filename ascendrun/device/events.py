@@ -1,54 +1,62 @@
 """Events between the pipes of one core: a bit for each kind and id."""
 
 from collections import defaultdict
-from heapq import heappop, heappush
 from typing import TYPE_CHECKING, Any
 
-from ascendrun.device.enums import EVENT_PIPES, HardEvent
-from ascendrun.device.faults import DeviceFault, Violation, require_range
+from ascendrun.device.enums import EVENT_PIPES, HardEvent, PipeID
+from ascendrun.device.faults import DeviceFault, Violation, illegal, require_range
+from ascendrun.device.running import running_core
 from ascendrun.device.source import Site
 
 if TYPE_CHECKING:
     from ascendrun.device.core import Core
+    from ascendrun.device.queues import TQueBind
 
 EVENT_IDS = 8
 
 
-def ids_exhausted(event: HardEvent) -> DeviceFault:
-    return DeviceFault(
-        "flag",
-        f"all {EVENT_IDS} ids of event {event.name} are in use",
-        "queues share these ids: use at most 8 buffers per position, and release the ids that you allocate",
-    )
-
-
 class Events:
+    """Queues draw on the same ids. They are taken to hold the lowest ones that the kernel has not allocated."""
+
     def __init__(self, core: "Core") -> None:
         self._core = core
-        # A heap per kind, since the lowest free id goes first. Queues draw on the same heaps.
-        self.free_ids: dict[HardEvent, list[int]] = defaultdict(lambda: list(range(EVENT_IDS)))
-        self._allocated: set[tuple[HardEvent, int]] = set()
+        self.queues: list[TQueBind] = []
+        self._allocated: dict[HardEvent, set[int]] = defaultdict(set)
         self._pending: dict[tuple[HardEvent, int], list[tuple[Any, Site]]] = defaultdict(list)
 
+    def _split_ids(self, event: HardEvent) -> tuple[list[int], list[int]]:
+        """The ids that queues hold, and the free ones."""
+        allocated = self._allocated[event]
+        ids = [event_id for event_id in range(EVENT_IDS) if event_id not in allocated]
+        held = sum(queue.pending_events(event) for queue in self.queues if event in queue.events)
+        return ids[:held], ids[held:]
+
+    def may_run_out(self, event: HardEvent) -> bool:
+        slots = sum(len(queue.slots) for queue in self.queues if event in queue.events)
+        return slots + len(self._allocated[event]) > EVENT_IDS
+
     def fetch_id(self, event: HardEvent) -> int:
-        if not self.free_ids[event]:
-            raise ids_exhausted(event)
-        return self.free_ids[event][0]
+        free = self._split_ids(event)[1]
+        if not free:
+            help = "queues share these ids: use at most 8 buffers per position, and release the ids that you allocate"
+            raise DeviceFault("flag", f"all {EVENT_IDS} ids of event {event.name} are in use", help)
+        return free[0]
 
     def allocate_id(self, event: HardEvent) -> int:
-        self._allocated.add((event, self.fetch_id(event)))
-        return heappop(self.free_ids[event])
+        event_id = self.fetch_id(event)
+        self._allocated[event].add(event_id)
+        self.recount()
+        return event_id
+
+    def recount(self) -> None:
+        for queue in self.queues:
+            queue.is_crowded = any(map(self.may_run_out, queue.events))
 
     def release_id(self, event: HardEvent, event_id: int) -> None:
-        if (event, event_id) in self._allocated:
-            self._allocated.remove((event, event_id))
-            heappush(self.free_ids[event], event_id)
-        elif event_id not in self.free_ids[event]:
-            self._core.violate(Violation("flag", f"{event.name} id {event_id} is released but was not allocated"))
+        self._allocated[event].discard(event_id)
 
     def release_all_ids(self) -> None:
-        for event, event_id in sorted(self._allocated):
-            self.release_id(event, event_id)
+        self._allocated.clear()
 
     def set(self, event: HardEvent, event_id: int, site: Site) -> None:
         if not self._exists(event, event_id):
@@ -58,7 +66,7 @@ class Events:
             message = f"{event.name} id {event_id} is set again before any wait, which can hang the core"
             help = "wait for the event before setting it again, or use another id"
             observer.violate(Violation("flag", message, help, places=[(pending[-1][1], "set first")]), site)
-        elif event_id not in self.free_ids[event] and (event, event_id) not in self._allocated:
+        elif event_id in self._split_ids(event)[0]:
             message = f"{event.name} id {event_id} is set while a queue has the same event pending"
             help = "take the id from the TPipe with fetch_event_id or alloc_event_id"
             observer.violate(Violation("flag", message, help, "warning"), site)
@@ -87,3 +95,21 @@ class Events:
                 message = f"{event.name} id {event_id} is still set when the kernel ends"
                 help = "wait for it before returning; a bit left set disturbs the next kernel"
                 self._core.observer.violate(Violation("flag", message, help, "warning"), pending[-1][1])
+
+
+class TQueSync:
+    """An event that is named by its two pipes."""
+
+    def __init__(self, src: PipeID, dst: PipeID) -> None:
+        name = f"{src.name}_{dst.name}".replace("PIPE_", "")
+        if name not in HardEvent.__members__:
+            raise illegal(f"there is no event from {src.name} to {dst.name}")
+        self._event = HardEvent[name]
+
+    def set_flag(self, id: int) -> None:
+        core = running_core()
+        core.events.set(self._event, id, core.where())
+
+    def wait_flag(self, id: int) -> None:
+        core = running_core()
+        core.events.wait(self._event, id, core.where())

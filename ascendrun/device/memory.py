@@ -16,6 +16,7 @@ from ascendrun.errors import BadInput
 POISON = b"\xda\x7f"
 
 _ALIGNMENTS = {"UB": 32, "L1": 32, "L0A": 512, "L0B": 512, "L0C": 64, "BT": 64, "FB": 64, "CMPMASK": 16}
+FREE, QUEUED = "free", "queued"
 _GM_ALIGNMENT = 512
 # Untouched address space on each side of an allocation. A stray C++ pointer lands here, not in a neighbour.
 _GM_GUARD = MIB
@@ -59,7 +60,7 @@ class OnChipMemory(Memory):
 class Buffer:
     """The part of an on-chip memory that a queue slot, a TBuf or a static tensor owns."""
 
-    __slots__ = ("end", "is_free", "memory", "position", "site", "slot", "start")
+    __slots__ = ("end", "holder", "memory", "position", "site", "slot", "start")
 
     def __init__(
         self, memory: OnChipMemory, position: TPosition, start: int, size: int, site: Site, slot: int | None
@@ -70,8 +71,13 @@ class Buffer:
         self.end = start + size
         self.site = site
         self.slot = slot  # its number within a queue
-        self.is_free = slot is not None
+        # A queue's slot is FREE, QUEUED, or in the kernel's hands; then this is the queue that lent it.
+        self.holder: object = None if slot is None else FREE
         memory.buffers.append(self)
+
+    @property
+    def is_free(self) -> bool:
+        return self.holder is FREE
 
     @property
     def name(self) -> str:

@@ -1,6 +1,7 @@
 """What the device announces. The sanitizer and the profiler fill in the hooks that they need."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from ascendrun.device.faults import Violation
@@ -67,9 +68,6 @@ class Observer:
     def add_buffer(self, buffer: Buffer) -> None:
         pass
 
-    def discard(self, buffer: Buffer) -> None:
-        """A queue slot was freed, so its contents no longer mean anything."""
-
     def expose(self, buffer: Buffer) -> None:
         """The kernel took a raw pointer to the buffer. Accesses through it are not announced."""
 
@@ -78,6 +76,18 @@ class Observer:
 
     def finish(self) -> None:
         """The core returned, or the launch was stopped."""
+
+    # A queue asks for these once, so that an observer can hand it functions made for its pipes.
+
+    def signaller(self, pipe: int) -> Callable[[], Any]:
+        return partial(self.signal, pipe)
+
+    def waiter(self, pipe: int) -> Callable[[Any], None]:
+        return partial(self.wait, pipe)
+
+    def releaser(self, slot: Buffer, pipe: int) -> Callable[[], Any]:
+        """Signals that the pipe is done with a slot, whose contents then no longer mean anything."""
+        return self.signaller(pipe)
 
 
 class Listener:
@@ -130,6 +140,18 @@ class ObserverPair(Observer):
     def wait(self, pipe: int, token: Any) -> None:
         self._first.wait(pipe, token[0])
         self._second.wait(pipe, token[1])
+
+    def signaller(self, pipe: int) -> Callable[[], Any]:
+        first, second = self._first.signaller(pipe), self._second.signaller(pipe)
+        return lambda: (first(), second())
+
+    def waiter(self, pipe: int) -> Callable[[Any], None]:
+        first, second = self._first.waiter(pipe), self._second.waiter(pipe)
+        return lambda token: first(token[0]) or second(token[1])
+
+    def releaser(self, slot: Buffer, pipe: int) -> Callable[[], Any]:
+        first, second = self._first.releaser(slot, pipe), self._second.releaser(slot, pipe)
+        return lambda: (first(), second())
 
     def raise_counter(self, core_number: int, flag_id: int, tokens: Sequence[Any], site: Site) -> None:
         self._first.raise_counter(core_number, flag_id, [token[0] for token in tokens], site)

@@ -1,14 +1,13 @@
 """Queues and plain buffers. A queue hands its slots from one pipe to another, with an event each way."""
 
 from collections import deque
-from heapq import heappop, heappush
+from collections.abc import Callable
 from sys import _getframe
 from typing import TYPE_CHECKING, Any
 
 from ascendrun.device.enums import EVENT_PIPES, MEMORY_AT, HardEvent, TPosition
-from ascendrun.device.events import ids_exhausted
 from ascendrun.device.faults import DeviceFault, Place, Violation
-from ascendrun.device.memory import Buffer, OnChipMemory
+from ascendrun.device.memory import FREE, QUEUED, Buffer, OnChipMemory
 from ascendrun.device.source import UNKNOWN_SITE, Site
 from ascendrun.device.tensors import LocalTensor
 from ascendrun.dtypes import DType
@@ -55,33 +54,31 @@ def _forward_event(src: TPosition, dst: TPosition) -> HardEvent:
     return HardEvent[name]
 
 
-class _Channel:
-    """One kind of event, as a queue uses it."""
+def _user_pipes(src: TPosition, dst: TPosition | None) -> tuple[int, ...]:
+    """A call may name the route of one hand-over itself."""
+    return EVENT_PIPES[_forward_event(src, TPosition.GM if dst is None else dst)]
 
-    __slots__ = ("event", "free_ids", "setter", "waiter")
 
-    def __init__(self, core: "Core", event: HardEvent) -> None:
-        self.event = event
-        self.setter, self.waiter = EVENT_PIPES[event]
-        self.free_ids = core.events.free_ids[event]
+_NO_EVENT = object()
 
 
 class Slot(Buffer):
     """One buffer of a queue."""
 
-    __slots__ = ("channel", "event_id", "following", "is_queued", "queue", "taken_at", "tensors", "token")
+    __slots__ = ("following", "queue", "release", "taken_at", "tensors", "token")
     following: "Slot"
+    release: Callable[[], Any]
 
     def __init__(self, queue: "TQueBind", memory: OnChipMemory, start: int, size: int, site: Site, number: int) -> None:
         super().__init__(memory, queue.position, start, size, site, number)
         self.queue = queue
-        self.is_queued = False
         self.taken_at = UNKNOWN_SITE
-        self.tensors: dict[DType, LocalTensor] = {}
-        # The event that was set for this slot and not yet waited for.
-        self.channel: _Channel | None = None
-        self.event_id = 0
-        self.token: Any = None
+        self.tensors: dict[Any, LocalTensor] = {}
+        self.token: Any = _NO_EVENT  # of the event that was set when it was enqueued or freed
+
+
+_NO_SLOT: Any = object.__new__(Slot)
+_NO_SLOT.holder = None
 
 
 def _not_initialised(holder: object) -> DeviceFault:
@@ -92,117 +89,109 @@ def _not_initialised(holder: object) -> DeviceFault:
 class TQueBind:
     """A queue for data that travels from position `src` to position `dst`."""
 
-    __slots__ = ("_back", "_core", "_forward", "_next", "_queued", "depth", "position", "route", "slots")
-    _back: _Channel
+    __slots__ = (
+        *("_await_data", "_await_slot", "_capacity", "_core", "_hand_on", "_next", "_queued"),
+        *("depth", "events", "is_crowded", "position", "route", "slots"),
+    )
     _core: "Core"
-    _forward: _Channel
+    events: tuple[HardEvent, HardEvent]  # the one that hands data on, and the one that hands the slot back
 
     def __init__(
-        self,
-        src: TPosition = TPosition.VECIN,
-        dst: TPosition = TPosition.VECIN,
-        depth: int = 0,
-        mask: int = 0,
+        self, src: TPosition = TPosition.VECIN, dst: TPosition = TPosition.VECIN, depth: int = 0, mask: int = 0
     ) -> None:
         self.route = (src, dst)
         self.position = dst if dst in MEMORY_AT else src
         self.depth = depth
         self.slots: list[Slot] = []
-        self._next: Slot | None = None
+        self.is_crowded = False  # its events could run out of ids, so each has to be counted
+        self._next: Slot = _NO_SLOT
         self._queued: deque[Slot] = deque()
 
     def attach(self, core: "Core", slots: list[Slot]) -> None:
         """Take the memory that a pipe or a pool laid out."""
         forward = _forward_event(*self.route)
-        back = HardEvent["_".join(reversed(forward.name.split("_")))]
-        self._core, self._forward, self._back = core, _Channel(core, forward), _Channel(core, back)
-        self.slots, self._next = slots, slots[0]
+        self.events = (forward, HardEvent["_".join(reversed(forward.name.split("_")))])
+        self._core, self.slots, self._next, self._capacity = core, slots, slots[0], self.depth or len(slots)
         self._queued.clear()
+        observer, (producer, consumer) = core.observer, self.pipes
+        self._hand_on = observer.signaller(producer)
+        self._await_data, self._await_slot = observer.waiter(consumer), observer.waiter(producer)
         for slot, following in zip(slots, slots[1:] + slots[:1], strict=True):
-            slot.following = following
+            slot.following, slot.release = following, observer.releaser(slot, consumer)
+        if self not in core.events.queues:
+            core.events.queues.append(self)
+        core.events.recount()
 
     @property
-    def pipes(self) -> tuple[int, int]:
-        return self._forward.setter, self._forward.waiter
+    def pipes(self) -> tuple[int, ...]:
+        return EVENT_PIPES[self.events[0]]
 
-    # The four calls below run a dozen times per tile, so each sets or waits for its event in line.
+    def pending_events(self, event: HardEvent) -> int:
+        if event is self.events[0]:
+            return len(self._queued)
+        return sum(slot.holder is FREE and slot.token is not _NO_EVENT for slot in self.slots)
+
+    # The four calls below run a dozen times per tile, so all that is rare happens elsewhere.
 
     def alloc_tensor(self, dtype: DType | LocalTensor) -> Any:
         slot = self._next
-        if slot is None or not slot.is_free:
+        if slot.holder is not FREE:
             slot = self._find_free_slot()
-        core, frame = self._core, _getframe(1)
         self._next = slot.following
-        slot.is_free = False
-        slot.taken_at = core.site or (frame.f_code, frame.f_lasti)
-        channel = slot.channel
-        if channel is not None:
-            slot.channel = None
-            heappush(channel.free_ids, slot.event_id)
-            core.observer.wait(channel.waiter, slot.token)
-        return slot.tensors.get(dtype) or self._tensor(slot, dtype)  # type: ignore[arg-type]
+        slot.holder = self
+        slot.taken_at = self._core.site or ((frame := _getframe(1)).f_code, frame.f_lasti)
+        if slot.token is not _NO_EVENT:
+            self._await_slot(slot.token)
+        try:
+            return slot.tensors[dtype]
+        except KeyError:
+            return self._tensor(slot, dtype)
 
     def enque(
-        self,
-        tensor: LocalTensor,
-        src_user_pos: TPosition | None = None,
-        dst_user_pos: TPosition | None = None,
+        self, tensor: LocalTensor, src_user_pos: TPosition | None = None, dst_user_pos: TPosition | None = None
     ) -> bool:
         slot: Any = tensor.buffer
-        if type(slot) is not Slot or slot.queue is not self or slot.is_free or slot.is_queued:
-            self._reject(slot, "enqueued")
+        queued = self._queued
+        is_unusual = slot.holder is not self or self.is_crowded or (queued and len(queued) >= self._capacity)
+        if is_unusual and not self._may_enque(slot):
             return False
-        if len(self._queued) >= (self.depth or len(self.slots)):
-            self._report_full()
-        channel = self._forward
-        if src_user_pos is not None and dst_user_pos is not None:
-            channel = _Channel(self._core, _forward_event(src_user_pos, dst_user_pos))
-        if not channel.free_ids:
-            raise ids_exhausted(channel.event)
-        slot.is_queued = True
-        slot.channel = channel
-        slot.event_id = heappop(channel.free_ids)
-        slot.token = self._core.observer.signal(channel.setter)
-        self._queued.append(slot)
+        slot.holder = QUEUED
+        if src_user_pos is None:
+            slot.token = self._hand_on()
+        else:
+            slot.token = self._core.observer.signal(_user_pipes(src_user_pos, dst_user_pos)[0])
+        queued.append(slot)
         return True
 
     def deque(
-        self,
-        dtype: DType | LocalTensor,
-        src_user_pos: TPosition | None = None,
-        dst_user_pos: TPosition | None = None,
+        self, dtype: DType | LocalTensor, src_user_pos: TPosition | None = None, dst_user_pos: TPosition | None = None
     ) -> Any:
-        if not self._queued:
-            raise self._empty()
-        slot = self._queued.popleft()
-        slot.is_queued = False
-        channel = slot.channel
-        if channel is not None:
-            slot.channel = None
-            heappush(channel.free_ids, slot.event_id)
-            self._core.observer.wait(channel.waiter, slot.token)
-        return slot.tensors.get(dtype) or self._tensor(slot, dtype)  # type: ignore[arg-type]
+        try:
+            slot = self._queued.popleft()
+        except IndexError:
+            raise self._empty() from None
+        slot.holder = self
+        if src_user_pos is None:
+            self._await_data(slot.token)
+        else:
+            self._core.observer.wait(_user_pipes(src_user_pos, dst_user_pos)[1], slot.token)
+        try:
+            return slot.tensors[dtype]
+        except KeyError:
+            return self._tensor(slot, dtype)
 
     def free_tensor(self, tensor: LocalTensor) -> None:
         slot: Any = tensor.buffer
-        if type(slot) is not Slot or slot.queue is not self or slot.is_free:
-            self._reject(slot, "freed")
+        if (slot.holder is not self or self.is_crowded) and not self._may_free(slot):
             return
-        if slot.is_queued:
-            self._drop_from_queue(slot)
-        channel, observer = self._back, self._core.observer
-        if not channel.free_ids:
-            raise ids_exhausted(channel.event)
-        observer.discard(slot)
-        slot.is_free = True
-        slot.channel = channel
-        slot.event_id = heappop(channel.free_ids)
-        slot.token = observer.signal(channel.setter)
+        slot.holder = FREE
+        slot.token = slot.release()
 
     def free_all_event(self) -> None:
         for slot in self.slots:
-            if slot.is_free:
-                self._settle(slot)
+            if slot.is_free and slot.token is not _NO_EVENT:
+                self._await_slot(slot.token)
+                slot.token = _NO_EVENT
 
     def has_idle_buffer(self) -> bool:
         return any(slot.is_free for slot in self.slots)
@@ -221,24 +210,13 @@ class TQueBind:
         self.free_all_event()
         for slot in self.slots:
             if not slot.is_free:
-                state = "enqueued but never dequeued" if slot.is_queued else "allocated but never freed"
-                violation = Violation(
-                    "leak", f"a tensor of {slot.name} is {state}", "call free_tensor on every path", "warning"
+                state = "enqueued but never dequeued" if slot.holder is QUEUED else "allocated but never freed"
+                message = f"a tensor of {slot.name} is {state}"
+                self._core.observer.violate(
+                    Violation("leak", message, "call free_tensor on every path", "warning"), slot.taken_at
                 )
-                self._core.observer.violate(violation, slot.taken_at)
-                self._forget_event(slot)
-        self.slots, self._next = [], None
+        self.slots, self._next = [], _NO_SLOT
         self._queued.clear()
-
-    def _settle(self, slot: Slot) -> None:
-        if slot.channel is not None:
-            self._core.observer.wait(slot.channel.waiter, slot.token)
-        self._forget_event(slot)
-
-    def _forget_event(self, slot: Slot) -> None:
-        if slot.channel is not None:
-            heappush(slot.channel.free_ids, slot.event_id)
-            slot.channel = None
 
     def _tensor(self, slot: Slot, wanted: DType | LocalTensor) -> LocalTensor:
         """The slot as a tensor of a type. The in-place forms pass a tensor, which is pointed at the slot."""
@@ -249,9 +227,9 @@ class TQueBind:
         return tensor
 
     def _find_free_slot(self) -> Slot:
-        slot = self._next
-        if slot is None:
+        if not self.slots:
             raise _not_initialised(self)
+        slot = self._next
         for _ in self.slots:
             if slot.is_free:
                 return slot
@@ -272,9 +250,27 @@ class TQueBind:
         message = f"dequeues from {self.slots[0].name}, which is empty"
         return DeviceFault("queue", message, "enqueue a tensor first, on every path", self._holders())
 
-    def _report_full(self) -> None:
-        message = f"{self.slots[0].name} has depth {self.depth} and already holds {len(self._queued)}"
-        self._core.violate(Violation("queue", message, "dequeue first, or raise the queue's depth"))
+    def _may_enque(self, slot: Slot) -> bool:
+        if slot.holder is not self:
+            self._reject(slot, "enqueued")
+            return False
+        if len(self._queued) >= self._capacity:
+            message = f"{slot.name} has depth {self.depth} and already holds {len(self._queued)}"
+            self._core.violate(Violation("queue", message, "dequeue first, or raise the queue's depth"))
+        self._core.events.fetch_id(self.events[0])
+        return True
+
+    def _may_free(self, slot: Slot) -> bool:
+        if slot in self._queued:
+            message = f"a tensor of {slot.name} is freed while it is still enqueued"
+            help = "dequeue it first; otherwise nothing waits for the event that enqueueing set"
+            self._core.violate(Violation("queue", message, help, "warning"))
+            self._queued.remove(slot)
+        elif slot.holder is not self:
+            self._reject(slot, "freed")
+            return False
+        self._core.events.fetch_id(self.events[1])
+        return True
 
     def _reject(self, buffer: Buffer, action: str) -> None:
         if not self.slots:
@@ -285,14 +281,6 @@ class TQueBind:
         state = "is already free" if buffer.is_free else "is already in the queue"
         message = f"a tensor of {buffer.name} is {action} but {state}"
         self._core.violate(Violation("queue", message, places=[(buffer.taken_at, "allocated")]))
-
-    def _drop_from_queue(self, slot: Slot) -> None:
-        message = f"a tensor of {slot.name} is freed while it is still enqueued"
-        help = "dequeue it first; otherwise nothing waits for the event that enqueueing set"
-        self._core.violate(Violation("queue", message, help, "warning"))
-        self._queued.remove(slot)
-        self._forget_event(slot)
-        slot.is_queued = False
 
 
 class TQue(TQueBind):

@@ -229,16 +229,16 @@ class GlobalTensor(Tensor):
 
     def __getitem__(self, key: slice | int) -> "GlobalTensor":
         # One of these is made per copy, so it carries only what differs from its origin.
-        offset = key.start if type(key) is slice and key.stop is key.step else None
-        if type(offset) is not int:
-            offset = _offset_in(key)
-        view = _new(GlobalTensor)
+        view = GlobalTensor()
         try:
+            offset = key.start  # type: ignore[union-attr]
+            if type(offset) is not int or key.stop is not key.step:  # type: ignore[union-attr]
+                offset = _offset_in(key)
             view.origin = self.origin
         except AttributeError:
-            raise self._unbound() from None
+            offset, view.origin = _offset_in(key), origin_of(self)
         view.dtype = dtype = self.dtype
-        view.base = self.base + (offset * dtype.bits >> 3)
+        view.base = self.base + offset * dtype.bits // 8
         view.size = self.size - offset
         return view
 

@@ -27,25 +27,29 @@ def python_function(call: Call) -> Callable[..., Any]:
             step = None
         if step is None or kwargs:
             return _bind_and_run(call, args, kwargs, (frame.f_code, frame.f_lasti), (call, args), args)
-        return core.execute(step, core.site or (frame.f_code, frame.f_lasti), 0)
+        step.announce((frame.f_code, frame.f_lasti), 0)
+        step.run(0)
+        if step.mask_after is not None:
+            core.mask = step.mask_after
+        return None
 
-    def transfer(*args: Any, **kwargs: Any) -> Any:
+    def data_copy(dst: Any, src: Any, count: Any = None, *more: Any, **kwargs: Any) -> None:
         frame = _getframe(1)
         try:
-            core = _current().core
-            dst, src, count = args
-            key: Hashable = (call, dst.origin, src.origin, count) if type(count) is int else None
-        except (AttributeError, ValueError):
-            return _bind_and_run(call, args, kwargs, (frame.f_code, frame.f_lasti), None, ())
-        step = core.steps.get(key)
-        if step is None or kwargs:
-            return _bind_and_run(call, args, kwargs, (frame.f_code, frame.f_lasti), key, args[2:])
-        step.announce(core.site or (frame.f_code, frame.f_lasti), dst.base + src.base)
-        return step.run(dst.base + src.base)
+            step = _current().core.steps[dst.origin, src.origin, count]
+        except (AttributeError, KeyError, TypeError):
+            pass
+        else:
+            base = dst.base + src.base
+            step.announce((frame.f_code, frame.f_lasti), base)
+            step.run(base)
+            return
+        args = (dst, src) if count is None else (dst, src, count, *more)
+        key = (getattr(dst, "origin", None), getattr(src, "origin", None), count) if type(count) is int else None
+        _bind_and_run(call, args, kwargs, (frame.f_code, frame.f_lasti), key, args[2:])
 
-    chosen = transfer if call.name == "DataCopy" else function
-    chosen.__name__ = chosen.__qualname__ = call.python_name
-    return chosen
+    function.__name__ = function.__qualname__ = call.python_name
+    return data_copy if call.name == "DataCopy" else function
 
 
 def _bind_and_run(
@@ -63,8 +67,8 @@ def _bind_and_run(
         if not core.decoding_saw_data:
             core.remember(key, step)
         index = overload.global_operand
-        return core.execute(step, core.site or site, 0 if index is None else values[index].base)
-    return overload.invoke(core, values, core.site or site)
+        return core.execute(step, site, 0 if index is None else values[index].base)
+    return overload.invoke(core, values, site)
 
 
 def _is_own_key(value: Any) -> bool:

@@ -1,183 +1,148 @@
-"""Undefined bytes. They flow silently, and are reported at the host or at a scalar read."""
+"""Moves the marks of undefined bytes along with the data. They flow silently until `origins` reports them."""
 
 from collections.abc import Callable, Hashable
 from functools import reduce
-from typing import NamedTuple
 
 import numpy as np
 
 from ascendrun.device.faults import Violation
-from ascendrun.device.memory import Allocation, Buffer, Memory
+from ascendrun.device.memory import FREE, Allocation, Buffer, Memory
+from ascendrun.device.observer import Announce
 from ascendrun.device.region import Region
 from ascendrun.device.source import Site
 from ascendrun.device.step import Effect
 from ascendrun.dtypes import Array, DType
 from ascendrun.sanitizer import shadow
-from ascendrun.sanitizer.findings import Report
+from ascendrun.sanitizer.bounds import used_after_free
+from ascendrun.sanitizer.footprint import Footprints
 from ascendrun.sanitizer.naming import buffer_of, name_elements
-from ascendrun.sanitizer.shadow import DEFINED, UNWRITTEN, GlobalShadow, LocalShadow
+from ascendrun.sanitizer.origins import Origins
+from ascendrun.sanitizer.shadow import DEFINED, UNWRITTEN, LocalShadow
 
-Track = Callable[[Site, int], None]
-
-_FIRST_CERTAIN = 192  # marks from here up are errors for any host, and win where marks mix
 _ZEROS = memoryview(bytes(1 << 20))
 _UNWRITTEN = memoryview(bytes([UNWRITTEN]) * (1 << 20))
-_HELP = "write these bytes first, or keep them out of the result"
-
-
-class Origin(NamedTuple):
-    site: Site
-    story: str
-
-
-class Origins:
-    """What each mark stands for, and the marks of global memory. Both outlive a launch."""
-
-    def __init__(self, report: Report, is_lenient: bool) -> None:
-        self.report = report
-        self.raw_pointers_seen = False
-        self._is_lenient = is_lenient
-        self._marks: dict[Hashable, int] = {}
-        self._origins: dict[int, Origin] = {}
-        self._next = {False: UNWRITTEN + 1, True: _FIRST_CERTAIN}
-        self._shadows: dict[Allocation, GlobalShadow] = {}
-
-    def shadow_of(self, allocation: Allocation) -> GlobalShadow:
-        if allocation not in self._shadows:
-            self._shadows[allocation] = GlobalShadow(allocation)
-        return self._shadows[allocation]
-
-    def forget(self, allocation: Allocation) -> None:
-        self._shadows.pop(allocation, None)
-
-    def mark(self, site: Site, subject: Hashable, is_certain: bool, story: Callable[[], str]) -> int:
-        key = (site, subject, is_certain)
-        if key not in self._marks:
-            mark, last = self._next[is_certain], 255 if is_certain else _FIRST_CERTAIN - 1
-            self._next[is_certain] = min(mark + 1, last)
-            self._origins[mark] = Origin(site, story()) if mark < last else Origin(("", 0), "memory that nobody wrote")
-            self._marks[key] = mark
-        return self._marks[key]
-
-    def excuse_raw_stores(self, allocation: Allocation) -> None:
-        """Fresh global memory is zero, so an unwritten byte that is not was stored through a raw pointer."""
-        state = self.shadow_of(allocation)
-        if self.raw_pointers_seen and not state.has_raw_stores:
-            unwritten = state.marks == UNWRITTEN
-            if allocation.data[unwritten].any():
-                state.has_raw_stores = True
-                state.marks[unwritten] = DEFINED
-
-    def check_host_read(self, allocation: Allocation, start: int, end: int, site: Site) -> None:
-        state = self.shadow_of(allocation)
-        if state.is_defined(start, end):
-            return
-        self.excuse_raw_stores(allocation)
-        marks = state.marks[start:end]
-        store_site, dtype = state.last_store
-        for mark in np.unique(marks[marks != DEFINED]).tolist():
-            is_marked = marks == mark
-            first = int(is_marked.argmax())
-            length = int(is_marked[first:].argmin()) or len(marks) - first
-            where = name_elements(allocation, None, dtype, start + first, start + first + length)
-            if more := (int(is_marked.sum()) - length) // dtype.itemsize:
-                where += f" and {more:,} more elements"
-            severity = "warning" if self._is_lenient and mark < _FIRST_CERTAIN else "error"
-            if mark == UNWRITTEN:
-                message, help = (
-                    f"the host reads {where}, which nothing wrote",
-                    "check the tail and each core's share",
-                )
-                places = [(store_site, "the last store to it")]
-            else:
-                origin = self._origins[mark]
-                message, help = f"the host reads {where}, which comes from {origin.story}", _HELP
-                places = [(origin.site, "undefined bytes enter here")]
-            violation = Violation("undefined", message, help, severity, places)
-            self.report.add(violation, site, note="read by the host", subject=allocation.name)
-
-    def report_scalar_read(self, mark: int, where: str, site: Site, core: str) -> None:
-        if mark == UNWRITTEN:
-            violation = Violation("undefined", f"a scalar read of {where}, which nothing wrote", _HELP)
-        else:
-            origin = self._origins[mark]
-            message = f"a scalar read of {where}, which comes from {origin.story}"
-            violation = Violation("undefined", message, _HELP, places=[(origin.site, "undefined bytes enter here")])
-        self.report.add(violation, site, core, note="scalar read")
 
 
 class Definedness:
-    """Moves the marks of one core's memories along with the data."""
+    """One core's part.
 
-    def __init__(self, origins: Origins) -> None:
+    Nearly all data is defined, and tile loops use the same few places. So each distinct on-chip operand has a
+    number, and `known` holds the numbers of those that are defined throughout. Only the others need their marks.
+    """
+
+    def __init__(self, origins: Origins, footprints: Footprints, violate: Callable[[Violation, Site], None]) -> None:
         self.origins = origins
+        self.known: set[int] = set()
+        self._footprints = footprints
+        self._violate = violate
         self._shadows: dict[Memory, LocalShadow] = {}
-        self._erasers: dict[Buffer, tuple[memoryview, memoryview]] = {}
+        self._numbers: dict[Hashable, int] = {}
+        self._places: list[Region] = []
+        self._in_slot: dict[Buffer, set[int]] = {}
 
     def shadow_of(self, memory: Memory) -> LocalShadow:
         if memory not in self._shadows:
             self._shadows[memory] = LocalShadow(memory.size)
         return self._shadows[memory]
 
-    def discard(self, buffer: Buffer) -> None:
-        eraser = self._erasers.get(buffer)
-        if eraser is None:
-            view = self.shadow_of(buffer.memory).view[buffer.start : buffer.end]
-            eraser = self._erasers[buffer] = (view, _UNWRITTEN[: len(view)])
-        eraser[0][:] = eraser[1]
+    def erasure(self, slot: Buffer) -> tuple[memoryview, memoryview, set[int]]:
+        """What freeing a slot changes: its marks, their new values, and the numbers that leave `known`."""
+        numbers = self._in_slot[slot] = {n for n, place in enumerate(self._places) if _touches(place, slot)}
+        view = self.shadow_of(slot.memory).view[slot.start : slot.end]
+        return view, _UNWRITTEN[: len(view)], numbers
 
-    def tracker(self, name: str, effect: Effect) -> Track:
-        """What to do for each run of the effect. Sources are nearly always defined, so that case is quick."""
+    def _number(self, region: Region) -> int:
+        key = (region.memory, region.buffer, region.low, self._footprints.of(region))
+        if key not in self._numbers:
+            number = self._numbers[key] = len(self._places)
+            self._places.append(region)
+            for slot, numbers in self._in_slot.items():
+                if _touches(region, slot):
+                    numbers.add(number)
+        return self._numbers[key]
+
+    def tracker(self, name: str, effect: Effect) -> Announce:
+        """What to do for each run of the effect."""
+        dst, known = effect.dst, self.known
+        operands = [(source, False) for source in effect.sources] + ([(dst, True)] if dst else [])
+        local = [(region, writes) for region, writes in operands if not region.memory.is_global]
+
+        def check_slots(site: Site) -> bool:
+            freed = [(r.buffer, writes) for r, writes in local if r.buffer is not None and r.buffer.holder is FREE]
+            for slot, writes in freed:
+                self._violate(used_after_free(name, slot, writes), site)
+            return not freed
 
         def follow(site: Site, base: int) -> None:
+            check_slots(site)
             self._follow(name, effect, site, base)
 
-        dst, regions = effect.dst, [*effect.sources, *([effect.dst] if effect.dst else [])]
-        is_outside = any(not r.memory.is_global and (r.low < 0 or r.high > r.memory.size) for r in regions)
+        is_outside = any(region.low < 0 or region.high > region.memory.size for region, _ in local)
         if dst is None or effect.is_arbitrary or effect.atomic or is_outside:
             return follow
-        local = [
-            (self.shadow_of(src.memory).bytes.startswith, _ZEROS[: src.high - src.low], src.low)
-            for src in effect.sources
-            if not src.memory.is_global
-        ]
-        if dst.memory.is_global:
-            return self._store_tracker(dst, local, follow)
-        marks = self.shadow_of(dst.memory)
+        sources = {self._number(region): region for region, writes in local if not writes}
+        needed = frozenset(sources)
+
+        def learn_sources() -> bool:
+            for number, region in sources.items():
+                if number not in known:
+                    if (region.buffer is not None and region.buffer.holder is FREE) or not self._is_defined(region):
+                        return False
+                    known.add(number)
+            return True
+
+        if isinstance(dst.memory, Allocation):
+            return self._store_tracker(dst, needed, learn_sources, follow)
+        marks, number, buffer, is_dense = self.shadow_of(dst.memory), self._number(dst), dst.buffer, dst.is_dense
         view, zeros = marks.view[dst.low : dst.high], _ZEROS[: dst.high - dst.low]
-        remote = next((src for src in effect.sources if isinstance(src.memory, Allocation)), None)
-        state = self.origins.shadow_of(remote.memory) if remote else None  # type: ignore[arg-type]
-        low, high = (remote.low, remote.high) if remote else (0, 0)
-        is_dense = dst.is_dense
+        is_in_reach = self._global_test(effect)
 
         def track(site: Site, base: int) -> None:
-            for starts_with, defined, start in local:
-                if not starts_with(defined, start):
-                    return follow(site, base)
-            is_quick = state is None or -low <= base <= state.defined_until - high
-            if not is_quick and not state.is_defined(base + low, base + high):  # type: ignore[union-attr]
-                return follow(site, base)
-            if is_dense:
-                view[:] = zeros
-            else:
-                shadow.write_words(marks.marks, dst, 0, DEFINED)
+            if not (needed <= known or learn_sources()) or not (is_in_reach is None or is_in_reach(base)):
+                follow(site, base)
+            elif number not in known:
+                if is_dense:
+                    view[:] = zeros
+                else:
+                    shadow.write_words(marks.marks, dst, 0, DEFINED)
+                if buffer is None or buffer.holder is not FREE or check_slots(site):
+                    known.add(number)
 
         return track
 
+    def _is_defined(self, region: Region) -> bool:
+        marks = self.shadow_of(region.memory)
+        if marks.bytes.startswith(_ZEROS[: region.high - region.low], region.low):
+            return True
+        return not region.is_dense and not shadow.read_words(marks.marks, region, 0).any()
+
+    def _global_test(self, effect: Effect) -> Callable[[int], bool] | None:
+        """Whether the effect's source in global memory is defined, given its base."""
+        source = next((region for region in effect.sources if region.memory.is_global), None)
+        if source is None:
+            return None
+        assert isinstance(source.memory, Allocation)
+        state, low, high, first = self.origins.shadow_of(source.memory), source.low, source.high, -source.low
+        if source.is_dense:
+            return lambda base: first <= base <= state.defined_until - high or state.is_defined(base + low, base + high)
+        return lambda base: (
+            state.spans_cover(base + low, base + high) or not shadow.read_words(state.marks, source, base).any()
+        )
+
     def _store_tracker(
-        self, dst: Region, local: list[tuple[Callable[..., bool], memoryview, int]], follow: Track
-    ) -> Track:
+        self, dst: Region, needed: frozenset[int], learn_sources: Callable[[], bool], follow: Announce
+    ) -> Announce:
         assert isinstance(dst.memory, Allocation)
-        state, dtype = self.origins.shadow_of(dst.memory), dst.dtype
-        low, high, last = dst.low, dst.high, dst.memory.size - dst.high
-        is_dense = dst.is_dense
+        state, known = self.origins.shadow_of(dst.memory), self.known
+        low, high = dst.low, dst.high
+        last = dst.memory.size - high if dst.is_dense else -low - 1
 
         def track(site: Site, base: int) -> None:
-            state.last_store = (site, dtype)
-            for starts_with, defined, start in local:
-                if not starts_with(defined, start):
-                    return follow(site, base)
-            if is_dense and -low <= base <= last:
+            if not (needed <= known or learn_sources()):
+                follow(site, base)
+            elif base + low == state.open_end and base <= last:
+                state.open_end = base + high
+            elif -low <= base <= last:
                 state.define(base + low, base + high)
             else:
                 shadow.write_words(state.marks, dst, base, DEFINED)
@@ -203,11 +168,11 @@ class Definedness:
         if effect.atomic:
             held = self._read(name, dst, site, base)
             words = np.maximum(held, words) if held.any() else words
-        if isinstance(dst.memory, Allocation):
-            state = self.origins.shadow_of(dst.memory)
-            state.last_store = (site, dst.dtype)
-            if np.any(words):
-                state.marks_to_change()
+        if np.any(words):
+            if isinstance(dst.memory, Allocation):
+                self.origins.shadow_of(dst.memory).marks_to_change()
+            else:
+                self.known.clear()
         shadow.write_words(self._marks(dst.memory), dst, base, words)
 
     def _read(self, name: str, region: Region, site: Site, base: int) -> Array:
@@ -263,3 +228,9 @@ def _flow(effect: Effect, dst: Region, sources: list[Array]) -> Array:
         return sources[0]  # a copy moves the mark of each byte
     marks = [shadow.highest_marks(words) for words in sources]
     return shadow.spread(effect.flow(*marks) if effect.flow else reduce(np.maximum, marks), dst)
+
+
+def _touches(region: Region, slot: Buffer) -> bool:
+    return region.buffer is slot or (
+        region.memory is slot.memory and region.low < slot.end and slot.start < region.high
+    )

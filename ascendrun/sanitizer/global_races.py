@@ -57,6 +57,10 @@ class Run:
         return (self.next_low - self.first_low) // self.step if self.step else 1
 
     @property
+    def last_stamp(self) -> int:
+        return self.next_stamp - self.stamp_step if self.step else self.first_stamp
+
+    @property
     def extent(self) -> tuple[int, int]:
         last_low = self.next_low - self.step
         return min(self.first_low, last_low), max(self.first_low, last_low) + self.pattern.footprint.length
@@ -92,7 +96,8 @@ NO_RUN = Run(None, UNKNOWN_SITE, 0, 0)  # type: ignore[arg-type]
 
 
 class AccessLog:
-    def __init__(self) -> None:
+    def __init__(self, size: int) -> None:
+        self._size = size
         self.open_run = NO_RUN  # the run that was extended last
         self._grids: dict[str, Grid[Run]] = {}
         self._growing: dict[tuple[Pattern, Site], Run] = {}
@@ -106,12 +111,12 @@ class AccessLog:
             if mode == WRITE or other_mode != mode:
                 yield from grid.overlapping(low, high)
 
-    def unordered(self, pattern: Pattern, low: int, stamp: int, clocks: Clocks) -> Iterator[tuple[Run, int, int]]:
+    def unordered(self, pattern: Pattern, low: int, clocks: Clocks) -> Iterator[tuple[Run, int, int]]:
         """The logged runs that conflict with this access and do not happen before it, with the shared bytes."""
         for run in self._rivals(pattern.mode, low, low + pattern.footprint.length):
             other = run.pattern
             known = clocks.known(pattern.pipe, other.core_number, other.pipe)
-            if known < (run.next_stamp - run.stamp_step if run.step else run.first_stamp):
+            if known < run.last_stamp:
                 shared = run.first_meeting(known, pattern.footprint, low)
                 if shared:
                     yield run, *shared
@@ -147,9 +152,9 @@ class AccessLog:
 
     def _free_until(self, run: Run, end: int) -> int:
         length, mode = run.pattern.footprint.length, run.pattern.mode
-        if run.step <= 0 or (mode == WRITE and run.step < length):
+        if run.step <= 0 or run.next_low < 0 or (mode == WRITE and run.step < length):
             return 0
-        limit, start = run.reach[1], min(end, run.next_low)
+        limit, start = min(run.reach[1], self._size), min(end, run.next_low)
         for other in self._rivals(mode, start, limit):
             other_start, other_end = other.extent
             if other is not run and other_end > start:

@@ -5,9 +5,10 @@ from ascendrun.device.launch import Launch
 from ascendrun.device.memory import Allocation
 from ascendrun.device.observer import Listener, Observer
 from ascendrun.device.source import Site
-from ascendrun.sanitizer.checker import CoreChecker, LaunchState
-from ascendrun.sanitizer.definedness import Origins
+from ascendrun.sanitizer.checker import CoreChecker
 from ascendrun.sanitizer.findings import Report
+from ascendrun.sanitizer.launch_state import LaunchState
+from ascendrun.sanitizer.origins import Origins
 
 
 class Sanitizer(Listener):

@@ -30,7 +30,7 @@ class Access:
         self.writes = writes
         self.stamp = 0
         self.site = UNKNOWN_SITE
-        self.rivals: dict[Access, None] = UNLINKED
+        self.rivals = UNLINKED
 
     def meet(self, other: "Access") -> tuple[int, int] | None:
         return self.footprint.meet(self.region.low, other.footprint, other.region.low)
@@ -39,7 +39,7 @@ class Access:
 # An access that is not in the graph has this one rival, which always fails the check and so gets it linked.
 NEEDS_LINKING = object.__new__(Access)
 NEEDS_LINKING.pipe, NEEDS_LINKING.stamp = 0, 1 << 62
-UNLINKED = {NEEDS_LINKING: None}
+UNLINKED: list[Access] = [NEEDS_LINKING]
 
 
 class AccessGraph:
@@ -59,7 +59,7 @@ class AccessGraph:
         region = access.region
         grid = self._grids.get(region.memory) or self._grids.setdefault(region.memory, Grid())
         grid.put(access, region.low, region.high)
-        access.rivals = {}
+        access.rivals = []
         neighbours = grid.overlapping(region.low, region.high)
         holds = self._order.holds
         for other in neighbours:
@@ -71,9 +71,9 @@ class AccessGraph:
             )
             if not (after and before) and access.meet(other):
                 if not after:
-                    access.rivals[other] = None
-                if not before:
-                    other.rivals[access] = None
+                    access.rivals.append(other)
+                if not before and other is not access:
+                    other.rivals.append(access)
         return neighbours
 
     def thin_out(self, access: Access, neighbours: list[Access]) -> None:
@@ -95,4 +95,4 @@ class AccessGraph:
             other.rivals = UNLINKED
         for other in neighbours if hidden else ():
             if other not in hidden:
-                other.rivals = {rival: None for rival in other.rivals if rival not in hidden}
+                other.rivals = [rival for rival in other.rivals if rival not in hidden]

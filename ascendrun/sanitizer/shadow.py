@@ -28,30 +28,42 @@ class GlobalShadow:
         self._allocation = allocation
         self._marks: Array | None = None
         self.defined_until = 0  # everything below this is defined
-        self.spans: dict[int, int] = {}  # defined, but not in the marks yet: start by end
+        # Defined, but not in the marks yet: the span that grew last, and the starts of the others by their ends.
+        self._open_start = self.open_end = 0
+        self._spans: dict[int, int] = {}
         self.last_store = (UNKNOWN_SITE, dtypes.uint8)
         self.has_raw_stores = False
 
     def define(self, start: int, end: int) -> None:
-        spans = self.spans
-        start = spans.pop(start, start)
-        if start < spans.get(end, end):
-            spans[end] = start
-        if len(spans) > _MAX_SPANS:
+        if start != self.open_end:
+            self._close_span()
+            self._open_start = self._spans.pop(start, start)
+        self.open_end = end
+        if len(self._spans) > _MAX_SPANS:
             self._settle()
 
-    def is_defined(self, start: int, end: int) -> bool:
-        if start < 0 or end > self._allocation.size:
-            return False
-        if end <= self.defined_until:
-            return True
-        if self._marks is None:
-            for span_end, span_start in sorted(self.spans.items(), key=lambda span: span[1]):
+    def _close_span(self) -> None:
+        if self._open_start < self._spans.get(self.open_end, self.open_end):
+            self._spans[self.open_end] = self._open_start
+        self._open_start = self.open_end
+
+    def spans_cover(self, start: int, end: int) -> bool:
+        """A quick test that never looks at marks, so it may miss bytes that are defined."""
+        if end > self.defined_until and self._marks is None:
+            self._close_span()
+            for span_end, span_start in sorted(self._spans.items(), key=lambda span: span[1]):
                 if span_start <= self.defined_until:
                     self.defined_until = max(self.defined_until, span_end)
-            if end <= self.defined_until:
-                return True
-        return not self.marks[start:end].any()
+        return start >= 0 and end <= self.defined_until
+
+    def is_defined(self, start: int, end: int) -> bool:
+        if self.spans_cover(start, end):
+            return True
+        if start < 0 or end > self._allocation.size or self.marks[start:end].any():
+            return False
+        if start <= self.defined_until:
+            self.defined_until = end
+        return True
 
     @property
     def marks(self) -> Array:
@@ -65,9 +77,10 @@ class GlobalShadow:
     def _settle(self) -> Array:
         if self._marks is None:
             self._marks = np.full(self._allocation.size, UNWRITTEN, np.uint8)
-        for end, start in self.spans.items():
+        self._close_span()
+        for end, start in self._spans.items():
             self._marks[start:end] = DEFINED
-        self.spans.clear()
+        self._spans.clear()
         return self._marks
 
 

@@ -1,0 +1,51 @@
+"""What the checkers of one launch's cores share."""
+
+from collections.abc import Callable, Hashable, Sequence
+
+from ascendrun.device.launch import Launch
+from ascendrun.device.memory import Allocation, Buffer
+from ascendrun.sanitizer.clocks import Knowledge, merged
+from ascendrun.sanitizer.cross_core import CacheLines, Counters
+from ascendrun.sanitizer.findings import Finding
+from ascendrun.sanitizer.footprint import Footprints
+from ascendrun.sanitizer.global_races import AccessLog
+from ascendrun.sanitizer.origins import Origins
+from ascendrun.sanitizer.race_report import Party, describe_race
+
+
+class LaunchState:
+    def __init__(self, launch: Launch, origins: Origins, auto_sync: bool) -> None:
+        self.launch = launch
+        self.origins = origins
+        self.report = origins.report
+        self.auto_sync = auto_sync
+        self.footprints = Footprints()
+        self.logs: dict[Allocation, AccessLog] = {}
+        self.counters = Counters(launch)
+        self.cache_lines = CacheLines(launch)
+        self._races: dict[Hashable, Finding] = {}
+        self._merged: tuple[Sequence[Knowledge], Knowledge] = ((), {})
+
+    def log_of(self, allocation: Allocation) -> AccessLog:
+        if allocation not in self.logs:
+            self.logs[allocation] = AccessLog(min(allocation.requested, allocation.size))
+        return self.logs[allocation]
+
+    def merge(self, tokens: Sequence[Knowledge]) -> Knowledge:
+        """Every core that a barrier releases learns the same, so the last answer is kept."""
+        held = self._merged[0]
+        if len(held) != len(tokens) or any(a is not b for a, b in zip(held, tokens, strict=True)):
+            self._merged = (tokens, merged(tokens))
+        return self._merged[1]
+
+    def report_race(
+        self, earlier: Party, later: Party, core: str, locate: Callable[[], tuple[str, Buffer | None]]
+    ) -> None:
+        """`locate` names the shared bytes. A repeat of the same two lines only counts, and does not call it."""
+        subject = (bool(earlier.core), frozenset({earlier.pipe, later.pipe}))
+        key = (earlier.site, later.site, subject)
+        if key in self._races:
+            self._races[key].repeat(core)
+        else:
+            violation = describe_race(earlier, later, *locate())
+            self._races[key] = self.report.add(violation, later.site, core, note=later.role, subject=subject)

@@ -1,0 +1,97 @@
+"""Where undefined bytes came from, and the report when they reach the host or a scalar read."""
+
+from collections.abc import Callable, Hashable
+from typing import NamedTuple
+
+import numpy as np
+
+from ascendrun.device.faults import Violation
+from ascendrun.device.memory import Allocation
+from ascendrun.device.source import Site
+from ascendrun.sanitizer.findings import Report
+from ascendrun.sanitizer.naming import name_elements
+from ascendrun.sanitizer.shadow import DEFINED, UNWRITTEN, GlobalShadow
+
+_FIRST_CERTAIN = 192  # marks from here up are errors for any host, and win where marks mix
+_HELP = "write these bytes first, or keep them out of the result"
+
+
+class Origin(NamedTuple):
+    site: Site
+    story: str
+
+
+class Origins:
+    """What each mark stands for, and the marks of global memory. Both outlive a launch."""
+
+    def __init__(self, report: Report, is_lenient: bool) -> None:
+        self.report = report
+        self.raw_pointers_seen = False
+        self._is_lenient = is_lenient
+        self._marks: dict[Hashable, int] = {}
+        self._origins: dict[int, Origin] = {}
+        self._next = {False: UNWRITTEN + 1, True: _FIRST_CERTAIN}
+        self._shadows: dict[Allocation, GlobalShadow] = {}
+
+    def shadow_of(self, allocation: Allocation) -> GlobalShadow:
+        if allocation not in self._shadows:
+            self._shadows[allocation] = GlobalShadow(allocation)
+        return self._shadows[allocation]
+
+    def forget(self, allocation: Allocation) -> None:
+        self._shadows.pop(allocation, None)
+
+    def mark(self, site: Site, subject: Hashable, is_certain: bool, story: Callable[[], str]) -> int:
+        key = (site, subject, is_certain)
+        if key not in self._marks:
+            mark, last = self._next[is_certain], 255 if is_certain else _FIRST_CERTAIN - 1
+            self._next[is_certain] = min(mark + 1, last)
+            self._origins[mark] = Origin(site, story()) if mark < last else Origin(("", 0), "memory that nobody wrote")
+            self._marks[key] = mark
+        return self._marks[key]
+
+    def excuse_raw_stores(self, allocation: Allocation) -> None:
+        """Fresh global memory is zero, so an unwritten byte that is not was stored through a raw pointer."""
+        state = self.shadow_of(allocation)
+        if self.raw_pointers_seen and not state.has_raw_stores:
+            unwritten = state.marks == UNWRITTEN
+            if allocation.data[unwritten].any():
+                state.has_raw_stores = True
+                state.marks[unwritten] = DEFINED
+
+    def check_host_read(self, allocation: Allocation, start: int, end: int, site: Site) -> None:
+        state = self.shadow_of(allocation)
+        if state.is_defined(start, end):
+            return
+        self.excuse_raw_stores(allocation)
+        marks = state.marks[start:end]
+        store_site, dtype = state.last_store
+        for mark in np.unique(marks[marks != DEFINED]).tolist():
+            is_marked = marks == mark
+            first = int(is_marked.argmax())
+            length = int(is_marked[first:].argmin()) or len(marks) - first
+            where = name_elements(allocation, None, dtype, start + first, start + first + length)
+            if more := (int(is_marked.sum()) - length) // dtype.itemsize:
+                where += f" and {more:,} more elements"
+            severity = "warning" if self._is_lenient and mark < _FIRST_CERTAIN else "error"
+            if mark == UNWRITTEN:
+                message, help = (
+                    f"the host reads {where}, which nothing wrote",
+                    "check the tail and each core's share",
+                )
+                places = [(store_site, "the last store to it")]
+            else:
+                origin = self._origins[mark]
+                message, help = f"the host reads {where}, which comes from {origin.story}", _HELP
+                places = [(origin.site, "undefined bytes enter here")]
+            violation = Violation("undefined", message, help, severity, places)
+            self.report.add(violation, site, note="read by the host", subject=allocation.name)
+
+    def report_scalar_read(self, mark: int, where: str, site: Site, core: str) -> None:
+        if mark == UNWRITTEN:
+            violation = Violation("undefined", f"a scalar read of {where}, which nothing wrote", _HELP)
+        else:
+            origin = self._origins[mark]
+            message = f"a scalar read of {where}, which comes from {origin.story}"
+            violation = Violation("undefined", message, _HELP, places=[(origin.site, "undefined bytes enter here")])
+        self.report.add(violation, site, core, note="scalar read")
