@@ -6,6 +6,7 @@ each of its `outputs`. The figures are those of A2.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import wraps
 from inspect import signature
 from math import prod
 from typing import Annotated, Any
@@ -50,15 +51,27 @@ class HostQuery:
 QUERIES: dict[str, list[HostQuery]] = {}  # by C++ name; `isa.load_all()` fills it
 
 
-def host_query(names: str, outputs: tuple[str, ...] = MAX_MIN, **options: Any) -> Callable[[Body], Body]:
-    """Declare a query under each of its space-separated names."""
+def host_query(
+    names: str, outputs: tuple[str, ...] = MAX_MIN, *, also_singly: bool = False, **options: Any
+) -> Callable[[Body], Body]:
+    """Declare a query under each of its space-separated names.
+
+    `also_singly` adds the two that return one size each, with Max or Min in place of MaxMin in the name.
+    """
 
     def declare(function: Body) -> Body:
         for name in names.split():
             QUERIES.setdefault(name, []).append(HostQuery(name, function, outputs, **options))
+            for index, part in enumerate(("Max", "Min") if also_singly else ()):
+                single = name.replace("MaxMin", part)
+                QUERIES.setdefault(single, []).append(HostQuery(single, _one_of(function, index), ()))
         return function
 
     return declare
+
+
+def _one_of(function: Callable[..., Any], index: int) -> Callable[..., Any]:
+    return wraps(function)(lambda *inputs: function(*inputs)[index])
 
 
 def elements_of(shape: Sequence[int]) -> int:

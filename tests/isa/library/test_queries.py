@@ -1,0 +1,72 @@
+"""The host's scratch-size queries: the figures of A2, and agreement with the calls."""
+
+import numpy as np
+import pytest
+
+from ascendrun import lang as asc
+from ascendrun.device import isa
+from ascendrun.device.isa.library.queries import QUERIES
+from ascendrun.device.soc import find_soc
+from ascendrun.errors import BadInput
+from tests.harness import scratch, try_in_ub
+
+A2 = find_soc("910B1")
+
+
+def query(name):
+    isa.load_all()
+    return QUERIES[name][0]
+
+
+@pytest.mark.parametrize(
+    ("name", "inputs", "expected"),
+    [
+        ("GetTanhMaxMinTmpSize", ([4, 256], 2, False), (8192, 1024)),
+        ("GetTanhMaxMinTmpSize", ([8], 4, False), (256, 256)),
+        ("GetSinMaxMinTmpSize", ([1024], 4, True), (8192, 512)),
+        ("GetExpMaxMinTmpSize", ([1024], 2, False), (16384, 1024)),
+        ("GetLogMaxMinTmpSize", ([1024], 2, False), (0, 0)),
+        ("GetClampMaxMinTmpSize", ([1024], 4, False), (1024, 64)),
+        ("GetPowerMaxMinTmpSize", ([1], [128], False, 4, False), (2816, 1536)),
+        ("GetPowerMaxMinTmpSize", ([16], [16], False, 2, False), (2048, 2048)),
+        ("GetPowerTmpBufferFactorSize", (True, True, True, 4), (6, 0)),
+        ("GetErfcTmpBufferFactorSize", (2,), (16, 0)),
+        ("GetRoundMaxMinTmpSize", (A2, [1024], 2, False), (2048, 256)),
+        ("GetReGluMaxMinTmpSize", ([1024], 4, False), (256, 256)),
+        ("GetGeluMinTmpSize", ([1024], 2), 768),
+        ("GetGeluMaxTmpSize", ([1024], 2), 12288),
+        ("GetDropOutMaxMinTmpSize", ([4, 256], 4, False), (8192, 512)),
+        ("GetBroadCastMaxMinTmpSize", (A2, [16, 1], [16, 7], 4, False), (1024, 512)),
+        ("GetBroadCastMaxMinTmpSize", (A2, [1, 8], [16, 8], 4, False), (32, 32)),
+        ("GetSelectMaxMinTmpSize", ([2, 4096], [1], 4, [2, 4128], 1, False), (25088, 16896)),
+    ],
+)
+def test_figures(name, inputs, expected):
+    assert query(name).function(*inputs) == expected
+
+
+@pytest.mark.parametrize("dtype", [np.float16, np.float32])
+@pytest.mark.parametrize("name", ["Tanh", "Cos", "Erfc", "Lgamma", "Ceil", "Sign", "Sigmoid"])
+def test_the_minimum_is_just_enough_for_the_call(name, dtype):
+    x = np.ones(512, dtype)
+    _, least = query(f"Get{name}MaxMinTmpSize").function([512], x.itemsize, False)
+
+    def kinds(size):
+        return try_in_ub(lambda d, s: getattr(asc, name.lower())(d, s, scratch(asc.uint8, size), 512), x, x).kinds
+
+    assert (kinds(least), kinds(least - 32)) == ([], ["capacity"])
+
+
+def test_declarations():
+    inputs = "const TensorShape& srcShape, uint32_t typeSize"
+    assert query("GetGeluMinTmpSize").declaration == f"uint32_t GetGeluMinTmpSize({inputs})"
+    assert query("GetSwiGLUMaxMinTmpSize").declaration == (
+        f"void GetSwiGLUMaxMinTmpSize({inputs}, uint32_t& maxValue, uint32_t& minValue, bool isReuseSource)"
+    )
+
+
+def test_bad_shapes_are_named():
+    with pytest.raises(BadInput, match="negative"):
+        query("GetTanhMaxMinTmpSize").function([-1, 8], 2, False)
+    with pytest.raises(BadInput, match=r"\[2, 1\] to \[4, 8\]"):
+        query("GetBroadCastMaxMinTmpSize").function(A2, [2, 1], [4, 8], 4, False)
