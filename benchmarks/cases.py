@@ -24,4 +24,8 @@ CASES = (
     Case("add-16m-fp16", "add", f"{16 * M}", "--dtype fp16", "add.py float16", 2.5),
     Case("add-16m-padded", "add", f"{16 * M}", "--kernel padded", "add.py float32", None),
     Case("add-256k-fp32", "add", f"{256 * K}", "--dtype fp32", "add.py float32", 2),
+    Case("celu-16m", "celu", f"{16 * M}", "--dtype fp32", "celu.py 1 1 1", 2.5),
+    Case("range-16m-vector", "range", "", f"--end {8 * M} --step 0.5 --kernel vector", f"arange.py 0 {8 * M} 0.5", 3),
+    Case("range-1m-scalar", "range", "", f"--end {M // 2} --step 0.5", f"arange.py 0 {M // 2} 0.5", 20),
+    Case("stft-16x30s", "stft", f"16,{30 * 16000}", "", "stft.py 16 400 160", 8, "--batch 16"),
 )

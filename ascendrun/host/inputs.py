@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from ascendrun import dtypes
 from ascendrun.dtypes import Array
 from ascendrun.errors import BadInput
@@ -13,7 +15,7 @@ from ascendrun.host.files import about, file_size, read_struct_file
 from ascendrun.host.lookup import find_files
 from ascendrun.host.plan import Plan, Settings, allowed_dtypes, check_dtype, input_shapes, make_plan
 from ascendrun.host.tensor_files import StoredTensor, TypeClaim, open_tensor, settle_type, untyped
-from ascendrun.ops import Input, Operator, Tensor
+from ascendrun.ops import Deferred, Input, Operator, Tensor
 from ascendrun.ops.case import Shape
 
 
@@ -50,7 +52,12 @@ def load_inputs(operator: Operator, settings: Settings, source: Path, shape: Sha
         arrays.append(_reshape(array, shapes[position], file.path) if shapes else array)
         tensors.append(Tensor(claim.dtype, arrays[-1].shape, str(file.path)))
     paths += [*([declared.path] if declared else []), *tensor_paths, *scalar_paths]
-    return Loaded(make_plan(operator, settings, tensors, metadata), arrays, paths)
+    plan = make_plan(operator, settings, tensors, metadata)
+    for position, file in enumerate(stored):
+        if file.load:
+            with about(file.path):
+                arrays[position] = file.load().reshape(tensors[position].shape)
+    return Loaded(plan, arrays, paths)
 
 
 def _open(spec: Input, path: Path, metadata: dict[str, Any]) -> StoredTensor:
@@ -61,6 +68,8 @@ def _open(spec: Input, path: Path, metadata: dict[str, Any]) -> StoredTensor:
     with about(path):
         array, learnt = reader(path)
     metadata.update(learnt)
+    if isinstance(array, Deferred):
+        return StoredTensor(path, np.broadcast_to(np.zeros((), array.dtype.numpy), array.shape), load=array.load)
     return StoredTensor(path, array)
 
 
@@ -73,8 +82,8 @@ def _read_declaration(operator: Operator, stored: Sequence[StoredTensor]) -> _De
         return None
     data = read_struct_file(path)
     with about(path):
-        dtype, size = declaration.parse(data)
-    return _Declared(path, TypeClaim(dtype, str(path)), size)
+        declared = declaration.parse(data)
+    return None if declared is None else _Declared(path, TypeClaim(declared[0], str(path)), declared[1])
 
 
 def _settle_types(

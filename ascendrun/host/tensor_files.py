@@ -3,7 +3,7 @@
 import io
 import math
 import warnings
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -33,6 +33,7 @@ class StoredTensor(NamedTuple):
     path: Path
     array: Array  # bytes, if the file is raw
     raw: bool = False
+    load: Callable[[], Array] | None = None  # if set, `array` has the type and shape but not the data
 
     @property
     def claim(self) -> TypeClaim | None:
@@ -54,6 +55,8 @@ class StoredTensor(NamedTuple):
         if stored != dtype.name and not (dtype is dtypes.bfloat16 and stored in _BF16_DISGUISES):
             held = self.claim.dtype.short_name if self.claim else "untyped 2-byte elements"
             raise BadInput(f"{claim.source} says {dtype.short_name}, but {self.path} holds {held}")
+        if self.load:
+            return array
         return array.astype(array.dtype.newbyteorder("="), order="C", copy=False).view(dtype.numpy)
 
 

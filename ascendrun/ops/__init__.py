@@ -3,13 +3,14 @@
 from ascendrun.ops.arithmetic import ceil_div, round_down, round_up
 from ascendrun.ops.case import Buffer, Case, Launch, Layout, Share, Tensor
 from ascendrun.ops.defaults import Tolerance, default_tolerance, like_inputs, uniform
-from ascendrun.ops.form import Attribute, Declaration, Export, Input, Kernel, Operator
+from ascendrun.ops.form import Attribute, Declaration, Deferred, Export, Input, Kernel, Operator
 
 __all__ = [
     "Attribute",
     "Buffer",
     "Case",
     "Declaration",
+    "Deferred",
     "Export",
     "Input",
     "Kernel",

@@ -14,7 +14,16 @@ from ascendrun.dtypes import Array, DType
 from ascendrun.ops.case import Case, Launch, Layout, Shape, Tensor
 from ascendrun.ops.defaults import Generate, Tolerance, like_inputs, uniform
 
-Reader = Callable[[Path], tuple[Array, Mapping[str, Any]]]
+
+class Deferred(NamedTuple):
+    """A tensor known from its file's header. It is decoded only once the case has passed every limit."""
+
+    dtype: DType
+    shape: Shape
+    load: Callable[[], Array]
+
+
+Reader = Callable[[Path], tuple[Array | Deferred, Mapping[str, Any]]]
 
 
 class Input(NamedTuple):
@@ -73,7 +82,8 @@ class Declaration(NamedTuple):
     """An optional small file in the input folder that gives the inputs' type and size."""
 
     file: str
-    parse: Callable[[bytes], tuple[DType, int | None]]  # the type, and the elements of each input if known
+    # The type, and the elements of each input if known; None if this file declares nothing.
+    parse: Callable[[bytes], tuple[DType, int | None] | None]
     make: Callable[[Case], bytes] | None = None  # for `gen`
     raw_only: bool = False  # it says nothing about files that carry their own type
 

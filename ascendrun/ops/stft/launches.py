@@ -1,0 +1,116 @@
+"""Cutting a problem into launches that each fit UB and one bounded workspace."""
+
+import math
+from bisect import bisect_left
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ascendrun.errors import BadInput
+from ascendrun.ops import Buffer, Case, Launch, Layout, Share
+from ascendrun.ops.limits import check_blocks
+from ascendrun.ops.stft import tiling
+from ascendrun.ops.stft.problem import Problem, problem_of
+from ascendrun.ops.stft.tiling import ITEM_BYTES, PARTS, SLOTS, StftTiling, make_tiling, work_of, workspace_bytes
+
+MAX_WORKSPACE_BYTES = 512 << 20
+_SIGNALS_PER_CORE = 8  # in one launch of a problem that is cut
+_TUNABLE = ("blkFrame", "sizePerRepeat", "mmTilingData")  # any value gives the same output
+
+
+class Placement(NamedTuple):
+    """Where a launch's signals lie in the whole problem.
+
+    They may be consecutive segments of longer signals. That keeps each core on frames of its own, where a
+    single long signal would have every core copy all of them.
+    """
+
+    whole: Problem
+    first_signal: int
+    first_frame: int
+    segments: int  # of each signal
+    frames: int  # in each segment
+
+    def first_sample(self, index: int) -> int:
+        signal, frame = self._start(index)
+        return signal * self.whole.length + frame * self.whole.hop
+
+    def first_output(self, index: int, frequency_bin: int) -> int:
+        signal, frame = self._start(index)
+        return ((signal * self.whole.bins + frequency_bin) * self.whole.frames + frame) * PARTS
+
+    def _start(self, index: int) -> tuple[int, int]:
+        signal, segment = divmod(index, self.segments)
+        return self.first_signal + signal, self.first_frame + segment * self.frames
+
+
+def launches(case: Case) -> list[Launch]:
+    return cut(problem_of(case), case.cores, case.ub_bytes)
+
+
+def cut(whole: Problem, cores: int, ub_bytes: int) -> list[Launch]:
+    t = make_tiling(whole, cores, ub_bytes)
+    if t.size_per_repeat and workspace_bytes(t) <= MAX_WORKSPACE_BYTES:
+        return [_single_launch(whole, t)]
+    step = _SIGNALS_PER_CORE * cores
+    batches = [range(first, min(first + step, whole.batch)) for first in range(0, whole.batch, step)]
+    return [launch for signals in batches for launch in _cut_in_time(whole, signals, cores, ub_bytes)]
+
+
+def _single_launch(whole: Problem, t: StftTiling) -> Launch:
+    return Launch(t.block_num, t, workspace_bytes(t), (Placement(whole, 0, 0, 1, whole.frames),))
+
+
+def _cut_in_time(whole: Problem, signals: range, cores: int, ub_bytes: int) -> Iterator[Launch]:
+    def tiling_for(frames: int) -> StftTiling:
+        length = (frames - 1) * whole.hop + whole.nfft
+        return make_tiling(whole._replace(batch=len(signals) * segments, length=length), cores, ub_bytes)
+
+    segments = cores // math.gcd(cores, len(signals))  # the fewest that deal out evenly
+    done = 0
+    while left := whole.frames - done:
+        if left < segments:
+            segments = 1
+        lengths = range(1, min(left // segments, tiling.most_frames(ub_bytes)) + 1)
+        fitting = bisect_left(lengths, True, key=lambda n: workspace_bytes(tiling_for(n)) > MAX_WORKSPACE_BYTES)
+        t = tiling_for(max(fitting, 1))
+        yield Launch(cores, t, workspace_bytes(t), (Placement(whole, signals.start, done, segments, t.frame_count),))
+        done += segments * t.frame_count
+
+
+def describe(case: Case, launch: Launch) -> Layout:
+    t = launch.tiling
+    assert isinstance(t, StftTiling)
+    shares, tile_bins = [], tiling.TILE_ROWS // PARTS
+    for block in range(launch.blocks):
+        signals, bins, *_ = work_of(t, block)
+        note = f"signal {signals[0]}" if len(signals) == 1 else f"signals {signals[0]}-{signals[-1]}"
+        passes = ((len(bins) // tile_bins, tile_bins), (1, len(bins) % tile_bins))
+        shares.append(Share(bins.start, len(bins), tuple(entry for entry in passes if all(entry)), note))
+    buffers = [
+        Buffer("frames", 1, t.blk_frame * tiling.frame_row_bytes(t.nfft)),
+        Buffer("real and imaginary rows", SLOTS, PARTS * t.size_per_repeat),
+        Buffer("interleaved rows", SLOTS, PARTS * t.size_per_repeat),
+        Buffer("gather offsets", 1, PARTS * t.size_per_repeat),
+        Buffer("plan tile", 1, tiling.TILE_ROWS * tiling.TILE_DEPTH * ITEM_BYTES, "L1"),
+        Buffer("frame tile", SLOTS, tiling.TILE_FRAMES * tiling.TILE_DEPTH * ITEM_BYTES, "L1"),
+        Buffer("plan slice", SLOTS, tiling.TILE_ROWS * tiling.SLICE_DEPTH * ITEM_BYTES, "L0A"),
+        Buffer("frame slice", SLOTS, tiling.TILE_FRAMES * tiling.SLICE_DEPTH * ITEM_BYTES, "L0B"),
+        Buffer("product tile", SLOTS, tiling.TILE_ROWS * tiling.TILE_FRAMES * ITEM_BYTES, "L0C"),
+    ]
+    return Layout(shares, buffers, unit="bins")
+
+
+def replay(case: Case, t: StftTiling) -> Launch:
+    """Refuse a struct that is for another problem. Whether it suits the chip is for the device to say."""
+    check_blocks(t.block_num)
+    whole, given = problem_of(case), t.to_dict()
+    for name, value in make_tiling(whole, t.block_num, case.ub_bytes).to_dict().items():
+        if name not in _TUNABLE and given[name] != value:
+            raise BadInput(f"{name} is {given[name]}, but this signal and these options need {value}")
+    row_bytes = t.frame_count_align * ITEM_BYTES
+    if t.blk_frame == 0 or t.size_per_repeat == 0 or t.size_per_repeat % row_bytes:
+        raise BadInput(
+            f"blkFrame must be positive and sizePerRepeat a positive multiple of {row_bytes}, "
+            f"not {t.blk_frame} and {t.size_per_repeat}"
+        )
+    return _single_launch(whole, t)

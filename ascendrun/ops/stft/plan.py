@@ -1,0 +1,23 @@
+"""What the host copies to the device: the signals, and the matrix that transforms a frame."""
+
+import numpy as np
+
+from ascendrun.dtypes import Array
+from ascendrun.ops import Case
+from ascendrun.ops.stft.problem import problem_of, signals_of, window_of
+
+
+def make_plan(window: Array, bins: int) -> Array:
+    """Row 2k gives the real part of bin k, and row 2k + 1 its imaginary part."""
+    nfft, weights = len(window), window.astype(np.float32)
+    samples = np.arange(nfft)
+    angles = 2 * np.pi * samples / nfft
+    circle = np.stack([np.cos(angles), -np.sin(angles)]).astype(np.float32)
+    plan = np.empty((bins, 2, nfft), np.float32)
+    for k in range(bins):
+        np.multiply(circle.take(k * samples % nfft, axis=1), weights, out=plan[k])
+    return plan.reshape(2 * bins, nfft)
+
+
+def prepare(case: Case, samples: Array) -> dict[str, Array]:
+    return {"signal": signals_of(case, samples), "plan": make_plan(window_of(case), problem_of(case).bins)}
