@@ -13,7 +13,7 @@ Compute = Callable[..., Any]
 
 
 def unary(name: str, compute: Compute, types: Types, cost: str = "simple") -> None:
-    @vector(name, UnaryRepeatParams, types=types)
+    @vector(name, UnaryRepeatParams, types=types, plain_count=True)
     def decode(core: Core, dst: LocalT, src: LocalT, lanes: Lanes) -> Step:
         return lanes.step(Effect(lanes.region(dst, "dst"), [lanes.region(src, "src")], compute), cost=cost)
 

@@ -161,20 +161,24 @@ def vector(
     older: str = "",
     count: Any = I32,
     sized_by: str = "",
+    plain_count: bool = False,
 ) -> Callable[[Body], Body]:
     """Declare `body(core, ..., lanes) -> Step` in its count, mask and bit-mask forms.
 
     `lanes` stands for those arguments; parameters after it are template arguments with defaults. `template`
     may place `bool isSetMask = true`; otherwise it goes last. A repeat holds 256 bytes of the widest tensor,
-    or of the one named by `sized_by`. With `count=None` there is no count form.
+    or of the one named by `sized_by`. With `count=None` there is no count form; with `plain_count` that form
+    has no `isSetMask`.
     """
-    if "isSetMask" not in template:
-        template += ", bool isSetMask = true"
+    flagged = template if "isSetMask" in template else template + ", bool isSetMask = true"
 
     def declare(body: Body) -> Body:
         for mask in (None, U64, BitMask) if count is not None else (U64, BitMask):
-            form = _Form(body, params, count, mask, sized_by)
-            register(Overload(name, form.decode, template, types, True, form.declare), python, older)
+            has_flag = mask is not None or not plain_count
+            form = _Form(body, params, count, mask, sized_by, has_flag)
+            register(
+                Overload(name, form.decode, flagged if has_flag else template, types, True, form.declare), python, older
+            )
         return body
 
     return declare
@@ -187,9 +191,9 @@ def with_mask(
 
     def declare(body: Body) -> Body:
         def params(mask: Any) -> list[Param]:
-            return [p._replace(ctype=ctype_of(mask)) if p.name == "mask" else p for p in params_of(body)]
+            return [p._replace(ctype=ctype_of(mask)) if mask and p.name == "mask" else p for p in params_of(body)]
 
-        for mask in (U64, BitMask):
+        for mask in (None, BitMask):  # first as the body declares it, since the integer's width varies by call
             register(Overload(name, body, template, types, decodes, partial(params, mask)), older=older)
         return body
 
@@ -199,8 +203,11 @@ def with_mask(
 class _Form:
     """One of a vector instruction's three signatures."""
 
-    def __init__(self, body: Callable[..., Step], params: type, count: Any, mask: Any, sized_by: str) -> None:
+    def __init__(
+        self, body: Callable[..., Step], params: type, count: Any, mask: Any, sized_by: str, has_flag: bool
+    ) -> None:
         self._body = body
+        self._has_flag = has_flag
         self._sized_by = sized_by
         self._annotations = (
             {"count": count} if mask is None else {"mask": mask, "repeat_times": U8, "repeat_params": params}
@@ -213,11 +220,12 @@ class _Form:
     def declare(self) -> list[Param]:
         own, at = params_of(self._body, skip="lanes"), self._names.index("lanes")
         selection = [Param(name, ctype_of(annotation)) for name, annotation in self._annotations.items()]
-        return [*own[:at], *selection, Param("is_set_mask", ctype_of(bool), True), *own[at:]]
+        flag = [Param("is_set_mask", ctype_of(bool), True)] if self._has_flag else []
+        return [*own[:at], *selection, *flag, *own[at:]]
 
     def decode(self, core: Core, *values: Any) -> Step:
         at = self._names.index("lanes")
-        end = at + len(self._annotations) + 1
+        end = at + len(self._annotations) + self._has_flag
         sizing = [values[self._names.index(self._sized_by)]] if self._sized_by else values[:at]
         widest = max(value.dtype.bits for value in sizing if isinstance(value, LocalTensor))
         select: Any = partial(Lanes.counted if "count" in self._annotations else Lanes.masked, core, widest)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from ascendrun import lang as asc
+from ascendrun.device import isa
 from tests.harness import Output, in_ub, launch, scratch, try_in_ub
 
 RAMP = np.linspace(-2, 2, 128, dtype=np.float32)
@@ -154,3 +155,9 @@ def test_refusals(call, kind, words):
     finding = try_in_ub(call, BLANK, RAMP).findings[0]
     assert finding.kind == kind
     assert words in finding.message
+
+
+def test_a_second_template_argument_of_a_counted_exp_can_only_be_the_taylor_level():
+    isa.load_all()
+    counted = [o for name in ("exp", "adv_exp") for o in isa.CALLS[name].overloads if o.params[2].name == "count"]
+    assert [overload.template.split(", ")[1:2] for overload in counted] == [[], ["uint8_t taylorExpandLevel"]]
