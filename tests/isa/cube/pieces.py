@@ -83,3 +83,12 @@ def matmul(a, b, before=lambda: None, **options):
         store(out, c, m, n)
 
     return on_cube(kernel, a, b.T, Output(dtypes.int32 if a.dtype.kind == "i" else dtypes.float32, m * n), **options)
+
+
+def pack_nibbles(values):
+    return ((values[..., ::2] & 15) + 16 * (values[..., 1::2].astype(int) & 15)).astype(np.uint8)
+
+
+def held(local, count):
+    """What an on-chip tensor holds. Nothing can copy L0A or L0B out, so tests look."""
+    return local.span(count).load().copy()

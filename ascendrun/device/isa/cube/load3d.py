@@ -211,6 +211,8 @@ def _im2col(
         return []
     if len(rows) * len(columns) * dtype.itemsize > 4 * dst.memory.size:
         raise illegal(f"a window of {len(rows)} x {len(columns)} {dtype} cannot lie in {dst.memory.name}")
+    if along_k and times > 1 and len(rows) > ROWS and dst.memory.name == "L0A" and not p.en_transpose:
+        raise Unsupported("LoadData that repeats along K over more than 16 rows, untransposed, is not simulated")
     to = _target_offsets(dst, len(rows), len(columns), p.en_transpose)
     source, is_pixel, exists = _source_offsets(dtype, p, image, taps, rows[:, None], columns)
     boundary = core.registers.get(_BOUNDARY)

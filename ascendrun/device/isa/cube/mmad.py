@@ -173,9 +173,7 @@ def multiply(
         return accumulate(np.matmul(left, right.reshape(-1, ROWS, k).swapaxes(1, 2)), c)
 
     def flow(a: Array, b: Array, c: Array | None = None) -> Any:
-        rows, columns = (marks.reshape(-1, marks[0, 0].size)[:, :stored].max(axis=1) for marks in (a, b))
-        marks = np.maximum(rows[:, None], columns.reshape(-1, 1, ROWS))
-        return marks if c is None else np.maximum(marks, c)
+        return result_marks(row_marks(a, stored), row_marks(b, stored), c)
 
     sources = [left_operand(fm, params), right_operand(filter, params.n, k), *start]
     cost = "hf32" if dtype is dtypes.float32 and _HF32 in core.registers else dtype.name
@@ -240,6 +238,16 @@ def as_rows(operand: Array, length: int) -> Array:
     """An operand as a plain matrix. Copying whole blocks is much faster than copying their elements."""
     blocks = operand.view(_BLOCK).copy().reshape(-1, operand.shape[2])
     return blocks.view(operand.dtype)[:, :length]
+
+
+def row_marks(marks: Array, length: int) -> Any:
+    return marks.reshape(-1, marks[0, 0].size)[:, :length].max(axis=1)
+
+
+def result_marks(rows: Array, columns: Array, start: Array | None) -> Any:
+    """A value of C depends on its row of A and its column of B, so padding taints only padding."""
+    marks = np.maximum(rows[:, None], columns.reshape(-1, 1, ROWS))
+    return marks if start is None else np.maximum(marks, start)
 
 
 def accumulate(product: Array, start: Array | None) -> Array:
