@@ -47,6 +47,9 @@ class Observer:
     def take_counter(self, flag_id: int | None, tokens: Sequence[Any]) -> None:
         """The core waited for the sets behind these tokens. No id means a handshake through memory."""
 
+    def read_result(self, pipe: int) -> None:
+        """The scalar unit reads a register in which the pipe leaves results."""
+
     def read_scalar(self, tensor: "LocalTensor", index: int, site: Site) -> None:
         pass
 

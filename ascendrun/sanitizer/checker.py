@@ -173,6 +173,10 @@ class CoreChecker(Observer):
 
         return wait
 
+    def read_result(self, pipe: int) -> None:
+        if self._order.inserts_wait(S):
+            self.wait(S, self.signal(pipe))
+
     def barrier(self, pipe: int | None) -> None:
         self._scalars.flush()
         self._clocks.barrier(pipe)
