@@ -1,0 +1,74 @@
+"""Registers in which a reduction or a merge leaves its result for the scalar unit.
+
+Reading one that the last such call did not fill, or filled for another type, is an `undefined` finding. The
+registers carry no marks, so a result made from undefined bytes is reported only where it is stored.
+"""
+
+from typing import Annotated, Any, NamedTuple
+
+import numpy as np
+
+from ascendrun.device.core import Core
+from ascendrun.device.enums import V
+from ascendrun.device.faults import Violation
+from ascendrun.device.isa.parameters import I64, ScalarT, TypeT, array, scalar
+from ascendrun.device.isa.reducing import ReduceType, bits_type, finder
+from ascendrun.device.isa.table import FLOATS, immediate, on
+from ascendrun.device.memory import poison
+from ascendrun.dtypes import Array, DType
+
+SUM = "sum"
+EXTREME = "extreme"
+_SUM_SOURCE = "ReduceSum with a count"
+_EXTREME_SOURCE = "a maximum or minimum over contiguous repeats, outside counter mode"
+
+
+class Extremes(NamedTuple):
+    """Each repeat's extreme. Few kernels ask for the overall one, so it is found only when they do."""
+
+    values: Array
+    places: Array
+    kind: ReduceType
+
+
+def read_result(core: Core, register: str, source: str) -> Any:
+    """What the register holds, or None after a finding."""
+    core.observer.read_result(V)
+    held = core.results.get(register)
+    if held is None:
+        core.violate(Violation("undefined", "the result register holds no result", f"call {source} first"))
+    return held
+
+
+def _holds(core: Core, held: Any, dtype: DType) -> bool:
+    if held.dtype != dtype.numpy:
+        message = f"the result register is read as {dtype}, but holds {held.dtype}"
+        core.violate(Violation("undefined", message, "read it with the type of the reduction"))
+    return bool(held.dtype == dtype.numpy)
+
+
+@immediate("GetReduceRepeatSumSpr", template="typename T", types=on(FLOATS), older="GetAccVal")
+def get_sum(core: Core, dtype: TypeT) -> ScalarT:
+    held = read_result(core, SUM, _SUM_SOURCE)
+    return held if held is not None and _holds(core, held, dtype) else poison(dtype)
+
+
+@immediate("GetReduceRepeatSumSpr", older="GetAccVal")
+def get_sum_bits(core: Core) -> I64:
+    held = read_result(core, SUM, _SUM_SOURCE)
+    return 0 if held is None else int.from_bytes(held.tobytes(), "little")
+
+
+@immediate(
+    "GetReduceRepeatMaxMinSpr",
+    template="typename T",
+    types={"A2": FLOATS, "950": frozenset()},
+    older="GetReduceMaxMinCount",
+)
+def get_extreme(core: Core, dtype: TypeT) -> Annotated[tuple[Any, Any], array(scalar("T"), 2)]:
+    """The value and the index, whose bits are an unsigned integer's. C++ takes both by reference."""
+    held = read_result(core, EXTREME, _EXTREME_SOURCE)
+    if held is None or not _holds(core, held.values, dtype):
+        return poison(dtype), poison(dtype)
+    best = finder(held.kind)(held.values)
+    return held.values[best], np.asarray(held.places).astype(bits_type(dtype).numpy).view(dtype.numpy)[best]
