@@ -20,6 +20,9 @@ from ascendrun.errors import BadInput
 # A shape crosses as its list of dimensions, and a platform as its chip.
 Shape = Annotated[Sequence[int], CType("shape", "const TensorShape&", (list, tuple))]
 Platform = Annotated[Soc, CType("platform", "const platform_ascendc::PlatformAscendC&", (Soc,))]
+# A type crosses as its number in ge::DataType.
+TypeNumber = Annotated[int, ctype_of(U32)._replace(spelling="TensorDataType")]
+_TYPE_SIZES = {0: 4, 1: 2, 2: 1, 3: 4, 4: 1, 6: 2, 7: 2, 8: 4, 9: 8, 10: 8, 27: 2}
 
 MAX_MIN = ("max_value", "min_value")
 FACTOR = ("max_live_node_count", "extra_buffer")
@@ -78,6 +81,12 @@ def elements_of(shape: Sequence[int]) -> int:
     if any(length < 0 for length in shape):
         raise BadInput(f"a scratch-size query got the shape {list(shape)}, which has a negative length")
     return prod(shape)
+
+
+def size_of_type(number: int) -> int:
+    if number not in _TYPE_SIZES:
+        raise BadInput(f"a scratch-size query got the data type numbered {number}, which no library call takes")
+    return _TYPE_SIZES[number]
 
 
 def size_query(names: str, factors: Factors, **options: Any) -> None:
