@@ -127,7 +127,7 @@ class Overload:
     def _check_types(self, core: Core, operands: Sequence[Any]) -> None:
         first: dict[str, tuple[str, DType]] = {}
         for param, operand in zip(self.params, operands, strict=True):
-            if param.ctype.kind not in ("local", "global", "address", "type"):
+            if param.ctype.kind not in ("local", "global", "address", "type") or operand is None:
                 continue
             letter = param.ctype.letter
             dtype = operand if isinstance(operand, DType) else operand.dtype
