@@ -10,7 +10,7 @@ from ascendrun.device.memory import Allocation, Buffer
 from ascendrun.device.observer import Announce, Observer, ignore_step
 from ascendrun.device.source import Site
 from ascendrun.device.step import Step
-from ascendrun.dtypes import DType
+from ascendrun.dtypes import DType, int32
 from ascendrun.sanitizer import bounds
 from ascendrun.sanitizer.clocks import Clock, Clocks, Knowledge
 from ascendrun.sanitizer.definedness import Definedness
@@ -209,6 +209,11 @@ class CoreChecker(Observer):
             self._state.origins.shadow_of(allocation).define(offset, offset + dtype.itemsize)
         if cached and (violation := self._state.cache_lines.check_store(self._clocks, allocation, offset, site)):
             self._state.report.add(violation, site, self._core.label, note=f"scalar store of {self._core.label}")
+
+    def handshake(self, allocation: Allocation, start: int, end: int, reads: bool, site: Site) -> None:
+        if reads:
+            self._definedness.check_scalar_read(allocation, None, int32, start, end, site, self._core.label)
+        self._state.origins.shadow_of(allocation).define(start, end)
 
     def flush_cache(self, allocation: Allocation | None, offset: int) -> None:
         self._state.cache_lines.flush(self._clocks, allocation, offset)
