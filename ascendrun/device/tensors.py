@@ -215,14 +215,17 @@ class LocalTensor(Tensor):
 class GlobalTensor(Tensor):
     """A tensor in global memory. Its size is a note only: the allocation sets the bounds."""
 
-    __slots__ = ()
+    __slots__ = ("skew",)
+    skew: int  # of an origin: by how many bytes its tensors miss the alignment of their elements
 
     def set_global_buffer(self, buffer: GlobalAddress, buffer_size: int = 0) -> None:
         if not isinstance(buffer, GlobalAddress):
             raise illegal(f"set_global_buffer takes a global address, not {type(buffer).__name__}")
-        origin = buffer.allocation.origins.get(buffer.dtype)
+        origins, skew = buffer.allocation.origins.setdefault(buffer.dtype, {}), buffer.offset % buffer.dtype.itemsize
+        origin = origins.get(skew)
         if origin is None:
-            origin = buffer.allocation.origins[buffer.dtype] = _new(GlobalTensor)
+            origin = origins[skew] = _new(GlobalTensor)
+            origin.skew = skew
             origin.memory, origin.buffer, origin.dtype = buffer.allocation, None, buffer.dtype
             origin.origin, origin.start, origin.base, origin.size, origin._regions = origin, 0, 0, 0, {}
         self.origin, self.dtype, self.base, self.size = origin, buffer.dtype, buffer.offset, buffer_size

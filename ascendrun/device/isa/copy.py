@@ -3,12 +3,14 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from ascendrun import dtypes
 from ascendrun.device.core import Core
-from ascendrun.device.enums import MTE2, MTE3, V
+from ascendrun.device.enums import FIX, MTE1, MTE2, MTE3, V
 from ascendrun.device.faults import Violation, illegal, require_range
-from ascendrun.device.isa.parameters import U8, U16, U32, U64, GlobalT, LocalT, Params, ScalarT, TypeT
-from ascendrun.device.isa.table import instruction_with
+from ascendrun.device.isa.parameters import U8, U16, U32, U64, GlobalT, LocalT, LocalU, Params, ScalarT, TypeT
+from ascendrun.device.isa.table import instruction, instruction_with
 from ascendrun.device.memory import round_up
 from ascendrun.device.region import Region
 from ascendrun.device.soc import BLOCK_BYTES
@@ -17,12 +19,14 @@ from ascendrun.device.tensors import GlobalTensor, LocalTensor, Tensor
 from ascendrun.errors import Unsupported
 
 ATOMIC = "atomic"  # a register: the element type and the function that stores combine with
-PAD_VALUE = "pad value"  # a register: the bits of one element
+PAD_VALUE = "pad value"  # a register: the text of a number, which tells -0.0 from 0, and the number
 MAX_ROWS = 4095
 _MAX_PADDED_ROW = 2097151
 
 # The pipe that moves data to the first memory from the second.
 PIPE_FOR = {("UB", "GM"): MTE2, ("L1", "GM"): MTE2, ("GM", "UB"): MTE3, ("GM", "L1"): MTE3, ("UB", "UB"): V}
+PIPE_FOR |= {("BT", "L1"): MTE1, ("FB", "L1"): FIX}
+_TABLE_UNITS = {"BT": 64, "FB": 128}  # on A2, copies into the cube's two tables count in larger blocks
 
 
 @dataclass
@@ -91,6 +95,11 @@ def _copy_rows(core: Core, dst: Tensor, src: Tensor, count: int, length: int, ga
     if pipe == V and out.start != source.start and _share_blocks(out, source):
         message = f"source and destination overlap, {abs(out.start - source.start)} bytes apart"
         step.violations.append(Violation("overlap", message, "copy through a third buffer"))
+    for tensor in (dst, src):
+        if isinstance(tensor, GlobalTensor) and tensor.skew and out.size:
+            message = f"the address in {tensor.memory.name} is not a multiple of {tensor.dtype.itemsize}"
+            message += f", the size of a {tensor.dtype}"
+            step.violations.append(Violation("misaligned", message, "DataCopyPad takes any address in global memory"))
     return step
 
 
@@ -100,22 +109,49 @@ def _share_blocks(a: Region, b: Region) -> bool:
     return not set((a.addresses() // BLOCK_BYTES).flat).isdisjoint((b.addresses() // BLOCK_BYTES).flat)
 
 
+def _unit(core: Core, dst: Tensor) -> int:
+    if dst.memory.is_global or dst.memory.name not in _TABLE_UNITS:
+        return BLOCK_BYTES
+    if core.soc.arch.name != "A2":
+        raise Unsupported(f"DataCopy into {dst.memory.name} is simulated for A2 only")
+    return _TABLE_UNITS[dst.memory.name]
+
+
 def _copy_count(core: Core, dst: Tensor, src: Tensor, count: int) -> Step:
-    length = count * dst.dtype.bits // 8 // BLOCK_BYTES * BLOCK_BYTES
+    unit = _unit(core, dst)
+    length = count * dst.dtype.bits // 8 // unit * unit
     step = _copy_rows(core, dst, src, 1, length, (0, 0))
     moved = length * 8 // dst.dtype.bits
     if moved != count:
         message = f"asked to copy {count} {dst.dtype} elements, the device copies {moved}"
         message += f": elements {moved}:{count} are not written"
-        help = "DataCopy rounds down to 32 bytes; use DataCopyPad for the tail"
+        help = f"DataCopy rounds down to {unit} bytes; use DataCopyPad for the tail"
         step.violations.append(Violation("truncated-copy", message, help))
     return step
 
 
-def _copy_blocks(core: Core, dst: Tensor, src: Tensor, params: DataCopyParams) -> Step:
+def copy_blocks(core: Core, dst: Tensor, src: Tensor, params: DataCopyParams) -> Step:
     require_range("blockCount", params.block_count, 0, MAX_ROWS)
-    gaps = (params.dst_stride * BLOCK_BYTES, params.src_stride * BLOCK_BYTES)
-    return _copy_rows(core, dst, src, params.block_count, params.block_len * BLOCK_BYTES, gaps)
+    unit = _unit(core, dst)
+    if unit == _TABLE_UNITS["FB"] and params.block_count > 1:
+        raise Unsupported("DataCopy of several blocks into FB is not simulated")
+    gaps = (params.dst_stride * unit, params.src_stride * BLOCK_BYTES)
+    return _copy_rows(core, dst, src, params.block_count, params.block_len * unit, gaps)
+
+
+@instruction("DataCopy", template="typename T, typename U")
+def _copy_blocks_on_chip(core: Core, dst: LocalT, src: LocalU, repeat_params: DataCopyParams) -> Step:
+    """The types differ only for a bias, which may widen from half on its way. Its length counts the source."""
+    if dst.dtype is src.dtype:
+        return copy_blocks(core, dst, src, repeat_params)
+    if (dst.memory.name, dst.dtype, src.dtype) != ("BT", dtypes.float32, dtypes.float16):
+        raise illegal(f"DataCopy needs one type, but dst is {dst.dtype} and src is {src.dtype}")
+    count, unit = repeat_params.block_count, _unit(core, dst)
+    require_range("blockCount", count, 0, MAX_ROWS)
+    length = repeat_params.block_len * unit
+    out = rows(dst, count, 2 * length, 2 * length + repeat_params.dst_stride * unit)
+    source = rows(src, count, length, length + repeat_params.src_stride * BLOCK_BYTES)
+    return Step(path_pipe(dst, src), Effect(out, [source]), cost="copy", repeats=count)
 
 
 def _padded_rows(tensor: Tensor, params: DataCopyParams | DataCopyExtParams) -> tuple[int, int]:
@@ -138,6 +174,8 @@ def _copy_in_padded(core: Core, dst: LocalTensor, src: GlobalTensor, params: Any
     row = round_up(left + length + right, BLOCK_BYTES)
     pitch = row + params.dst_stride * BLOCK_BYTES
     source_pitch = length + params.src_stride
+    if core.soc.arch.name == "950" and count > 1 and source_pitch >= 1 << 32:
+        raise Unsupported("DataCopyPad with a negative srcStride is not simulated")
     data = Effect(rows(dst, count, length, pitch, left), [rows(src, count, length, source_pitch)])
     margins = [rows(dst, count, left, pitch), rows(dst, count, row - left - length, pitch, left + length)]
     value = _pad_value(core, dst.dtype, pad)
@@ -154,8 +192,16 @@ def _pad_value(core: Core, dtype: dtypes.DType, pad: DataCopyPadParams | DataCop
         raise illegal("the padding value of a 64-bit type must be 0")
     if pad.is_pad and isinstance(pad, DataCopyPadExtParams):
         return dtype.scalar(pad.padding_value)
-    bits = pad.padding_value if pad.is_pad else core.registers.get(PAD_VALUE)
-    return None if bits is None else dtypes.unsigned_like(dtype).scalar(bits).view(dtype.numpy)
+    if pad.is_pad:
+        return _from_bits(dtype, pad.padding_value)
+    _, value = core.registers.get(PAD_VALUE, ("", None))
+    if isinstance(value, np.generic):
+        return _from_bits(dtype, int.from_bytes(value.tobytes(), "little"))
+    return None if value is None else dtype.scalar(value)  # a Python number has no type of its own
+
+
+def _from_bits(dtype: dtypes.DType, bits: int) -> Any:
+    return dtypes.unsigned_like(dtype).scalar(bits).view(dtype.numpy)
 
 
 def _copy_out_padded(core: Core, dst: GlobalTensor, src: LocalTensor, params: Any) -> Step:
@@ -168,7 +214,8 @@ def _copy_out_padded(core: Core, dst: GlobalTensor, src: LocalTensor, params: An
 
 for _dst, _src in ((LocalT, GlobalT), (GlobalT, LocalT), (LocalT, LocalT)):
     instruction_with("DataCopy", _copy_count, dst=_dst, src=_src, count=U32)
-    instruction_with("DataCopy", _copy_blocks, dst=_dst, src=_src, repeat_params=DataCopyParams)
+    if _dst is not _src:
+        instruction_with("DataCopy", copy_blocks, dst=_dst, src=_src, repeat_params=DataCopyParams)
 for _rows, _pad in ((DataCopyExtParams, DataCopyPadExtParams), (DataCopyParams, DataCopyPadParams)):
     instruction_with("DataCopyPad", _copy_in_padded, dst=LocalT, src=GlobalT, data_copy_params=_rows, pad_params=_pad)
     instruction_with("DataCopyPad", _copy_out_padded, dst=GlobalT, src=LocalT, data_copy_params=_rows)
