@@ -1,6 +1,6 @@
 """TPipe: lays buffers end to end in each on-chip memory, and hands out event ids."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ascendrun.device.enums import HardEvent, TPosition
 from ascendrun.device.faults import DeviceFault, Violation, illegal
@@ -138,6 +138,25 @@ class TPipe(BufferOwner):
         self.reset()
         if self._core.tpipe is self:
             self._core.tpipe = None
+
+    def get_base_addr(self, logic_pos: TPosition) -> int:
+        """Where the position's memory lies in this process, which is what C++ pointers into it count from."""
+        return self._core.memory_at(TPosition(logic_pos)).address
+
+    def init_spm_buffer(self, *args: Any, **kwargs: Any) -> None:
+        self._spill("init_spm_buffer", args, kwargs)
+
+    def write_spm_buffer(self, *args: Any, **kwargs: Any) -> None:
+        self._spill("write_spm_buffer", args, kwargs)
+
+    def read_spm_buffer(self, *args: Any, **kwargs: Any) -> None:
+        self._spill("read_spm_buffer", args, kwargs)
+
+    def _spill(self, name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+        """These calls are made of instructions, so they are rows of the table."""
+        from ascendrun.device.isa import spill, table  # noqa: F401
+
+        table.CALLS[name](self._core, *args, **kwargs)
 
     def fetch_event_id(self, event: HardEvent) -> int:
         return self._core.events.fetch_id(event)

@@ -7,9 +7,11 @@ from typing import Any
 
 from ascendrun.device import isa
 from ascendrun.device.enums import HardEvent, Hardware, KernelType, PipeID, RoundMode, TPosition
+from ascendrun.device.events import TQueSync
 from ascendrun.device.pipe import TPipe
 from ascendrun.device.pools import LocalMemAllocator, TBufPool
 from ascendrun.device.queues import TBuf, TQue, TQueBind
+from ascendrun.device.tensor_list import ListTensorDesc, TensorDesc
 from ascendrun.device.tensors import GlobalAddress, GlobalTensor
 from ascendrun.dtypes import DType as DataType
 from ascendrun.dtypes import (
@@ -29,18 +31,66 @@ from ascendrun.dtypes import (
     uint64,
 )
 from ascendrun.lang.calls import python_function
-from ascendrun.lang.helpers import ConstExpr, LocalTensor, ceildiv, get_tpipe_ptr, is_cube_core, pop_stack_buffer
+from ascendrun.lang.helpers import (
+    ConstExpr,
+    LocalTensor,
+    ceildiv,
+    get_data_block_size_in_bytes,
+    get_tpipe_ptr,
+    is_cube_core,
+    pop_stack_buffer,
+)
 from ascendrun.lang.jit import JitFunction, jit
 from ascendrun.lang.struct import Field, Struct, StructField
 
 half = float16
 
 __all__ = [
-    "ConstExpr", "DataType", "Field", "GlobalAddress", "GlobalTensor", "HardEvent", "JitFunction", "KernelType",
-    "LocalTensor", "PipeID", "RoundMode", "Struct", "StructField", "TBuf", "TPipe", "TPosition", "TQue", "TQueBind",
-    "bfloat16", "bool_", "ceildiv", "float16", "float32", "float64", "get_tpipe_ptr", "half", "int4", "int8", "int16",
-    "int32", "int64", "is_cube_core", "jit", "uint8", "uint16", "uint32", "uint64",
-    "Hardware", "LocalMemAllocator", "TBufPool", "pop_stack_buffer",
+    "ConstExpr",
+    "DataType",
+    "Field",
+    "GlobalAddress",
+    "GlobalTensor",
+    "HardEvent",
+    "Hardware",
+    "JitFunction",
+    "KernelType",
+    "ListTensorDesc",
+    "LocalMemAllocator",
+    "LocalTensor",
+    "PipeID",
+    "RoundMode",
+    "Struct",
+    "StructField",
+    "TBuf",
+    "TBufPool",
+    "TPipe",
+    "TPosition",
+    "TQue",
+    "TQueBind",
+    "TQueSync",
+    "TensorDesc",
+    "bfloat16",
+    "bool_",
+    "ceildiv",
+    "float16",
+    "float32",
+    "float64",
+    "get_data_block_size_in_bytes",
+    "get_tpipe_ptr",
+    "half",
+    "int4",
+    "int8",
+    "int16",
+    "int32",
+    "int64",
+    "is_cube_core",
+    "jit",
+    "pop_stack_buffer",
+    "uint8",
+    "uint16",
+    "uint32",
+    "uint64",
 ]  # fmt: skip
 
 

@@ -8,6 +8,7 @@ from ascendrun.device.memory import ceil_div
 from ascendrun.device.pipe import TPipe, current_tpipe
 from ascendrun.device.pools import stack_buffer
 from ascendrun.device.running import running_core
+from ascendrun.device.soc import BLOCK_BYTES
 from ascendrun.dtypes import DType
 
 _Value = TypeVar("_Value")
@@ -42,6 +43,10 @@ def get_tpipe_ptr() -> TPipe:
 
 def pop_stack_buffer(dtype: DType, position: TPosition = TPosition.VECCALC) -> tensors.LocalTensor:
     return stack_buffer(running_core(), position).reinterpret_cast(dtype)
+
+
+def get_data_block_size_in_bytes() -> int:
+    return BLOCK_BYTES
 
 
 def is_cube_core() -> bool:

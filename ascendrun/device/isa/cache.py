@@ -4,10 +4,14 @@ Memory is always coherent here. A flush tells the sanitizer that a line was writ
 changes no result on a chip either, does nothing.
 """
 
+from typing import Annotated
+
+from ascendrun.device import scalar
 from ascendrun.device.core import Core
-from ascendrun.device.faults import illegal
-from ascendrun.device.isa.parameters import ApiEnum, GlobalT, LocalT
-from ascendrun.device.isa.table import immediate
+from ascendrun.device.faults import Violation, illegal
+from ascendrun.device.isa.parameters import I64, ApiEnum, GlobalT, LocalT, ScalarT, address, global_
+from ascendrun.device.isa.table import BYTES, INTS, LONGS, UNSIGNED, immediate, on
+from ascendrun.device.tensors import GlobalAddress, GlobalTensor
 
 
 class CacheLine(ApiEnum):
@@ -22,6 +26,10 @@ class DcciDst(ApiEnum):
     CACHELINE_ATOMIC = 3
 
 
+AddressT = Annotated[GlobalAddress, address("T")]
+GlobalLongs = Annotated[GlobalTensor, global_("uint64_t")]
+
+_INTEGERS = on(BYTES | INTS | UNSIGNED | LONGS)
 _WITH_TARGET = "typename T, CacheLine entireType, DcciDst dcciDst"
 
 
@@ -52,3 +60,32 @@ def flush_local(core: Core, entire_type: CacheLine, dcci_dst: DcciDst, dst: Loca
 def _require_target(core: Core, target: DcciDst) -> None:
     if target is DcciDst.CACHELINE_ATOMIC and core.soc.arch.name == "A2":
         raise illegal(f"{core.soc.name} has no cache flush of kind {target.name}")
+
+
+@immediate("ReadGmByPassDCache", template="typename T", types=_INTEGERS, python="read_gm_bypass_dcache")
+def read_past_cache(core: Core, addr: AddressT) -> ScalarT:
+    return scalar.to_kernel_value(scalar.load_global(core, addr, 1)[0])
+
+
+@immediate("WriteGmByPassDCache", template="typename T", types=_INTEGERS, python="write_gm_bypass_dcache")
+def write_past_cache(core: Core, addr: AddressT, value: ScalarT) -> None:
+    scalar.store_global(core, addr, value, cached=False)
+
+
+@immediate("DataCachePreload", template="typename T")
+def preload_data(core: Core, src: GlobalLongs, cache_offset: ScalarT) -> None:
+    """A hint: it changes no result."""
+
+
+@immediate("ICachePreLoad", python="icache_preload")
+def preload_code(core: Core, pre_fetch_len: I64) -> None:
+    """A hint: it changes no result. The length counts units of 2 KiB and must be less than the cache."""
+    if not 0 <= pre_fetch_len < (16 if core.is_cube else 8):
+        message = f"a preload of {2 * pre_fetch_len} KiB does not fit the instruction cache"
+        core.violate(Violation("illegal-operand", message, severity="warning"))
+
+
+@immediate("GetICachePreloadStatus", python="get_icache_preload_status")
+def is_preloading_code(core: Core) -> I64:
+    """A preload takes no time here, so none is ever under way."""
+    return 0

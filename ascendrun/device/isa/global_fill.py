@@ -24,7 +24,7 @@ _MAX_REPEATS = 255
 class _Filled(NamedTuple):
     scratch: LocalTensor
     buffers_laid_out: int  # a buffer that was set up since may have used the memory
-    count: int
+    elements: int
 
 
 @immediate("InitGlobalMemory", template="typename T", types=on(FLOATS | INTS | UNSIGNED, BYTES | BFLOAT | LONGS))
@@ -55,8 +55,12 @@ def _fill(core: Core, name: str, dst: GlobalTensor, size: int, value: Any, piece
 def _fill_scratch(core: Core, name: str, scratch: LocalTensor, count: int, value: Any) -> None:
     last, layout, kept = core.results.get(_LAST_FILL), len(core.memories["UB"].buffers), 0
     is_same_place = last is not None and last[:2] == (scratch, layout)
-    if last is not None and is_same_place and scratch.span(last.count).load().tobytes() == value.tobytes() * last.count:
-        kept = last.count
+    if (
+        last is not None
+        and is_same_place
+        and scratch.span(last.elements).load().tobytes() == value.tobytes() * last.elements
+    ):
+        kept = last.elements
     if count > kept:
         rest = scratch.span(count - kept, offset=kept * scratch.dtype.itemsize)
         repeats = ceil_div(rest.high - rest.low, REPEAT_BYTES)

@@ -39,9 +39,9 @@ from ascendrun.errors import Unsupported
 
 # Loads set these two as they run, so they are results: as modes, each tile shape would need its own steps.
 _FEATURE_MAP = "feature map"
-_PADDING = "feature map padding"
+PADDING = "feature map padding"
 _REPEAT = "load repeat"
-_BOUNDARY = "load boundary"
+BOUNDARY = "load boundary"
 
 _MAX_SIDE = 32767
 _TYPES = on(MOVABLE - {dtypes.int16, dtypes.uint16})
@@ -125,7 +125,7 @@ def _set_fmatrix(core: Core, l1_h: U16, l1_w: U16, pad_list: PadList, fmatrix_mo
 def _set_padding_value(core: Core, pad_value: ScalarT, dtype: TypeT = dtypes.int32) -> None:
     if dtype.is_int() and not isinstance(pad_value, (int, np.integer)):
         raise illegal(f"the padding {pad_value} is no {dtype}", "name its type: set_load_data_padding_value(v, dtype)")
-    core.results[_PADDING] = _bits(dtype, pad_value)
+    core.results[PADDING] = _bits(dtype, pad_value)
 
 
 @immediate("SetLoadDataRepeat")
@@ -139,7 +139,7 @@ def _set_repeat(core: Core, param: LoadDataRepeatParam) -> None:
 def _set_boundary(core: Core, boundary: U32) -> None:
     if 0 < boundary < 1024:
         raise illegal(f"the boundary is {boundary} bytes; the chip takes 0, for none, or at least 1024")
-    core.set_register(_BOUNDARY, boundary or None)
+    core.set_register(BOUNDARY, boundary or None)
 
 
 def _bits(dtype: DType, value: Any) -> int:
@@ -171,14 +171,14 @@ def _load(
         require_range("l1W", params.l1_w, 0, _MAX_SIDE)
         updates[f"{_FEATURE_MAP} 0"] = _FeatureMap(params.l1_h, params.l1_w, tuple(params.pad_list))
     if default_config.is_set_padding:
-        updates[_PADDING] = _bits(dst.dtype, params.pad_value)
+        updates[PADDING] = _bits(dst.dtype, params.pad_value)
     key = f"{_FEATURE_MAP} {params.f_matrix_ctrl:d}"
-    if key not in updates or _PADDING not in updates:
+    if key not in updates or PADDING not in updates:
         core.decoding_saw_data = True
-    state = {_PADDING: 0, **core.results, **updates}
+    state = {PADDING: 0, **core.results, **updates}
     if key not in state:
         raise illegal("this LoadData takes the feature map's shape from SetFmatrix, which has not set it")
-    padding = dtypes.unsigned_like(dst.dtype).scalar(state[_PADDING]).view(dst.dtype.numpy)
+    padding = dtypes.unsigned_like(dst.dtype).scalar(state[PADDING]).view(dst.dtype.numpy)
     effects = _im2col(core, dst, src, params, state[key], padding)
     fractals = ceil_div(sum(e.dst.size for e in effects if e.dst) * dst.dtype.itemsize, FRACTAL_BYTES)
     remember = Effect(None, (), lambda: core.results.update(updates))
@@ -215,7 +215,7 @@ def _im2col(
         raise Unsupported("LoadData that repeats along K over more than 16 rows, untransposed, is not simulated")
     to = _target_offsets(dst, len(rows), len(columns), p.en_transpose)
     source, is_pixel, exists = _source_offsets(dtype, p, image, taps, rows[:, None], columns)
-    boundary = core.registers.get(_BOUNDARY)
+    boundary = core.registers.get(BOUNDARY)
     if boundary and src.start >= boundary:
         raise illegal(f"src starts at L1 byte {src.start}, beyond the {boundary} of SetLoadDataBoundary")
     is_read = is_pixel & exists

@@ -1,0 +1,93 @@
+"""Lists of tensors in global memory, as operators with a variable number of inputs get them.
+
+A list is a run of 64-bit words: the byte offset of the pointers; for each tensor a header (its rank in the low
+half) and its shape; then the pointers. The high half of the first header is the count or, if it is 0, the high
+half of the last header is the last index. A list of rank 0 has no shapes, only the word 0xffffffff.
+"""
+
+from math import prod
+
+from ascendrun.device.faults import DeviceFault, illegal, require_range
+from ascendrun.device.running import running_core
+from ascendrun.device.scalar import load_global
+from ascendrun.device.tensors import GlobalAddress, GlobalTensor
+from ascendrun.dtypes import DType, float32, uint64
+
+_UNCHECKED = 0xFFFFFFFF
+_WORD_BYTES = 8
+
+
+class TensorDesc:
+    """One tensor of a list, once `ListTensorDesc.get_desc` has filled it in."""
+
+    def __init__(self, dtype: DType = float32) -> None:
+        self.dtype = dtype
+        self.index = 0
+        self.shape: list[int] = []
+        self.address: GlobalAddress | None = None
+
+    def set_shape_addr(self, shape_ptr: object) -> None:
+        """C++ lends the storage for the shape here. A Python descriptor has its own."""
+
+    def get_dim(self) -> int:
+        return len(self.shape)
+
+    def get_index(self) -> int:
+        return self.index
+
+    def get_shape(self, offset: int) -> int:
+        require_range("the dimension", offset, 0, len(self.shape) - 1)
+        return self.shape[offset]
+
+    def get_data_ptr(self) -> GlobalAddress:
+        if self.address is None:
+            raise illegal("this TensorDesc describes nothing yet", "pass it to get_desc first")
+        return self.address
+
+    def get_data_obj(self) -> GlobalTensor:
+        tensor = GlobalTensor()
+        # The vendor's library gives the size in bytes here, not in elements.
+        tensor.set_global_buffer(self.get_data_ptr(), prod(self.shape) * self.dtype.itemsize)
+        return tensor
+
+
+class ListTensorDesc:
+    def __init__(
+        self, data: GlobalAddress | None = None, length: int = _UNCHECKED, shape_size: int = _UNCHECKED
+    ) -> None:
+        self._count = 0
+        if data is not None:
+            self.init(data, length, shape_size)
+
+    def init(self, data: GlobalAddress, length: int = _UNCHECKED, shape_size: int = _UNCHECKED) -> None:
+        self._words = data.view(uint64)
+        offset, header = self._read(0, 2)
+        self._pointers, self._rank = offset // _WORD_BYTES, header & 0xFFFFFFFF
+        entry = 1 + max(self._rank, 1)
+        self._count = header >> 32 or (self._read(self._pointers - entry, 1)[0] >> 32) + 1
+        if self._pointers != 1 + entry * (self._count if self._rank else 1):
+            raise illegal(f"a list of {self._count} tensors of rank {self._rank} cannot have pointers at byte {offset}")
+        size = offset + self._count * _WORD_BYTES
+        if _UNCHECKED not in (length, shape_size) and (length, shape_size) != (size, self._count):
+            raise illegal(f"the list holds {self._count} tensors in {size} bytes, not {shape_size} in {length}")
+
+    def get_size(self) -> int:
+        return self._count
+
+    def get_data_ptr(self, index: int, dtype: DType) -> GlobalAddress:
+        if not 0 <= index < self._count:
+            raise illegal(f"tensor {index} is asked of a list that holds {self._count}")
+        [pointer] = self._read(self._pointers + index, 1)
+        allocation = running_core().launch.memory.find(pointer)
+        if allocation is None:
+            raise DeviceFault("out-of-bounds", f"tensor {index} of the list points outside device memory")
+        return GlobalAddress(allocation, pointer - allocation.address, dtype)
+
+    def get_desc(self, desc: TensorDesc, index: int) -> None:
+        desc.address, desc.index = self.get_data_ptr(index, desc.dtype), index
+        if not self._rank:
+            raise illegal("this list holds no shapes", "use get_data_ptr")
+        desc.shape = self._read(2 + index * (1 + self._rank), self._rank)
+
+    def _read(self, first: int, count: int) -> list[int]:
+        return [int(word) for word in load_global(running_core(), self._words + first, count)]
