@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from ascendrun.device.launch import Launch
     from ascendrun.device.pipe import TPipe
 
+VECTOR_MASK = "vector mask"  # its name in `left_set`
 _STEP_CACHE_LIMIT = 8192
 _REGISTER_STATE_LIMIT = 64
 _POLLS_PER_TURN = 1000
@@ -44,6 +45,7 @@ class Core:
         # Set while a C++ call or a library call runs. Otherwise the Python stack tells where the kernel is.
         self.site: Site | None = None
         self.mask: VectorMask = FULL_MASK
+        self.chosen_mask = FULL_MASK  # what the kernel itself last set; instructions replace it as they go
         # Results that instructions leave for the scalar unit, such as the compare mask.
         self.results: dict[str, Any] = {}
         # Modes that change how instructions decode. Each state of them has its own cache of steps.
@@ -152,6 +154,8 @@ class Core:
         if self.tpipe is not None:
             self.tpipe.destroy()
         self.events.report_pending()
+        if self.mask != self.chosen_mask:
+            self.left_set.pop(VECTOR_MASK, None)
         for violation, site in self.left_set.values():
             self.observer.violate(violation, site)
 

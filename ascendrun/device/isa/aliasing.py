@@ -23,7 +23,7 @@ _HELP = "give the result its own buffer, or exactly the source's place"
 def examine_aliasing(effect: Effect, lanes: "Lanes", accumulates: bool) -> list[Violation]:
     """The rules that the effect breaks. Makes it run repeat by repeat if the order of repeats matters."""
     dst = effect.dst
-    if dst is None or not dst.size:
+    if dst is None or not dst.size or not effect.sources:
         return []
     rewrites = not dst.is_dense and _rewrites_itself(dst)
     shared = [

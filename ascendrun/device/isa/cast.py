@@ -1,5 +1,6 @@
 """Cast. The rounding itself is in `conversions`."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,8 @@ from ascendrun.device.faults import illegal
 from ascendrun.device.isa.conversions import LEGAL_CASTS, converter, dequantize
 from ascendrun.device.isa.lanes import Lanes, UnaryRepeatParams, vector
 from ascendrun.device.isa.parameters import U32, LocalT, LocalU
+from ascendrun.device.isa.rounding import TO_WHOLE
+from ascendrun.device.isa.saturation import SaturationMode, clamping_floats, saturates
 from ascendrun.device.step import Effect, Step
 from ascendrun.dtypes import Array, DType
 
@@ -19,7 +22,7 @@ DEQ_SCALE = "deq scale"  # a register
 
 @vector("Cast", UnaryRepeatParams, template="typename T, typename U", count=U32)
 def cast(core: Core, dst: LocalT, src: LocalU, round_mode: RoundMode, lanes: Lanes) -> Step:
-    convert = _conversion(core, src.dtype, dst.dtype, round_mode)
+    convert = conversion(core, src.dtype, dst.dtype, round_mode)
     out, source = lanes.region(dst, "dst"), lanes.region(src, "src")
     if dtypes.int4 not in (dst.dtype, src.dtype):
         return lanes.step(Effect(out, [source], convert), cost="cast")
@@ -27,13 +30,13 @@ def cast(core: Core, dst: LocalT, src: LocalU, round_mode: RoundMode, lanes: Lan
         raise illegal("a cast to or from int4 takes an even number of elements")
     convert = convert or (lambda values: values)
     if dst.dtype is dtypes.int4:
-        effect = Effect(out, [source], lambda x: pack_int4(convert(x)), lambda x: np.maximum(x[..., ::2], x[..., 1::2]))
+        effect = Effect(out, [source], lambda x: pack_int4(convert(x)), lambda x: np.minimum(x[..., ::2], x[..., 1::2]))
     else:
         effect = Effect(out, [source], lambda x: convert(unpack_int4(x)), lambda x: x.repeat(2, axis=-1))
     return lanes.step(effect, cost="cast")
 
 
-def _conversion(core: Core, src: DType, dst: DType, mode: RoundMode) -> Any:
+def conversion(core: Core, src: DType, dst: DType, mode: RoundMode) -> Any:
     legal = LEGAL_CASTS[core.soc.arch.name]
     if (src, dst) not in legal:
         targets = ", ".join(str(target) for source, target in legal if source is src) or "nothing"
@@ -41,12 +44,26 @@ def _conversion(core: Core, src: DType, dst: DType, mode: RoundMode) -> Any:
     if mode not in legal[src, dst]:
         modes = ", ".join(other.name for other in sorted(legal[src, dst]))
         raise illegal(f"{core.soc.name} cannot cast {src} to {dst} with {mode.name}", f"use {modes}")
+    if dst.is_int() and not saturates(core, SaturationMode.CAST):
+        return partial(_keep_low_bits, dst, mode)
     if (src, dst) != (dtypes.int32, dtypes.float16):
-        return converter(src, dst, mode)
+        convert = converter(src, dst, mode)
+        clamped = clamping_floats(core, dst, convert or np.asarray)
+        return convert if clamped is np.asarray else clamped
     scale = core.registers.get(DEQ_SCALE)
-    if scale is None:
-        raise illegal("a cast from int32 to float16 is scaled, and no scale is set", "call set_deq_scale first")
-    return lambda values: dequantize(values, scale)
+    if not isinstance(scale, float):
+        message = "a cast from int32 to float16 is scaled, and no scale is set"
+        raise illegal(message, "call set_deq_scale first, with one float16")
+    return clamping_floats(core, dst, lambda values: dequantize(values, scale))
+
+
+def _keep_low_bits(dst: DType, mode: RoundMode, values: Array) -> Array:
+    if values.dtype.kind not in "iu":
+        whole = TO_WHOLE[mode](values.astype(np.float64))
+        low = np.fmod(np.where(np.isfinite(whole), whole, 0), 2.0**64)
+        magnitude = np.abs(low).astype(np.uint64)
+        values = np.where(low < 0, -magnitude, magnitude)
+    return values.astype(dst.numpy)
 
 
 def pack_int4(values: Array) -> Array:

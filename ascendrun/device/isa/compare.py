@@ -17,11 +17,12 @@ from ascendrun.device.faults import Violation, illegal
 from ascendrun.device.isa.aliasing import examine_aliasing, repeat_keys
 from ascendrun.device.isa.lanes import BinaryRepeatParams, Lanes, Mask, UnaryRepeatParams, vector, with_mask
 from ascendrun.device.isa.parameters import API_TYPES, U8, U32, ApiEnum, LocalT, LocalU, ScalarT
+from ascendrun.device.isa.reserved import reserved_scratch
 from ascendrun.device.isa.table import BYTES, FLOATS, LONGS, UNSIGNED, WIDTH_16_32, instruction, on, require_type
-from ascendrun.device.memory import OnChipMemory, ceil_div, poison
+from ascendrun.device.memory import OnChipMemory, ceil_div
 from ascendrun.device.region import Region
-from ascendrun.device.soc import A2, KIB, REPEAT_BYTES
-from ascendrun.device.step import Effect, Step, clobber, fill
+from ascendrun.device.soc import A2, REPEAT_BYTES
+from ascendrun.device.step import Effect, Step
 from ascendrun.device.tensors import LocalTensor
 from ascendrun.dtypes import Array, DType
 
@@ -57,7 +58,7 @@ _BIT_HOLDERS = on(UNSIGNED | {dtypes.uint8, dtypes.uint64})
 _TWO_TYPES = "typename T, typename U"
 _MASKED = f"{_TWO_TYPES}, bool isSetMask = true"
 _REGISTER, _REGISTER_BYTES = "CMPMASK", 16
-_A2_SCRATCH = 184 * KIB  # where the 8 KiB of UB that the vendor reserves begin
+_PASSED = 32  # elements of scratch through which A2 passes the scalar, or the address of the bits
 
 
 def _register(core: Core, dtype: DType, count: int) -> Region:
@@ -203,7 +204,7 @@ def select(
 ) -> Step:
     _require_two_tensor_mode(sel_mode)
     advances = sel_mode is SELMODE.VSEL_TENSOR_TENSOR_MODE
-    scratch = _scratch(core, dtypes.uint32) if advances else []
+    scratch = reserved_scratch(core, dtypes.uint32, _PASSED) if advances else []
     return _selection(dst, _bits_of(core, sel_mask), src0, lanes.region(src1, "src1"), lanes, advances, scratch)
 
 
@@ -214,7 +215,13 @@ def select_scalar(
     if sel_mode is not SELMODE.VSEL_TENSOR_SCALAR_MODE:
         raise illegal(f"{sel_mode.name} selects between two tensors", "use VSEL_TENSOR_SCALAR_MODE with a scalar")
     return _selection(
-        dst, _bits_of(core, sel_mask), src0, dst.dtype.scalar(src1), lanes, True, _scratch(core, dst.dtype)
+        dst,
+        _bits_of(core, sel_mask),
+        src0,
+        dst.dtype.scalar(src1),
+        lanes,
+        True,
+        reserved_scratch(core, dst.dtype, _PASSED),
     )
 
 
@@ -264,16 +271,6 @@ def _bits_at(dst: LocalTensor, address: int) -> Region:
         message = f"the compare-mask register holds {address:#x}, which is no address in UB"
         raise illegal(message, "give set_cmp_mask a tensor that holds the address of the selection bits")
     return Region(ub, ub.buffer_at(start), dtypes.uint8, start, (1,), (1,), None, start, ub.alignment)
-
-
-def _scratch(core: Core, dtype: DType) -> list[Effect]:
-    """A2 passes the scalar, or the address of the bits, through 32 elements of the reserved part of UB."""
-    if core.soc.arch is not A2 or "UB" not in core.memories:
-        return []
-    ub = core.memories["UB"]
-    region = Region(ub, None, dtype, _A2_SCRATCH, (32,), (dtype.itemsize,))
-    is_owned = any(buffer.start < region.high and region.low < buffer.end for buffer in ub.buffers)
-    return [clobber(region) if is_owned else fill(region, poison(dtype))]  # undefined bytes are slower to follow
 
 
 def _selection(

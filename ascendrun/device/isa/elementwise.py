@@ -3,32 +3,49 @@
 from collections.abc import Callable
 from typing import Any
 
+from ascendrun import dtypes
 from ascendrun.device.core import Core
+from ascendrun.device.faults import illegal
 from ascendrun.device.isa.lanes import BinaryRepeatParams, Lanes, UnaryRepeatParams, vector
 from ascendrun.device.isa.parameters import LocalT, ScalarT
+from ascendrun.device.isa.saturation import saturating
 from ascendrun.device.isa.table import Types
+from ascendrun.device.region import Region
 from ascendrun.device.step import Effect, Step
+from ascendrun.device.tensors import LocalTensor
 
 Compute = Callable[..., Any]
 
 
-def unary(name: str, compute: Compute, types: Types, cost: str = "simple") -> None:
-    @vector(name, UnaryRepeatParams, types=types, plain_count=True)
+def unary(name: str, compute: Compute, types: Types, cost: str = "simple", count_only: bool = False) -> None:
+    @vector(name, None if count_only else UnaryRepeatParams, types=types)
     def decode(core: Core, dst: LocalT, src: LocalT, lanes: Lanes) -> Step:
-        return lanes.step(Effect(lanes.region(dst, "dst"), [lanes.region(src, "src")], compute), cost=cost)
+        effect = Effect(destination(dst, lanes), [lanes.region(src, "src")], saturating(core, dst.dtype, compute))
+        return lanes.step(effect, cost=cost)
 
 
-def binary(name: str, compute: Compute, types: Types, cost: str = "simple", accumulates: bool = False) -> None:
-    @vector(name, BinaryRepeatParams, types=types)
+def binary(
+    name: str, compute: Compute, types: Types, cost: str = "simple", accumulates: bool = False, count_only: bool = False
+) -> None:
+    @vector(name, None if count_only else BinaryRepeatParams, types=types)
     def decode(core: Core, dst: LocalT, src0: LocalT, src1: LocalT, lanes: Lanes) -> Step:
-        sources = [lanes.region(src0, "src0"), lanes.region(src1, "src1")]
-        effect = Effect(lanes.region(dst, "dst"), sources, compute)
-        return lanes.step(effect, cost=cost, accumulates=accumulates)
+        effect = Effect(destination(dst, lanes), two_sources(src0, src1, lanes), saturating(core, dst.dtype, compute))
+        return lanes.step(effect, cost=cost, accumulates=accumulates and dst.dtype is not dtypes.int16)
 
 
 def with_scalar(name: str, compute: Compute, types: Types, cost: str = "simple") -> None:
     @vector(name, UnaryRepeatParams, types=types)
     def decode(core: Core, dst: LocalT, src: LocalT, scalar: ScalarT, lanes: Lanes) -> Step:
-        value = src.dtype.scalar(scalar)
-        effect = Effect(lanes.region(dst, "dst"), [lanes.region(src, "src")], lambda x: compute(x, value))
+        value, operation = src.dtype.scalar(scalar), saturating(core, dst.dtype, compute)
+        effect = Effect(destination(dst, lanes), [lanes.region(src, "src")], lambda x: operation(x, value))
         return lanes.step(effect, cost=cost)
+
+
+def destination(dst: LocalTensor, lanes: Lanes) -> Region:
+    if lanes.params is not None and dst.dtype.bits not in (16, 32):
+        raise illegal(f"element-wise calls take {dst.dtype} with a count only, not with a mask")
+    return lanes.region(dst, "dst")
+
+
+def two_sources(src0: LocalTensor, src1: LocalTensor, lanes: Lanes) -> list[Region]:
+    return [lanes.region(src0, "src0"), lanes.region(src1, "src1")]

@@ -81,7 +81,7 @@ def _ramp(core: Core, dtype: DType, first_value: Any, lanes: Lanes, by_block: bo
 
 
 def _counting_from(first: Any, offsets: Array) -> Array:
-    wide = np.float32 if first.dtype.kind == "f" else np.int64
+    wide: Any = np.float32 if first.dtype.kind == "f" else np.int64
     return np.asarray(offsets.astype(wide) + wide(first)).astype(first.dtype)
 
 

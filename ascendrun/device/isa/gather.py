@@ -13,7 +13,7 @@ from ascendrun.device.core import Core
 from ascendrun.device.enums import V
 from ascendrun.device.faults import Violation
 from ascendrun.device.isa.aliasing import require_disjoint
-from ascendrun.device.isa.lanes import COUNTER_MODE, Lanes, Mask, with_mask
+from ascendrun.device.isa.lanes import Lanes, Mask, leave_counter_mode, with_mask
 from ascendrun.device.isa.parameters import U8, U16, U32, LocalT, Params, freeze, local
 from ascendrun.device.isa.table import BYTES, LONGS, UNSIGNED, WIDTH_16_32, immediate, instruction, on
 from ascendrun.device.region import Region
@@ -26,17 +26,36 @@ LocalU32 = Annotated[LocalTensor, local("uint32_t")]
 _MOST_REPEATS = 255
 
 
-class _GatherStep(Step):
-    """It can be run again for as long as its offset table is unchanged."""
+class TableStep(Step):
+    """A step whose addresses come from a table in UB. It can run again for as long as that is unchanged."""
 
-    __slots__ = ("decoded_from", "table")
-    decoded_from: bytes
-    table: Region
+    __slots__ = ("_decoded_from", "_table")
+
+    def reading(self, table: Region | None) -> "TableStep":
+        self._table = table
+        self._decoded_from = self._entries()
+        return self
+
+    def is_current(self) -> bool:
+        return self._entries() == self._decoded_from
+
+    def _entries(self) -> bytes:
+        return b"" if self._table is None else self._table.load().tobytes()
+
+
+def run_by_table(core: Core, name: str, operands: Hashable, decode: Callable[[], TableStep]) -> TableStep:
+    step = core.steps.get((name, operands))
+    if not (isinstance(step, TableStep) and step.is_current()):
+        step = decode()
+        step.name = name
+        core.remember((name, operands), core.accept(step))
+    core.execute(step, core.where(), 0)
+    return step
 
 
 @immediate("Gather", template="typename T", types=on(WIDTH_16_32, BYTES | LONGS))
 def gather(core: Core, dst: LocalT, src: LocalT, src_offset: LocalU32, src_base: U32, count: U32) -> None:
-    def decode() -> _GatherStep:
+    def decode() -> TableStep:
         lanes = Lanes.counted(core, dst.dtype.bits, count)
         step = _decode(lanes.region(dst, "dst"), src, src_offset, src_base, lanes)
         if core.soc.arch is A2 and count // lanes.per_repeat > _MOST_REPEATS:
@@ -44,8 +63,8 @@ def gather(core: Core, dst: LocalT, src: LocalT, src_offset: LocalU32, src_base:
             step.violations.append(Violation("illegal-operand", message, "split the call", "warning"))
         return step
 
-    core.set_register(COUNTER_MODE, None)
-    _run(core, (gather, dst, src, src_offset, src_base, count), decode)
+    leave_counter_mode(core)
+    run_by_table(core, "Gather", (dst, src, src_offset, src_base, count), decode)
 
 
 @with_mask("Gather", types=on(WIDTH_16_32, LONGS), decodes=False)
@@ -59,53 +78,51 @@ def gather_masked(
     repeat_times: U8,
     dst_rep_stride: U16,
 ) -> None:
-    def decode() -> _GatherStep:
+    def decode() -> TableStep:
         lanes = Lanes.masked(core, dst.dtype.bits, mask, repeat_times, None)
         return _decode(lanes.region(dst, "dst", (1, dst_rep_stride)), src, src_offset, src_base, lanes)
 
-    _run(core, (gather, dst, src, src_offset, src_base, freeze(mask), repeat_times, dst_rep_stride), decode)
+    run_by_table(core, "Gather", (dst, src, src_offset, src_base, freeze(mask), repeat_times, dst_rep_stride), decode)
 
 
-def _run(core: Core, key: Hashable, decode: Callable[[], _GatherStep]) -> None:
-    step = core.steps.get(key)
-    if not isinstance(step, _GatherStep) or step.table.load().tobytes() != step.decoded_from:
-        step = decode()
-        step.name = "Gather"
-        core.remember(key, core.accept(step))
-    core.execute(step, core.where(), 0)
-
-
-def _decode(out: Region, src: LocalTensor, src_offset: LocalTensor, base: int, lanes: Lanes) -> _GatherStep:
+def _decode(out: Region, src: LocalTensor, src_offset: LocalTensor, base: int, lanes: Lanes) -> TableStep:
     table = lanes.region(src_offset, "srcOffset", (1, lanes.per_repeat * 4 // BLOCK_BYTES))
-    entries = table.load()
-    effect, violations = _gathering(out, src, table, entries.astype(np.int64) + base, src.dtype.itemsize)
-    step = _GatherStep(
+    effect, violations = _gathering(out, src, table, table.load().astype(np.int64) + base, src.dtype.itemsize)
+    step = TableStep(
         V, effect, cost="gather", repeats=lanes.repeats, violations=violations, mask_after=lanes.mask_after
     )
-    step.table, step.decoded_from = table, entries.tobytes()
-    return step
+    return step.reading(table)
 
 
 def _gathering(
     out: Region, src: LocalTensor, table: Region, starts: Array, unit: int
 ) -> tuple[Effect, list[Violation]]:
     """Read `unit` bytes at each start."""
-    src.require_memory("src", "UB")
     width = src.dtype.itemsize
     offsets = starts if unit == width else starts + np.arange(0, unit, width)
     is_in_buffer = src.start + int(offsets.max(initial=0)) + width <= src.buffer.end
-    elements = src.indexed(offsets, confined=is_in_buffer)
-    effect = Effect(out, [elements, table], lambda values, _: values)
-    violations = require_disjoint(out, elements)
-    if (stray := starts[starts % unit != 0]).size:
-        message = f"the offset {stray[0]} is not a multiple of {unit}"
-        violations.append(Violation("misaligned", message, "offsets count bytes, not elements"))
-    elif elements.size and elements.low >= 0 and elements.high <= src.memory.size:
+    effect = picking(out, src, offsets, table, confined=is_in_buffer)
+    return effect, require_disjoint(out, effect.sources[0]) + misaligned_offsets(starts, unit)
+
+
+def misaligned_offsets(offsets: Array, unit: int) -> list[Violation]:
+    return [
+        Violation("misaligned", f"the offset {stray} is not a multiple of {unit}", "offsets count bytes, not elements")
+        for stray in offsets[offsets % unit != 0][:1]
+    ]
+
+
+def picking(out: Region, src: LocalTensor, offsets: Array, table: Region | None, confined: bool) -> Effect:
+    """Copy the elements at these byte offsets, which were read from the table."""
+    src.require_memory("src", "UB")
+    elements, width = src.indexed(offsets, confined=confined), src.dtype.itemsize
+    effect = Effect(out, [elements] if table is None else [elements, table], lambda values, *_: values)
+    if elements.size and elements.low >= 0 and elements.high <= src.memory.size and not (offsets % width).any():
         # Taking from one typed window is much faster than reading at each byte address.
         window = Region(src.memory, None, src.dtype, elements.low, ((elements.high - elements.low) // width,), (width,))
         index = (offsets - offsets.min()) // width
         effect.in_order = [Effect(out, [window], lambda values: values.take(index))]
-    return effect, violations
+    return effect
 
 
 @dataclass

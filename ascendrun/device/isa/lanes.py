@@ -16,12 +16,13 @@ from ascendrun.device.isa.parameters import I32, U8, U16, U64, BitMask, Params, 
 from ascendrun.device.isa.table import Body, Overload, Param, Types, params_of, register
 from ascendrun.device.memory import ceil_div
 from ascendrun.device.region import Region
-from ascendrun.device.soc import BLOCK_BYTES, REPEAT_BYTES
+from ascendrun.device.soc import A2, BLOCK_BYTES, MIB, REPEAT_BYTES
 from ascendrun.device.step import FULL_MASK, Effect, Step, VectorMask
 from ascendrun.device.tensors import LocalTensor
 from ascendrun.dtypes import Array
 
 COUNTER_MODE = "counter mode"  # a register: the mask holds an element count
+_LARGEST_COUNT = 4 * MIB  # far beyond UB
 _LOW_64 = (1 << 64) - 1
 
 # Strides count 32-byte blocks: between the blocks of one repeat, and between repeats.
@@ -71,11 +72,11 @@ class Lanes:
 
     @staticmethod
     def counted(core: Core, widest_bits: int, count: int, set_mask: bool = True) -> "Lanes":
-        if not set_mask and core.registers.get(COUNTER_MODE):
-            return Lanes(REPEAT_BYTES * 8 // widest_bits, core.mask[1])
+        if not set_mask and (core.soc.arch is A2 or core.registers.get(COUNTER_MODE)):
+            return Lanes.masked(core, widest_bits, 0, 1, None, set_mask)  # the count has no way to the instruction
         if count < 0:
             raise illegal(f"the count is {count}", "check the tiling arithmetic that gives this core its length")
-        core.set_register(COUNTER_MODE, None)
+        leave_counter_mode(core)
         return Lanes(REPEAT_BYTES * 8 // widest_bits, count, mask_after=FULL_MASK)
 
     @staticmethod
@@ -97,6 +98,9 @@ class Lanes:
             register = (0, mask) if is_counter else leading_lanes(mask, per_repeat)
         after = register if set_mask else None
         if is_counter:
+            if register[1] > _LARGEST_COUNT:
+                message = f"the core is in counter mode, and its mask {register[1]:#x} is no count of elements"
+                raise illegal(message, "set the mask to a count, or call set_mask_norm")
             return Lanes(per_repeat, register[1], params=params, mask_after=after)
         bits = register[0] << 64 | register[1]
         if register == FULL_MASK:
@@ -140,6 +144,12 @@ class Lanes:
         return Step(V, *effects, cost=cost, repeats=self.repeats, violations=violations, mask_after=self.mask_after)
 
 
+def leave_counter_mode(core: Core) -> None:
+    if COUNTER_MODE in core.registers:
+        core.set_register(COUNTER_MODE, None)
+        core.left_set.pop(COUNTER_MODE, None)
+
+
 def leading_lanes(count: int, per_repeat: int) -> VectorMask:
     """The mask register with the first `count` lanes on."""
     if not 0 <= count <= per_repeat:
@@ -153,7 +163,7 @@ def leading_lanes(count: int, per_repeat: int) -> VectorMask:
 
 def vector(
     name: str,
-    params: type[Params],
+    params: type[Params] | None,
     *,
     template: str = "typename T",
     types: Types | None = None,
@@ -173,7 +183,8 @@ def vector(
     flagged = template if "isSetMask" in template else template + ", bool isSetMask = true"
 
     def declare(body: Body) -> Body:
-        for mask in (None, U64, BitMask) if count is not None else (U64, BitMask):
+        masks: list[Any] = [] if count is None else [None]
+        for mask in masks if params is None else [*masks, U64, BitMask]:
             has_flag = mask is not None or not plain_count
             form = _Form(body, params, count, mask, sized_by, has_flag)
             register(
@@ -204,7 +215,7 @@ class _Form:
     """One of a vector instruction's three signatures."""
 
     def __init__(
-        self, body: Callable[..., Step], params: type, count: Any, mask: Any, sized_by: str, has_flag: bool
+        self, body: Callable[..., Step], params: type | None, count: Any, mask: Any, sized_by: str, has_flag: bool
     ) -> None:
         self._body = body
         self._has_flag = has_flag

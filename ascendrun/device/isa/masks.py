@@ -1,0 +1,56 @@
+"""The vector mask and its mode. The next kernel on the core inherits both, so leaving them set is a warning."""
+
+from ascendrun.device.core import VECTOR_MASK, Core
+from ascendrun.device.faults import Violation, require_range
+from ascendrun.device.isa.lanes import COUNTER_MODE, leading_lanes, leave_counter_mode
+from ascendrun.device.isa.parameters import I32, U64, ApiEnum, TypeT
+from ascendrun.device.isa.table import immediate
+from ascendrun.device.soc import REPEAT_BYTES
+from ascendrun.device.step import FULL_MASK, VectorMask
+
+
+class MaskMode(ApiEnum):
+    NORMAL = 0
+    COUNTER = 1
+
+
+_TEMPLATE = "typename T, MaskMode mode = MaskMode::NORMAL"
+_MASK_LEFT = Violation("flag", "the kernel returns with this vector mask set", "call reset_mask after it", "warning")
+_COUNTER_LEFT = Violation("flag", "the kernel returns in counter mode", "call set_mask_norm after it", "warning")
+
+
+@immediate("SetVectorMask", template=_TEMPLATE)
+def set_vector_mask(core: Core, length: I32, dtype: TypeT, mode: MaskMode = MaskMode.NORMAL) -> None:
+    require_range("the mask's length", length, 0, (1 << 31) - 1)
+    _choose(core, (0, length) if mode is MaskMode.COUNTER else leading_lanes(length, REPEAT_BYTES * 8 // dtype.bits))
+
+
+@immediate("SetVectorMask", template=_TEMPLATE)
+def set_mask_bits(core: Core, mask_high: U64, mask_low: U64, dtype: TypeT, mode: MaskMode = MaskMode.NORMAL) -> None:
+    """The words mean a count or bits by the core's mode, whatever `mode` says."""
+    _choose(core, (mask_high, mask_low))
+
+
+@immediate("ResetMask")
+def reset_mask(core: Core) -> None:
+    _choose(core, FULL_MASK)
+
+
+def _choose(core: Core, mask: VectorMask) -> None:
+    core.mask = core.chosen_mask = mask
+    if mask == FULL_MASK or core.is_cube:
+        core.left_set.pop(VECTOR_MASK, None)
+    else:
+        core.left_set[VECTOR_MASK] = (_MASK_LEFT, core.where())
+
+
+@immediate("SetMaskCount")
+def set_mask_count(core: Core) -> None:
+    core.set_register(COUNTER_MODE, True)
+    if not core.is_cube:
+        core.left_set[COUNTER_MODE] = (_COUNTER_LEFT, core.where())
+
+
+@immediate("SetMaskNorm")
+def set_mask_norm(core: Core) -> None:
+    leave_counter_mode(core)
