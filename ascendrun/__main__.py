@@ -1,10 +1,13 @@
 """The `ascendrun` command."""
 
 import gc
+import os
 import sys
 
 
 def main() -> None:
+    # Tiles are small: a pool of BLAS threads only slows start-up and competes with parallel runs.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         # Imports make many objects and no garbage; not scanning them shortens both start-up and exit.
         gc.disable()

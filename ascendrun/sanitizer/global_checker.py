@@ -38,8 +38,13 @@ class GlobalChecker:
 
         def check(site: Site, base: int, now: int) -> None:
             low, run = base + offset, log.open_run
-            is_predicted = low == run.next_low and now == run.next_stamp and run.pattern is pattern
-            if is_predicted and low < run.free_until and run.site == site:
+            if (
+                low == run.next_low
+                and now == run.next_stamp
+                and low < run.free_until
+                and run.pattern is pattern
+                and run.site == site
+            ):
                 run.next_low = low + run.step
                 run.next_stamp = now + run.stamp_step
             else:

@@ -8,6 +8,7 @@ import numpy as np
 from ascendrun.device.faults import Violation
 from ascendrun.device.memory import Allocation
 from ascendrun.device.source import Site
+from ascendrun.dtypes import uint8
 from ascendrun.sanitizer.findings import Report
 from ascendrun.sanitizer.naming import name_elements
 from ascendrun.sanitizer.shadow import DEFINED, UNWRITTEN, GlobalShadow
@@ -65,7 +66,8 @@ class Origins:
             return
         self.excuse_raw_stores(allocation)
         marks = state.marks[start:end]
-        store_site, dtype = state.last_store
+        store_site, stored_type = state.last_store
+        dtype = stored_type or next(iter(allocation.origins), uint8)
         for mark in np.unique(marks[marks != DEFINED]).tolist():
             is_marked = marks == mark
             first = int(is_marked.argmax())

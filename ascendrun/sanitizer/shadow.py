@@ -5,8 +5,8 @@ import numpy as np
 from ascendrun import dtypes
 from ascendrun.device.memory import Allocation
 from ascendrun.device.region import Region
-from ascendrun.device.source import UNKNOWN_SITE
-from ascendrun.dtypes import Array
+from ascendrun.device.source import UNKNOWN_SITE, Site
+from ascendrun.dtypes import Array, DType
 
 DEFINED = 0
 UNWRITTEN = 1  # higher marks name the place where undefined bytes were first read
@@ -31,7 +31,7 @@ class GlobalShadow:
         # Defined, but not in the marks yet: the span that grew last, and the starts of the others by their ends.
         self._open_start = self.open_end = 0
         self._spans: dict[int, int] = {}
-        self.last_store = (UNKNOWN_SITE, dtypes.uint8)
+        self.last_store: tuple[Site, DType | None] = (UNKNOWN_SITE, None)
         self.has_raw_stores = False
 
     def define(self, start: int, end: int) -> None:
