@@ -4,9 +4,6 @@ import numpy as np
 import pytest
 
 from ascendrun import lang as asc
-from ascendrun.device.isa.lanes import COUNTER_MODE
-from ascendrun.device.isa.reducing import FLOAT_SATURATION
-from ascendrun.device.running import running_core
 from tests.harness import Output, in_ub, launch, scratch, sync, try_in_ub
 
 SUM, MAX, MIN = asc.ReduceType.SUM, asc.ReduceType.MAX, asc.ReduceType.MIN
@@ -111,17 +108,32 @@ def test_a_block_with_no_active_lane(soc, idle):
 def test_half_boundary_values_in_both_modes(kind, values, plain, saturated):
     def body(dst, src):
         asc.reduce_data_block(kind, dst, src, len(values), 1, 1, 1, 8)
-        running_core().set_register(FLOAT_SATURATION, True)
+        asc.set_saturation_flag(True, asc.SaturationMode.FLOAT)
         asc.reduce_data_block(kind, dst[8:], src, len(values), 1, 1, 1, 8)
+        asc.set_saturation_flag(False, asc.SaturationMode.FLOAT)
 
     dst, _ = in_ub(body, blank(np.float16), np.array(values, np.float16))
     assert [repr(float(x)) for x in dst[[0, 8]]] == [repr(float(plain)), repr(float(saturated))]
 
 
+def test_a_saturated_running_sum_comes_back_from_the_limit():
+    data = np.zeros(384, np.float16)
+    data[::128] = 60000, 60000, -32768
+
+    def body(dst, src):
+        asc.set_saturation_flag(True, asc.SaturationMode.FLOAT)
+        asc.reduce_sum(dst, src, src, 384)
+        asc.set_saturation_flag(False, asc.SaturationMode.FLOAT)
+
+    assert in_ub(body, blank(np.float16), data)[0][0] == 65504 - 32768
+
+
 def test_counter_mode_ends_in_a_short_repeat_and_may_work_in_place():
     def body(data):
-        running_core().set_register(COUNTER_MODE, True)
+        asc.set_mask_count()
         asc.whole_reduce_sum(data, data, 150, 1, 1, 1, 8)
+        asc.set_mask_norm()
+        asc.reset_mask()
 
     (data,) = in_ub(body, np.arange(152, dtype=np.float32))
     assert data[:4].tolist() == [sum(range(64)), sum(range(64, 128)), sum(range(128, 150)), 3]

@@ -6,7 +6,6 @@ more extreme than any number.
 """
 
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import Annotated, Any
 
 import numpy as np
@@ -16,14 +15,13 @@ from ascendrun.device.core import Core
 from ascendrun.device.faults import Violation
 from ascendrun.device.isa.lanes import Lanes
 from ascendrun.device.isa.parameters import ApiEnum, integer
+from ascendrun.device.isa.saturation import clamping_floats
 from ascendrun.device.region import Region
 from ascendrun.dtypes import Array, DType
 
 # A count of leading lanes or, in the second form that `with_mask` declares, two words of bits.
 Mask = Annotated[int | Sequence[int], integer(dtypes.int32)]
 Settle = Callable[[Array], Array]
-FLOAT_SATURATION = "float saturation"  # a register
-_LARGEST_HALF = 65504
 
 
 class ReduceType(ApiEnum):
@@ -34,9 +32,7 @@ class ReduceType(ApiEnum):
 
 def settler(core: Core, dtype: DType) -> Settle:
     """What becomes of each result: in saturation mode a half is clamped, and NaN becomes 0."""
-    if dtype is dtypes.float16 and core.registers.get(FLOAT_SATURATION):
-        return partial(np.nan_to_num, nan=0, posinf=_LARGEST_HALF, neginf=-_LARGEST_HALF)
-    return np.asarray
+    return clamping_floats(core, dtype, np.asarray)
 
 
 def tree_sum(rows: Array, settle: Settle = np.asarray) -> Array:
