@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from ascendrun import lang as asc
-from tests.harness import in_ub, try_in_ub
+from tests.harness import in_ub, scratch, try_in_ub
 
 NONE, RINT = asc.RoundMode.CAST_NONE, asc.RoundMode.CAST_RINT
 
@@ -25,6 +25,16 @@ def test_int4_packs_the_low_half_first(form):
 
     packed, back, _ = in_ub(body, np.zeros(3, "u1"), np.zeros(4, "f2"), np.array([1, -2, 9, -9], "f2"))
     assert (packed.tolist(), back.tolist()) == ([0xE1, 0x87, 0], [1, -2, 7, -8])
+
+
+def test_a_padding_lane_beside_a_real_int4_is_silent():
+    def body(packed, src):
+        padded = scratch(asc.half, 16)
+        asc.adds(padded, src, 0, 3)
+        asc.cast(packed.reinterpret_cast(asc.int4), padded, RINT, 4)
+
+    packed, _ = in_ub(body, np.zeros(2, "u1"), np.array([1, 2, 3], "f2"))
+    assert (packed[0], packed[1] & 0xF) == (0x21, 3)
 
 
 @pytest.mark.parametrize(

@@ -74,6 +74,14 @@ def test_select_reports_a_shifted_source():
     assert try_in_ub(lambda x, bits: asc.select(x[8:], bits, x, 0, SCALAR, 128), A, BITS).kinds == ["overlap"]
 
 
+def test_a_select_that_feeds_itself_runs_repeat_by_repeat():
+    outcome = try_in_ub(lambda x, bits: asc.select(x[64:], bits, x, 9, SCALAR, 128), A, BITS)
+    expected = A.copy()
+    for i, bit in enumerate(unpacked(BITS)[:128]):
+        expected[64 + i] = expected[i] if bit else 9
+    assert (outcome.kinds, outcome.outputs[0].tolist()) == (["overlap"], expected.tolist())
+
+
 def test_padding_that_is_compared_but_not_stored_is_silent():
     def body(dst, a):
         padded, bits = scratch(asc.float32, 64), scratch(asc.uint8, 32)

@@ -18,7 +18,7 @@ Compute = Callable[..., Any]
 
 
 def unary(name: str, compute: Compute, types: Types, cost: str = "simple", count_only: bool = False) -> None:
-    @vector(name, None if count_only else UnaryRepeatParams, types=types)
+    @vector(name, None if count_only else UnaryRepeatParams, types=types, plain_count=True)
     def decode(core: Core, dst: LocalT, src: LocalT, lanes: Lanes) -> Step:
         effect = Effect(destination(dst, lanes), [lanes.region(src, "src")], saturating(core, dst.dtype, compute))
         return lanes.step(effect, cost=cost)

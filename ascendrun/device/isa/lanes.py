@@ -178,7 +178,7 @@ def vector(
     `lanes` stands for those arguments; parameters after it are template arguments with defaults. `template`
     may place `bool isSetMask = true`; otherwise it goes last. A repeat holds 256 bytes of the widest tensor,
     or of the one named by `sized_by`. With `count=None` there is no count form; with `plain_count` that form
-    has no `isSetMask`.
+    has no `isSetMask`. With no `params` it is the only form.
     """
     flagged = template if "isSetMask" in template else template + ", bool isSetMask = true"
 

@@ -43,7 +43,7 @@ with_scalar("Ands", np.bitwise_and, on((), _SHORTS | LONGS))
 with_scalar("Ors", np.bitwise_or, on((), _SHORTS | LONGS))
 
 
-@vector("Not", UnaryRepeatParams, types=on(_SHORTS, _INTEGERS["950"] | FLOATS), python="bitwise_not")
+@vector("Not", UnaryRepeatParams, types=on(_SHORTS, _INTEGERS["950"] | FLOATS), python="bitwise_not", plain_count=True)
 def bitwise_not(core: Core, dst: LocalT, src: LocalT, lanes: Lanes) -> Step:
     word = dtypes.unsigned_like(dst.dtype).numpy
     return _of_one_source(dst, src, lanes, lambda x: (~x.view(word)).view(x.dtype))
