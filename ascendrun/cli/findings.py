@@ -20,7 +20,7 @@ def show_report(reply: Reply, report: Report, options: Options) -> None:
     if report.failed:
         reply.status = Status.FAULT
     for finding in report.findings:
-        terminal.draw(_render(finding), err=True)
+        terminal.draw(render(finding), err=True)
 
     severities = [finding.severity for finding in report.findings]
     parts = [plural(severities.count(severity), severity) for severity in _COLOURS if severity in severities]
@@ -32,7 +32,7 @@ def show_report(reply: Reply, report: Report, options: Options) -> None:
     reply.say("checks", ", ".join(parts), "red" if report.failed else "yellow" if severities else None)
 
 
-def _render(finding: Finding) -> "Text":
+def render(finding: Finding) -> "Text":
     from rich.text import Text
 
     text = Text()
