@@ -127,5 +127,6 @@ def _keep(
 
     leave_counter_mode(core)
     step = run_by_table(core, "GatherMask", (dst, src, pattern_key, length, freeze(params)), decode)
+    core.observer.read_result(V)
     kept = core.results[_KEPT] = sum(region.size for region, writes in step.regions() if writes)
     return kept
