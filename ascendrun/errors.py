@@ -1,5 +1,7 @@
 """The errors that end a run. The command line turns each into its exit code."""
 
+from typing import Any
+
 
 class AscendrunError(Exception):
     """Base of every error that has a message for the user."""
@@ -11,3 +13,10 @@ class BadInput(AscendrunError):
 
 class Unsupported(AscendrunError):
     """Valid Ascend code that is not simulated. The message names it."""
+
+    report: Any = None  # what had been found by then, if it ended a launch
+
+
+def is_debugger_quit(error: BaseException) -> bool:
+    """Whether the user left pdb, plain or pytest's. It goes by name, to import neither."""
+    return (type(error).__module__, type(error).__name__) in {("bdb", "BdbQuit"), ("_pytest.outcomes", "Exit")}

@@ -8,8 +8,9 @@ from typing import NoReturn
 
 import click
 
+from ascendrun.cli.findings import show_findings
 from ascendrun.cli.reply import Reply, Status
-from ascendrun.errors import AscendrunError, BadInput, Unsupported
+from ascendrun.errors import AscendrunError, BadInput, Unsupported, is_debugger_quit
 
 # What a shell reports for a process that SIGINT or SIGPIPE ended.
 INTERRUPTED = 130
@@ -32,6 +33,10 @@ def exit_codes(reply: Reply) -> Iterator[None]:
         _discard_further_output()
         closed = isinstance(error, BrokenPipeError)
         raise click.exceptions.Exit(PIPE_CLOSED if closed else Status.BAD_INPUT.value) from None
+    except Exception as error:
+        if is_debugger_quit(error):
+            raise click.exceptions.Exit(INTERRUPTED) from None
+        raise
 
 
 @contextmanager
@@ -47,6 +52,8 @@ def _errors_as_status(reply: Reply) -> Iterator[None]:
     except BadInput as error:
         reply.fail(Status.BAD_INPUT, str(error))
     except Unsupported as error:
+        if error.report and "findings" not in reply.facts:
+            show_findings(reply, error.report)
         reply.fail(Status.UNSUPPORTED, str(error))
     except AscendrunError as error:
         reply.fail(Status.FAULT, str(error))

@@ -16,11 +16,9 @@ _COLOURS = {"error": "red", "warning": "yellow"}
 
 def show_report(reply: Reply, report: Report, options: Options) -> None:
     """Findings go to stderr, and their count into the summary. A failed report fails the command."""
-    reply.facts.update(findings=[finding.to_json() for finding in report.findings], silenced=report.silenced)
+    show_findings(reply, report)
     if report.failed:
         reply.status = Status.FAULT
-    for finding in report.findings:
-        terminal.draw(render(finding), err=True)
 
     severities = [finding.severity for finding in report.findings]
     parts = [plural(severities.count(severity), severity) for severity in _COLOURS if severity in severities]
@@ -30,6 +28,12 @@ def show_report(reply: Reply, report: Report, options: Options) -> None:
     if report.silenced:
         parts.append(f"{report.silenced} silenced")
     reply.say("checks", ", ".join(parts), "red" if report.failed else "yellow" if severities else None)
+
+
+def show_findings(reply: Reply, report: Report) -> None:
+    reply.facts.update(findings=[finding.to_json() for finding in report.findings], silenced=report.silenced)
+    for finding in report.findings:
+        terminal.draw(render(finding), err=True)
 
 
 def render(finding: Finding) -> "Text":

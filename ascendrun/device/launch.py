@@ -16,7 +16,7 @@ from ascendrun.device.memory import GlobalMemory
 from ascendrun.device.observer import Listener, Observer, ObserverPair
 from ascendrun.device.soc import Soc
 from ascendrun.device.source import UNKNOWN_SITE, Site, raising_site
-from ascendrun.errors import AscendrunError
+from ascendrun.errors import AscendrunError, is_debugger_quit
 
 
 class Kernel(NamedTuple):
@@ -177,6 +177,8 @@ class _CoreThread(greenlet):
         except (AscendrunError, MemoryError):
             raise
         except Exception as error:
+            if is_debugger_quit(error):
+                raise
             crash = DeviceFault("crash", f"the kernel raised {type(error).__name__}: {error}")
             raise self._locate(crash, error) from error
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial, update_wrapper
+from numbers import Integral
 from typing import Any, overload
 
 from ascendrun.device.enums import KernelType
@@ -9,6 +10,7 @@ from ascendrun.device.launch import Kernel
 from ascendrun.errors import BadInput
 from ascendrun.lang.struct import Struct
 from ascendrun.runtime import Stream
+from ascendrun.runtime.arrays import launch_with_defaults
 
 
 class JitFunction:
@@ -22,9 +24,16 @@ class JitFunction:
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return self.function(*args, **kwargs)
 
-    def __getitem__(self, where: tuple[int, Stream]) -> Callable[..., None]:
+    @property
+    def parameter_names(self) -> tuple[str, ...]:
+        return self.function.__code__.co_varnames[: self.function.__code__.co_argcount]
+
+    def __getitem__(self, where: int | tuple[int, Stream]) -> Callable[..., Any]:
+        """With no stream, the launch takes host arrays and runs on a default device of its own."""
+        if isinstance(where, Integral):
+            return partial(launch_with_defaults, self.kernel, self.parameter_names, int(where))
         if not (isinstance(where, tuple) and len(where) == 2 and isinstance(where[1], Stream)):
-            raise BadInput(f"launch it as {self.kernel.name}[blocks, stream](...)")
+            raise BadInput(f"launch it as {self.kernel.name}[blocks](...), or with [blocks, stream]")
         return partial(self._launch, *where)
 
     def _launch(self, blocks: int, stream: Stream, *args: Any) -> None:

@@ -13,7 +13,7 @@ from ascendrun.device.soc import MAX_BLOCKS, Soc
 from ascendrun.device.source import UNKNOWN_SITE, Site
 from ascendrun.device.tensors import GlobalAddress
 from ascendrun.dtypes import Array
-from ascendrun.errors import AscendrunError, BadInput
+from ascendrun.errors import AscendrunError, BadInput, Unsupported
 from ascendrun.sanitizer.findings import Report
 
 
@@ -122,6 +122,9 @@ class Runtime:
             Launch(self.soc, self.memory, kernel, int(blocks), self._listeners, self._progress).run(args)
         except DeviceFault as fault:
             raise self._stop(fault.violation, fault.site, fault.core_label) from fault.__cause__
+        except Unsupported as error:
+            error.report = self.report
+            raise
 
     def _host_write(self, dst: GlobalAddress, size: int, site: Site) -> Array:
         data = self._bytes(dst, size, site)

@@ -58,6 +58,11 @@ class Finding:
             "help": self.help,
         }
 
+    def __str__(self) -> str:
+        lines = [f"{self.severity}[{self.kind}]: {self.message}"]
+        lines += [f"  {at.file}:{at.line}  {at.text}  {at.note}".rstrip() for at in self.locations]
+        return "\n".join([*lines, f"  help: {self.help}"] if self.help else lines)
+
     def __repr__(self) -> str:
         lines = ", ".join(f"{os.path.basename(at.file)}:{at.line}" for at in self.locations)
         return f"{self.severity}[{self.kind}]: {self.message} at {lines}"
