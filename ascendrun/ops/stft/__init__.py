@@ -3,7 +3,6 @@
 from ascendrun.dtypes import DType
 from ascendrun.ops import Attribute, Declaration, Export, Input, Kernel, Operator, uniform
 from ascendrun.ops.add import declaration
-from ascendrun.ops.limits import MAX_TENSOR_BYTES
 from ascendrun.ops.stft import kernel, launches, plot, problem
 from ascendrun.ops.stft.audio import read_audio
 from ascendrun.ops.stft.golden import golden, tolerance
@@ -30,7 +29,7 @@ OPERATOR = Operator(
     ),
     attributes=(
         Attribute("nfft", 400, "Samples in a frame.", minimum=2, maximum=problem.MAX_NFFT),
-        Attribute("hop", 160, "Samples from one frame to the next.", minimum=1, maximum=MAX_TENSOR_BYTES),
+        Attribute("hop", 160, "Samples from one frame to the next.", minimum=1, maximum=problem.MAX_HOP),
         Attribute("batch", None, "Split a flat input into this many signals.  [default: 1]", kind=int, minimum=1),
         Attribute("window", "none", "Periodic, or float32 weights.", choices=tuple(problem.WINDOWS), or_tensor=True),
         Attribute("win_length", None, "Samples in the window, if fewer than --nfft.", kind=int, minimum=1),

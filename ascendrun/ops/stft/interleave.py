@@ -4,8 +4,15 @@ from ascendrun import lang as asc
 from ascendrun.ops.stft.tiling import BLOCK_ITEMS, ITEM_BYTES, PARTS, SLOTS, StftTiling
 
 
+def double_up(table: asc.LocalTensor, filled: int, size: int, growth: int) -> None:
+    """Repeat the first `filled` entries up to `size`, raised by `growth` for each place that they move."""
+    while filled < size:
+        asc.adds(table[filled:], table, filled * growth, min(filled, size - filled))
+        filled *= 2
+
+
 class Interleave:
-    """An input slot holds real rows in its first half and imaginary rows in its second."""
+    """A pass takes the rows of as many bins as fit, each padded to whole blocks."""
 
     def __init__(self, pipe: asc.TPipe, tiling: StftTiling, output_frames: int) -> None:
         self.frames, self.row_items, self.row_gap = (
@@ -14,7 +21,7 @@ class Interleave:
             tiling.aiv_gather_ub_gap,
         )
         self.output_frames = output_frames
-        self.half = tiling.size_per_repeat // ITEM_BYTES
+        self.pass_bins = tiling.size_per_repeat // (self.row_items * ITEM_BYTES)
         self.padding = asc.DataCopyPadExtParams(asc.float32, False, 0, 0, 0)
         self.parts = asc.TQue(asc.TPosition.VECIN, SLOTS)
         self.pairs = asc.TQue(asc.TPosition.VECOUT, SLOTS)
@@ -26,28 +33,25 @@ class Interleave:
         self.offsets = table.get(asc.uint32)
 
     def fill_offsets(self, table: asc.LocalTensor) -> None:
-        """Entry 2j is the byte offset of real part j, and 2j + 1 of its partner. The first block is doubled up."""
+        """Each output element's byte offset in the input. The first block is doubled into a bin, and that into all."""
         for entry in range(BLOCK_ITEMS):
-            pair, part = divmod(entry, PARTS)
-            table.set_value(entry, (part * self.half + pair) * ITEM_BYTES)
-        filled, size = BLOCK_ITEMS, PARTS * self.half
-        while filled < size:
-            asc.adds(table[filled:], table, filled // PARTS * ITEM_BYTES, min(filled, size - filled))
-            filled *= 2
+            frame, part = divmod(entry, PARTS)
+            table.set_value(entry, (part * self.row_items + frame) * ITEM_BYTES)
+        bin_items = PARTS * self.row_items
+        double_up(table, BLOCK_ITEMS, bin_items, ITEM_BYTES // PARTS)
+        double_up(table, bin_items, self.pass_bins * bin_items, ITEM_BYTES)
 
     def run(self, y: asc.GlobalTensor, products: asc.GlobalTensor, bins: int) -> None:
-        pass_bins = self.half // self.row_items
-        for first in range(0, bins, pass_bins):
-            count = min(pass_bins, bins - first)
+        for first in range(0, bins, self.pass_bins):
+            count = min(self.pass_bins, bins - first)
             self.copy_in(products[first * PARTS * self.frames :], count)
             self.merge(count)
             self.copy_out(y[first * PARTS * self.output_frames :], count)
 
     def copy_in(self, products: asc.GlobalTensor, count: int) -> None:
         parts = self.parts.alloc_tensor(asc.float32)
-        every_other_row = asc.DataCopyExtParams(count, self.frames * ITEM_BYTES, self.frames * ITEM_BYTES, 0, 0)
-        asc.data_copy_pad(parts, products, every_other_row, self.padding)
-        asc.data_copy_pad(parts[self.half :], products[self.frames :], every_other_row, self.padding)
+        extent = asc.DataCopyExtParams(PARTS * count, self.frames * ITEM_BYTES, 0, 0, 0)
+        asc.data_copy_pad(parts, products, extent, self.padding)
         self.parts.enque(parts)
 
     def merge(self, count: int) -> None:

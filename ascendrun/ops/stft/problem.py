@@ -11,6 +11,7 @@ from ascendrun.ops import Case, Tensor
 from ascendrun.ops.limits import MAX_TENSOR_BYTES
 
 MAX_NFFT = 4096
+MAX_HOP = MAX_TENSOR_BYTES // dtypes.float32.itemsize  # no signal is longer
 # The constant term of each periodic cosine window; the cosine takes the rest of 1.
 WINDOWS = {"none": 1.0, "hann": 0.5, "hamming": 0.54}
 

@@ -4,16 +4,14 @@ from ascendrun import lang as asc
 from ascendrun.ops import round_up
 from ascendrun.ops.stft.tiling import (
     BLOCK_ITEMS,
+    FRACTAL_ROWS,
     ITEM_BYTES,
     SLICE_DEPTH,
-    SLOTS,
     TILE_DEPTH,
     TILE_FRAMES,
     TILE_ROWS,
     StftTiling,
 )
-
-FRACTAL_ROWS = 16
 
 
 def pieces(total: int, size: int) -> list[tuple[int, int]]:
@@ -27,15 +25,15 @@ class Product:
     def __init__(self, pipe: asc.TPipe, plan: asc.GlobalTensor, rows: int, tiling: StftTiling) -> None:
         self.plan, self.rows, self.nfft, self.frame_count = plan, rows, tiling.nfft, tiling.frame_count
         self.plan_tiles = asc.TQue(asc.TPosition.A1, 1)
-        self.frame_tiles = asc.TQue(asc.TPosition.B1, SLOTS)
-        self.plan_slices = asc.TQue(asc.TPosition.A2, SLOTS)
-        self.frame_slices = asc.TQue(asc.TPosition.B2, SLOTS)
-        self.product_tiles = asc.TQue(asc.TPosition.CO1, SLOTS)
+        self.frame_tiles = asc.TQue(asc.TPosition.B1, 1)
+        self.plan_slices = asc.TQue(asc.TPosition.A2, 1)
+        self.frame_slices = asc.TQue(asc.TPosition.B2, 1)
+        self.product_tiles = asc.TQue(asc.TPosition.CO1, 1)
         pipe.init_buffer(self.plan_tiles, 1, TILE_ROWS * TILE_DEPTH * ITEM_BYTES)
-        pipe.init_buffer(self.frame_tiles, SLOTS, TILE_FRAMES * TILE_DEPTH * ITEM_BYTES)
-        pipe.init_buffer(self.plan_slices, SLOTS, TILE_ROWS * SLICE_DEPTH * ITEM_BYTES)
-        pipe.init_buffer(self.frame_slices, SLOTS, TILE_FRAMES * SLICE_DEPTH * ITEM_BYTES)
-        pipe.init_buffer(self.product_tiles, SLOTS, TILE_ROWS * TILE_FRAMES * ITEM_BYTES)
+        pipe.init_buffer(self.frame_tiles, 1, TILE_FRAMES * TILE_DEPTH * ITEM_BYTES)
+        pipe.init_buffer(self.plan_slices, 1, TILE_ROWS * SLICE_DEPTH * ITEM_BYTES)
+        pipe.init_buffer(self.frame_slices, 1, TILE_FRAMES * SLICE_DEPTH * ITEM_BYTES)
+        pipe.init_buffer(self.product_tiles, 1, TILE_ROWS * TILE_FRAMES * ITEM_BYTES)
 
     def run(self, products: asc.GlobalTensor, frames: asc.GlobalTensor) -> None:
         for row, m in pieces(self.rows, TILE_ROWS):
@@ -47,7 +45,7 @@ class Product:
             sums = self.product_tiles.alloc_tensor(asc.float32)
             for sample, depth in pieces(self.nfft, TILE_DEPTH):
                 if frame == 0 or not plan_stays:
-                    plan_tile = self.load_tile(self.plan_tiles, plan[sample:], m, depth)
+                    plan_tile = self.load_tile(self.plan_tiles, plan[sample:], round_up(m, FRACTAL_ROWS), depth)
                 frame_tile = self.load_tile(self.frame_tiles, frames[frame * self.nfft + sample :], n, depth)
                 for start, k in pieces(depth, SLICE_DEPTH):
                     self.load_plan_slice(plan_tile, m, start, k)

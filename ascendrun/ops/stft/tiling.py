@@ -12,10 +12,11 @@ BLOCK_ITEMS = BLOCK_BYTES // ITEM_BYTES
 PARTS = 2  # a bin's real and imaginary part, each with its own row of the plan
 SLOTS = 2
 
-# The cube's tiles. One in L1 is five slices deep; L0A and L0B take a slice at a time.
-TILE_ROWS = TILE_FRAMES = 96
-SLICE_DEPTH = 80
-TILE_DEPTH = 5 * SLICE_DEPTH
+FRACTAL_ROWS = 16
+# A tile of each operand nearly fills L1, and a slice of it L0A or L0B.
+TILE_ROWS = TILE_FRAMES = 144
+TILE_DEPTH = 400
+SLICE_DEPTH = 104
 
 _FRAME_SLOT_BYTES = 51200
 _FRAMING_BYTES = 72640  # the UB that the vendor's tiling sets aside for framing
