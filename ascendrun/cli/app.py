@@ -14,7 +14,7 @@ from ascendrun.cli.reply import Reply
 from ascendrun.ops.registry import find_operator, operator_names
 
 # Each is a module in `commands` that defines `COMMAND`. Operators are found by their folders.
-COMMANDS = ("gen", "tiling", "verify", "socs")
+COMMANDS = ("run", "gen", "tiling", "verify", "socs")
 
 
 class App(click.Group):

@@ -16,14 +16,19 @@ def examples(*lines: str) -> str:
 
 
 def make_command(
-    name: str, action: Callable[..., None], params: Sequence[click.Parameter], help: str, example: str
+    name: str,
+    action: Callable[..., None],
+    params: Sequence[click.Parameter],
+    help: str,
+    example: str,
+    kind: type[click.Command] = click.Command,
 ) -> click.Command:
     """A command that calls `action(reply, **values)`. It ends with `reply.status`, or by raising."""
 
     def callback(**values: Any) -> None:
         action(click.get_current_context().obj, **values)
 
-    return click.Command(name, callback=callback, params=[*params, *options.REPLY], help=help, epilog=examples(example))
+    return kind(name, callback=callback, params=[*params, *options.REPLY], help=help, epilog=examples(example))
 
 
 class OperatorGroup(click.Group):

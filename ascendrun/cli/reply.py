@@ -32,6 +32,7 @@ class Reply:
         self.quiet = False
         self.status = Status.OK
         self.facts: dict[str, Any] = {"error": None}  # the keys of the JSON object
+        self.summary_to_stderr = False  # set when stdout belongs to the user's program
         self.owes_files = False  # set while stopping would leave the command's files unwritten
 
     @property
@@ -42,7 +43,7 @@ class Reply:
         """One line of the summary. An important one is shown under `-q` too."""
         if self.is_verbose or (important and not self.as_json):
             styled = click.style(label.ljust(_LABEL_WIDTH), fg=colour, bold=True)
-            terminal.write(f"{styled} {terminal.printable(text)}")
+            terminal.write(f"{styled} {terminal.printable(text)}", self.summary_to_stderr)
 
     def table(self, headers: Sequence[str], rows: Iterable[Sequence[Any]], *, gap: bool = True) -> None:
         if self.is_verbose:

@@ -1,7 +1,7 @@
 """Findings, folded across cores and tiles, and the report that holds them."""
 
 import os
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NamedTuple
 
 from ascendrun.device.faults import Violation
@@ -101,6 +101,7 @@ class Report:
         self.findings: list[Finding] = []
         self.silenced = 0
         self.profile: Any = None
+        self.on_finding: Callable[[Finding], None] | None = None  # hears of each new one at once
         self._rules = [_IgnoreRule.parse(text) for text in ignore]
         self._strict = strict
         self._folded: dict[Hashable, Finding] = {}
@@ -134,5 +135,7 @@ class Report:
                 self.silenced += 1
             else:
                 self.findings.append(finding)
+                if self.on_finding:
+                    self.on_finding(finding)
         finding.repeat(core)
         return finding

@@ -1,0 +1,87 @@
+"""`ascendrun run`: a host program in Ascend C, unchanged."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ascendrun.cli import options
+from ascendrun.cli.build import make_command
+from ascendrun.cli.findings import show_report
+from ascendrun.cli.reply import Reply, Status
+from ascendrun.cpp.build import Sources, build
+from ascendrun.cpp.child import run_in_child
+from ascendrun.device.soc import find_soc
+from ascendrun.runtime import Runtime
+
+_STDOUT, _STDERR = 1, 2
+_PROGRAM_ARGUMENTS = "ascendrun.program_arguments"
+
+
+def _seconds(text: str) -> float:
+    if not 0 < float(text) < math.inf:
+        raise ValueError(f"{text} is not a number of seconds above 0")
+    return float(text)
+
+
+def _run(
+    reply: Reply,
+    files: Sequence[Path],
+    defines: Sequence[str],
+    include_folders: Sequence[Path],
+    timeout: float | None,
+    **values: Any,
+) -> None:
+    soc = find_soc(values["soc"])
+    reply.facts["soc"] = soc.name
+    runtime = Runtime(soc, options.launch_options(values)._replace(host_program=True))
+    built = build(Sources(files, defines, include_folders), soc)
+    arguments = [files[0].stem, *click.get_current_context().meta[_PROGRAM_ARGUMENTS]]
+    ending = run_in_child(built, arguments, runtime, timeout, _STDERR if reply.as_json else _STDOUT)
+
+    reply.summary_to_stderr = True  # stdout is the program's
+    reply.facts["program_status"] = ending.status
+    if ending.status:
+        reply.status = Status.MISMATCH
+        reply.say("exit", f"the program ended with status {ending.status}", "red", important=True)
+    if ending.report.findings or not ending.error:
+        show_report(reply, ending.report, runtime.options)
+    if ending.error:
+        raise ending.error
+
+
+class _RunCommand(click.Command):
+    """What follows `--` belongs to the program. click would add it to the files."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        split = args.index("--") if "--" in args else len(args)
+        ctx.meta[_PROGRAM_ARGUMENTS] = args[split + 1 :]
+        return super().parse_args(ctx, args[:split])
+
+    def collect_usage_pieces(self, ctx: click.Context) -> list[str]:
+        return [*super().collect_usage_pieces(ctx), "[-- ARGS]"]
+
+
+COMMAND = make_command(
+    "run",
+    _run,
+    [
+        click.Argument(["files"], nargs=-1, required=True, type=options.PATH, metavar="FILE..."),
+        click.Option(["-D", "defines"], multiple=True, metavar="NAME[=VALUE]", help="Define a macro. Repeatable."),
+        click.Option(
+            ["-I", "include_folders"],
+            multiple=True,
+            type=options.PATH,
+            metavar="DIR",
+            help="Look for headers here too. Repeatable.",
+        ),
+        click.Option(["--timeout"], type=_seconds, metavar="S", help="End the program after this many seconds."),
+        options.SOC,
+        *options.LAUNCH,
+    ],
+    help="Compile and run an Ascend C host program with its kernels. This executes the code; it is no sandbox.",
+    example="run add.asc -D TILE=256 -- input.bin",
+    kind=_RunCommand,
+)

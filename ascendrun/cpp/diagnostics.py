@@ -1,0 +1,99 @@
+"""Why a build failed: an error in the user's source, or a part of Ascend C that is not simulated."""
+
+import re
+from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import NamedTuple
+
+from ascendrun.cpp.generate import calls_by_cpp_name, table_names
+from ascendrun.cpp.headers import is_own_header
+from ascendrun.cpp.translate import Translation
+from ascendrun.device.source import source_text
+from ascendrun.errors import AscendrunError, BadInput, Unsupported
+
+_SHOWN = 5
+_LOCATED = re.compile(r"(?P<file>.+?):(?P<line>\d+):(?:\d+:)? +(?:(?P<kind>(?:fatal )?error|note): )?(?P<text>.*)")
+_UNKNOWN_NAME = re.compile(
+    r"not declared|not been declared|not a member|does not name|no member named|undeclared|unknown type name"
+    r"|no template named|no type named|is not a |expected|no arguments to|incomplete type|type specifier is required"
+)
+_NO_OVERLOAD = re.compile(r"no matching (?:member )?function for call to '(?:\w+::)*(\w+)")
+
+
+class _Error(NamedTuple):
+    file: str
+    line: int
+    text: str
+
+    def __str__(self) -> str:
+        source = source_text(self.file, self.line)
+        return f"{self.file}:{self.line}: {self.text}" + (f"\n    {source}" if source else "")
+
+
+def compile_error(messages: str) -> BadInput:
+    errors = list(dict.fromkeys(_errors(messages)))
+    if not errors:  # the linker's, or the compiler's own
+        undefined = dict.fromkeys(re.findall(r"undefined reference to .*|multiple definition of [^;\n]*", messages))
+        return BadInput("the program does not build\n" + ("\n".join(undefined) or messages.strip()))
+    lines = [str(error) for error in errors[:_SHOWN]]
+    if len(errors) > _SHOWN:
+        lines.append(f"and {len(errors) - _SHOWN} more errors")
+    return BadInput("the source does not compile\n" + "\n".join([*lines, *_simulated_forms(errors[0])]))
+
+
+def explain_failure(messages: str, translations: Sequence[Translation]) -> AscendrunError:
+    found = _unsupported_names(list(_errors(messages)), translations)
+    if not found:
+        return compile_error(messages)
+    names = ", ".join(list(found)[:_SHOWN]) + (f" and {len(found) - _SHOWN} more" if len(found) > _SHOWN else "")
+    places = "\n".join(str(error._replace(text=name)) for name, error in list(found.items())[:_SHOWN])
+    return Unsupported(f"valid Ascend C that is not simulated yet: {names}\n{places}")
+
+
+def _errors(messages: str) -> Iterator[_Error]:
+    """An error inside one of our templates is moved to the user's line that it was instantiated from."""
+    located = [found for line in messages.splitlines() if (found := _LOCATED.fullmatch(line))]
+    for index, found in enumerate(located):
+        if not (found["kind"] or "").endswith("error"):
+            continue
+        place = found
+        if is_own_header(found["file"]):
+            before = (each for each in reversed(located[:index]) if "required from" in each["text"])  # g++
+            after = (each for each in located[index:] if "requested here" in each["text"])  # clang++
+            place = next((each for each in (*before, *after) if not is_own_header(each["file"])), found)
+        yield _Error(place["file"], int(place["line"]), found["text"])
+
+
+def _unsupported_names(errors: Sequence[_Error], translations: Sequence[Translation]) -> dict[str, _Error]:
+    """The API's names that we lack and that the compiler stumbled over, each with its first error."""
+    listed = Path(__file__).with_name("api_names.txt").read_text().split()
+    names, patterns = set(listed), [name for name in listed if "*" in name]
+    ours = table_names().union(*(translation.own_words for translation in translations))
+    qualified = {
+        (name.file, name.line, name.text)
+        for tokens in (translation.tokens for translation in translations)
+        for scope, name in zip(tokens, tokens[2:], strict=False)
+        if scope.text == "AscendC"
+    }
+    found: dict[str, _Error] = {}
+    for error in errors:
+        if not _UNKNOWN_NAME.search(error.text):
+            continue
+        quoted = " ".join(re.findall(r"'([^']*)'", error.text.partition("; did you mean")[0]))
+        on_line = sorted(name for file, line, name in qualified if (file, line) == error[:2])
+        for name in (*re.findall(r"\w+", quoted), *on_line):
+            if name not in ours and (name in names or any(fnmatchcase(name, pattern) for pattern in patterns)):
+                found.setdefault(name, error)
+    return found
+
+
+def _simulated_forms(error: _Error) -> list[str]:
+    """What to try when no overload of a call fits."""
+    found = _NO_OVERLOAD.search(error.text)
+    forms = {
+        ", ".join(param.ctype.spelling for param in overload.params if not overload.is_template_argument(param)): None
+        for call in (calls_by_cpp_name().get(found[1], []) if found else [])
+        for overload in call.overloads
+    }
+    return [f"{found[1]} is simulated in these forms:", *(f"    ({form})" for form in forms)] if found and forms else []

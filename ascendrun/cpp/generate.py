@@ -1,0 +1,126 @@
+"""Filling the headers' gaps from the instruction table, with only what a source names."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from enum import Enum
+
+from ascendrun.cpp.call_declarations import declare_call, declare_query, template_name, template_parts
+from ascendrun.cpp.spelling import field_name, literal
+from ascendrun.cpp.type_declarations import DEVICE_ENUMS, declare_enum, declare_struct, names_of_enum, value_fields
+from ascendrun.device import isa
+from ascendrun.device.isa.library.queries import QUERIES
+from ascendrun.device.isa.parameters import API_TYPES, CType, Params, fields_of
+from ascendrun.device.isa.table import CALLS, REQUIRED, Call, Overload
+
+# Rows whose C++ form is written by hand, in the headers.
+_HANDWRITTEN = {"GetTPipePtr", "PopStackBuffer", "DumpTensor", "DumpAccChkPoint", "ShapeInfo", "DataFormat"}
+_HANDWRITTEN |= {"CeilDivision", "GetDataBlockSizeInBytes", "CacheMode", "CacheRwMode"}
+
+
+def calls_by_cpp_name() -> dict[str, list[Call]]:
+    isa.load_all()
+    calls = defaultdict(list)
+    for call in dict.fromkeys(CALLS.values()):
+        for name in dict.fromkeys((call.name, *call.older_names)):
+            if name not in _HANDWRITTEN:
+                calls[name].append(call)
+    return dict(calls)
+
+
+def table_names() -> set[str]:
+    """Every name that the table can declare."""
+    return {*calls_by_cpp_name(), *API_TYPES, *QUERIES}
+
+
+class Generator:
+    """The declarations for one source. `words` are its tokens, those of our own headers included."""
+
+    def __init__(self, words: Iterable[str]) -> None:
+        self._text = " ".join(words)
+        self._names = set(self._text.split())
+        self._calls = {name: calls for name, calls in calls_by_cpp_name().items() if name in self._names}
+        self._designated = set(re.findall(r"[{,] \. (\w+) [={]", self._text))
+        self._declared: set[type] = set(DEVICE_ENUMS)
+
+    def fill(self, gap: str) -> str:
+        """The text for a gap. It is one line, so that the lines after it keep their numbers."""
+        return " ".join(GAPS[gap](self))
+
+    def device_enums(self) -> Iterator[str]:
+        return map(declare_enum, DEVICE_ENUMS)
+
+    def calls(self) -> Iterator[str]:
+        overloads = [each for calls in self._calls.values() for call in calls for each in call.overloads]
+        for api_type in API_TYPES.values():
+            if self._names & (names_of_enum(api_type) if issubclass(api_type, Enum) else {api_type.__name__}):
+                yield from self._type(api_type)
+        for overload in overloads:
+            for ctype in (*(param.ctype for param in overload.params), overload.returns):
+                yield from self._types_in(ctype)
+            for word in re.findall(r"\w+", overload.template):
+                if word in API_TYPES:
+                    yield from self._type(API_TYPES[word])
+        yield "namespace AscendC {"
+        yield from dict.fromkeys(text for overload in overloads for text in self._template_defaults(overload))
+        for name, calls in self._calls.items():
+            for call in calls:
+                yield from declare_call(name, call)
+        yield "}"
+
+    def queries(self) -> Iterator[str]:
+        for name in sorted(self._names & set(QUERIES)):
+            for number, query in enumerate(QUERIES[name]):
+                for _, ctype in query.inputs:
+                    yield from self._types_in(ctype)
+                yield f"namespace AscendC {{ {declare_query(query, number)} }}"
+
+    def _types_in(self, ctype: CType | None) -> Iterator[str]:
+        if ctype is not None and ctype.element is not None:
+            yield from self._types_in(ctype.element)
+        elif ctype is not None and ctype.kind in ("enum", "struct"):
+            yield from self._type(ctype.accepts[0])
+
+    def _type(self, api_type: type) -> Iterator[str]:
+        if api_type in self._declared or api_type.__name__ in _HANDWRITTEN:
+            return
+        self._declared.add(api_type)
+        if issubclass(api_type, Enum):
+            yield declare_enum(api_type)
+        elif issubclass(api_type, Params):
+            for ctype in fields_of(api_type).values():
+                yield from self._types_in(ctype)
+            struct = declare_struct(api_type, self._rival_lengths(api_type), self._is_aggregate(api_type))
+            yield f"namespace AscendC {{ {struct} }}"
+
+    def _rival_lengths(self, struct: type) -> set[int]:
+        lengths = set()
+        for calls in self._calls.values():
+            places: dict[int, set[type]] = defaultdict(set)
+            for overload in (each for call in calls for each in call.overloads):
+                given = [param for param in overload.params if not overload.is_template_argument(param)]
+                for index, param in enumerate(given):
+                    if param.ctype.kind == "struct":
+                        places[index].add(param.ctype.accepts[0])
+            lengths |= {len(value_fields(rival)) for rivals in places.values() if struct in rivals for rival in rivals}
+        return lengths
+
+    def _is_aggregate(self, struct: type[Params]) -> bool:
+        """C++17 lets a struct have designated initialisers or constructors, so the source decides."""
+        is_designated = any(field_name(struct, name) in self._designated for name in value_fields(struct))
+        return is_designated and not re.search(rf"\b{struct.__name__} (< [^;()]*> )?(\w+ )?\( [^)]", self._text)
+
+    def _template_defaults(self, overload: Overload) -> Iterator[str]:
+        """The constants that `const Config& config = NAME` refers to."""
+        defaults = {re.split(r"[\s&*]+", declaration)[-1]: value for declaration, value in template_parts(overload)}
+        for param in overload.params:
+            if param.ctype.kind == "struct" and param.default is not REQUIRED and overload.is_template_argument(param):
+                if (name := defaults[template_name(overload, param)]).isidentifier():
+                    yield f"inline constexpr auto {name} = {literal(param.ctype, param.default)};"
+
+
+GAPS = {
+    "__ascendrun_device_enums__": Generator.device_enums,
+    "__ascendrun_calls__": Generator.calls,
+    "__ascendrun_queries__": Generator.queries,
+}

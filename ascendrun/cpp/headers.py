@@ -1,0 +1,40 @@
+"""Our headers, and stand-ins for the vendor's other ones."""
+
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+INCLUDE = Path(__file__).parent / "include"
+PRELUDE = INCLUDE / "ascendrun" / "prelude.h"
+
+# Which of ours stands in for a vendor header. With none, the header is empty and using its names is refused.
+_STAND_INS = {
+    "acl/acl.h": "acl/* aclnn/* aclnnop/*",
+    "tiling/tiling_api.h": """
+        tiling/*_tiling*.h tiling/*/*_tiling*.h tiling_api.h adv_api/*tiling*.h lib/*tiling*.h utils/tiling/*
+        platform/*_ascendc.h platform/soc_spec.h platform/platform_info*.h platform_ascendc.h graph/tensor.h
+    """,
+    "kernel_operator.h": """
+        basic_api/* adv_api/* c_api/* simt_api/* tensor_api/* aicpu_api/* interface/kernel_* impl/*_api/*
+        lib/*_intf.h lib/*/*.h utils/base/* utils/debug/* utils/std/* utils/common_types.h
+        kernel_*_intf.h kernel_operator_*.h kernel_struct_*.h kernel_tensor.h kernel_tpipe.h kernel_type.h
+        kernel_common.h kernel_base_types.h kernel_utils.h kernel_log.h kernel_macros.h kernel_event.h
+        op_kernel/platform_util.h op_kernel/math_util.h
+    """,
+    "": """
+        kernel_tiling/kernel_tiling.h cpu_debug_launch.h tikicpulib.h stub_def.h securec.h aclrtlaunch_*.h
+        register/* graph/* ge/* exe_graph/* ascendc/host_api/* utils/context/* utils/log/* hccl/*
+    """,
+}
+
+
+def is_own_header(file: str) -> bool:
+    return file.startswith(f"{INCLUDE}/")
+
+
+def stand_in_for(header: str) -> str | None:
+    """The text that replaces a vendor header, or None if the vendor has no such header."""
+    if ".." not in Path(header).parts:
+        for own, patterns in _STAND_INS.items():
+            if any(fnmatchcase(header, pattern) for pattern in patterns.split()):
+                return f"#include <{own}>\n" if own else "\n"
+    return None

@@ -1,0 +1,62 @@
+// Printing from a kernel, and its assertions.
+#pragma once
+#include <assert.h>
+
+#include <cstdio>
+
+#include "tensors.h"
+
+namespace ascendrun {
+
+// C's printf cannot take half, bfloat16_t or `tensor(index)`, which a chip's can.
+template <typename T>
+auto printable(T&& value)
+{
+    using Plain = std::decay_t<T>;
+    if constexpr (std::is_class_v<Plain>) return +static_cast<T&&>(value);
+    else return value;
+}
+
+template <typename Tensor>
+void dump(const Tensor& tensor, uint32_t label, uint32_t count, const AscendC::ShapeInfo& shape, const Site& site)
+{
+    std::fflush(stdout);
+    call("dump_tensor", site, tensor, label, count, shape);
+}
+
+}  // namespace ascendrun
+
+template <typename... Values, typename = std::enable_if_t<(std::is_class_v<std::decay_t<Values>> || ...)>>
+int printf(const char* format, Values&&... values)
+{
+    return std::printf(format, ascendrun::printable(static_cast<Values&&>(values))...);
+}
+
+namespace AscendC {
+
+using ::printf;
+
+template <typename... Values>
+void PRINTF(const char* format, Values&&... values)
+{
+    std::printf(format, ascendrun::printable(static_cast<Values&&>(values))...);
+}
+
+template <template <typename> class Tensor, typename T>
+void DumpTensor(const Tensor<T>& tensor, uint32_t label, uint32_t count, const ShapeInfo& shape = {},
+                CallSite site = CallSite::here())
+{
+    ascendrun::dump(tensor, label, count, shape, site);
+}
+
+template <template <typename> class Tensor, typename T>
+void DumpAccChkPoint(const Tensor<T>& tensor, uint32_t label, uint32_t offset, uint32_t count, CallSite site = CallSite::here())
+{
+    ascendrun::dump(tensor[offset], label, count, {}, site);
+}
+
+}  // namespace AscendC
+
+#define ASSERT(...) ASCENDRUN_ASSERT(__VA_ARGS__)
+#define ascendc_assert(...) ASCENDRUN_ASSERT(__VA_ARGS__)
+#define ASCENDC_ASSERT(condition, ...) ASCENDRUN_ASSERT(condition)

@@ -1,0 +1,68 @@
+// What the rewriter turns `kernel<<<...>>>(...)` and the body of a `__global__` function into.
+#pragma once
+#include <exception>
+
+#include "bridge.h"
+
+namespace ascendrun {
+
+// The next kernel that is called takes this as its launch.
+inline void configure(int64_t blocks, Site site = Site::here())
+{
+    host_call("configure", site, blocks, intptr_t{0});
+}
+
+// The second value reserves UB for SIMT code or is a null L2 descriptor; nothing simulated reads it.
+template <typename T>
+void configure(int64_t blocks, const T&, void* stream = nullptr, Site site = Site::here())
+{
+    host_call("configure", site, blocks, reinterpret_cast<intptr_t>(stream));
+}
+
+inline uint64_t tiling_key(Site site = Site::here())
+{
+    return running ? call<uint64_t>("tiling_key", site) : host_call<uint64_t>("tiling_key", site);
+}
+
+// An exception cannot leave a destructor, so a core that is stopped inside one drops its remaining frames.
+inline void guard_destructors()
+{
+    static const std::terminate_handler usual = std::set_terminate([] {
+        if (running && running->is_stopped) std::longjmp(running->escape, 1);
+        usual();
+    });
+}
+
+struct KernelBody {
+    void (*run)(const void* closure);
+    const void* closure;
+    Site site;
+};
+
+// Python calls this once on each core.
+inline void run_core(const KernelBody* body, Object* calls, int64_t block, int64_t blocks, bool is_cube)
+{
+    Core core{calls, block, blocks, is_cube, false, {}};
+    resume(&core);
+    note_site(python(), body->site);
+    if (!setjmp(core.escape)) {
+        try {
+            body->run(body->closure);
+        } catch (const Unwind&) {
+        }
+    }
+    running = nullptr;
+}
+
+// Each core runs its own copy of the closure, and so gets its own copy of the arguments.
+template <typename Closure>
+void enter(const char* name, const char* kind, const Site& site, const Closure& closure)
+{
+    const KernelBody body{[](const void* shared) { Closure(*static_cast<const Closure*>(shared))(); }, &closure, site};
+    if (running) return body.run(&closure);
+    guard_destructors();
+    host_call("launch", site, Text{name}, Text{kind}, reinterpret_cast<intptr_t>(&run_core),
+              reinterpret_cast<intptr_t>(&body));
+}
+
+}  // namespace ascendrun

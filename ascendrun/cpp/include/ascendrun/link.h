@@ -1,0 +1,38 @@
+// What the simulator hands to a loaded program. link.py fills it in, so that no Python header is needed.
+#pragma once
+#include <cstdint>
+#include <cstdlib>
+
+namespace ascendrun {
+
+struct Object;
+
+// The last call that the program made, in memory that outlives a crash.
+struct LastSite {
+    int64_t line;
+    char file[4096];
+};
+
+struct Link {
+    Object* (*bytes)(const void*, intptr_t);
+    Object* (*integer)(long long);
+    Object* (*item)(Object*, Object*);
+    Object* (*call)(Object*, ...);
+    void (*release)(Object*);
+    unsigned long long (*as_integer)(Object*);
+    double (*as_double)(Object*);
+    const char* (*as_bytes)(Object*);
+    int (*lock)();
+    void (*unlock)(int);
+    Object* host_calls;
+    LastSite* last_site;
+};
+
+// Static constructors may call the device while the program is still being loaded, so it finds the link itself.
+inline const Link& python()
+{
+    static const Link* link = reinterpret_cast<const Link*>(std::strtoull(std::getenv("ASCENDRUN_LINK"), nullptr, 10));
+    return *link;
+}
+
+}  // namespace ascendrun

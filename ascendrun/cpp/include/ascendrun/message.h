@@ -1,0 +1,151 @@
+// A call as words: its name, its source position and its tagged arguments. wire.py reads them.
+#pragma once
+#include <cstdint>
+#include <initializer_list>
+#include <type_traits>
+
+#include "element_types.h"
+
+namespace ascendrun {
+
+// The last, defaulted parameter of every call. It takes the caller's position.
+class Site {
+public:
+    static constexpr Site here(const char* file = __builtin_FILE(), int line = __builtin_LINE())
+    {
+        return Site(Private{}, file, line);
+    }
+    const char* file;
+    int line;
+
+private:
+    enum class Private {};
+    constexpr Site(Private, const char* file, int line) : file(file), line(line) {}
+};
+
+template <typename T> struct Identity { using Type = T; };
+// A parameter that takes whatever converts to a type which another parameter decides.
+template <typename T> using Like = typename Identity<T>::Type;
+
+template <typename T> struct TypeOf {};
+
+// A string literal. Only its address crosses.
+struct Text { const char* text; };
+
+// An array parameter. It takes an array, a pointer or a brace list; missing items are zero.
+template <typename T, int Length>
+struct Array {
+    T items[Length] = {};
+
+    constexpr Array() = default;
+    constexpr Array(std::initializer_list<T> list) { fill(list.begin(), list.size()); }
+    template <typename U, int Given, typename = std::enable_if_t<std::is_convertible_v<U, T>>>
+    constexpr Array(const U (&array)[Given]) { fill(array, Given); }
+    template <typename U, typename = std::enable_if_t<std::is_convertible_v<U, T>>>
+    constexpr Array(U* const& pointer) { fill(pointer, Length); }
+
+    constexpr void copy_to(T* target) const
+    {
+        for (int i = 0; i < Length; ++i) target[i] = items[i];
+    }
+
+private:
+    template <typename U>
+    constexpr void fill(const U* source, int count)
+    {
+        for (int i = 0; i < count && i < Length; ++i) items[i] = source[i];
+    }
+};
+
+// The items of an array whose length the caller decides.
+template <typename T>
+struct Items {
+    const T* first;
+    int64_t count;
+};
+
+class Message {
+public:
+    static constexpr int kCapacity = 1024;
+
+    Message(const char* name, const Site& site) : site(site)
+    {
+        word(reinterpret_cast<intptr_t>(name));
+        word(reinterpret_cast<intptr_t>(site.file));
+        word(site.line);
+    }
+
+    __attribute__((always_inline)) void word(int64_t value)
+    {
+        if (length < kCapacity) words[length++] = value;
+    }
+
+    __attribute__((always_inline)) void tag(char kind, const char* text)
+    {
+        word(kind);
+        word(reinterpret_cast<intptr_t>(text));
+    }
+
+    template <typename... Values>
+    void list(const Values&... values)
+    {
+        word('[');
+        word(sizeof...(values));
+        (put(values), ...);
+    }
+
+    template <typename T>
+    void put(const T& value)
+    {
+        if constexpr (is_float<T>) {
+            int64_t bits = 0;
+            __builtin_memcpy(&bits, &value, sizeof value);
+            tag('f', type_name<T>);
+            word(bits);
+        } else if constexpr (std::is_integral_v<T> || std::is_enum_v<T> || std::is_same_v<T, int4b_t>) {
+            word(std::is_unsigned_v<T> ? 'u' : 'i');
+            word(static_cast<int64_t>(value));
+        } else if constexpr (std::is_pointer_v<T>) {
+            tag('p', type_name<std::remove_pointer_t<T>>);
+            word(reinterpret_cast<intptr_t>(value));
+        } else if constexpr (std::is_array_v<T>) {
+            put(Items<std::remove_extent_t<T>>{value, std::extent_v<T>});
+        } else {
+            value.write_to(*this);
+        }
+    }
+
+    template <typename T>
+    void put(const Items<T>& items)
+    {
+        word('[');
+        word(items.count);
+        for (int64_t i = 0; i < items.count; ++i) put(items.first[i]);
+    }
+
+    template <typename T, int Length> void put(const Array<T, Length>& array) { put(array.items); }
+    template <typename T> void put(const TypeOf<T>&) { tag('t', type_name<T>); }
+    void put(const Text& text) { tag('"', text.text); }
+    void put(decltype(nullptr)) { word('n'); }
+
+    Site site;
+    // What changes from tile to tile goes beside the words, so that they can serve as the key of a cache.
+    int64_t position = 0;
+    int64_t payload = 0;
+    int length = 0;
+    int64_t words[kCapacity];
+};
+
+// An offset or an index that goes beside the words, with the bits of a value to store there.
+struct Beside {
+    int64_t position;
+    int64_t payload = 0;
+
+    void write_to(Message& message) const
+    {
+        message.position = position;
+        message.payload = payload;
+    }
+};
+
+}  // namespace ascendrun

@@ -1,0 +1,18 @@
+// Reading a tiling struct from global memory.
+#pragma once
+#include "launch.h"
+
+namespace ascendrun {
+
+template <typename T>
+T read_tiling(const void* address, Site site = Site::here())
+{
+    return call<T>("read_tiling", site, address, sizeof(T));
+}
+
+}  // namespace ascendrun
+
+#define REGISTER_TILING_DEFAULT(Struct) using AscendrunTilingData = Struct
+#define GET_TILING_DATA_WITH_STRUCT(Struct, name, address) Struct name = ::ascendrun::read_tiling<Struct>(address)
+#define GET_TILING_DATA(name, address) GET_TILING_DATA_WITH_STRUCT(AscendrunTilingData, name, address)
+#define TILING_KEY_IS(key) (::ascendrun::tiling_key() == (key))

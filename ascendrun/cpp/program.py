@@ -1,0 +1,61 @@
+"""A built program, loaded into this process."""
+
+import ctypes
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, NoReturn
+
+from ascendrun.cpp.host_calls import HostCalls
+from ascendrun.cpp.link import linked_to
+from ascendrun.device.source import UNKNOWN_SITE
+from ascendrun.device.tensors import GlobalAddress
+from ascendrun.errors import BadInput
+from ascendrun.runtime import Runtime
+
+
+def run_main(
+    built: Path,
+    arguments: Sequence[str],
+    runtime: Runtime,
+    stop: Callable[[BaseException], NoReturn],
+    at_exit: Callable[[], None],
+) -> NoReturn:
+    """Become the program: run its `main`, then end the process as C does.
+
+    `stop` must end the process when the device cannot go on. `at_exit` runs after the program's own destructors.
+    """
+    libc = ctypes.CDLL(None)
+    last_words = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(lambda _: at_exit())
+    libc["__cxa_atexit"](last_words, None, None)
+    host_calls = HostCalls(runtime, stop)
+    with linked_to(host_calls):
+        main = _symbol(built, "main", "the sources have no main(); add the host program that launches the kernel")
+        argv = (ctypes.c_char_p * (len(arguments) + 1))(*map(os.fsencode, arguments))
+        libc.exit(main(len(arguments), argv, ctypes.c_void_p.in_dll(libc, "environ")))
+    raise AssertionError("exit returned")
+
+
+def launch(
+    built: Path, entry: str, runtime: Runtime, blocks: int, args: Sequence[Any], tiling_key: int | None = None
+) -> None:
+    """Launch an `extern "C"` kernel. Its arguments are global addresses, None, or ctypes values."""
+    errors: list[BaseException] = []
+    host_calls = HostCalls(runtime, errors.append, tiling_key)
+    values = [ctypes.c_void_p(a.allocation.address + a.offset) if isinstance(a, GlobalAddress) else a for a in args]
+    with linked_to(host_calls):
+        kernel = _symbol(built, entry, f'the sources have no extern "C" kernel named {entry}')
+        kernel.restype = None
+        host_calls.configure(UNKNOWN_SITE, blocks, 0)
+        kernel(*values)
+    if errors:
+        raise errors[0]
+
+
+def _symbol(built: Path, name: str, if_missing: str) -> Any:
+    try:
+        return ctypes.CDLL(str(built))[name]
+    except AttributeError:
+        raise BadInput(if_missing) from None
+    except OSError as error:
+        raise BadInput(f"cannot load the built program: {error}; set ASCENDRUN_CACHE to another folder") from None

@@ -1,0 +1,73 @@
+"""Preparing a call from C++ to a row of the instruction table."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any
+
+from ascendrun.cpp.handles import Handles
+from ascendrun.cpp.spelling import row_name
+from ascendrun.device import isa
+from ascendrun.device.core import Core
+from ascendrun.device.faults import illegal
+from ascendrun.device.isa.parameters import CType, fields_of
+from ascendrun.device.isa.table import Call, Overload
+from ascendrun.device.source import Site
+from ascendrun.device.tensors import GlobalAddress, LocalTensor
+
+# Runs a call. It gets the two numbers that go beside the message.
+Prepared = Callable[[int, int], Any]
+
+
+def prepare_row(core: Core, handles: Handles, message: bytes, name: str, site: Site, sent: Sequence[Any]) -> Prepared:
+    overload = _overload_named(name)
+    values = [as_parameter(param.ctype, value) for param, value in zip(overload.params, sent, strict=True)]
+
+    def run_step(base: int, _: int) -> None:
+        core.site = site
+        key = (message, core.mask)
+        step = core.steps.get(key)
+        if step is None:
+            step = overload.step_for(core, values)
+            if not core.decoding_saw_data:
+                core.remember(key, step)
+        core.execute(step, site, base)
+
+    def run_at_once(_: int, __: int) -> Any:
+        core.site = site
+        result = overload.invoke(core, values, site)
+        return result if result is None else _as_result(handles, result)
+
+    return run_step if overload.decodes else run_at_once
+
+
+@cache
+def _overload_named(name: str) -> Overload:
+    call = isa.find(name.partition(":")[0])
+    assert isinstance(call, Call)
+    if not any(row_name(call, overload) == name for overload in call.overloads):
+        isa.load_all()  # another family adds overloads to this call
+    return next(overload for overload in call.overloads if row_name(call, overload) == name)
+
+
+def as_parameter(ctype: CType, value: Any) -> Any:
+    if value is None:
+        return None
+    if ctype.element is not None:
+        return [as_parameter(ctype.element, item) for item in value]
+    if ctype.kind == "struct":
+        fields = fields_of(ctype.accepts[0]).items()
+        return ctype.accepts[0](**{name: as_parameter(c, item) for (name, c), item in zip(fields, value, strict=True)})
+    if ctype.kind == "enum":
+        try:
+            return ctype.accepts[0](value)
+        except ValueError:
+            raise illegal(f"{value} is not a value of {ctype.spelling}") from None
+    return float(value) if ctype.kind == "float" else bool(value) if ctype.kind == "bool" else value
+
+
+def _as_result(handles: Handles, result: Any) -> Any:
+    if isinstance(result, LocalTensor):
+        return handles.place(result)
+    if isinstance(result, GlobalAddress):
+        return result.allocation.address + result.offset
+    return result

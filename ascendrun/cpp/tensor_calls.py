@@ -1,0 +1,135 @@
+"""What the headers ask of the device about tensors, their elements and the kernel's tiling."""
+
+import os
+from collections.abc import Sequence
+
+from ascendrun import dtypes
+from ascendrun.cpp.dump import dump_text
+from ascendrun.cpp.handles import Handles, bound
+from ascendrun.cpp.rows import Prepared
+from ascendrun.cpp.services import Services, assertion_message, hot, require_tiling_key
+from ascendrun.device import scalar
+from ascendrun.device.core import Core
+from ascendrun.device.enums import TPosition
+from ascendrun.device.faults import DeviceFault
+from ascendrun.device.memory import Buffer, Memory
+from ascendrun.device.source import Site
+from ascendrun.device.tensors import GlobalAddress, GlobalTensor, LocalTensor
+from ascendrun.dtypes import DType
+from ascendrun.errors import Unsupported
+
+_STDOUT = 1
+
+
+def _bits_type(dtype: DType) -> DType:
+    """Elements cross as signed integers of their width, so that no bit changes."""
+    scalar.require_whole_bytes(dtype)
+    return dtypes.by_name(f"int{dtype.bits}")
+
+
+class TensorCalls(Services):
+    """A local tensor comes with an index beside the message, and a global one with a byte offset."""
+
+    def __init__(self, core: Core, handles: Handles, tiling_key: int | None) -> None:
+        super().__init__(core, handles)
+        self._tiling_key = tiling_key
+        self._user_tags: dict[Buffer, int] = {}
+
+    def static_tensor(self, dtype: DType, position: int, address: int, size: int) -> bytes:
+        memory = self._core.memory_at(TPosition(position))
+        # The address may come from GetPhyAddr, whole or cut to 32 bits.
+        offset = (address - memory.address) % (1 << 32)
+        start = offset if address >= memory.size > offset else address % (1 << 32)
+        return self._handles.place(self._core.static_tensor(dtype, TPosition(position), start, size))
+
+    def local_address(self, tensor: LocalTensor) -> int:
+        self._core.observer.expose(bound(tensor).buffer)
+        return tensor.memory.address + tensor.start
+
+    def position(self, tensor: LocalTensor) -> int:
+        return bound(tensor).get_position()
+
+    def set_user_tag(self, tensor: LocalTensor, tag: int) -> None:
+        self._user_tags[bound(tensor).buffer] = tag
+
+    def user_tag(self, tensor: LocalTensor) -> int:
+        return self._user_tags.get(bound(tensor).buffer, 0)
+
+    @hot
+    def find_allocation(self, site: Site) -> Prepared:
+        find = self._core.launch.memory.find
+        return lambda address, _: allocation.address if (allocation := find(address)) else 0
+
+    @hot
+    def get_value(self, site: Site, tensor: LocalTensor | GlobalTensor) -> Prepared:
+        core, bits = self._core, _bits_type(tensor.dtype)
+        if isinstance(tensor, GlobalTensor):
+            allocation = tensor.origin.memory
+
+            def load(offset: int, _: int) -> object:
+                core.site = site
+                return scalar.load_global(core, GlobalAddress(allocation, offset, bits), 1)[0]
+
+            return load
+        get = bound(tensor).reinterpret_cast(bits).get_value
+
+        def read(index: int, _: int) -> object:
+            core.site = site
+            return get(index)
+
+        return read
+
+    @hot
+    def set_value(self, site: Site, tensor: LocalTensor | GlobalTensor) -> Prepared:
+        core, bits = self._core, _bits_type(tensor.dtype)
+        if isinstance(tensor, GlobalTensor):
+            allocation = tensor.origin.memory
+
+            def store(offset: int, value: int) -> None:
+                core.site = site
+                scalar.store_global(core, GlobalAddress(allocation, offset, bits), value)
+
+            return store
+        put = bound(tensor).reinterpret_cast(bits).set_value
+
+        def write(index: int, value: int) -> None:
+            core.site = site
+            put(index, value)
+
+        return write
+
+    @hot
+    def peek(self, site: Site, tensor: LocalTensor | GlobalTensor) -> Prepared:
+        """An element, unannounced: `tensor(index)` does not know yet whether it will be read or written."""
+        width = tensor.dtype.itemsize
+        memory, start = _first_byte(tensor)
+        scale = 1 if memory.is_global else width
+
+        def read(position: int, _: int) -> int:
+            at = start + position * scale
+            return int.from_bytes(memory.data[at : at + width].tobytes(), "little")
+
+        return read
+
+    def dump_tensor(self, tensor: LocalTensor | GlobalTensor, label: int, count: int, shape: Sequence[int]) -> None:
+        text = dump_text(*_first_byte(tensor), tensor.dtype, label, count, shape).encode()
+        while text:
+            text = text[os.write(_STDOUT, text) :]
+
+    def read_tiling(self, address: GlobalAddress, size: int) -> bytes:
+        return scalar.read_global(address, size)
+
+    def tiling_key(self) -> int:
+        return require_tiling_key(self._tiling_key)
+
+    def fail_assertion(self, condition: str, note: str) -> None:
+        raise DeviceFault("crash", assertion_message(condition, note))
+
+    def refuse(self, what: str) -> None:
+        raise Unsupported(f"{what} is not simulated")
+
+
+def _first_byte(tensor: LocalTensor | GlobalTensor) -> tuple[Memory, int]:
+    if isinstance(tensor, GlobalTensor):
+        return tensor.origin.memory, tensor.base
+    return bound(tensor).memory, tensor.start

@@ -1,0 +1,122 @@
+"""The tokens of a preprocessed source, without those of the system's headers."""
+
+import os
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ascendrun.errors import BadInput
+
+_MARKER = r'^# (?P<line>\d+) "(?P<file>(?:[^"\\\n]|\\.)*)"(?P<flags>[ \d]*)$'
+_NEXT_MARKER = re.compile(_MARKER, re.MULTILINE)
+_TOKEN = re.compile(
+    rf"""(?P<marker>{_MARKER.replace("#", "[#]").replace(" ", "[ ]", 2)})
+    | (?P<newline>\n)
+    | (?P<directive>^[ \t]*[#][^\n]*)
+    | (?:u8|[uUL])?R"(?P<fence>[^\s()\\]{{0,16}})\((?s:.*?)\)(?P=fence)"
+    | (?:u8|[uUL])?(?:"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')
+    | \.?\d(?:[eEpP][+-]|'\w|[\w.])*
+    | [\w$\x80-\xff]+
+    | :: | -> | \S""",
+    re.MULTILINE | re.VERBOSE | re.ASCII,
+)
+_PARTNERS = {"(": ")", "[": "]", "{": "}"}
+
+
+class Token(NamedTuple):
+    text: str
+    start: int
+    end: int
+    file: str
+    line: int
+
+    @property
+    def is_name(self) -> bool:
+        return self.text.isidentifier() or (self.text[0] > "\x7f" and self.text[-1] not in "\"'")
+
+    def error(self, message: str) -> BadInput:
+        return BadInput(f"{self.file}:{self.line}: {message}")
+
+
+def scan(text: str) -> list[Token]:
+    """`text` has one character for each byte, since a source may be in any encoding."""
+    tokens: list[Token] = []
+    system_files: set[str] = set()
+    file, line, position = "", 1, 0
+    while found := _TOKEN.search(text, position):
+        position = found.end()
+        if found["marker"]:
+            if {"1", "3"} <= set(found["flags"].split()):
+                system_files.add(found["file"])
+            if found["file"] in system_files:
+                following = _NEXT_MARKER.search(text, position)
+                position = following.start() if following else len(text)
+            else:
+                file, line = _unescape(found["file"]), int(found["line"]) - 1
+        elif found["newline"]:
+            line += 1
+        elif not found["directive"]:
+            tokens.append(Token(found[0], found.start(), position, file, line))
+            line += found[0].count("\n")
+    return tokens
+
+
+def _unescape(name: str) -> str:
+    def character(escape: re.Match[str]) -> str:
+        return chr(int(escape[1], 8)) if escape[1].isdigit() else {"n": "\n", "t": "\t"}.get(escape[1], escape[1])
+
+    return os.fsdecode(re.sub(r"\\([0-3][0-7]{2}|\D)", character, name).encode("latin-1"))
+
+
+def closing(tokens: Sequence[Token], index: int) -> int:
+    """The index of the bracket that closes the one at `index`."""
+    opener, depth = tokens[index].text, 0
+    for at in range(index, len(tokens)):
+        depth += (tokens[at].text == opener) - (tokens[at].text == _PARTNERS[opener])
+        if not depth:
+            return at
+    raise tokens[index].error(f"this '{opener}' is never closed")
+
+
+def opening(tokens: Sequence[Token], index: int) -> int:
+    """The index of the bracket that the one at `index` closes."""
+    closer, depth = tokens[index].text, 0
+    opener = next(key for key, value in _PARTNERS.items() if value == closer)
+    for at in range(index, -1, -1):
+        depth += (tokens[at].text == closer) - (tokens[at].text == opener)
+        if not depth:
+            return at
+    raise tokens[index].error(f"this '{closer}' closes nothing")
+
+
+def text_at(tokens: Sequence[Token], index: int) -> str:
+    return tokens[index].text if 0 <= index < len(tokens) else ""
+
+
+class Edits:
+    """Changes to a text that leave every line where it was."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._changes: list[tuple[int, int, str]] = []
+
+    def insert(self, position: int, text: str) -> None:
+        self._changes.append((position, position, text))
+
+    def replace(self, tokens: Sequence[Token], text: str = "") -> None:
+        """Put `text` where the first token is, and blank out the others."""
+        for token in tokens:
+            self._changes.append((token.start, token.end, text.ljust(len(token.text)) + "\n" * token.text.count("\n")))
+            text = ""
+
+    def spell(self, tokens: Sequence[Token]) -> str:
+        """The tokens on one line. Neighbours stay together, since they may be one operator."""
+        gaps = [" " * (before.end != after.start) for before, after in zip(tokens, tokens[1:], strict=False)]
+        return "".join(gap + token.text for gap, token in zip(["", *gaps], tokens, strict=False))
+
+    def apply(self) -> str:
+        parts, position = [], 0
+        for start, end, text in sorted(self._changes, key=lambda change: change[:2]):
+            parts += [self._text[position:start], text]
+            position = max(position, end)
+        return "".join(parts) + self._text[position:]

@@ -1,0 +1,84 @@
+"""C++ for the table's enums and parameter structs."""
+
+from collections.abc import Collection
+from dataclasses import MISSING, fields
+from enum import Enum
+from typing import Any
+
+from ascendrun.cpp.spelling import array_spelling, field_name, literal, struct_letters, type_spelling
+from ascendrun.device import enums
+from ascendrun.device.isa.parameters import CType, Params, fields_of
+
+DEVICE_ENUMS = (enums.PipeID, enums.TPosition, enums.Hardware, enums.HardEvent, enums.RoundMode)
+# The vendor's compiler has these built in: they are global, under these names, and their members need no scope.
+_BUILT_IN_ENUMS = {"PipeID": "pipe_t", "QuantMode_t": "QuantMode_t", "pad_t": "pad_t", "mem_dsb_t": "mem_dsb_t"}
+_BUILT_IN_ENUMS |= {"MemDsbT": "mem_dsb_t", "QuantMode": "QuantMode_t"}
+# Enums whose members kernels also name without the enum.
+_UNSCOPED_ENUMS = {"HardEvent"}
+# Newer names of fields. Both reach the same bytes.
+_SYNONYMS = {"DataCopyParams": {"srcStride": "srcGap", "dstStride": "dstGap"}}
+
+
+def declare_enum(enum: type[Enum]) -> str:
+    """At global scope."""
+    name = enum.__name__
+    members = ", ".join(f"{key} = {member.value}" for key, member in enum.__members__.items())
+    if built_in := _BUILT_IN_ENUMS.get(name):
+        return f"enum {built_in} {{ {members} }}; namespace AscendC {{ using {name} = ::{built_in}; }}"
+    return f"namespace AscendC {{ enum {'' if name in _UNSCOPED_ENUMS else 'class '}{name} {{ {members} }}; }}"
+
+
+def names_of_enum(enum: type[Enum]) -> set[str]:
+    """A source that has one of these words may need the enum."""
+    name = enum.__name__
+    return {name, _BUILT_IN_ENUMS[name], *enum.__members__} if name in _BUILT_IN_ENUMS else {name}
+
+
+def value_fields(struct: type) -> dict[str, CType]:
+    """Those that are members in C++. The others are template parameters."""
+    return {name: ctype for name, ctype in fields_of(struct).items() if ctype.kind != "type"}
+
+
+def declare_struct(struct: type[Params], rival_lengths: Collection[int], is_aggregate: bool) -> str:
+    """Inside the namespace.
+
+    A constructor takes the first fields, any number of them. Where a call also takes a rival struct in the same
+    place, a brace list with as many values as the rival has fields must mean the rival. An aggregate has no
+    constructors, which is what designated initialisers need.
+    """
+    members = {field_name(struct, name): ctype for name, ctype in value_fields(struct).items()}
+    defaults = {field_name(struct, name): value for name, value in _defaults(struct).items()}
+    synonyms = _SYNONYMS.get(struct.__name__, {})
+    body = [_member(name, ctype, defaults.get(name), synonyms.get(name)) for name, ctype in members.items()]
+    if not is_aggregate:
+        body.append(f"constexpr {struct.__name__}() = default;")
+        listed = list(members.items())
+        for length in range(1, len(listed) + 1):
+            converts_a_number = length == 1 and listed[0][1].kind == "integer"
+            if length == len(listed) or not (length in rival_lengths or converts_a_number):
+                body.append(_constructor(struct.__name__, listed[:length]))
+    sent = [
+        f"::ascendrun::TypeOf<{ctype.letter}>{{}}" if ctype.kind == "type" else f"this->{field_name(struct, name)}"
+        for name, ctype in fields_of(struct).items()
+    ]
+    body.append(f"void write_to(::ascendrun::Message& message) const {{ message.list({', '.join(sent)}); }}")
+    letters = ", ".join(f"typename {letter}" for letter in struct_letters(struct))
+    return f"{f'template <{letters}> ' if letters else ''}struct {struct.__name__} {{ {' '.join(body)} }};"
+
+
+def _defaults(struct: Any) -> dict[str, Any]:
+    made = {field.name: field.default_factory() for field in fields(struct) if field.default_factory is not MISSING}
+    return made | {field.name: field.default for field in fields(struct) if field.default is not MISSING}
+
+
+def _member(name: str, ctype: CType, default: Any, synonym: str | None) -> str:
+    spelling, extent = type_spelling(ctype), f"[{ctype.length}]" if ctype.element else ""
+    member = f"{spelling} {name}{extent} = {'{}' if default is None else literal(ctype, default)};"
+    return f"union {{ {member} {spelling} {synonym}; }};" if synonym else member
+
+
+def _constructor(struct: str, members: list[tuple[str, CType]]) -> str:
+    params = [f"const {(array_spelling if c.element else type_spelling)(c)}& {name}" for name, c in members]
+    assigned = ", ".join(f"{name}({name})" for name, ctype in members if not ctype.element)
+    copied = " ".join(f"{name}.copy_to(this->{name});" for name, ctype in members if ctype.element)
+    return f"constexpr {struct}({', '.join(params)}) {': ' * bool(assigned)}{assigned} {{ {copied} }}"

@@ -1,0 +1,78 @@
+"""Reading the words that include/ascendrun/message.h writes."""
+
+import ctypes
+import os
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from ascendrun import dtypes
+from ascendrun.device.source import Site
+from ascendrun.dtypes import DType
+from ascendrun.errors import Unsupported
+
+_CAPACITY_BYTES = 8 * 1024
+
+
+class Places(Protocol):
+    """Turns the numbers by which C++ knows tensors and pointers into the device's objects."""
+
+    def local_tensor(self, dtype: DType, buffer: int, start: int, size: int) -> Any: ...
+    def global_tensor(self, dtype: DType, allocation: int, offset: int, size: int) -> Any: ...
+    def pointer(self, dtype: DType, address: int) -> Any: ...
+
+
+class Header(NamedTuple):
+    name: str
+    site: Site
+
+
+def read_header(message: bytes) -> Header:
+    name, file, line = memoryview(message).cast("q")[:3]
+    return Header(_literal(name), (_literal(file), line))
+
+
+def read_values(message: bytes, places: Places | None = None) -> list[Any]:
+    """Structs and arrays come as lists, enums and bools as integers."""
+    if len(message) >= _CAPACITY_BYTES:
+        raise Unsupported("a call with this many tensors or array items is not simulated")
+    words = iter(memoryview(message).cast("q")[3:].tolist())
+    return [_value(chr(tag), words, places) for tag in words]
+
+
+def _value(tag: str, words: Iterator[int], places: Places | None) -> Any:
+    if tag == "n":
+        return None
+    word = next(words)
+    if tag == "i":
+        return word
+    if tag == "u":
+        return word % (1 << 64)
+    if tag == "[":
+        return [_value(chr(next(words)), words, places) for _ in range(word)]
+    if tag == '"':
+        return os.fsdecode(ctypes.string_at(word))
+    dtype = _dtype(word)
+    if tag == "t":
+        return dtype
+    if tag == "f":
+        return np.frombuffer(next(words).to_bytes(8, "little", signed=True), dtype.numpy)[0]
+    assert places is not None
+    if tag == "p":
+        return places.pointer(dtype, next(words))
+    make = places.local_tensor if tag == "l" else places.global_tensor
+    return make(dtype, next(words), next(words), next(words))
+
+
+def _dtype(address: int) -> DType:
+    if not _literal(address):
+        raise Unsupported("a tensor or pointer of a struct or other non-numeric type is not simulated")
+    return dtypes.by_name(_literal(address))
+
+
+@lru_cache(maxsize=4096)
+def _literal(address: int) -> str:
+    """A program is never unloaded, so the address of a literal stands for its text."""
+    return os.fsdecode(ctypes.string_at(address))
