@@ -11,3 +11,8 @@ def round_up(value: int, multiple: int) -> int:
 
 def round_down(value: int, multiple: int) -> int:
     return value // multiple * multiple
+
+
+def passes_of(length: int, tile: int) -> tuple[tuple[int, int], ...]:
+    """Whole tiles and then the rest, as a `Share` lists them."""
+    return tuple(entry for entry in ((length // tile, tile), (1, length % tile)) if all(entry))

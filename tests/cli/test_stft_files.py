@@ -59,6 +59,14 @@ def test_other_containers_are_read_whole_or_refused(cli, kind):
     assert "cut short" in cli(SMALL, name, code=2).stderr
 
 
+@pytest.mark.parametrize(("samples", "message"), [(8 * 3600 * 16000, "cut short"), (0, "gives no length")])
+def test_a_flac_header_with_a_wrong_length_is_refused(cli, samples, message):
+    soundfile.write("a.flac", np.ones(99, np.int16), 16000)
+    data = Path("a.flac").read_bytes()
+    Path("a.flac").write_bytes(data[:22] + samples.to_bytes(4, "big") + data[26:])
+    assert message in cli(SMALL, "a.flac", code=2).stderr
+
+
 def test_the_shipped_signal_runs_and_the_summary_says_how(cli):
     said = cli("stft --nfft 400 --hop 160 --blocks 2 --verify --strict", SAMPLE_FOLDER).stdout
     assert "no window, not centred; output [batch 1, bins 201, frames 98, real and imaginary]" in said

@@ -4,7 +4,8 @@ from ascendrun import lang as asc
 from ascendrun.device.soc import BLOCK_BYTES
 from ascendrun.dtypes import DType
 from ascendrun.errors import BadInput
-from ascendrun.ops import Buffer, Case, Launch, Layout, Share, ceil_div, round_up
+from ascendrun.ops import Buffer, Case, Launch, Layout, Share, round_up
+from ascendrun.ops.former_tail import block_count, deal_shares, padded_share
 
 DATA_TYPES = (asc.bfloat16, asc.float16, asc.float32, asc.int8, asc.int16, asc.int32)  # by dataType
 WIDER_TYPE = {asc.bfloat16: asc.float32, asc.int8: asc.float16}  # for types that Add does not take
@@ -48,32 +49,13 @@ def make_tiling(total_length: int, dtype: DType, cores: int, tile_blocks: int = 
         return length // tile, tile if length >= tile else 0, length % tile
 
     t = AddTiling(total_length=total_length, data_type=DATA_TYPES.index(dtype))
-    units_each, units_left = divmod(ceil_div(total_length, unit), cores)
-    if units_left == 0:
-        t.is_even_core, t.block_length = 1, units_each * unit
-        t.tile_num, t.tile_length, t.last_tile_length = split(t.block_length)
-    else:
-        t.former_num, t.former_length = units_left, (units_each + 1) * unit
-        t.former_tile_num, t.former_tile_length, t.former_last_tile_length = split(t.former_length)
-        t.tail_num, t.tail_length = cores - units_left, units_each * unit
-        t.tail_tile_num, t.tail_tile_length, t.tail_last_tile_length = split(t.tail_length)
+    deal_shares(t, unit, cores, split)
     return t
-
-
-def _padded_share(t: AddTiling, block: int) -> tuple[int, int, int, int, int]:
-    """Start, length, tiles, tile length and last tile length as the struct has them: in whole blocks."""
-    if t.is_even_core:
-        return block * t.block_length, t.block_length, t.tile_num, t.tile_length, t.last_tile_length
-    if block < t.former_num:
-        start = block * t.former_length
-        return start, t.former_length, t.former_tile_num, t.former_tile_length, t.former_last_tile_length
-    start = t.former_num * t.former_length + (block - t.former_num) * t.tail_length
-    return start, t.tail_length, t.tail_tile_num, t.tail_tile_length, t.tail_last_tile_length
 
 
 def share_of(t: AddTiling, block: int) -> Share:
     """A block's elements and passes, cut off where the tensor ends."""
-    start, length, tiles, tile_length, _ = _padded_share(t, block)
+    start, length, tiles, tile_length, _ = padded_share(t, block)
     start = min(start, t.total_length)
     length = min(length, t.total_length - start)
     half = tile_length // SLOTS
@@ -84,7 +66,7 @@ def share_of(t: AddTiling, block: int) -> Share:
 
 def slot_length(t: AddTiling, block: int) -> int:
     """Elements in each of a block's buffers."""
-    *_, tile_length, last_tile_length = _padded_share(t, block)
+    *_, tile_length, last_tile_length = padded_share(t, block)
     longest: int = max(tile_length // SLOTS, last_tile_length)
     return round_up(longest, BLOCK_BYTES // DATA_TYPES[t.data_type].itemsize)
 
@@ -110,12 +92,9 @@ def replay(case: Case, t: AddTiling) -> Launch:
         raise BadInput(f"dataType is {t.data_type} ({declared}), but the data is {case.dtype.short_name}")
     if t.total_length != case.size:
         raise BadInput(f"totalLength is {t.total_length}, but the data has {case.size} elements")
-    if t.is_even_core:
-        blocks = ceil_div(t.total_length, t.block_length) if t.total_length and t.block_length else case.cores
-    else:
-        blocks = t.former_num + t.tail_num
+    blocks = block_count(t, case.cores)
     for block in (0, max(blocks - 1, 0)):
-        start, length, tiles, tile_length, last_tile_length = _padded_share(t, block)
+        start, length, tiles, tile_length, last_tile_length = padded_share(t, block)
         moved = SLOTS * tiles * (tile_length // SLOTS) + last_tile_length
         if moved != length:
             raise BadInput(f"block {block} has a share of {length} elements, but its tiles hold {moved}")

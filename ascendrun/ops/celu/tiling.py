@@ -5,7 +5,7 @@ import numpy as np
 from ascendrun import lang as asc
 from ascendrun.dtypes import DType
 from ascendrun.errors import BadInput
-from ascendrun.ops import Buffer, Case, Launch, Layout, Share, ceil_div, round_down, round_up
+from ascendrun.ops import Buffer, Case, Launch, Layout, Share, ceil_div, passes_of, round_down, round_up
 
 ALPHAS = ("alpha1", "alpha2", "alpha3")
 COMPARE_LANES = 64  # Compare takes whole repeats of 256 bytes
@@ -43,8 +43,7 @@ def share_of(t: CeluTiling, block: int) -> Share:
     length = min(t.block_factor, t.total_num - start)
     if length <= 0:
         return Share(t.total_num, 0)
-    passes = ((length // t.ub_factor, t.ub_factor), (1, length % t.ub_factor))
-    return Share(start, length, tuple(entry for entry in passes if all(entry)))
+    return Share(start, length, passes_of(length, t.ub_factor))
 
 
 def launch_of(t: CeluTiling) -> Launch:

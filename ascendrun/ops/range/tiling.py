@@ -1,19 +1,16 @@
 """Range's tiling: shares of whole 32-byte blocks, the longer ones first, in tiles that suit each kernel."""
 
-from collections.abc import Callable
 from functools import partial
 
 from ascendrun import lang as asc
 from ascendrun.errors import BadInput
-from ascendrun.ops import Buffer, Case, Launch, Layout, Share, ceil_div, round_down, round_up
+from ascendrun.ops import Buffer, Case, Launch, Layout, Share, ceil_div, passes_of, round_down, round_up
+from ascendrun.ops.former_tail import Split, block_count, deal_shares, padded_share
 from ascendrun.ops.range.sequence import count_of
 
 SLOTS = 2
 ITEM_BYTES = asc.float32.itemsize
 SCALAR_TILE = 8  # one 32-byte block
-
-# A share's tileNum, tileLength and lastTileLength, from its length.
-Split = Callable[[int], tuple[int, int, int]]
 
 
 class RangeTiling(asc.Struct):
@@ -55,37 +52,18 @@ def vector_split(ub_bytes: int, length: int) -> tuple[int, int, int]:
 
 def make_tiling(total_length: int, cores: int, split: Split = scalar_split) -> RangeTiling:
     t = RangeTiling(total_length=total_length, total_length_aligned=round_up(total_length, SCALAR_TILE))
-    units_each, units_left = divmod(t.total_length_aligned // SCALAR_TILE, cores)
-    if units_left == 0:
-        t.is_even_core, t.block_length = 1, units_each * SCALAR_TILE
-        t.tile_num, t.tile_length, t.last_tile_length = split(t.block_length)
-    else:
-        t.former_num, t.former_length = units_left, (units_each + 1) * SCALAR_TILE
-        t.former_tile_num, t.former_tile_length, t.former_last_tile_length = split(t.former_length)
-        t.tail_num, t.tail_length = cores - units_left, units_each * SCALAR_TILE
-        t.tail_tile_num, t.tail_tile_length, t.tail_last_tile_length = split(t.tail_length)
+    deal_shares(t, SCALAR_TILE, cores, split)
     return t
-
-
-def _padded_share(t: RangeTiling, block: int) -> tuple[int, int, int, int, int]:
-    """Start, length, tiles, tile length and last tile length as the struct has them: in whole blocks."""
-    if t.is_even_core:
-        return block * t.block_length, t.block_length, t.tile_num, t.tile_length, t.last_tile_length
-    if block < t.former_num:
-        start = block * t.former_length
-        return start, t.former_length, t.former_tile_num, t.former_tile_length, t.former_last_tile_length
-    start = t.former_num * t.former_length + (block - t.former_num) * t.tail_length
-    return start, t.tail_length, t.tail_tile_num, t.tail_tile_length, t.tail_last_tile_length
 
 
 def share_of(t: RangeTiling, block: int, tile: int | None = None) -> Share:
     """A block's elements and passes, cut off where the output ends. `tile` overrides the struct's length."""
-    start, length, _, tile_length, _ = _padded_share(t, block)
+    start, length, _, tile_length, _ = padded_share(t, block)
     start = min(start, t.total_length)
     length, tile = min(length, t.total_length - start), tile or tile_length
     if length == 0:
         return Share(start, 0)
-    return Share(start, length, tuple(entry for entry in ((length // tile, tile), (1, length % tile)) if all(entry)))
+    return Share(start, length, passes_of(length, tile))
 
 
 def scalar_launch(case: Case) -> Launch:
@@ -99,7 +77,7 @@ def vector_launch(case: Case) -> Launch:
 def describe(case: Case, launch: Launch, tile: int | None = None) -> Layout:
     t = launch.tiling
     assert isinstance(t, RangeTiling)
-    slot_bytes = (tile or _padded_share(t, 0)[3]) * ITEM_BYTES
+    slot_bytes = (tile or padded_share(t, 0)[3]) * ITEM_BYTES
     buffers = [Buffer("z queue", SLOTS, slot_bytes), *([] if tile else [Buffer("indices", 1, slot_bytes)])]
     return Layout([share_of(t, block, tile) for block in range(launch.blocks)], buffers)
 
@@ -110,12 +88,9 @@ def replay(case: Case, t: RangeTiling, tile: int | None = None) -> Launch:
         raise BadInput("dataTypeStart, dataTypeEnd and dataTypeStep must be 0, which is float32")
     if t.total_length != count_of(case):
         raise BadInput(f"totalLength is {t.total_length}, but the range has {count_of(case)} elements")
-    if t.is_even_core:
-        blocks = ceil_div(t.total_length, t.block_length) if t.total_length and t.block_length else case.cores
-    else:
-        blocks = t.former_num + t.tail_num
+    blocks = block_count(t, case.cores)
     for block in (0, max(blocks - 1, 0)):
-        start, length, tiles, tile_length, last_tile_length = _padded_share(t, block)
+        start, length, tiles, tile_length, last_tile_length = padded_share(t, block)
         each = tile or tile_length
         held = (tiles - 1) * each + last_tile_length if tiles and last_tile_length <= each else 0
         if held != length:

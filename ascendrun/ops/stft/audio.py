@@ -18,6 +18,7 @@ SAMPLE_RATE = "sample_rate"  # its key in `Case.metadata`
 
 _BYTE_ORDERS: dict[bytes, Literal["little", "big"]] = {b"RIFF": "little", b"RF64": "little", b"RIFX": "big"}
 _MOST_CHUNKS = 10000
+_UNKNOWN_LENGTH = 2**63 - 1  # as libsndfile gives it
 _PIECE = 1 << 20  # samples decoded at a time
 _BELOW_ONE = np.nextafter(np.float32(1), np.float32(0))
 
@@ -27,6 +28,8 @@ def read_audio(path: Path) -> tuple[Deferred, dict[str, Any]]:
     with open(path, "rb") as file:
         _check_wav_length(file)
     with _opened(path) as sound:
+        if sound.frames == _UNKNOWN_LENGTH:
+            raise BadInput("its header gives no length, as when it was written to a pipe; encode it again, to a file")
         if sound.frames and not _has_last_sample(sound):
             raise BadInput("it is cut short or damaged: the last sample that its header declares cannot be read")
         shape = (sound.frames,) if sound.channels == 1 else (sound.channels, sound.frames)

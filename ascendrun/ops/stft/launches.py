@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ascendrun.errors import BadInput
-from ascendrun.ops import Buffer, Case, Launch, Layout, Share
+from ascendrun.ops import Buffer, Case, Launch, Layout, Share, passes_of
 from ascendrun.ops.limits import check_blocks
 from ascendrun.ops.stft import tiling
 from ascendrun.ops.stft.problem import Problem, problem_of
@@ -80,12 +80,11 @@ def _cut_in_time(whole: Problem, signals: range, cores: int, ub_bytes: int) -> I
 def describe(case: Case, launch: Launch) -> Layout:
     t = launch.tiling
     assert isinstance(t, StftTiling)
-    shares, tile_bins = [], tiling.TILE_ROWS // PARTS
+    shares = []
     for block in range(launch.blocks):
         signals, bins, *_ = work_of(t, block)
         note = f"signal {signals[0]}" if len(signals) == 1 else f"signals {signals[0]}-{signals[-1]}"
-        passes = ((len(bins) // tile_bins, tile_bins), (1, len(bins) % tile_bins))
-        shares.append(Share(bins.start, len(bins), tuple(entry for entry in passes if all(entry)), note))
+        shares.append(Share(bins.start, len(bins), passes_of(len(bins), tiling.TILE_ROWS // PARTS), note))
     buffers = [
         Buffer("frames", 1, t.blk_frame * tiling.frame_row_bytes(t.nfft)),
         Buffer("real and imaginary rows", SLOTS, PARTS * t.size_per_repeat),

@@ -45,6 +45,7 @@ class Product:
             sums = self.product_tiles.alloc_tensor(asc.float32)
             for sample, depth in pieces(self.nfft, TILE_DEPTH):
                 if frame == 0 or not plan_stays:
+                    # Spare rows fill the last fractal. Their sums are never copied out.
                     plan_tile = self.load_tile(self.plan_tiles, plan[sample:], round_up(m, FRACTAL_ROWS), depth)
                 frame_tile = self.load_tile(self.frame_tiles, frames[frame * self.nfft + sample :], n, depth)
                 for start, k in pieces(depth, SLICE_DEPTH):
@@ -59,11 +60,11 @@ class Product:
 
     def load_tile(self, queue: asc.TQue, matrix: asc.GlobalTensor, rows: int, depth: int) -> asc.LocalTensor:
         """To L1, as columns of fractals."""
-        tile: asc.LocalTensor = queue.alloc_tensor(asc.float32)
+        tile = queue.alloc_tensor(asc.float32)
         asc.data_copy(tile, matrix, asc.Nd2NzParams(1, rows, depth, 0, self.nfft, round_up(rows, FRACTAL_ROWS), 1, 0))
         queue.enque(tile)
-        tile = queue.deque(asc.float32)
-        return tile
+        loaded: asc.LocalTensor = queue.deque(asc.float32)
+        return loaded
 
     def load_plan_slice(self, tile: asc.LocalTensor, m: int, start: int, k: int) -> None:
         """An im2col with a 1 x 1 filter reorders the fractals as L0A wants them, in one call."""
