@@ -138,10 +138,10 @@ class TQueBind:
         if slot.holder is not FREE:
             slot = self._find_free_slot()
         self._next = slot.following
-        slot.holder = self
-        slot.taken_at = self._core.site or ((frame := _getframe(1)).f_code, frame.f_lasti)
         if slot.token is not _NO_EVENT:
             self._await_slot(slot.token)
+        slot.holder = self
+        slot.taken_at = self._core.site or ((frame := _getframe(1)).f_code, frame.f_lasti)
         try:
             return slot.tensors[dtype]
         except KeyError:
@@ -184,8 +184,8 @@ class TQueBind:
         slot: Any = tensor.buffer
         if (slot.holder is not self or self.is_crowded) and not self._may_free(slot):
             return
-        slot.holder = FREE
         slot.token = slot.release()
+        slot.holder = FREE
 
     def free_all_event(self) -> None:
         for slot in self.slots:

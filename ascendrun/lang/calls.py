@@ -74,8 +74,8 @@ def _bind_and_run(
 def _is_own_key(value: Any) -> bool:
     """Whether everything equal to the value decodes alike, now and later.
 
-    Zero does not: it equals -0.0, and as False it makes a call read the mask register.
+    Zero does not: it equals -0.0, and as False it makes a call read the mask register. Nor does NaN.
     """
     if type(value) is LocalTensor:
         return value.origin is value
-    return isinstance(value, Enum) or (type(value) is int and value != 0)
+    return isinstance(value, Enum) or (type(value) in (int, float) and (value < 0 or value > 0))

@@ -45,15 +45,12 @@ class CoreChecker(Observer):
         self._graph = AccessGraph(self._order)
         self._global = GlobalChecker(core, state, self._clocks, self._order)
         self._definedness = Definedness(state.origins, state.footprints, self.violate)
-        self._scalars = ScalarAccesses(self._watch_accesses, self._definedness, core.label)
+        self._scalars = ScalarAccesses(self.watch, self._definedness, core.label)
         self._overflowing: dict[str, Buffer] = {}
         self.read_scalar = self._scalars.read  # type: ignore[method-assign]
         self.write_scalar = self._scalars.write  # type: ignore[method-assign]
 
     def watch(self, step: Step) -> Announce:
-        return self._watch_accesses(step, [self._definedness.tracker(step.name, effect) for effect in step.effects])
-
-    def _watch_accesses(self, step: Step, trackers: Sequence[Announce] = ()) -> Announce:
         pipe, issued, clock = step.pipe, self._clocks.issued, self._clocks.of_pipe[step.pipe]
         violations = [v._replace(message=f"{step.name}: {v.message}") for v in step.violations]
         on_chip: dict[Access, None] = {}
@@ -73,6 +70,7 @@ class CoreChecker(Observer):
             if step.drains:
                 clock[pipe] = issued[pipe]
 
+        trackers = [self._definedness.tracker(step.name, effect) for effect in step.effects]
         accesses, pending = tuple(on_chip), self._scalars.pending
         check = _in_turn(global_checks) if global_checks else None
         track = _in_turn([*trackers, conclude] if violations or step.drains else trackers or [ignore_step])
@@ -142,9 +140,11 @@ class CoreChecker(Observer):
 
     def releaser(self, slot: Buffer, pipe: int) -> Callable[[], Clock]:
         clock, issued, known = self._clocks.of_pipe[pipe], self._clocks.issued, self._definedness.known
-        marks, unwritten, places = self._definedness.erasure(slot)
+        (marks, unwritten, places), pending = self._definedness.erasure(slot), self._scalars.pending
 
         def release() -> Clock:
+            if pending:
+                self._scalars.flush()
             marks[:] = unwritten
             known.difference_update(places)
             token = clock.copy()
@@ -211,6 +211,7 @@ class CoreChecker(Observer):
             self._state.report.add(violation, site, self._core.label, note=f"scalar store of {self._core.label}")
 
     def handshake(self, allocation: Allocation, start: int, end: int, reads: bool, site: Site) -> None:
+        self._scalars.flush()
         if reads:
             self._definedness.check_scalar_read(allocation, None, int32, start, end, site, self._core.label)
         self._state.origins.shadow_of(allocation).define(start, end)

@@ -28,8 +28,12 @@ class Clocks:
 
     def wait(self, pipe: int, token: Sequence[int]) -> None:
         """The scalar unit issues every instruction, so what it waits for holds for all pipes."""
-        for clock in self.of_pipe if pipe == S else [self.of_pipe[pipe]]:
-            clock[:] = map(max, clock, token)
+        own = self.of_pipe[pipe]
+        for other, stamp in enumerate(token):
+            if stamp > own[other]:
+                for clock in self.of_pipe if pipe == S else (own,):
+                    if stamp > clock[other]:
+                        clock[other] = stamp
 
     def barrier(self, pipe: int | None) -> None:
         if pipe is None:

@@ -75,10 +75,12 @@ class Definedness:
 
         def follow(site: Site, base: int) -> None:
             check_slots(site)
-            self._follow(name, effect, site, base)
+            if dst is not None:
+                self._follow(name, effect, dst, site, base)
 
         is_outside = any(region.low < 0 or region.high > region.memory.size for region, _ in local)
-        if dst is None or effect.is_arbitrary or effect.atomic or is_outside:
+        is_mixed = len({region.memory.is_global for region in effect.sources}) > 1
+        if dst is None or effect.is_arbitrary or effect.atomic or is_outside or is_mixed:
             return follow
         sources = {self._number(region): region for region, writes in local if not writes}
         needed = frozenset(sources)
@@ -95,12 +97,17 @@ class Definedness:
             return self._store_tracker(dst, needed, learn_sources, follow)
         marks, number, buffer, is_dense = self.shadow_of(dst.memory), self._number(dst), dst.buffer, dst.is_dense
         view, zeros = marks.view[dst.low : dst.high], _ZEROS[: dst.high - dst.low]
-        is_in_reach = self._global_test(effect)
+        remote = next((region for region in effect.sources if region.memory.is_global), None)
+        state = self.origins.shadow_of(remote.memory) if remote else None  # type: ignore[arg-type]
+        first, high = (-remote.low, remote.high) if remote else (0, 0)
 
         def track(site: Site, base: int) -> None:
-            if not (needed <= known or learn_sources()) or not (is_in_reach is None or is_in_reach(base)):
-                follow(site, base)
-            elif number not in known:
+            if state is None or remote is None:
+                if not needed <= known and not learn_sources():
+                    return follow(site, base)
+            elif not first <= base <= state.defined_until - high and not state.defines(remote, base):
+                return follow(site, base)
+            if number not in known:
                 if is_dense:
                     view[:] = zeros
                 else:
@@ -115,19 +122,6 @@ class Definedness:
         if marks.bytes.startswith(_ZEROS[: region.high - region.low], region.low):
             return True
         return not region.is_dense and not shadow.read_words(marks.marks, region, 0).any()
-
-    def _global_test(self, effect: Effect) -> Callable[[int], bool] | None:
-        """Whether the effect's source in global memory is defined, given its base."""
-        source = next((region for region in effect.sources if region.memory.is_global), None)
-        if source is None:
-            return None
-        assert isinstance(source.memory, Allocation)
-        state, low, high, first = self.origins.shadow_of(source.memory), source.low, source.high, -source.low
-        if source.is_dense:
-            return lambda base: first <= base <= state.defined_until - high or state.is_defined(base + low, base + high)
-        return lambda base: (
-            state.spans_cover(base + low, base + high) or not shadow.read_words(state.marks, source, base).any()
-        )
 
     def _store_tracker(
         self, dst: Region, needed: frozenset[int], learn_sources: Callable[[], bool], follow: Announce
@@ -154,10 +148,7 @@ class Definedness:
             return self.origins.shadow_of(memory).marks
         return self.shadow_of(memory).marks
 
-    def _follow(self, name: str, effect: Effect, site: Site, base: int) -> None:
-        dst = effect.dst
-        if dst is None:
-            return
+    def _follow(self, name: str, effect: Effect, dst: Region, site: Site, base: int) -> None:
         words: Array | int = DEFINED
         sources = [self._read(name, src, site, base) for src in effect.sources]
         if effect.is_arbitrary:

@@ -1,6 +1,6 @@
 """Scalar loads and stores in on-chip memory.
 
-They come by the million, so they are gathered per source line and checked as one access when the core next
+They come by the million, so they are gathered per source line and checked as one step when the core next
 does anything else. No clock moves in between, so the verdict is the same.
 """
 
@@ -13,89 +13,72 @@ from ascendrun.device.observer import Announce
 from ascendrun.device.source import Site
 from ascendrun.device.step import Effect, Step
 from ascendrun.device.tensors import LocalTensor
-from ascendrun.sanitizer.bounds import used_after_free
 from ascendrun.sanitizer.definedness import Definedness
 
-_BATCH = 4096
-_ZEROS = {width: bytes(width) for width in (1, 2, 4, 8)}
-
-
-class _Batch:
-    __slots__ = ("indices", "marks", "site", "tensor", "width", "writes", "zeros")
-
-    def __init__(self, tensor: LocalTensor, site: Site, writes: bool, marks: bytearray) -> None:
-        self.tensor = tensor
-        self.site = site
-        self.writes = writes
-        self.marks = marks
-        self.width = tensor.dtype.itemsize
-        self.zeros = _ZEROS[self.width]
-        self.indices: list[int] = []
+_CHECKS_KEPT = 1024
 
 
 class ScalarAccesses:
     def __init__(self, watch: Callable[[Step], Announce], definedness: Definedness, core_label: str) -> None:
-        self.pending: dict[tuple[LocalTensor, int, bool], _Batch] = {}
+        # A site and its indices, by the tensor, the cheap half of the site, and whether they are stores.
+        self.pending: dict[tuple[LocalTensor, int, bool], tuple[Site, set[int]]] = {}
         self._watch = watch
         self._definedness = definedness
         self._core_label = core_label
         self._checks: dict[Hashable, Announce] = {}
 
-    def read(self, tensor: LocalTensor, index: int, site: Site) -> None:
-        batch = self.pending.get((tensor, site[1], False))
-        if batch is None or batch.site != site or len(batch.indices) >= _BATCH:
-            batch = self._start(tensor, site, False)
-        batch.indices.append(index)
-        start = tensor.start + index * batch.width
-        if (
-            not batch.marks.startswith(batch.zeros, start)
-            and 0 <= index * batch.width < tensor.buffer.end - tensor.start
-        ):
-            self._definedness.check_scalar_read(
-                tensor.memory, tensor.buffer, tensor.dtype, start, start + batch.width, site, self._core_label
-            )
-
     def write(self, tensor: LocalTensor, index: int, site: Site) -> None:
         batch = self.pending.get((tensor, site[1], True))
-        if batch is None or batch.site != site or len(batch.indices) >= _BATCH:
+        if batch is None or batch[0] != site:
             batch = self._start(tensor, site, True)
-        batch.indices.append(index)
-        start = tensor.start + index * batch.width
-        if 0 <= start <= len(batch.marks) - batch.width:
-            batch.marks[start : start + batch.width] = batch.zeros
+        batch[1].add(index)
 
-    def _start(self, tensor: LocalTensor, site: Site, writes: bool) -> _Batch:
+    def read(self, tensor: LocalTensor, index: int, site: Site) -> None:
+        batch = self.pending.get((tensor, site[1], False))
+        if batch is None or batch[0] != site:
+            batch = self._start(tensor, site, False)
+        batch[1].add(index)
+        width = tensor.dtype.itemsize
+        start = tensor.start + index * width
+        is_defined = self._definedness.shadow_of(tensor.memory).bytes.startswith(bytes(width), start)
+        if is_defined or not tensor.buffer.start <= start < tensor.buffer.end or self._is_just_written(tensor, index):
+            return
+        self.flush()  # a store through another view of these bytes may be pending
+        self._definedness.check_scalar_read(
+            tensor.memory, tensor.buffer, tensor.dtype, start, start + width, site, self._core_label
+        )
+
+    def _is_just_written(self, tensor: LocalTensor, index: int) -> bool:
+        return any(key[0] is tensor and key[2] and index in batch[1] for key, batch in self.pending.items())
+
+    def _start(self, tensor: LocalTensor, site: Site, writes: bool) -> tuple[Site, set[int]]:
         key = (tensor, site[1], writes)
         if key in self.pending:
             self.flush()
-        if tensor.buffer.is_free:
-            name = "a scalar store" if writes else "a scalar read"
-            tensor.core.observer.violate(used_after_free(name, tensor.buffer, writes), site)
-        batch = self.pending[key] = _Batch(tensor, site, writes, self._definedness.shadow_of(tensor.memory).bytes)
+        batch = self.pending[key] = (site, set())
         return batch
 
     def flush(self) -> None:
         if not self.pending:
             return
-        batches = list(self.pending.values())
+        batches = list(self.pending.items())
         self.pending.clear()
-        for batch in batches:
-            key = (batch.tensor, batch.writes, *batch.indices)
+        for (tensor, _, writes), (site, indices) in batches:
+            key = (tensor, writes, frozenset(indices))
             check = self._checks.get(key)
             if check is None:
-                if len(self._checks) >= _BATCH:
+                if len(self._checks) >= _CHECKS_KEPT:
                     self._checks.clear()
-                check = self._checks[key] = self._watch(_as_step(batch))
-            check(batch.site, 0)
+                check = self._checks[key] = self._watch(_as_step(tensor, indices, writes))
+            check(site, 0)
 
 
-def _as_step(batch: _Batch) -> Step:
-    indices, width = set(batch.indices), batch.width
-    first = min(indices)
+def _as_step(tensor: LocalTensor, indices: set[int], writes: bool) -> Step:
+    width, first = tensor.dtype.itemsize, int(min(indices))
     if max(indices) - first + 1 == len(indices):
-        region = batch.tensor.span(len(indices), offset=first * width, align=width)
+        region = tensor.span(len(indices), offset=first * width, align=width)
     else:
-        region = batch.tensor.indexed(np.array(sorted(indices)) * width, align=width)
-    step = Step(S, Effect(region, ()) if batch.writes else Effect(None, [region]))
-    step.name = "a scalar store" if batch.writes else "a scalar read"
+        region = tensor.indexed(np.array(sorted(indices), np.int64) * width, align=width)
+    step = Step(S, Effect(region, ()) if writes else Effect(None, [region]))
+    step.name = "a scalar store" if writes else "a scalar read"
     return step

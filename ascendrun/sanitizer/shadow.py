@@ -47,7 +47,7 @@ class GlobalShadow:
             self._spans[self.open_end] = self._open_start
         self._open_start = self.open_end
 
-    def spans_cover(self, start: int, end: int) -> bool:
+    def _spans_cover(self, start: int, end: int) -> bool:
         """A quick test that never looks at marks, so it may miss bytes that are defined."""
         if end > self.defined_until and self._marks is None:
             self._close_span()
@@ -57,13 +57,19 @@ class GlobalShadow:
         return start >= 0 and end <= self.defined_until
 
     def is_defined(self, start: int, end: int) -> bool:
-        if self.spans_cover(start, end):
+        if self._spans_cover(start, end):
             return True
         if start < 0 or end > self._allocation.size or self.marks[start:end].any():
             return False
         if start <= self.defined_until:
             self.defined_until = end
         return True
+
+    def defines(self, region: Region, base: int) -> bool:
+        start, end = base + region.low, base + region.high
+        if region.is_dense:
+            return self.is_defined(start, end)
+        return self._spans_cover(start, end) or not read_words(self.marks, region, base).any()
 
     @property
     def marks(self) -> Array:

@@ -148,15 +148,16 @@ def as_c_value(name: str, ctype: CType, value: Any, violations: list[Violation])
     return bool(value) if ctype.kind == "bool" else value
 
 
+_OWN_KEYS = frozenset({int, bool, DType})
+
+
 def freeze(value: Any) -> Hashable:
     """A key that is equal for arguments which decode alike."""
-    if type(value) is int:
-        return value
     if isinstance(value, Tensor):
         origin: Tensor = origin_of(value)
         return origin
     if isinstance(value, Params):
-        return tuple([item if type(item) is int else freeze(item) for item in vars(value).values()])
+        return tuple([item if type(item) in _OWN_KEYS else freeze(item) for item in vars(value).values()])
     if isinstance(value, (float, np.generic)):
         return repr(value)  # tells -0.0 from 0.0, and NaN from nothing
     if isinstance(value, (list, tuple)):

@@ -68,6 +68,7 @@ class Overload:
         self.types = types  # of the first operand
         self.decodes = decodes  # the body returns a Step, which is cached; otherwise it runs at once
         self._declare = declare or (lambda: params_of(body))
+        self._converted: dict[Any, list[Any]] = {}  # flags and barriers repeat the same few arguments
 
     @cached_property
     def params(self) -> list[Param]:
@@ -81,6 +82,10 @@ class Overload:
     @cached_property
     def global_operand(self) -> int | None:
         return next((i for i, param in enumerate(self.params) if param.ctype.kind == "global"), None)
+
+    @cached_property
+    def _takes_only_numbers(self) -> bool:
+        return all(param.ctype.kind in ("integer", "bool", "enum") for param in self.params)
 
     def is_template_argument(self, param: Param) -> bool:
         names = [re.split(r"[\s&*]+", part.split("=")[0].strip())[-1] for part in self.template.split(",")]
@@ -111,10 +116,15 @@ class Overload:
 
     def _run_at_once(self, core: Core, values: Sequence[Any], site: Site) -> Any:
         outer, core.site = core.site, site  # the calls that it is made of report the same line
-        violations: list[Violation] = []
-        operands = self._convert(core, values, violations)
-        for violation in violations:
-            core.violate(violation)
+        key = (*values,) if self._takes_only_numbers else None
+        operands = self._converted.get(key)
+        if operands is None:
+            violations: list[Violation] = []
+            operands = self._convert(core, values, violations)
+            for violation in violations:
+                core.violate(violation)
+            if key is not None and not violations and len(self._converted) < 256:
+                self._converted[key] = operands
         result = self.body(core, *operands)
         core.site = outer
         return result
@@ -173,7 +183,7 @@ class Call:
             binding = self._bindings[shape] = self._resolve(given, list(kwargs))
         overload, picks, defaults = binding
         given += (*defaults,)
-        return overload, [given[pick] for pick in picks]
+        return overload, [given[pick] for pick in picks] if kwargs else [*given]
 
     def _resolve(self, given: Sequence[Any], keywords: list[str]) -> tuple[Overload, list[int], list[Any]]:
         from ascendrun.device.isa import load_all
