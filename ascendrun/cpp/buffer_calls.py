@@ -8,12 +8,14 @@ from ascendrun.cpp.rows import Prepared
 from ascendrun.cpp.services import Services, hot
 from ascendrun.device import pools
 from ascendrun.device.core import Core
-from ascendrun.device.enums import HardEvent, Hardware, TPosition
+from ascendrun.device.enums import HardEvent, Hardware, PipeID, TPosition
+from ascendrun.device.events import TQueSync
+from ascendrun.device.isa.copy import DataCopyParams
 from ascendrun.device.pipe import BufferOwner, TPipe, current_tpipe
 from ascendrun.device.pools import LocalMemAllocator, TBufPool
 from ascendrun.device.queues import TBuf, TQue, TQueBind
 from ascendrun.device.source import Site
-from ascendrun.device.tensors import LocalTensor
+from ascendrun.device.tensors import GlobalTensor, LocalTensor
 from ascendrun.dtypes import DType
 
 
@@ -87,6 +89,22 @@ class BufferCalls(Services):
 
     def release_event_id(self, pipe: int, event_id: int, event: int) -> None:
         self._pipe(pipe).release_event_id(event_id, HardEvent(event))
+
+    def set_between(self, src: int, dst: int, event_id: int) -> None:
+        TQueSync(PipeID(src), PipeID(dst)).set_flag(event_id)
+
+    def wait_between(self, src: int, dst: int, event_id: int) -> None:
+        TQueSync(PipeID(src), PipeID(dst)).wait_flag(event_id)
+
+    def base_address(self, pipe: int, position: int) -> int:
+        return self._pipe(pipe).get_base_addr(TPosition(position))
+
+    def init_spill(self, pipe: int, workspace: GlobalTensor, size: int) -> None:
+        self._pipe(pipe).init_spm_buffer(workspace, size)
+
+    def spill(self, pipe: int, method: str, tensor: LocalTensor, amount: int | list[int], offset: int) -> None:
+        rows = DataCopyParams(*amount) if isinstance(amount, list) else amount
+        getattr(self._pipe(pipe), method)(tensor, rows, offset)
 
     def next_address(self, allocator: int) -> int:
         return self._handles.find(allocator, LocalMemAllocator, LocalMemAllocator).get_cur_addr()

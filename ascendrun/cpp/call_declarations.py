@@ -2,13 +2,39 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from ascendrun.cpp.spelling import array_spelling, letters_of, literal, row_name, type_spelling
+from ascendrun.cpp.type_declarations import TAG_ENUMS
 from ascendrun.device.isa.library.queries import HostQuery
 from ascendrun.device.isa.parameters import CType, camel_case
 from ascendrun.device.isa.table import REQUIRED, Call, Overload, Param
 
 _SITE = "::ascendrun::Site site = ::ascendrun::Site::here()"
+# What Python returns from these, C++ gets through references after the other parameters.
+_RESULTS_BY_REFERENCE = {"GatherMask", "GetMrgSortResult", "GetReduceRepeatMaxMinSpr"}
+# A parameter of one of these names says how long the arrays of open length are.
+_LENGTH_NAMES = ("dim", "dim_value")
+
+
+class TemplateParameter(NamedTuple):
+    kind: str
+    name: str
+    default: str
+
+    def __str__(self) -> str:
+        kind = "typename" if self.kind in TAG_ENUMS else self.kind
+        return f"{kind} {self.name}" + (f" = {self.default}" if self.default else "")
+
+
+def template_parameters(overload: Overload) -> list[TemplateParameter]:
+    parts = [part.partition("=") for part in overload.template.split(",") if part.strip()]
+    split = [(*declaration.rsplit(None, 1), default.strip()) for declaration, _, default in parts]
+    return [TemplateParameter(re.sub(r"^class$", "typename", kind.strip()), *rest) for kind, *rest in split]
+
+
+def template_parameter(overload: Overload, param: Param) -> TemplateParameter:
+    return next(each for each in template_parameters(overload) if each.name.lower() == camel_case(param.name).lower())
 
 
 def declare_call(name: str, call: Call) -> Iterator[str]:
@@ -16,73 +42,85 @@ def declare_call(name: str, call: Call) -> Iterator[str]:
     seen = set()
     for overload in call.overloads:
         given = [param for param in overload.params if not overload.is_template_argument(param)]
+        kinds = [each.kind for each in template_parameters(overload)]
         # A default of None has no C++ value, so a shorter overload stands for it.
         for count in [*(i for i, param in enumerate(given) if param.default is None), len(given)]:
-            kinds = [re.sub(r"^class\b", "typename", part).rsplit(None, 1)[0] for part, _ in template_parts(overload)]
-            signature = (*kinds, *(_parameter_type(param.ctype, given) for param in given[:count]))
+            function = _Function(call, overload, given[:count])
+            signature = (*kinds, *function.parameter_types)
             if signature not in seen:
                 seen.add(signature)
-                yield _function(name, call, overload, given[:count])
-
-
-def template_parts(overload: Overload) -> list[tuple[str, str]]:
-    """Each template parameter's declaration, and its default."""
-    parts = [part.partition("=") for part in overload.template.split(",") if part.strip()]
-    return [(declaration.strip(), default.strip()) for declaration, _, default in parts]
-
-
-def template_name(overload: Overload, param: Param) -> str:
-    names = [re.split(r"[\s&*]+", declaration)[-1] for declaration, _ in template_parts(overload)]
-    return next(name for name in names if name.lower() == camel_case(param.name).lower())
-
-
-def _function(name: str, call: Call, overload: Overload, given: Sequence[Param]) -> str:
-    template = [overload.template] if overload.template else []
-    template += [f"int {_variable(param)}Length" for param in given if param.ctype.element and not param.ctype.length]
-    required = max((i for i, param in enumerate(given) if param.default in (REQUIRED, None)), default=-1)
-    params = [
-        _parameter(param, given) + (f" = {literal(param.ctype, param.default)}" if index > required else "")
-        for index, param in enumerate(given)
-    ]
-    sent = [f'"{row_name(call, overload)}"', "site", *(_sent(overload, param, given) for param in overload.params)]
-    result, body = _result(overload.returns, ", ".join(sent))
-    head = f"template <{', '.join(template)}>" if template else "inline"
-    return f"{head} {result} {name}({', '.join([*params, _SITE])}) {{ return {body}; }}"
+                yield function.declare(name)
 
 
 def _variable(param: Param) -> str:
     return f"{camel_case(param.name)}_"  # a Python name may be a keyword of C++
 
 
-def _parameter(param: Param, given: Sequence[Param]) -> str:
-    ctype, name = param.ctype, _variable(param)
-    if ctype.element and not ctype.length:
-        return f"const {type_spelling(ctype)} (&{name})[{name}Length]"
-    return f"{_parameter_type(ctype, given)} {name}"
+class _Function:
+    """One overload, with the parameters that C++ passes as function arguments."""
 
+    def __init__(self, call: Call, overload: Overload, given: Sequence[Param]) -> None:
+        self._call = call
+        self._overload = overload
+        self._given = given
+        self._length = next((param for param in overload.params if param.name in _LENGTH_NAMES), None)
+        self.parameter_types = [self._parameter_type(param) for param in given]
 
-def _parameter_type(ctype: CType, given: Sequence[Param]) -> str:
-    spelling = type_spelling(ctype)
-    if ctype.element:
-        return f"const {spelling}*" if any(letters_of(ctype)) else f"const {array_spelling(ctype)}&"
-    if ctype.kind == "scalar":
-        deduced = {letter for param in given if param.ctype.kind != "scalar" for letter in letters_of(param.ctype)}
-        return f"::ascendrun::Like<{spelling}>" if ctype.letter in deduced else spelling
-    return f"const {spelling}&" if ctype.kind in ("local", "global", "struct") else spelling
+    def declare(self, name: str) -> str:
+        template = [*map(str, template_parameters(self._overload))]
+        template += [f"int {_variable(param)}Length" for param in self._given if self._deduces_length(param.ctype)]
+        required = [index for index, p in enumerate(self._given) if p.default is REQUIRED or p.default is None]
+        params = [
+            f"{spelling} {_variable(p)}" + (f" = {literal(p.ctype, p.default)}" if index > max(required, default=-1) else "")
+            for index, (p, spelling) in enumerate(zip(self._given, self.parameter_types, strict=True))
+        ]
+        sent = [f'"{row_name(self._call, self._overload)}"', "site", *map(self._sent, self._overload.params)]
+        returns = self._overload.returns
+        result, value = _result(returns, ", ".join(sent))
+        body = f"return {value};"
+        if returns is not None and self._call.name in _RESULTS_BY_REFERENCE:
+            items = [f"result.items[{index}]" for index in range(returns.length)] or ["result"]
+            params += [f"{type_spelling(returns)}& output{index}" for index in range(len(items))]
+            stores = "".join(f" output{index} = {item};" for index, item in enumerate(items))
+            result, body = "void", f"const auto result = {value};{stores}"
+        head = f"template <{', '.join(template)}>" if template else "inline"
+        return f"{head} {result} {name}({', '.join([*params, _SITE])}) {{ {body} }}"
 
+    def _deduces_length(self, ctype: CType) -> bool:
+        return ctype.element is not None and not ctype.length and self._length is None
 
-def _sent(overload: Overload, param: Param, given: Sequence[Param]) -> str:
-    ctype, name = param.ctype, _variable(param)
-    if ctype.kind == "type":
-        return f"::ascendrun::TypeOf<{ctype.letter}>{{}}"
-    if overload.is_template_argument(param):
-        return template_name(overload, param)
-    if all(other is not param for other in given):
-        return "nullptr" if param.default is None else literal(ctype, param.default)
-    if ctype.element and ctype.length and any(letters_of(ctype)):
-        return f"::ascendrun::Items<{type_spelling(ctype)}>{{{name}, {ctype.length}}}"
-    index = overload.global_operand
-    return f"{name}.moving()" if overload.decodes and index is not None and overload.params[index] is param else name
+    def _is_pointer(self, ctype: CType) -> bool:
+        """An array whose length or item type is open comes as a pointer to its first item."""
+        is_open = not ctype.length or any(letters_of(ctype))
+        return ctype.element is not None and is_open and not self._deduces_length(ctype)
+
+    def _parameter_type(self, param: Param) -> str:
+        ctype, spelling = param.ctype, type_spelling(param.ctype)
+        if self._deduces_length(ctype):
+            return f"const ::ascendrun::Fixed<{spelling}, {_variable(param)}Length>&"
+        if ctype.element:
+            return f"const {spelling}*" if self._is_pointer(ctype) else f"const {array_spelling(ctype)}&"
+        if ctype.kind == "scalar":
+            deduced = {letter for each in self._given if each.ctype.kind != "scalar" for letter in letters_of(each.ctype)}
+            return f"::ascendrun::Like<{spelling}>" if ctype.letter in deduced else spelling
+        return f"const {spelling}&" if ctype.kind in ("local", "global", "struct") else spelling
+
+    def _sent(self, param: Param) -> str:
+        ctype, name, overload = param.ctype, _variable(param), self._overload
+        if ctype.kind == "type":
+            return f"::ascendrun::TypeOf<{ctype.letter}>{{}}"
+        if overload.is_template_argument(param):
+            return template_parameter(overload, param).name + "::value" * (ctype.spelling in TAG_ENUMS)
+        if all(other is not param for other in self._given):
+            return "nullptr" if param.default is None else literal(ctype, param.default)
+        if ctype.kind == "out":
+            return f"::ascendrun::output({name})"
+        if self._is_pointer(ctype):
+            length = self._sent(self._length) if self._length and not ctype.length else ctype.length
+            return f"::ascendrun::Items<{type_spelling(ctype)}>{{{name}, {length}}}"
+        index = overload.global_operand
+        is_moving = overload.decodes and index is not None and overload.params[index] is param
+        return f"{name}.moving()" if is_moving else name
 
 
 def _result(ctype: CType | None, sent: str) -> tuple[str, str]:

@@ -4,18 +4,20 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from enum import Enum
+from typing import Any
 
-from ascendrun.cpp.call_declarations import declare_call, declare_query, template_name, template_parts
+from ascendrun.cpp.call_declarations import declare_call, declare_query, template_parameter
 from ascendrun.cpp.spelling import field_name, literal
-from ascendrun.cpp.type_declarations import DEVICE_ENUMS, declare_enum, declare_struct, names_of_enum, value_fields
+from ascendrun.cpp.type_declarations import DEVICE_ENUMS, constants_of, declare_enum, declare_struct, names_of_enum, value_fields
 from ascendrun.device import isa
 from ascendrun.device.isa.library.queries import QUERIES
-from ascendrun.device.isa.parameters import API_TYPES, CType, Params, fields_of
-from ascendrun.device.isa.table import CALLS, REQUIRED, Call, Overload
+from ascendrun.device.isa.parameters import API_TYPES, CType, Params, ctype_of, fields_of
+from ascendrun.device.isa.table import CALLS, Call, Overload
 
 # Rows whose C++ form is written by hand, in the headers.
-_HANDWRITTEN = {"GetTPipePtr", "PopStackBuffer", "DumpTensor", "DumpAccChkPoint", "ShapeInfo", "DataFormat"}
-_HANDWRITTEN |= {"CeilDivision", "GetDataBlockSizeInBytes", "CacheMode", "CacheRwMode"}
+_HANDWRITTEN = {"InitSpmBuffer", "WriteSpmBuffer", "ReadSpmBuffer"}
+# These are also outside the namespace, as are the compiler's own functions, whose names are in lower case.
+_GLOBAL_CALLS = {"GetSysWorkSpacePtr"}
 
 
 def calls_by_cpp_name() -> dict[str, list[Call]]:
@@ -53,7 +55,8 @@ class Generator:
     def calls(self) -> Iterator[str]:
         overloads = [each for calls in self._calls.values() for call in calls for each in call.overloads]
         for api_type in API_TYPES.values():
-            if self._names & (names_of_enum(api_type) if issubclass(api_type, Enum) else {api_type.__name__}):
+            names = names_of_enum(api_type) if issubclass(api_type, Enum) else constants_of(api_type)
+            if self._names & {api_type.__name__, *names}:
                 yield from self._type(api_type)
         for overload in overloads:
             for ctype in (*(param.ctype for param in overload.params), overload.returns):
@@ -62,11 +65,13 @@ class Generator:
                 if word in API_TYPES:
                     yield from self._type(API_TYPES[word])
         yield "namespace AscendC {"
-        yield from dict.fromkeys(text for overload in overloads for text in self._template_defaults(overload))
+        for name, value in self._constants(overloads).items():
+            yield f"inline constexpr auto {name} = {literal(ctype_of(type(value)), value)};"
         for name, calls in self._calls.items():
             for call in calls:
                 yield from declare_call(name, call)
         yield "}"
+        yield from (f"using AscendC::{name};" for name in self._calls if name[0].islower() or name in _GLOBAL_CALLS)
 
     def queries(self) -> Iterator[str]:
         for name in sorted(self._names & set(QUERIES)):
@@ -82,7 +87,7 @@ class Generator:
             yield from self._type(ctype.accepts[0])
 
     def _type(self, api_type: type) -> Iterator[str]:
-        if api_type in self._declared or api_type.__name__ in _HANDWRITTEN:
+        if api_type in self._declared:
             return
         self._declared.add(api_type)
         if issubclass(api_type, Enum):
@@ -110,13 +115,16 @@ class Generator:
         is_designated = any(field_name(struct, name) in self._designated for name in value_fields(struct))
         return is_designated and not re.search(rf"\b{struct.__name__} (< [^;()]*> )?(\w+ )?\( [^)]", self._text)
 
-    def _template_defaults(self, overload: Overload) -> Iterator[str]:
-        """The constants that `const Config& config = NAME` refers to."""
-        defaults = {re.split(r"[\s&*]+", declaration)[-1]: value for declaration, value in template_parts(overload)}
-        for param in overload.params:
-            if param.ctype.kind == "struct" and param.default is not REQUIRED and overload.is_template_argument(param):
-                if (name := defaults[template_name(overload, param)]).isidentifier():
-                    yield f"inline constexpr auto {name} = {literal(param.ctype, param.default)};"
+    def _constants(self, overloads: Iterable[Overload]) -> dict[str, Any]:
+        """The structs' named values, and those that `const Config& config = NAME` refers to."""
+        structs = [each for each in API_TYPES.values() if each in self._declared and issubclass(each, Params)]
+        constants = {name: value for struct in structs for name, value in constants_of(struct).items()}
+        for overload in overloads:
+            for param in overload.params:
+                if param.ctype.kind == "struct" and overload.is_template_argument(param):
+                    name = template_parameter(overload, param).default
+                    constants |= {name: param.default} if name.isidentifier() else {}
+        return constants
 
 
 GAPS = {

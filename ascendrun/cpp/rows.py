@@ -1,5 +1,7 @@
 """Preparing a call from C++ to a row of the instruction table."""
 
+import ctypes
+from array import array
 from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
@@ -37,7 +39,21 @@ def prepare_row(core: Core, handles: Handles, message: bytes, name: str, site: S
         result = overload.invoke(core, values, site)
         return result if result is None else _as_result(handles, result)
 
-    return run_step if overload.decodes else run_at_once
+    def run_with_outputs(_: int, __: int) -> None:
+        core.site = site
+        filled = {index: overload.params[index].ctype.accepts[0]() for index in outputs}
+        overload.invoke(core, [filled.get(index, value) for index, value in enumerate(values)], site)
+        for index, output in filled.items():
+            _store(handles, values[index], output)
+
+    outputs = [index for index, param in enumerate(overload.params) if param.ctype.kind == "out"]
+    return run_step if overload.decodes else run_with_outputs if outputs else run_at_once
+
+
+def _store(handles: Handles, address: int, output: LocalTensor | list[int]) -> None:
+    """An output parameter is a tensor's handle or an array of uint32_t."""
+    data = handles.place(output.origin) if isinstance(output, LocalTensor) else array("I", output).tobytes()
+    ctypes.memmove(address, data, len(data))
 
 
 @cache

@@ -14,6 +14,7 @@ from ascendrun.device.enums import TPosition
 from ascendrun.device.faults import DeviceFault
 from ascendrun.device.memory import Buffer, Memory
 from ascendrun.device.source import Site
+from ascendrun.device.tensor_list import ListTensorDesc, TensorDesc
 from ascendrun.device.tensors import GlobalAddress, GlobalTensor, LocalTensor
 from ascendrun.dtypes import DType
 from ascendrun.errors import Unsupported
@@ -103,7 +104,7 @@ class TensorCalls(Services):
         """An element, unannounced: `tensor(index)` does not know yet whether it will be read or written."""
         width = tensor.dtype.itemsize
         memory, start = _first_byte(tensor)
-        scale = 1 if memory.is_global else width
+        start, scale = (0, 1) if memory.is_global else (start, width)
 
         def read(position: int, _: int) -> int:
             at = start + position * scale
@@ -118,6 +119,19 @@ class TensorCalls(Services):
 
     def read_tiling(self, address: GlobalAddress, size: int) -> bytes:
         return scalar.read_global(address, size)
+
+    def list_size(self, data: GlobalAddress, length: int, shape_size: int) -> int:
+        return ListTensorDesc(data, length, shape_size).get_size()
+
+    def list_pointer(self, data: GlobalAddress, index: int) -> int:
+        address = ListTensorDesc(data).get_data_ptr(index, dtypes.uint8)
+        return address.allocation.address + address.offset
+
+    def list_extent(self, data: GlobalAddress, index: int, axis: int | None) -> int:
+        """Without an axis, the rank."""
+        description = TensorDesc()
+        ListTensorDesc(data).get_desc(description, index)
+        return description.get_dim() if axis is None else description.get_shape(axis)
 
     def tiling_key(self) -> int:
         return require_tiling_key(self._tiling_key)

@@ -1,5 +1,6 @@
 """C++ for the table's enums and parameter structs."""
 
+import sys
 from collections.abc import Collection
 from dataclasses import MISSING, fields
 from enum import Enum
@@ -11,10 +12,9 @@ from ascendrun.device.isa.parameters import CType, Params, fields_of
 
 DEVICE_ENUMS = (enums.PipeID, enums.TPosition, enums.Hardware, enums.HardEvent, enums.RoundMode)
 # The vendor's compiler has these built in: they are global, under these names, and their members need no scope.
-_BUILT_IN_ENUMS = {"PipeID": "pipe_t", "QuantMode_t": "QuantMode_t", "pad_t": "pad_t", "mem_dsb_t": "mem_dsb_t"}
-_BUILT_IN_ENUMS |= {"MemDsbT": "mem_dsb_t", "QuantMode": "QuantMode_t"}
-# Enums whose members kernels also name without the enum.
-_UNSCOPED_ENUMS = {"HardEvent"}
+_BUILT_IN_ENUMS = {"PipeID": "pipe_t", "QuantMode_t": "QuantMode_t", "pad_t": "pad_t"}
+# Each member of these is also a type in C++, in this namespace.
+TAG_ENUMS = {"ReducePattern": "Pattern::Reduce"}
 # Newer names of fields. Both reach the same bytes.
 _SYNONYMS = {"DataCopyParams": {"srcStride": "srcGap", "dstStride": "dstGap"}}
 
@@ -25,13 +25,25 @@ def declare_enum(enum: type[Enum]) -> str:
     members = ", ".join(f"{key} = {member.value}" for key, member in enum.__members__.items())
     if built_in := _BUILT_IN_ENUMS.get(name):
         return f"enum {built_in} {{ {members} }}; namespace AscendC {{ using {name} = ::{built_in}; }}"
-    return f"namespace AscendC {{ enum {'' if name in _UNSCOPED_ENUMS else 'class '}{name} {{ {members} }}; }}"
+    declaration = f"namespace AscendC {{ enum class {name} {{ {members} }}; }}"
+    if name in TAG_ENUMS:
+        tags = " ".join(f"struct {member.name} {{ static constexpr int value = {member.value}; }};" for member in enum)
+        declaration += f" namespace AscendC::{TAG_ENUMS[name]} {{ {tags} }}"
+    return declaration
 
 
 def names_of_enum(enum: type[Enum]) -> set[str]:
     """A source that has one of these words may need the enum."""
     name = enum.__name__
+    if name in TAG_ENUMS:
+        return set(TAG_ENUMS[name].split("::"))
     return {name, _BUILT_IN_ENUMS[name], *enum.__members__} if name in _BUILT_IN_ENUMS else {name}
+
+
+def constants_of(struct: type) -> dict[str, Any]:
+    """The named values that the struct's module defines, such as CFG_NZ."""
+    module = vars(sys.modules[struct.__module__])
+    return {name: value for name, value in module.items() if type(value) is struct and not name.startswith("_")}
 
 
 def value_fields(struct: type) -> dict[str, CType]:

@@ -3,11 +3,10 @@
 #include "ascendrun/buffers.h"
 #include "ascendrun/debug.h"
 #include "ascendrun/std.h"
+#include "ascendrun/tensor_list.h"
 #include "ascendrun/tensors.h"
 #include "ascendrun/tiling_data.h"
 #include "ascendrun/utilities.h"
 
 // The enums, structs and calls of the instruction table that the sources name.
 __ascendrun_calls__
-
-#include "ascendrun/wrappers.h"

@@ -16,6 +16,7 @@ namespace AscendC {
 
 using QuePosition = TPosition;
 using TEventID = int8_t;
+struct DataCopyParams;
 
 template <TPosition Source, TPosition Target, int32_t Depth, auto Mask = 0>
 class TQueBind {
@@ -198,6 +199,31 @@ public:
         ascendrun::call("release_event_id", site, handle_, id, Event);
     }
 
+    uint8_t* GetBaseAddr(int8_t position, CallSite site = CallSite::here())
+    {
+        return ascendrun::call<uint8_t*>("base_address", site, handle_, position);
+    }
+
+    template <typename T>
+    void InitSpmBuffer(const GlobalTensor<T>& workspace, int32_t bytes, CallSite site = CallSite::here())
+    {
+        ascendrun::call("init_spill", site, handle_, workspace, bytes);
+    }
+
+    template <typename T, typename Amount = DataCopyParams>
+    void WriteSpmBuffer(const LocalTensor<T>& tensor, const Amount& amount, int32_t offset = 0,
+                        CallSite site = CallSite::here())
+    {
+        ascendrun::call("spill", site, handle_, ascendrun::Text{"write_spm_buffer"}, tensor, amount, offset);
+    }
+
+    template <typename T, typename Amount = DataCopyParams>
+    void ReadSpmBuffer(const LocalTensor<T>& tensor, const Amount& amount, int32_t offset = 0,
+                       CallSite site = CallSite::here())
+    {
+        ascendrun::call("spill", site, handle_, ascendrun::Text{"read_spm_buffer"}, tensor, amount, offset);
+    }
+
 private:
     CallSite site_;
 };
@@ -229,6 +255,13 @@ public:
 
 private:
     int64_t handle_;
+};
+
+template <pipe_t Source, pipe_t Target>
+class TQueSync {
+public:
+    void SetFlag(TEventID id, CallSite site = CallSite::here()) { ascendrun::call("set_between", site, Source, Target, id); }
+    void WaitFlag(TEventID id, CallSite site = CallSite::here()) { ascendrun::call("wait_between", site, Source, Target, id); }
 };
 
 template <typename T, TPosition Position>

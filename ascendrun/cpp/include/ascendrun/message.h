@@ -57,6 +57,8 @@ private:
     }
 };
 
+template <typename T, int Length> using Fixed = T[Length];
+
 // The items of an array whose length the caller decides.
 template <typename T>
 struct Items {
@@ -120,7 +122,7 @@ public:
     {
         word('[');
         word(items.count);
-        for (int64_t i = 0; i < items.count; ++i) put(items.first[i]);
+        for (int64_t i = 0; i < items.count && length < kCapacity; ++i) put(items.first[i]);
     }
 
     template <typename T, int Length> void put(const Array<T, Length>& array) { put(array.items); }

@@ -206,7 +206,7 @@ public:
         {
             message.tag('g', ascendrun::type_name<T>);
             message.word(allocation);
-            message.word(0);
+            message.word(beside.position & (sizeof(T) - 1));  // a pointer between two elements decodes differently
             message.word(0);
             beside.write_to(message);
         }
@@ -223,3 +223,11 @@ private:
 };
 
 }  // namespace AscendC
+
+namespace ascendrun {
+
+// Where the device stores what a call gives through a parameter.
+template <typename T> intptr_t output(AscendC::LocalTensor<T>& tensor) { return reinterpret_cast<intptr_t>(&tensor.place_); }
+inline intptr_t output(uint32_t* counts) { return reinterpret_cast<intptr_t>(counts); }
+
+}  // namespace ascendrun

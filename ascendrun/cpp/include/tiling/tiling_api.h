@@ -6,6 +6,11 @@
 
 namespace ge {
 
+enum DataType {
+    DT_FLOAT, DT_FLOAT16, DT_INT8, DT_INT32, DT_UINT8, DT_INT16 = 6, DT_UINT16, DT_UINT32, DT_INT64, DT_UINT64,
+    DT_DOUBLE, DT_BOOL, DT_BF16 = 27
+};
+
 class Shape {
 public:
     Shape() = default;
@@ -34,6 +39,7 @@ private:
 }  // namespace ge
 
 namespace AscendC {
+using TensorDataType = ge::DataType;
 using TensorShape = ge::Shape;
 }
 
