@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from ascendrun import dtypes
+from ascendrun.device.enums import CacheMode
 from ascendrun.device.source import Site
 from ascendrun.dtypes import DType
 from ascendrun.errors import Unsupported
@@ -63,7 +64,10 @@ def _value(tag: str, words: Iterator[int], places: Places | None) -> Any:
     if tag == "p":
         return places.pointer(dtype, next(words))
     make = places.local_tensor if tag == "l" else places.global_tensor
-    return make(dtype, next(words), next(words), next(words))
+    tensor = make(dtype, next(words), next(words), next(words))
+    if tag == "b":
+        tensor.set_l2_cache_hint(CacheMode.CACHE_MODE_DISABLE)
+    return tensor
 
 
 def _dtype(address: int) -> DType:

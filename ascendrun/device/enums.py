@@ -57,6 +57,13 @@ MEMORY_AT = {
 }
 
 
+class CacheMode(IntEnum):
+    CACHE_MODE_DISABLE = 0
+    CACHE_MODE_NORMAL = 1
+    CACHE_MODE_LAST = 2
+    CACHE_MODE_PERSISTENT = 4
+
+
 class Hardware(IntEnum):
     """A physical memory."""
 

@@ -107,7 +107,7 @@ class Allocation(Memory):
         super().__init__(name, pages[start : start + size], 1)
         self.requested = requested
         self.is_freed = False
-        self.origins: dict[DType, dict[int, Any]] = {}  # the tensor at offset 0, by type and skew
+        self.origins: dict[DType, dict[Any, Any]] = {}  # the tensor at offset 0, by type, skew and cache hint
 
 
 class GlobalMemory:

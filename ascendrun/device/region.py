@@ -24,6 +24,7 @@ class Region:
         "alignment",
         "anchor",
         "buffer",
+        "bypasses_l2",
         "dtype",
         "high",
         "is_dense",
@@ -57,6 +58,7 @@ class Region:
         self.offsets = offsets
         self.anchor = anchor  # the address that has to be aligned
         self.alignment = alignment
+        self.bypasses_l2 = False
         self.size = prod(shape)
         if min(shape) < 0 or self.size * dtype.itemsize > _LARGEST_OPERAND:
             raise _absurd_length(self)

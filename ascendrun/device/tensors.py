@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ascendrun.device import scalar
-from ascendrun.device.enums import TPosition
+from ascendrun.device.enums import CacheMode, TPosition
 from ascendrun.device.faults import illegal
 from ascendrun.device.memory import Allocation, Buffer, Memory
 from ascendrun.device.region import Region
@@ -215,17 +215,29 @@ class LocalTensor(Tensor):
 class GlobalTensor(Tensor):
     """A tensor in global memory. Its size is a note only: the allocation sets the bounds."""
 
-    __slots__ = ("skew",)
+    __slots__ = ("bypasses_l2", "skew")
+    bypasses_l2: bool  # of an origin
     skew: int  # of an origin: by how many bytes its tensors miss the alignment of their elements
 
     def set_global_buffer(self, buffer: GlobalAddress, buffer_size: int = 0) -> None:
         if not isinstance(buffer, GlobalAddress):
             raise illegal(f"set_global_buffer takes a global address, not {type(buffer).__name__}")
+        self._place(buffer, buffer_size, False)
+
+    def set_l2_cache_hint(self, mode: CacheMode) -> None:
+        """It changes how long a copy takes, never what it gives. Only the profiler looks at it."""
+        self._place(self.get_phy_addr(), self.size, mode == CacheMode.CACHE_MODE_DISABLE)
+
+    def _remember(self, key: Any, region: Region) -> Region:
+        region.bypasses_l2 = self.bypasses_l2
+        return super()._remember(key, region)
+
+    def _place(self, buffer: GlobalAddress, buffer_size: int, bypasses_l2: bool) -> None:
         origins, skew = buffer.allocation.origins.setdefault(buffer.dtype, {}), buffer.offset % buffer.dtype.itemsize
-        origin = origins.get(skew)
+        origin = origins.get((skew, bypasses_l2))
         if origin is None:
-            origin = origins[skew] = _new(GlobalTensor)
-            origin.skew = skew
+            origin = origins[skew, bypasses_l2] = _new(GlobalTensor)
+            origin.skew, origin.bypasses_l2 = skew, bypasses_l2
             origin.memory, origin.buffer, origin.dtype = buffer.allocation, None, buffer.dtype
             origin.origin, origin.start, origin.base, origin.size, origin._regions = origin, 0, 0, 0, {}
         self.origin, self.dtype, self.base, self.size = origin, buffer.dtype, buffer.offset, buffer_size
@@ -255,7 +267,8 @@ class GlobalTensor(Tensor):
 
     def reinterpret_cast(self, dtype: DType) -> "GlobalTensor":
         view = GlobalTensor()
-        view.set_global_buffer(self.get_phy_addr().view(dtype), self.size * self.dtype.bits // dtype.bits)
+        address = self.get_phy_addr().view(dtype)
+        view._place(address, self.size * self.dtype.bits // dtype.bits, self.origin.bypasses_l2)
         return view
 
     def get_value(self, index: int) -> Any:

@@ -6,7 +6,7 @@ Calls, parameter structs and their enums come from the instruction table when th
 from typing import Any
 
 from ascendrun.device import isa
-from ascendrun.device.enums import HardEvent, Hardware, KernelType, PipeID, RoundMode, TPosition
+from ascendrun.device.enums import CacheMode, HardEvent, Hardware, KernelType, PipeID, RoundMode, TPosition
 from ascendrun.device.events import TQueSync
 from ascendrun.device.pipe import TPipe
 from ascendrun.device.pools import LocalMemAllocator, TBufPool
@@ -46,6 +46,7 @@ from ascendrun.lang.struct import Field, Struct, StructField
 half = float16
 
 __all__ = [
+    "CacheMode",
     "ConstExpr",
     "DataType",
     "Field",

@@ -142,6 +142,7 @@ public:
         allocation_ = ascendrun::call<intptr_t>("find_allocation", site, ascendrun::Beside{address});
         offset_ = address - allocation_;
         size_ = size;
+        tag_ = 'g';
     }
 
     GlobalTensor operator[](uint64_t offset) const
@@ -156,6 +157,7 @@ public:
     GlobalTensor<U> ReinterpretCast() const
     {
         GlobalTensor<U> view;
+        view.tag_ = tag_;
         view.allocation_ = allocation_;
         view.offset_ = offset_;
         view.size_ = size_ * ascendrun::bits_of<T> / ascendrun::bits_of<U>;
@@ -182,7 +184,7 @@ public:
 
     // The L2 cache changes how long a copy takes, never what it gives.
     template <CacheRwMode = CacheRwMode::RW>
-    void SetL2CacheHint(CacheMode) {}
+    void SetL2CacheHint(CacheMode mode) { tag_ = mode == CacheMode::CACHE_MODE_DISABLE ? 'b' : 'g'; }
 
     Value peek(uint64_t index, const CallSite& site) const
     {
@@ -191,7 +193,7 @@ public:
 
     void write_to(ascendrun::Message& message) const
     {
-        message.tag('g', ascendrun::type_name<T>);
+        message.tag(tag_, ascendrun::type_name<T>);
         message.word(allocation_);
         message.word(offset_);
         message.word(size_);
@@ -199,12 +201,13 @@ public:
 
     // The tensor as its allocation, with its offset beside the words.
     struct Moving {
+        char tag;
         intptr_t allocation;
         ascendrun::Beside beside;
 
         void write_to(ascendrun::Message& message) const
         {
-            message.tag('g', ascendrun::type_name<T>);
+            message.tag(tag, ascendrun::type_name<T>);
             message.word(allocation);
             message.word(beside.position & (sizeof(T) - 1));  // a pointer between two elements decodes differently
             message.word(0);
@@ -212,8 +215,12 @@ public:
         }
     };
 
-    Moving moving(int64_t further = 0, int64_t bits = 0) const { return {allocation_, {offset_ + further, bits}}; }
+    Moving moving(int64_t further = 0, int64_t bits = 0) const
+    {
+        return {tag_, allocation_, {offset_ + further, bits}};
+    }
 
+    char tag_ = 'g';  // or 'b' if its copies bypass L2
     intptr_t allocation_ = 0;  // the address of its first byte; 0 if the tensor lies in none
     int64_t offset_ = 0;
     uint64_t size_ = 0;
