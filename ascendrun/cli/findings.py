@@ -28,6 +28,10 @@ def show_report(reply: Reply, report: Report, options: Options) -> None:
     if report.silenced:
         parts.append(f"{report.silenced} silenced")
     reply.say("checks", ", ".join(parts), "red" if report.failed else "yellow" if severities else None)
+    if report.profile is not None:
+        from ascendrun.cli.profile import show_profile
+
+        show_profile(reply, report.profile, options.trace)
 
 
 def show_findings(reply: Reply, report: Report) -> None:

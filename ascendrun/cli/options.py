@@ -94,6 +94,8 @@ LAUNCH = (
     click.Option(["--strict"], is_flag=True, help="Let warnings fail the run too."),
     click.Option(["--ignore"], multiple=True, metavar="KIND[:FILE[:LINE]]", help="Silence those findings. Repeatable."),
     click.Option(["--no-auto-sync"], is_flag=True, help="Check as if the compiler inserted no barriers."),
+    click.Option(["--profile"], is_flag=True, help="Count the work, and estimate where the time would go."),
+    click.Option(["--trace"], type=OUTPUT_PATH, metavar="FILE", help="Profile, and write a Chrome trace for Perfetto."),
 )
 
 
@@ -104,6 +106,8 @@ def launch_options(values: Mapping[str, Any]) -> Options:
         auto_sync=not values["no_auto_sync"],
         strict=values["strict"],
         ignore=values["ignore"],
+        profile=values.get("profile", False),
+        trace=values.get("trace"),
     )
 
 

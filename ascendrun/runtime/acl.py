@@ -1,6 +1,7 @@
 """The host's calls, shaped like ACL's. A launch runs to its end before it returns."""
 
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ from ascendrun.device.source import UNKNOWN_SITE, Site
 from ascendrun.device.tensors import GlobalAddress
 from ascendrun.dtypes import Array
 from ascendrun.errors import AscendrunError, BadInput, Unsupported
-from ascendrun.sanitizer.findings import Report
+from ascendrun.runtime.report import Report
 
 
 class Options(NamedTuple):
@@ -24,6 +25,7 @@ class Options(NamedTuple):
     ignore: Sequence[str] = ()  # KIND[:FILE[:LINE]]
     profile: bool = False
     host_program: bool = False  # it may ignore part of a buffer, so undefined bytes are only a warning
+    trace: Path | None = None  # a profile that also keeps slices; whoever shows it writes them here
 
 
 class LaunchFailed(AscendrunError):
@@ -44,11 +46,15 @@ class Runtime:
     """One simulated device and its host. `site` arguments name the host program's line in findings."""
 
     def __init__(
-        self, soc: Soc, options: Options | None = None, progress: Callable[[int, int], None] | None = None
+        self,
+        soc: Soc,
+        options: Options | None = None,
+        progress: Callable[[int, int], None] | None = None,
+        report: Report | None = None,  # to go on with that of another device
     ) -> None:
         self.soc = soc
         self.options = options = options or Options()
-        self.report = Report(options.ignore, options.strict)
+        self.report = report or Report(options.ignore, options.strict)
         self.memory = GlobalMemory(soc)
         self._progress = progress
         self._listeners: list[Listener] = []
@@ -56,6 +62,12 @@ class Runtime:
             from ascendrun.sanitizer.listener import Sanitizer
 
             self._listeners.append(Sanitizer(self.report, options.auto_sync, options.host_program))
+        if options.profile or options.trace:
+            from ascendrun.profiler.listener import Profiler
+
+            profiler = Profiler(soc, options.auto_sync, traces=options.trace is not None)
+            self.report.profile = profiler.profile
+            self._listeners.append(profiler)
 
     def __enter__(self) -> "Runtime":
         return self
@@ -63,6 +75,9 @@ class Runtime:
     def __exit__(self, *exception: object) -> None:
         for allocation in self.memory.live():
             self.free(GlobalAddress(allocation))
+
+    def attach(self, *listeners: Listener) -> None:
+        self._listeners += listeners
 
     def set_device(self, device_id: int) -> None:
         if device_id != 0:

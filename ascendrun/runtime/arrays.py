@@ -15,7 +15,7 @@ from ascendrun.device.tensors import GlobalAddress
 from ascendrun.dtypes import Array
 from ascendrun.errors import BadInput
 from ascendrun.runtime.acl import LaunchFailed, Runtime
-from ascendrun.sanitizer.findings import Report
+from ascendrun.runtime.report import Report
 
 
 class Unwritten(NamedTuple):

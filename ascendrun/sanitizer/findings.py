@@ -100,7 +100,6 @@ class Report:
     def __init__(self, ignore: Sequence[str] = (), strict: bool = False) -> None:
         self.findings: list[Finding] = []
         self.silenced = 0
-        self.profile: Any = None
         self.on_finding: Callable[[Finding], None] | None = None  # hears of each new one at once
         self._rules = [_IgnoreRule.parse(text) for text in ignore]
         self._strict = strict

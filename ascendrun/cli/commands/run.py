@@ -14,6 +14,7 @@ from ascendrun.cli.reply import Reply, Status
 from ascendrun.cpp.build import Sources, build
 from ascendrun.cpp.child import run_in_child
 from ascendrun.device.soc import find_soc
+from ascendrun.host.files import check_outputs
 from ascendrun.runtime import Runtime
 
 _STDOUT, _STDERR = 1, 2
@@ -36,6 +37,7 @@ def _run(
 ) -> None:
     soc = find_soc(values["soc"])
     reply.facts["soc"] = soc.name
+    check_outputs([values["trace"]] if values["trace"] else [], files)
     runtime = Runtime(soc, options.launch_options(values)._replace(host_program=True))
     built = build(Sources(files, defines, include_folders), soc)
     arguments = [files[0].stem, *click.get_current_context().meta[_PROGRAM_ARGUMENTS]]

@@ -1,0 +1,57 @@
+"""The profiler as the runtime attaches it."""
+
+from ascendrun.device.core import Core
+from ascendrun.device.launch import Launch
+from ascendrun.device.memory import Allocation
+from ascendrun.device.observer import Listener, Observer
+from ascendrun.device.soc import Soc
+from ascendrun.device.timing import timing_of
+from ascendrun.profiler import trace
+from ascendrun.profiler.hints import hints_for
+from ascendrun.profiler.profile import Profile
+from ascendrun.profiler.recorder import Recorder
+from ascendrun.profiler.recording import Recording
+from ascendrun.profiler.shared_memory import Cache
+from ascendrun.profiler.timeline import Timeline
+from ascendrun.profiler.totals import add_launch
+
+
+class Taping(Listener):
+    """Records each launch in turn."""
+
+    recording: Recording
+
+    def __init__(self, auto_sync: bool = True) -> None:
+        self._auto_sync = auto_sync
+
+    def start_launch(self, launch: Launch) -> None:
+        self.recording = Recording(launch, self._auto_sync and launch.kernel.auto_sync)
+
+    def observe(self, core: Core) -> Observer:
+        return Recorder(core, self.recording)
+
+
+class Profiler(Taping):
+    """Launches run one after another, and each finds in L2 what the earlier ones left there."""
+
+    def __init__(self, soc: Soc, auto_sync: bool, traces: bool) -> None:
+        super().__init__(auto_sync)
+        self.profile = Profile(soc)
+        self._cache = Cache(soc.l2_bytes)
+        self._spare_slices = trace.SLICE_LIMIT if traces else 0
+
+    def end_launch(self, launch: Launch) -> None:
+        try:
+            if not launch.completed:
+                self.profile.stopped_launches += 1
+                return
+            timeline = Timeline(self.recording, launch.soc, timing_of(launch.soc), self._cache, self._spare_slices)
+            add_launch(self.profile, timeline, keeps_tracks=self._spare_slices > 0)
+            self._spare_slices = max(timeline.spare_slices - 1, 0)  # the launch is a slice too
+            self.profile.hints = hints_for(self.profile)
+        finally:
+            self.recording.close()
+            del self.recording
+
+    def host_freed(self, allocation: Allocation) -> None:
+        self._cache.forget(allocation)
