@@ -95,6 +95,7 @@ def test_batch_splits_a_raw_file_and_a_window_may_be_one(cli):
         (np.r_[np.zeros(12), -np.inf], "", "sample 12 of signal 0 is -inf"),
         (np.zeros(9), "--nfft 4097", "--nfft must be at most 4096"),
         (np.zeros(9), "--nfft 1", "--nfft must be at least 2"),
+        (np.zeros(9), "--blocks 65535", "stft takes 1 to 128 blocks"),
         (np.zeros(9), "--hop 0", "--hop must be at least 1"),
         (np.zeros(9), "--win-length 9", "the window has 9 samples"),
         (np.zeros(8), "--window x.npy --win-length 4", "--win-length says 4, but the --window file has 8"),

@@ -1,18 +1,19 @@
 """Cutting a problem into launches that each fit UB and one bounded workspace."""
 
 import math
-from bisect import bisect_left
+from bisect import bisect_right
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from ascendrun.errors import BadInput
 from ascendrun.ops import Buffer, Case, Launch, Layout, Share, passes_of
-from ascendrun.ops.limits import check_blocks
 from ascendrun.ops.stft import tiling
 from ascendrun.ops.stft.problem import Problem, problem_of
 from ascendrun.ops.stft.tiling import ITEM_BYTES, PARTS, SLOTS, StftTiling, make_tiling, work_of, workspace_bytes
 
 MAX_WORKSPACE_BYTES = 512 << 20
+MAX_BLOCKS = 128  # far more than a chip has; each block needs its own copy of the frames
 _SIGNALS_PER_CORE = 8  # in one launch of a problem that is cut
 _TUNABLE = ("blkFrame", "sizePerRepeat", "mmTilingData")  # any value gives the same output
 
@@ -43,7 +44,13 @@ class Placement(NamedTuple):
         return self.first_signal + signal, self.first_frame + segment * self.frames
 
 
+def _check_blocks(blocks: int) -> None:
+    if not 1 <= blocks <= MAX_BLOCKS:
+        raise BadInput(f"stft takes 1 to {MAX_BLOCKS} blocks, not {blocks}")
+
+
 def launches(case: Case) -> list[Launch]:
+    _check_blocks(case.cores)
     return cut(problem_of(case), case.cores, case.ub_bytes)
 
 
@@ -61,20 +68,27 @@ def _single_launch(whole: Problem, t: StftTiling) -> Launch:
 
 
 def _cut_in_time(whole: Problem, signals: range, cores: int, ub_bytes: int) -> Iterator[Launch]:
-    def tiling_for(frames: int) -> StftTiling:
-        length = (frames - 1) * whole.hop + whole.nfft
-        return make_tiling(whole._replace(batch=len(signals) * segments, length=length), cores, ub_bytes)
-
     segments = cores // math.gcd(cores, len(signals))  # the fewest that deal out evenly
     done = 0
     while left := whole.frames - done:
         if left < segments:
             segments = 1
-        lengths = range(1, min(left // segments, tiling.most_frames(ub_bytes)) + 1)
-        fitting = bisect_left(lengths, True, key=lambda n: workspace_bytes(tiling_for(n)) > MAX_WORKSPACE_BYTES)
-        t = tiling_for(max(fitting, 1))
+        longest = min(left // segments, tiling.most_frames(ub_bytes))
+        pieces = whole._replace(batch=len(signals) * segments)
+        t = _longest_that_fits(pieces, longest, cores, ub_bytes, MAX_WORKSPACE_BYTES)
         yield Launch(cores, t, workspace_bytes(t), (Placement(whole, signals.start, done, segments, t.frame_count),))
         done += segments * t.frame_count
+
+
+@lru_cache(maxsize=8)  # nearly all launches of a problem are alike
+def _longest_that_fits(problem: Problem, longest: int, cores: int, ub_bytes: int, limit: int) -> StftTiling:
+    """The tiling for as many frames, from 1 to `longest`, as a workspace of `limit` bytes holds."""
+
+    def tiling_for(frames: int) -> StftTiling:
+        return make_tiling(problem._replace(length=(frames - 1) * problem.hop + problem.nfft), cores, ub_bytes)
+
+    fitting = bisect_right(range(1, longest + 1), limit, key=lambda frames: workspace_bytes(tiling_for(frames)))
+    return tiling_for(max(fitting, 1))
 
 
 def describe(case: Case, launch: Launch) -> Layout:
@@ -101,7 +115,7 @@ def describe(case: Case, launch: Launch) -> Layout:
 
 def replay(case: Case, t: StftTiling) -> Launch:
     """Refuse a struct that is for another problem. Whether it suits the chip is for the device to say."""
-    check_blocks(t.block_num)
+    _check_blocks(t.block_num)
     whole, given = problem_of(case), t.to_dict()
     for name, value in make_tiling(whole, t.block_num, case.ub_bytes).to_dict().items():
         if name not in _TUNABLE and given[name] != value:
