@@ -5,10 +5,13 @@ import os
 import platform
 
 from benchmarks.cases import CASES, Case
+from benchmarks.cpp import CPP_CASES, Figure, measure_cpp
 from benchmarks.measure import Measurement, measure
 
 _ROW = "{:<20}{:>9}{:>11}{:>9}{:>11}{:>11}{:>10}{:>8}  {}"
 _HEADERS = ("case", "numpy s", "checked s", "checked", "unchecked", "numpy MiB", "peak MiB", "target", "")
+_CPP_ROW = "{:<20}{:>9}{:>11}{:>9}{:>8}  {}"
+_CPP_HEADERS = ("case", "Python s", "C++ s", "ratio", "target", "")
 
 
 def _row(case: Case, result: Measurement) -> str:
@@ -20,6 +23,12 @@ def _row(case: Case, result: Measurement) -> str:
     return _ROW.format(case.name, *times, *ratios, numpy.peak_bytes >> 20, checked.peak_bytes >> 20, *target)
 
 
+def _cpp_row(figure: Figure) -> str:
+    times = (f"{figure.twin_seconds:.3f}", f"{figure.seconds:.3f}", f"{figure.seconds / figure.twin_seconds:.2f}x")
+    target = f"{figure.target:g}{'x' if figure.target_is_ratio else ' s'}"
+    return _CPP_ROW.format(figure.name, *times, target, "met" if figure.is_met else "MISSED")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help="run only the cases whose names contain this")
@@ -27,16 +36,22 @@ def main() -> None:
     arguments = parser.parse_args()
     if arguments.runs < 1:
         parser.error("--runs must be at least 1")
+    known = [*(case.name for case in CASES), *CPP_CASES]
     for name in arguments.names:
-        if not any(name in case.name for case in CASES):
-            parser.error(f"no case matches {name}; there are {', '.join(case.name for case in CASES)}")
+        if not any(name in each for each in known):
+            parser.error(f"no case matches {name}; there are {', '.join(known)}")
+    chosen = [each for each in known if any(name in each for name in arguments.names or [""])]
 
     machine = f"{platform.machine()}, {os.cpu_count()} cores"
     print(f"Python {platform.python_version()} on {machine}; best of {arguments.runs}")
-    print(_ROW.format(*_HEADERS).rstrip())
-    for case in CASES:
-        if any(name in case.name for name in arguments.names or [""]):
+    if cases := [case for case in CASES if case.name in chosen]:
+        print(_ROW.format(*_HEADERS).rstrip())
+        for case in cases:
             print(_row(case, measure(case, arguments.runs)).rstrip(), flush=True)
+    if cpp_names := [name for name in CPP_CASES if name in chosen]:
+        print("\n" + _CPP_ROW.format(*_CPP_HEADERS).rstrip())
+        for figure in measure_cpp(cpp_names, arguments.runs):
+            print(_cpp_row(figure), flush=True)
 
 
 if __name__ == "__main__":

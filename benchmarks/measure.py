@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from benchmarks.cases import Case
 
-_ASCENDRUN = [sys.executable, "-m", "ascendrun"]
+ASCENDRUN = [sys.executable, "-m", "ascendrun"]
 _BASELINES = Path(__file__).parent / "baselines"
 _MAXRSS_UNIT = 1 if sys.platform == "darwin" else 1024
 # An installed package has its bytecode, as numpy does.
@@ -34,25 +34,25 @@ def measure(case: Case, runs: int) -> Measurement:
     options = shlex.split(case.options)
     script, *arguments = shlex.split(case.baseline)
     baseline = [sys.executable, str(_BASELINES / script), *arguments]
-    simulated = [*_ASCENDRUN, case.operator, *options, *shlex.split(case.run_options)]
+    simulated = [*ASCENDRUN, case.operator, *options, *shlex.split(case.run_options)]
     commands = (baseline, simulated, [*simulated, "--no-check"])
     with tempfile.TemporaryDirectory(prefix="ascendrun-bench-") as folder:
         shape = ["--shape", case.shape] if case.shape else []
-        _run([*_ASCENDRUN, "gen", case.operator, ".", *shape, *options], folder)
+        run([*ASCENDRUN, "gen", case.operator, ".", *shape, *options], folder)
         # These warm the caches, and show that both sides compute the same thing.
-        _run(baseline, folder)
-        _run([*simulated, "--golden", "output/baseline.bin"], folder)
-        rounds = [[_timed(command, folder) for command in commands] for _ in range(runs)]
+        run(baseline, folder)
+        run([*simulated, "--golden", "output/baseline.bin"], folder)
+        rounds = [[timed(command, folder) for command in commands] for _ in range(runs)]
     return Measurement(*(min(samples) for samples in zip(*rounds, strict=True)))
 
 
-def _timed(command: list[str], folder: str) -> Sample:
+def timed(command: list[str], folder: str) -> Sample:
     for old in Path(folder, "output").iterdir():  # replacing a large file makes some file systems flush it
         old.unlink()
-    return _run(command, folder)
+    return run(command, folder)
 
 
-def _run(command: list[str], folder: str) -> Sample:
+def run(command: list[str], folder: str) -> Sample:
     start = time.perf_counter()
     with subprocess.Popen(command, cwd=folder, env=_ENVIRONMENT, stdout=subprocess.DEVNULL) as child:
         _, status, usage = os.wait4(child.pid, 0)

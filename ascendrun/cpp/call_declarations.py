@@ -71,7 +71,8 @@ class _Function:
         template += [f"int {_variable(param)}Length" for param in self._given if self._deduces_length(param.ctype)]
         required = [index for index, p in enumerate(self._given) if p.default is REQUIRED or p.default is None]
         params = [
-            f"{spelling} {_variable(p)}" + (f" = {literal(p.ctype, p.default)}" if index > max(required, default=-1) else "")
+            f"{spelling} {_variable(p)}"
+            + (f" = {literal(p.ctype, p.default)}" if index > max(required, default=-1) else "")
             for index, (p, spelling) in enumerate(zip(self._given, self.parameter_types, strict=True))
         ]
         sent = [f'"{row_name(self._call, self._overload)}"', "site", *map(self._sent, self._overload.params)]
@@ -101,7 +102,9 @@ class _Function:
         if ctype.element:
             return f"const {spelling}*" if self._is_pointer(ctype) else f"const {array_spelling(ctype)}&"
         if ctype.kind == "scalar":
-            deduced = {letter for each in self._given if each.ctype.kind != "scalar" for letter in letters_of(each.ctype)}
+            deduced = {
+                letter for each in self._given if each.ctype.kind != "scalar" for letter in letters_of(each.ctype)
+            }
             return f"::ascendrun::Like<{spelling}>" if ctype.letter in deduced else spelling
         return f"const {spelling}&" if ctype.kind in ("local", "global", "struct") else spelling
 

@@ -9,13 +9,11 @@ import sys
 import tempfile
 import threading
 import traceback
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
 from typing import IO, Any, NamedTuple, NoReturn
 
 from ascendrun.cpp.link import LastSite, record_sites_in
-from ascendrun.cpp.program import run_main
 from ascendrun.device.faults import Violation
 from ascendrun.errors import AscendrunError
 from ascendrun.runtime import Finding, LaunchFailed, Report, Runtime
@@ -38,17 +36,19 @@ class Ending(NamedTuple):
     error: BaseException | None  # what stopped it, unless that is a finding
 
 
-def run_in_child(
-    built: Path, arguments: Sequence[str], runtime: Runtime, timeout: float | None, stdout: int = 1
-) -> Ending:
-    """`arguments` start with the program's name. Its standard output goes to the descriptor `stdout`."""
+# A program ends its process. It is given what to call if the device cannot go on, and what to call at its own end.
+Main = Callable[[Callable[[BaseException], NoReturn], Callable[[], None]], NoReturn]
+
+
+def run_in_child(main: Main, runtime: Runtime, timeout: float | None, stdout: int = 1) -> Ending:
+    """The program's standard output goes to the descriptor `stdout`."""
     last_site = LastSite.shared()
     for stream in filter(None, (sys.stdout, sys.stderr)):
         stream.flush()
     with tempfile.TemporaryFile() as journal:
         parent, child = os.getpid(), os.fork()
         if not child:
-            _Child(runtime, journal).run(built, arguments, parent, last_site, stdout)
+            _Child(runtime, journal).run(main, parent, last_site, stdout)
         status, timed_out = _wait(child, timeout)
         report, error, was_stopped = _read_journal(journal, runtime.report)
     if timed_out:
@@ -128,12 +128,12 @@ class _Child:
         self._libc = ctypes.CDLL(None)
         self._pid = os.getpid()
 
-    def run(self, built: Path, arguments: Sequence[str], parent: int, last_site: LastSite, stdout: int) -> NoReturn:
+    def run(self, main: Main, parent: int, last_site: LastSite, stdout: int) -> NoReturn:
         try:
             self._detach(parent, stdout)
             record_sites_in(last_site)
             self._runtime.report.on_finding = self._write
-            run_main(built, arguments, self._runtime, self._stop, lambda: self._write_ending(None, False))
+            main(self._stop, lambda: self._write_ending(None, False))
         except BaseException as error:
             self._stop(error)
 

@@ -17,7 +17,10 @@ class CoreCalls(dict[bytes, Prepared]):
     def __init__(self, core: Core, tiling_key: int | None) -> None:
         self._core = core
         self._handles = Handles(core)
-        self._services: list[Services] = [BufferCalls(core, self._handles), TensorCalls(core, self._handles, tiling_key)]
+        self._services: list[Services] = [
+            BufferCalls(core, self._handles),
+            TensorCalls(core, self._handles, tiling_key),
+        ]
 
     def __missing__(self, message: bytes) -> Prepared:
         name, site = read_header(message)

@@ -18,6 +18,7 @@ _UNKNOWN_NAME = re.compile(
     r"not declared|not been declared|not a member|does not name|no member named|undeclared|unknown type name"
     r"|no template named|no type named|is not a |expected|no arguments to|incomplete type|type specifier is required"
 )
+_OUR_NAMESPACES = re.compile(r"\b(AscendC|ascendrun|platform_ascendc|ge|matmul)\b")
 _NO_OVERLOAD = re.compile(r"no matching (?:member )?function for call to '(?:\w+::)*(\w+)")
 
 
@@ -78,7 +79,8 @@ def _unsupported_names(errors: Sequence[_Error], translations: Sequence[Translat
     }
     found: dict[str, _Error] = {}
     for error in errors:
-        if not _UNKNOWN_NAME.search(error.text):
+        is_users_class = "no member named" in error.text and not _OUR_NAMESPACES.search(error.text)
+        if is_users_class or not _UNKNOWN_NAME.search(error.text):
             continue
         quoted = " ".join(re.findall(r"'([^']*)'", error.text.partition("; did you mean")[0]))
         on_line = sorted(name for file, line, name in qualified if (file, line) == error[:2])

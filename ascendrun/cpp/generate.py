@@ -8,7 +8,14 @@ from typing import Any
 
 from ascendrun.cpp.call_declarations import declare_call, declare_query, template_parameter
 from ascendrun.cpp.spelling import field_name, literal
-from ascendrun.cpp.type_declarations import DEVICE_ENUMS, constants_of, declare_enum, declare_struct, names_of_enum, value_fields
+from ascendrun.cpp.type_declarations import (
+    DEVICE_ENUMS,
+    constants_of,
+    declare_enum,
+    declare_struct,
+    names_of_enum,
+    value_fields,
+)
 from ascendrun.device import isa
 from ascendrun.device.isa.library.queries import QUERIES
 from ascendrun.device.isa.parameters import API_TYPES, CType, Params, ctype_of, fields_of
@@ -18,6 +25,7 @@ from ascendrun.device.isa.table import CALLS, Call, Overload
 _HANDWRITTEN = {"InitSpmBuffer", "WriteSpmBuffer", "ReadSpmBuffer"}
 # These are also outside the namespace, as are the compiler's own functions, whose names are in lower case.
 _GLOBAL_CALLS = {"GetSysWorkSpacePtr"}
+_OLDER_TYPE_NAMES = {"LoadData2dParams": "LoadData2DParams"}
 
 
 def calls_by_cpp_name() -> dict[str, list[Call]]:
@@ -30,9 +38,14 @@ def calls_by_cpp_name() -> dict[str, list[Call]]:
     return dict(calls)
 
 
+def types_by_cpp_name() -> dict[str, type]:
+    isa.load_all()
+    return API_TYPES | {older: API_TYPES[name] for older, name in _OLDER_TYPE_NAMES.items()}
+
+
 def table_names() -> set[str]:
     """Every name that the table can declare."""
-    return {*calls_by_cpp_name(), *API_TYPES, *QUERIES}
+    return {*calls_by_cpp_name(), *types_by_cpp_name(), *QUERIES}
 
 
 class Generator:
@@ -54,10 +67,12 @@ class Generator:
 
     def calls(self) -> Iterator[str]:
         overloads = [each for calls in self._calls.values() for call in calls for each in call.overloads]
-        for api_type in API_TYPES.values():
-            names = names_of_enum(api_type) if issubclass(api_type, Enum) else constants_of(api_type)
-            if self._names & {api_type.__name__, *names}:
+        for name, api_type in types_by_cpp_name().items():
+            members = names_of_enum(api_type) if issubclass(api_type, Enum) else constants_of(api_type)
+            if self._names & {name, *members}:
                 yield from self._type(api_type)
+            if name in self._names and name != api_type.__name__:
+                yield f"namespace AscendC {{ using {name} = {api_type.__name__}; }}"
         for overload in overloads:
             for ctype in (*(param.ctype for param in overload.params), overload.returns):
                 yield from self._types_in(ctype)

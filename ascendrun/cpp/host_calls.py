@@ -126,7 +126,9 @@ class HostCalls:
         if pointer and size <= capacity:
             return True
         problem = f"is asked for {size} bytes with room for {capacity}" if pointer else "gets a null pointer"
-        self._runtime.report.add(Violation("illegal-operand", f"{call} {problem}, so it fails and writes nothing"), site)
+        self._runtime.report.add(
+            Violation("illegal-operand", f"{call} {problem}, so it fails and writes nothing"), site
+        )
         return False
 
     def _on_device(self, pointer: int, is_expected: bool) -> GlobalAddress | None:

@@ -17,6 +17,11 @@ _BUILT_IN_ENUMS = {"PipeID": "pipe_t", "QuantMode_t": "QuantMode_t", "pad_t": "p
 TAG_ENUMS = {"ReducePattern": "Pattern::Reduce"}
 # Newer names of fields. Both reach the same bytes.
 _SYNONYMS = {"DataCopyParams": {"srcStride": "srcGap", "dstStride": "dstGap"}}
+# Constructors whose parameters are not the struct's first fields.
+_OTHER_CONSTRUCTORS = {
+    "MmadParams": ("m n k unitFlag cmatrixInitVal", "m n k isBias fmOffset enSsparse enWinogradA enWinogradB"),
+    "InitConstValueParams": ("repeatTimes initValue",),
+}
 
 
 def declare_enum(enum: type[Enum]) -> str:
@@ -64,11 +69,8 @@ def declare_struct(struct: type[Params], rival_lengths: Collection[int], is_aggr
     body = [_member(name, ctype, defaults.get(name), synonyms.get(name)) for name, ctype in members.items()]
     if not is_aggregate:
         body.append(f"constexpr {struct.__name__}() = default;")
-        listed = list(members.items())
-        for length in range(1, len(listed) + 1):
-            converts_a_number = length == 1 and listed[0][1].kind == "integer"
-            if length == len(listed) or not (length in rival_lengths or converts_a_number):
-                body.append(_constructor(struct.__name__, listed[:length]))
+        for names in _constructor_fields(struct.__name__, members, rival_lengths):
+            body.append(_constructor(struct.__name__, [(name, members[name]) for name in names]))
     sent = [
         f"::ascendrun::TypeOf<{ctype.letter}>{{}}" if ctype.kind == "type" else f"this->{field_name(struct, name)}"
         for name, ctype in fields_of(struct).items()
@@ -76,6 +78,15 @@ def declare_struct(struct: type[Params], rival_lengths: Collection[int], is_aggr
     body.append(f"void write_to(::ascendrun::Message& message) const {{ message.list({', '.join(sent)}); }}")
     letters = ", ".join(f"typename {letter}" for letter in struct_letters(struct))
     return f"{f'template <{letters}> ' if letters else ''}struct {struct.__name__} {{ {' '.join(body)} }};"
+
+
+def _constructor_fields(struct: str, members: dict[str, CType], rival_lengths: Collection[int]) -> list[list[str]]:
+    names = list(members)
+    # With one integer, a constructor would turn any number into the struct.
+    skipped = {*rival_lengths, *([1] if names and members[names[0]].kind == "integer" else [])} - {len(names)}
+    by_length = {length: names[:length] for length in range(1, len(names) + 1) if length not in skipped}
+    by_length |= {len(other.split()): other.split() for other in _OTHER_CONSTRUCTORS.get(struct, ())}
+    return list(by_length.values())
 
 
 def _defaults(struct: Any) -> dict[str, Any]:

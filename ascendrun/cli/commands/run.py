@@ -1,9 +1,10 @@
-"""`ascendrun run`: a host program in Ascend C, unchanged."""
+"""`ascendrun run`: a host program in Ascend C or a pyasc script, unchanged."""
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -13,9 +14,14 @@ from ascendrun.cli.findings import show_report
 from ascendrun.cli.reply import Reply, Status
 from ascendrun.cpp.build import Sources, build
 from ascendrun.cpp.child import run_in_child
+from ascendrun.cpp.program import run_main
 from ascendrun.device.soc import find_soc
+from ascendrun.errors import BadInput
 from ascendrun.host.files import check_outputs
 from ascendrun.runtime import Runtime
+
+if TYPE_CHECKING:
+    from ascendrun.pyasc.script import Script
 
 _STDOUT, _STDERR = 1, 2
 _PROGRAM_ARGUMENTS = "ascendrun.program_arguments"
@@ -39,11 +45,16 @@ def _run(
     reply.facts["soc"] = soc.name
     check_outputs([values["trace"]] if values["trace"] else [], files)
     runtime = Runtime(soc, options.launch_options(values)._replace(host_program=True))
-    built = build(Sources(files, defines, include_folders), soc)
-    arguments = [files[0].stem, *click.get_current_context().meta[_PROGRAM_ARGUMENTS]]
-    ending = run_in_child(built, arguments, runtime, timeout, _STDERR if reply.as_json else _STDOUT)
+    sources, arguments = Sources(files, defines, include_folders), click.get_current_context().meta[_PROGRAM_ARGUMENTS]
+    script = _script(sources, arguments, runtime) if any(file.suffix == ".py" for file in files) else None
+    main = script or partial(run_main, build(sources, soc), [files[0].stem, *arguments], runtime)
+    ending = run_in_child(main, runtime, timeout, _STDERR if reply.as_json else _STDOUT)
 
     reply.summary_to_stderr = True  # stdout is the program's
+    if script and script.last_chip:
+        reply.facts["soc"] = script.last_chip
+    elif script and ending.status == 0:
+        reply.say("note", "the script launched no kernel; run a file of tests with pytest --ascendrun", "yellow")
     reply.facts["program_status"] = ending.status
     if ending.status:
         reply.status = Status.MISMATCH
@@ -52,6 +63,14 @@ def _run(
         show_report(reply, ending.report, runtime.options)
     if ending.error:
         raise ending.error
+
+
+def _script(sources: Sources, arguments: Sequence[str], runtime: Runtime) -> "Script":
+    from ascendrun.pyasc.script import Script
+
+    if len(sources.files) > 1 or sources.defines or sources.include_folders:
+        raise BadInput("a pyasc script runs alone, without -D or -I; put its own arguments after --")
+    return Script(sources.files[0], arguments, runtime)
 
 
 class _RunCommand(click.Command):
@@ -83,7 +102,7 @@ COMMAND = make_command(
         options.SOC,
         *options.LAUNCH,
     ],
-    help="Compile and run an Ascend C host program with its kernels. This executes the code; it is no sandbox.",
+    help="Run an Ascend C host program with its kernels, or a pyasc script. This executes the code; it is no sandbox.",
     example="run add.asc -D TILE=256 -- input.bin",
     kind=_RunCommand,
 )

@@ -39,3 +39,6 @@
 __ascendrun_device_enums__
 
 enum event_t : int32_t { EVENT_ID0, EVENT_ID1, EVENT_ID2, EVENT_ID3, EVENT_ID4, EVENT_ID5, EVENT_ID6, EVENT_ID7 };
+
+// The addrMode of LoadData2DParams. Its other value, `dec`, would clash with std::dec.
+enum addr_cal_mode_t : uint8_t { inc };

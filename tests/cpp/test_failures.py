@@ -1,0 +1,106 @@
+"""Every way in which a program can end."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+FAULTS = Path(__file__).parent / "programs" / "faults.asc"
+
+
+def test_a_deadlock_unwinds_the_paused_frames_and_stops_the_host(compiler, scene):
+    result = scene("faults", "deadlock", code=3)
+    assert result.printed == "returned 2\nunwound 2\nunwound 0\nunwound 1\n"
+    assert result.findings == [("error", "deadlock")]
+    assert result.lines() == ["if (GetBlockIdx() < 2) SyncAll();"]
+
+
+def test_a_core_can_be_stopped_inside_a_destructor(compiler, scene):
+    result = scene("faults", "deadlock_in_destructor", code=3)
+    assert (result.printed, result.findings) == ("", [("error", "deadlock")])
+
+
+def test_a_segfault_keeps_earlier_findings_and_output(scene):
+    result = scene("faults", "segfault", code=3)
+    assert result.findings == [("error", "truncated-copy"), ("error", "crash")]
+    assert result.lines(1) == ["PipeBarrier<PIPE_ALL>();  // the last call"]
+    assert result.printed == "so far so good\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "message", "line"),
+    [
+        ("assertion", "crash", "assertion failed: length > 0: length is -5", "assert(length > 0"),
+        ("overrun", "out-of-bounds", "weightsDevice", "DataCopy("),
+        ("host_pointer", "out-of-bounds", "lies in no device allocation", "DataCopy("),
+        ("short_copy", "illegal-operand", "64 bytes with room for 32", "aclrtMemcpy("),
+        ("unbound_tensor", "illegal-operand", "points nowhere", "Abs("),
+        ("queue_without_memory", "queue", "has no memory", "AllocTensor"),
+        ("exit_after_finding", "out-of-bounds", "zeros", "DataCopy("),
+    ],
+)
+def test_a_fault_is_a_finding_at_the_users_line(scene, name, kind, message, line):
+    result = scene("faults", name, code=3)
+    assert result.findings == [("error", kind)]
+    assert message in result.reply["findings"][0]["message"]
+    assert line in result.lines()[-1]
+
+
+@pytest.mark.parametrize(
+    ("name", "code", "message"),
+    [
+        ("plain_call", 2, "read_kernel is called like a function"),
+        ("no_blocks", 2, "launched on 0 blocks"),
+        ("outside_kernel", 2, "only inside a kernel"),
+        ("unsupported_at_run_time", 4, "position SPM"),
+    ],
+)
+def test_a_misuse_is_named_with_its_place(scene, name, code, message):
+    error = scene("faults", name, code=code).reply["error"]
+    assert message in error
+    assert "faults.asc:" in error
+
+
+def test_the_programs_own_failure_is_a_mismatch(scene):
+    reply = scene("faults", "exit_status", code=1).reply
+    assert (reply["status"], reply["program_status"]) == ("mismatch", 7)
+
+
+def test_host_threads_may_launch(scene):
+    assert scene("faults", "threads").printed == "joined\n"
+
+
+def is_gone(pid):
+    for _ in range(500):
+        state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True).stdout
+        if not state.strip() or state.strip().startswith("Z"):
+            return True
+        time.sleep(0.01)
+    return False
+
+
+def test_a_timeout_ends_the_program_and_what_it_started(scene):
+    result = scene("faults", "hang", "--timeout", "1", code=3)
+    assert "timed out after 1 s" in result.reply["error"]
+    assert [is_gone(int(pid)) for pid in result.printed.split()] == [True, True]
+
+
+@pytest.mark.parametrize(("number", "code"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
+def test_an_interruption_ends_quietly_and_leaves_nothing(any_compiler, number, code):
+    command = [sys.executable, "-m", "ascendrun", "run", FAULTS, "--timeout", "60", "--", "hang"]
+    with subprocess.Popen(
+        command,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        env=os.environ | {"PYTHONPATH": str(Path(__file__).parents[2])},
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background shell ignores it
+    ) as process:
+        pids = process.stdout.readline().split()
+        process.send_signal(number)
+        assert process.communicate(timeout=30) == (b"", b"")
+    assert process.returncode == code
+    assert [is_gone(int(pid)) for pid in pids] == [True, True]

@@ -1,0 +1,96 @@
+import re
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from ascendrun.cpp.kernels import rewrite_kernels
+from ascendrun.cpp.launches import rewrite_launches
+from ascendrun.cpp.tokens import Edits, scan
+from ascendrun.errors import BadInput
+
+
+def rewrite(text):
+    tokens, edits = scan(text), Edits(text)
+    rewrite_kernels(tokens, edits)
+    rewrite_launches(tokens, edits)
+    return edits.apply()
+
+
+def squeezed(text):
+    return re.sub(r"\s", "", text)
+
+
+KERNELS = ("k", "::a::b", "k<T,8>", "ns::k<A<B>,(1>2)>", "table[i+1]", "(*p)", "s.k", "Op<T>::k", "k<N::v>")
+CONFIGURATIONS = ("8", "n>>1,nullptr,s", "f(a,b),0,s[0]", "cast<A<B<C>>>(n),0", "(a<b?a:b),0,g<int>()", "Count<8>")
+ARGUMENTS = ("", "a,b", 'f(")"),{1,2}', "'(',x<<1", '"<<<"')
+BLANKS = st.sampled_from(["", " ", "\n", "\n\t\n"])
+
+
+@given(*map(st.sampled_from, (KERNELS, CONFIGURATIONS, ARGUMENTS, ("{", "return ", "if(x)", "else "))), BLANKS)
+def test_a_launch_becomes_two_calls_and_keeps_its_lines(kernel, configuration, arguments, before, blank):
+    source = before + blank.join([kernel, "<<<", configuration, ">>>", f"({arguments})", ";"])
+    rewritten = rewrite(source)
+    assert squeezed(rewritten) == squeezed(f"{before}(::ascendrun::configure({configuration}),{kernel}({arguments}));")
+    assert rewritten.count("\n") == source.count("\n")
+
+
+PIECES = (
+    *("<<<", ">>>", "<", ">", "(", ")", "[", "]", "{", "}", ";", ",", "::", "k", "1", " ", "\n", '"', "'", "\\"),
+    *("__global__", "__mix__", "__cube__", "__ascendrun_task_type__", "KERNEL_TYPE_AIV_ONLY", "if constexpr"),
+    *('R"x(', ')x"', '\n# 3 "a\\777.h" 1\n', "\xb5\xc4", "k<<<1>>>()", "__global__ void k()"),
+)
+
+
+@settings(max_examples=600)
+@given(st.lists(st.sampled_from(PIECES), max_size=24))
+def test_any_text_is_rewritten_line_for_line_or_refused_at_a_line(pieces):
+    source = " ".join(pieces)
+    try:
+        assert rewrite(source).count("\n") == source.count("\n")
+    except BadInput as error:
+        assert re.match(r".*:\d+: \w", str(error))
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        'puts("k<<<1>>>()");',
+        'auto s = R"x(" k<<<1>>>()\n)x";',
+        "friend S& operator<<<T>(S&, const V<T>&);",
+        "A<B<C<int>>>(1); int n = 1'000; char c = '\"';",
+        '# 1 "/usr/include/x.h" 1 3\n__vector__ k<<<1>>>();\n# 2 "main.asc" 2\n',
+    ],
+)
+def test_what_is_no_launch_is_left_alone(source):
+    assert rewrite(source) == source
+
+
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [
+        ("k<<<1>>(x);", "no '>>>\\('"),
+        ("; <<<1>>>();", "no kernel"),
+        ("k<<<1>>>(x;", "never closed"),
+        ("__global__ __mix__(2, 1) void k() {}", "__mix__ takes"),
+        ("__global__ void k() { __ascendrun_task_type__(AIV); }", "KERNEL_TYPE_AIV_ONLY"),
+    ],
+)
+def test_a_malformed_source_is_refused_at_its_line(source, message):
+    with pytest.raises(BadInput, match=f"k.asc:8: .*{message}"):
+        rewrite(f'# 7 "k.asc"\n\n{source}')
+
+
+@pytest.mark.parametrize(
+    ("members", "kind"),
+    [
+        ("", "AIV_ONLY"),
+        ("TQue<QuePosition::VECIN, 1> q;", "AIV_ONLY"),
+        ("TQue<TPosition::A1, 1> q;", "AIC_ONLY"),
+        ("LocalMemAllocator<Hardware::L0C> a;", "AIC_ONLY"),
+        ("TQue<TPosition::CO1, 1> q; TBuf<> b;", "MIX_AIC_1_2"),
+        ("TQue<TPosition::B2, 1> q; TQue<TPosition::VECOUT, 1> r;", "MIX_AIC_1_2"),
+    ],
+)
+def test_an_undeclared_kind_follows_the_memories_that_are_named(members, kind):
+    assert f'enter("k", "{kind}"' in rewrite(f"struct Op {{ {members} }}; __global__ void k() {{ Op op; }}")
