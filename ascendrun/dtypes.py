@@ -34,6 +34,13 @@ class DType:
     def sizeof(self) -> int:
         return self.itemsize
 
+    @property
+    def bitwidth(self) -> int:
+        return self.bits
+
+    def is_numeric(self) -> bool:
+        return self.is_int() or self.is_float()
+
     def is_float(self) -> bool:
         return "float" in self.name
 

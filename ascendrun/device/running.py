@@ -17,3 +17,7 @@ def running_core() -> "Core":
     except AttributeError:
         raise BadInput("device calls work only inside a kernel; launch it with kernel[blocks](...)") from None
     return core
+
+
+def is_in_kernel() -> bool:
+    return hasattr(getcurrent(), "core")

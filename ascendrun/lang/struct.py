@@ -148,7 +148,9 @@ class Struct:
     _size: ClassVar[int] = 0
     _alignment: ClassVar[int] = 1
 
-    def __init_subclass__(cls, pack: int = 8) -> None:
+    def __init_subclass__(cls, pack: int = 8, abstract: bool = False) -> None:
+        if abstract:  # another base of structs
+            return
         own = {name: member for name, member in vars(cls).items() if isinstance(member, _Member)}
         cls.struct_fields = cls.struct_fields | own
         if not cls.struct_fields:

@@ -74,6 +74,6 @@ for _dst, _src in ((LocalT, GlobalT), (GlobalT, LocalT), (LocalT, LocalT)):
         _copy_enhanced,
         dst=_dst,
         src=_src,
-        intri_params=DataCopyParams,
+        repeat_params=DataCopyParams,
         enhanced_params=DataCopyEnhancedParams,
     )

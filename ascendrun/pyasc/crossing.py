@@ -1,0 +1,102 @@
+"""The way from pyasc's values to the device and back, which every call takes."""
+
+from collections.abc import Callable, Hashable
+from copy import copy
+from typing import Any, ClassVar
+
+import numpy as np
+
+from ascendrun.device.core import Core
+from ascendrun.device.isa.parameters import Params
+from ascendrun.device.memory import Buffer
+from ascendrun.device.running import running_core
+from ascendrun.device.source import calling_site
+from ascendrun.dtypes import DType
+from ascendrun.pyasc.missing import Missing, refuse
+from ascendrun.pyasc.scalars import Array, Scalar, at_run_time
+
+_STATE = "pyasc"
+
+
+class CoreState:
+    """What pyasc's compiler would have settled for the kernel, as one core has met it so far."""
+
+    def __init__(self) -> None:
+        self.inserts_sync: bool | None = None  # None leaves it to the first LocalTensorAuto
+        self.pipe: Any = None
+        self.unrolled: list[int] = []  # the indices of the static_range loops that are running
+        self.automatic_buffers: dict[Hashable, tuple[Any, int]] = {}
+        self.user_tags: dict[Buffer, int] = {}
+        self.addressed_types: dict[Buffer, DType] = {}  # of the tensors whose addresses a buffer lists
+
+
+def core_state() -> CoreState:
+    results = running_core().results
+    state: CoreState = results.get(_STATE) or results.setdefault(_STATE, CoreState())
+    return state
+
+
+class Handle:
+    """pyasc's face of an object of the device. A subclass that names a device class wraps its instances."""
+
+    __slots__ = ("device",)
+    device: Any
+    by_device_class: ClassVar[dict[type, "type[Handle]"]] = {}
+
+    def __init_subclass__(cls, wraps: type | None = None) -> None:
+        if wraps is not None:
+            Handle.by_device_class[wraps] = cls
+
+    def __getattr__(self, name: str) -> Any:
+        """Methods that pyasc and the device spell alike."""
+        if name.startswith("_") or name == "device":
+            raise AttributeError(name)
+        found = getattr(self.device, name)
+        return (lambda *args, **kwargs: lift(on_device(found, *args, **kwargs))) if callable(found) else found
+
+
+def lower(value: Any) -> Any:
+    if isinstance(value, Handle):
+        return value.device
+    if isinstance(value, Scalar):
+        return value.value
+    if isinstance(value, (list, tuple, Array)):
+        return [lower(item) for item in value]
+    if isinstance(value, Params) and any(isinstance(item, (Scalar, Handle)) for item in vars(value).values()):
+        plain = copy(value)  # a field was assigned after it was built
+        vars(plain).update({name: lower(item) for name, item in vars(value).items()})
+        return plain
+    if isinstance(value, Missing):
+        refuse(value.__name__)
+    return value
+
+
+def lift(value: Any, integer_type: DType | None = None) -> Any:
+    if value is None:
+        return None
+    face = Handle.by_device_class.get(type(value))
+    if face is not None:
+        handle = object.__new__(face)
+        handle.device = value
+        return handle
+    if isinstance(value, (list, tuple)):
+        return tuple(lift(item, integer_type) for item in value)
+    if integer_type is not None and isinstance(value, (int, np.integer)):
+        return Scalar(value, integer_type)
+    return at_run_time(value)
+
+
+def on_device(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    """Call the device on behalf of the kernel's current line."""
+    core: Core = running_core()
+    plain = [lower(arg) for arg in args]
+    named = {name: lower(arg) for name, arg in kwargs.items()}
+    outer = core.site
+    core.site = outer or calling_site()
+    try:
+        result = function(*plain, **named)
+    finally:
+        core.site = outer
+    if core_state().inserts_sync:
+        core.observer.barrier(None)
+    return result
