@@ -14,6 +14,7 @@ def main() -> None:
         from ascendrun.cli.app import app
 
         gc.freeze()
+        gc.set_threshold(20_000)  # decoded steps are many and long-lived
         gc.enable()
         app(prog_name="ascendrun")
     except KeyboardInterrupt:

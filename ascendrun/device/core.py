@@ -7,7 +7,7 @@ from ascendrun.device.enums import CUBE_CORE_PIPES, MEMORY_AT, VECTOR_CORE_PIPES
 from ascendrun.device.events import Events
 from ascendrun.device.faults import Violation, illegal
 from ascendrun.device.memory import Buffer, OnChipMemory
-from ascendrun.device.observer import Observer, ignore_step
+from ascendrun.device.observer import Announce, Observer, ignore_step
 from ascendrun.device.region import Region
 from ascendrun.device.source import Site, calling_site
 from ascendrun.device.step import FULL_MASK, Step, VectorMask, compile_effects
@@ -52,6 +52,7 @@ class Core:
         self.registers: dict[str, Any] = {}
         self.steps: dict[Hashable, Step] = {}
         self._steps_by_registers = {frozenset(self.registers.items()): self.steps}
+        self._announcers: dict[Hashable, Announce] = {}
         self.decoding_saw_data = False
         self.steps_follow_layout = False  # some of them keep scratch in the free part of UB
         # What to report if the kernel returns now, by the name of the state that it left set.
@@ -111,8 +112,18 @@ class Core:
             # Both kinds of core run a mixed kernel's code, and the compiler drops the other kind's calls.
             step.announce, step.run = ignore_step, compile_effects(())
         else:
-            step.announce, step.run = self.observer.watch(step), compile_effects(step.effects)
+            step.announce, step.run = self._announcer(step), compile_effects(step.effects)
         return step
+
+    def _announcer(self, step: Step) -> Announce:
+        """Steps that differ only in a scalar, as in a loop over rows, look alike to observers and share one."""
+        outline = step.outline()
+        announce = self._announcers.get(outline) or self.observer.watch(step)
+        if outline is not None:
+            if len(self._announcers) >= _STEP_CACHE_LIMIT:
+                self._announcers.clear()
+            self._announcers[outline] = announce
+        return announce
 
     def _is_for_other_kind(self, step: Step) -> bool:
         names = {region.memory.name for region, _ in step.regions() if not region.memory.is_global}
@@ -163,5 +174,6 @@ class Core:
         """Break the cycles that would keep the memories alive until a garbage collection."""
         for steps in self._steps_by_registers.values():
             steps.clear()
+        self._announcers.clear()
         self.tensors.clear()
         self.memories.clear()

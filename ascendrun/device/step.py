@@ -1,6 +1,6 @@
 """A decoded instruction: what it reads, what it writes and how. It is built once and run many times."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 import numpy as np
@@ -98,6 +98,13 @@ class Step:
         self.mask_after = mask_after  # what the step leaves in the mask register
         self.drains = drains  # the pipe's next instruction cannot overtake this one
         self.uses_unit_flag = uses_unit_flag  # hardware orders it against other such steps
+
+    def outline(self) -> Hashable:
+        """All that observers can see of the step, or None if that cannot be compared."""
+        if self.violations or any(effect.flow or effect.atomic for effect in self.effects):
+            return None
+        effects = [(e.dst, e.compute is None, e.is_arbitrary, *e.sources) for e in self.effects]
+        return self.name, self.pipe, self.cost, self.repeats, self.drains, self.uses_unit_flag, *effects
 
     def regions(self) -> list[tuple[Region, bool]]:
         """Every operand, and whether it is written."""

@@ -56,7 +56,7 @@ class Clocks:
     def known(self, pipe: int, core_number: int, other_pipe: int) -> int:
         """How much of another pipe's work is complete before this pipe's next instruction."""
         if core_number == self.core_number:
-            return self.of_pipe[pipe][other_pipe]
+            return self.issued[S] if pipe == other_pipe == S else self.of_pipe[pipe][other_pipe]
         return self.of_others.get(core_number, NOTHING)[other_pipe]
 
 

@@ -14,6 +14,7 @@ from ascendrun.sanitizer.footprint import Footprint
 from ascendrun.sanitizer.grid import Grid
 
 READ, WRITE, ATOMIC = "read", "write", "atomic write"
+_MOST_SPREAD = 4  # a sparser run usually has others in its gaps, so looking ahead for free space would not pay
 
 
 class Pattern(NamedTuple):
@@ -34,6 +35,7 @@ class Run:
         "first_low",
         "first_stamp",
         "free_until",
+        "leap",
         "next_low",
         "next_stamp",
         "pattern",
@@ -43,12 +45,13 @@ class Run:
         "step",
     )
 
-    def __init__(self, pattern: Pattern, site: Site, low: int, stamp: int) -> None:
+    def __init__(self, pattern: Pattern, site: Site, low: int, stamp: int, leap: int = 0) -> None:
         self.pattern = pattern
         self.site = site
         self.first_low = self.next_low = low
         self.first_stamp = self.next_stamp = stamp
         self.step, self.stamp_step = 0, 1
+        self.leap = leap  # how far it starts from the same line's access before it
         self.reach = (0, 0)  # the addresses that it is filed under, with room to grow
         self.free_until = 0  # while it is the log's open run, it can extend below this with no check
 
@@ -70,7 +73,9 @@ class Run:
             if low == self.first_low:  # the later access hides the earlier one
                 self.first_stamp = stamp
                 return True
-            if stamp == self.first_stamp:
+            # Any two accesses are evenly spaced. Joining far ones unconfirmed would make scattered runs overlap all.
+            is_near = abs(low - self.first_low) <= self.pattern.footprint.length
+            if stamp == self.first_stamp or not (is_near or low - self.first_low == self.leap):
                 return False
             self.step, self.stamp_step = low - self.first_low, stamp - self.first_stamp
         elif low != self.next_low or stamp != self.next_stamp:
@@ -103,9 +108,6 @@ class AccessLog:
         self._growing: dict[tuple[Pattern, Site], Run] = {}
         self._closed: dict[Hashable, Run] = {}
 
-    def __len__(self) -> int:
-        return sum(map(len, self._grids.values()))
-
     def _rivals(self, mode: str, low: int, high: int) -> Iterator[Run]:
         for other_mode, grid in self._grids.items():
             if mode == WRITE or other_mode != mode:
@@ -127,7 +129,8 @@ class AccessLog:
         if run is None or not run.extend(low, stamp):
             if run is not None:
                 self._close(run)
-            run = self._growing[key] = Run(pattern, site, low, stamp)
+            leap = low - run.next_low + run.step if run else 0
+            run = self._growing[key] = Run(pattern, site, low, stamp, leap)
         start, end = run.extent
         if not (run.reach[0] <= start and end <= run.reach[1]) or not run.step:
             room = (end - start) * (run.count > 2)
@@ -152,7 +155,7 @@ class AccessLog:
 
     def _free_until(self, run: Run, end: int) -> int:
         length, mode = run.pattern.footprint.length, run.pattern.mode
-        if run.step <= 0 or run.next_low < 0 or (mode == WRITE and run.step < length):
+        if not length <= run.step <= _MOST_SPREAD * length or run.next_low < 0:
             return 0
         limit, start = min(run.reach[1], self._size), min(end, run.next_low)
         for other in self._rivals(mode, start, limit):

@@ -5,6 +5,7 @@ its rivals (the accesses that share a byte with it, one of the two writing) and 
 is then one comparison per rival, however strided or masked it is.
 """
 
+from collections import defaultdict
 from collections.abc import Hashable
 
 from ascendrun.device.memory import Memory
@@ -46,7 +47,7 @@ class AccessGraph:
     def __init__(self, order: BuiltInOrder) -> None:
         self._order = order
         self._accesses: dict[Hashable, Access] = {}
-        self._grids: dict[Memory, Grid[Access]] = {}
+        self._grids: dict[Memory, Grid[Access]] = defaultdict(Grid)
 
     def access(self, step: Step, region: Region, footprint: Footprint, writes: bool) -> Access:
         key = (step.name, step.pipe, step.uses_unit_flag, region.memory, region.low, footprint, writes)
@@ -57,7 +58,7 @@ class AccessGraph:
     def link(self, access: Access) -> list[Access]:
         """Put the access in the graph. Returns the accesses near it."""
         region = access.region
-        grid = self._grids.get(region.memory) or self._grids.setdefault(region.memory, Grid())
+        grid = self._grids[region.memory]
         grid.put(access, region.low, region.high)
         access.rivals = []
         neighbours = grid.overlapping(region.low, region.high)

@@ -7,6 +7,10 @@ import numpy as np
 import pytest
 
 from ascendrun import lang as asc
+from ascendrun.device.memory import Allocation
+from ascendrun.device.region import Region
+from ascendrun.sanitizer.footprint import Footprints
+from ascendrun.sanitizer.global_races import WRITE, AccessLog, Pattern
 from tests.harness import Output, launch, marked_lines, scratch, sync
 
 F32 = asc.float32
@@ -69,3 +73,11 @@ def test_a_race_behind_a_crowd_of_different_lengths():
         asc.data_copy(y, tmp, 8)  # store
 
     assert [marked_lines(finding) for finding in launch(kernel, Output(F32, 8)).findings] == [["fill", "store"]]
+
+
+def test_scattered_accesses_do_not_join_into_runs_that_span_everything():
+    footprint = Footprints().of(Region(Allocation("y", 4, 32), None, F32, 0, (1,), (4,)))
+    pattern, log = Pattern("store", 0, 0, WRITE, footprint, F32), AccessLog(1 << 20)
+    for stamp, index in enumerate(np.random.default_rng(0).permutation(2000).tolist(), 1):
+        log.record(pattern, ("kernel", 1), 4 * index, stamp)
+    assert len(list(log._rivals(WRITE, 4000, 4004))) <= 3
