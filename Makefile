@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: docs demo test lint bench clean
+.PHONY: docs demo test lint bench calibrate clean
 
 demo: $(READY)
 	$(BIN)/ascendrun add --dtype bf16 --verify input/
@@ -20,6 +20,9 @@ bench: $(READY)
 
 docs: $(READY)
 	$(BIN)/python docs/generate_calls.py > docs/calls.md
+
+calibrate: $(READY)
+	$(BIN)/python -m benchmarks.calibration
 
 clean:
 	rm -rf .venv build dist *.egg-info .hypothesis .mypy_cache .pytest_cache .ruff_cache

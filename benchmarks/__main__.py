@@ -8,19 +8,21 @@ from benchmarks.cases import CASES, Case
 from benchmarks.cpp import CPP_CASES, Figure, measure_cpp
 from benchmarks.measure import Measurement, measure
 
-_ROW = "{:<20}{:>9}{:>11}{:>9}{:>11}{:>11}{:>10}{:>8}  {}"
-_HEADERS = ("case", "numpy s", "checked s", "checked", "unchecked", "numpy MiB", "peak MiB", "target", "")
+_ROW = "{:<20}{:>9}{:>11}{:>9}{:>11}{:>11}{:>10}{:>10}{:>8}  {}"
+_HEADERS = ("case", "numpy s", "checked s", "checked", "unchecked", "numpy MiB", "peak MiB", "profiled", "target", "")
 _CPP_ROW = "{:<20}{:>9}{:>11}{:>9}{:>8}  {}"
 _CPP_HEADERS = ("case", "Python s", "C++ s", "ratio", "target", "")
 
 
 def _row(case: Case, result: Measurement) -> str:
-    numpy, checked, unchecked = result
+    numpy, checked, unchecked, profiled = result
     ratio = checked.seconds / numpy.seconds
     target = ("", "") if case.target is None else (f"{case.target:g}x", "met" if ratio <= case.target else "MISSED")
     times = (f"{numpy.seconds:.3f}", f"{checked.seconds:.3f}")
     ratios = (f"{ratio:.2f}x", f"{unchecked.seconds / numpy.seconds:.2f}x")
-    return _ROW.format(case.name, *times, *ratios, numpy.peak_bytes >> 20, checked.peak_bytes >> 20, *target)
+    peaks = (numpy.peak_bytes >> 20, checked.peak_bytes >> 20)
+    profiling = f"{profiled.seconds / checked.seconds:.2f}x"  # of the checked run; at most 2
+    return _ROW.format(case.name, *times, *ratios, *peaks, profiling, *target)
 
 
 def _cpp_row(figure: Figure) -> str:

@@ -27,15 +27,16 @@ class Measurement(NamedTuple):
     numpy: Sample
     checked: Sample
     unchecked: Sample
+    profiled: Sample  # checked, with a trace
 
 
 def measure(case: Case, runs: int) -> Measurement:
-    """The best of `runs` for each command. They take turns, so that a busy spell slows all three."""
+    """The best of `runs` for each command. They take turns, so that a busy spell slows them all."""
     options = shlex.split(case.options)
     script, *arguments = shlex.split(case.baseline)
     baseline = [sys.executable, str(_BASELINES / script), *arguments]
     simulated = [*ASCENDRUN, case.operator, *options, *shlex.split(case.run_options)]
-    commands = (baseline, simulated, [*simulated, "--no-check"])
+    commands = (baseline, simulated, [*simulated, "--no-check"], [*simulated, "--trace", "output/trace.json"])
     with tempfile.TemporaryDirectory(prefix="ascendrun-bench-") as folder:
         shape = ["--shape", case.shape] if case.shape else []
         run([*ASCENDRUN, "gen", case.operator, ".", *shape, *options], folder)

@@ -21,9 +21,10 @@ _CORES = {AIV: "vector core", AIC: "cube core"}
 
 
 def show_profile(reply: Reply, profile: Profile, trace: Path | None) -> None:
-    if not profile.launches:
+    if profile.stopped_launches or not profile.launches:
         reply.facts["profile"] = None
-        reply.say("profile", f"none, as no launch ran to its end{'; no trace was written' if trace else ''}", "yellow")
+        cause = "a launch stopped" if profile.stopped_launches else "no launch was recorded"
+        reply.say("profile", f"none, as {cause}{'; no trace was written' if trace else ''}", "yellow")
         return
     if reply.as_json:
         reply.facts["profile"] = profile.to_json()
@@ -112,8 +113,6 @@ def _timeline(track: Track) -> Iterator[str]:
 def _notes(profile: Profile) -> Iterator[str]:
     if not profile.is_calibrated:
         yield f"no measurements of {profile.soc_name} stand behind these times; they borrow {CALIBRATED_SOC}'s costs"
-    if profile.stopped_launches:
-        yield f"the profile leaves out {plural(profile.stopped_launches, 'launch', 'launches')} that stopped"
     yield from profile.notes
 
 

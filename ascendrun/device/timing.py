@@ -56,6 +56,7 @@ class Timing(NamedTuple):
     issue_cycles: float = 3  # mskpp: independent instructions start this far apart
     scalar_access_cycles: float = 11.3  # fitted: one GetValue or SetValue, with the arithmetic around it
     vector_latency: float = 22  # fitted
+    write_turn_cycles: float = 0.77  # fitted: a write that meets a read in its bank is partly hidden
     mmad_gap: float = 10  # fitted: what each Mmad holds the cube beyond its products
     mmad_latency: float = 24  # mskpp: a product of two fractals takes 25 cycles
     move_gap: float = 20  # fitted: what each copy or load holds its pipe beyond its bytes

@@ -29,7 +29,14 @@ class _Operand(NamedTuple):
     offsets: bytes | None
 
 
-def turns_per_repeat(reads: Sequence[Region], writes: Sequence[Region], repeats: int) -> float:
+class Turns(NamedTuple):
+    """Means over the repeats."""
+
+    in_groups: float = 1
+    behind_reads: float = 0  # further turns in which only a write waits, for a read of its bank
+
+
+def turns_per_repeat(reads: Sequence[Region], writes: Sequence[Region], repeats: int) -> Turns:
     widest = max(region.dtype.itemsize for region in (*reads, *writes))
     distinct = {(region.start, region.shape, region.strides): region for region in reads}
     return _turns(tuple(map(_operand, distinct.values())), tuple(map(_operand, writes)), repeats, widest)
@@ -44,7 +51,7 @@ def _operand(region: Region) -> _Operand:
 
 
 @lru_cache(maxsize=1024)
-def _turns(reads: tuple[_Operand, ...], writes: tuple[_Operand, ...], repeats: int, widest: int) -> float:
+def _turns(reads: tuple[_Operand, ...], writes: tuple[_Operand, ...], repeats: int, widest: int) -> Turns:
     sampled = min(repeats, _SAMPLED_REPEATS)
     read, written = np.zeros((2, sampled, _BANKS), np.int64)
     for operands, uses in ((reads, read), (writes, written)):
@@ -54,7 +61,8 @@ def _turns(reads: tuple[_Operand, ...], writes: tuple[_Operand, ...], repeats: i
     if sampled % 2:  # the last write does not meet the first read
         written[0] = 0
     by_group = [uses.reshape(sampled, -1, BANK_GROUPS).sum(axis=1).max(axis=1) for uses in (read, written)]
-    return float(np.maximum.reduce([*by_group, (read + written).max(axis=1)]).clip(1).mean())
+    in_groups = np.maximum(*by_group).clip(1)
+    return Turns(float(in_groups.mean()), float(((read + written).max(axis=1) - in_groups).clip(0).mean()))
 
 
 def _bank_uses(operand: _Operand, repeats: int, sampled: int, widest: int) -> Array:

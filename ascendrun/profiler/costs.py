@@ -39,8 +39,8 @@ def require_known(name: str, cost: str, has_effects: bool) -> None:
 def cost_of(work: Work, timing: Timing) -> Cost:
     """For work that stays within the core."""
     if work.cost in VECTOR_REPEAT_CYCLES:
-        cycles = max(VECTOR_REPEAT_CYCLES[work.cost][work.is_wide], work.turns)
-        return Cost(work.repeats * cycles, timing.vector_latency)
+        hold = work.repeats * VECTOR_REPEAT_CYCLES[work.cost][work.is_wide] + conflict_cycles(work, timing)
+        return Cost(hold, timing.vector_latency)
     if work.cost in MMAD_FRACTAL_CYCLES:
         hold = work.repeats * MMAD_FRACTAL_CYCLES[work.cost] + timing.mmad_gap
         return Cost(hold, max(timing.mmad_latency - timing.mmad_gap, 0))
@@ -56,11 +56,12 @@ def cost_of(work: Work, timing: Timing) -> Cost:
     return Cost(0, 0)
 
 
-def conflict_cycles(work: Work) -> float:
+def conflict_cycles(work: Work, timing: Timing) -> float:
     """The part of the cost that other addresses in UB would save."""
-    if work.turns == 1:
+    if work.cost not in VECTOR_REPEAT_CYCLES:
         return 0
-    return work.repeats * max(work.turns - VECTOR_REPEAT_CYCLES[work.cost][work.is_wide], 0)
+    turns = work.turns.in_groups + work.turns.behind_reads * timing.write_turn_cycles
+    return work.repeats * max(turns - VECTOR_REPEAT_CYCLES[work.cost][work.is_wide], 0)
 
 
 def link_of(work: Work, timing: Timing) -> Link:

@@ -111,7 +111,7 @@ class Profile:
 
         self.duration_us = 0.0
         self.launch_us = 0.0  # the part of it before the last of the first cores starts
-        self.memory_us = 0.0  # for how long the memory behind L2 is busy
+        self.memory_us = 0.0  # for how long the path to global memory, which cores share, is busy
         self.kernel_us: dict[str, float] = defaultdict(float)
         self.lines: dict[Place, LineCost] = defaultdict(LineCost)
         self.transfers = 0

@@ -1,4 +1,8 @@
-"""L2 and the memory behind it, which serve the transfers of all cores in the order of their arrival."""
+"""L2 and the memory behind it, which serve the transfers of all cores in the order of their arrival.
+
+Loads share one path, on which a byte from L2 takes less time than a byte from memory; the vendor's own estimates
+add the two in the same way. Stores that reach memory use that path too. Stores that stay in L2 have their own.
+"""
 
 from collections.abc import Callable
 
@@ -38,32 +42,27 @@ class Cache:
 
 
 class _Server:
-    __slots__ = ("backlog", "bytes", "clock", "cycles_per_byte")
+    __slots__ = ("backlog", "clock")
 
-    def __init__(self, tb_per_s: float, soc: Soc) -> None:
-        self.cycles_per_byte = soc.clock_mhz / (tb_per_s * 1e6)
+    def __init__(self) -> None:
         self.clock = 0.0
         self.backlog = 0.0  # the cycles of work that it had left at `clock`
-        self.bytes = 0.0
 
 
 class SharedMemory:
     def __init__(self, recording: Recording, soc: Soc, timing: Timing, cache: Cache) -> None:
         self._timing = timing
         self._cache = cache
-        self._memory, self._l2 = _Server(timing.memory_tb_per_s, soc), _Server(timing.l2_tb_per_s, soc)
+        self._bytes_per_cycle = [rate * 1e6 / soc.clock_mhz for rate in (timing.memory_tb_per_s, timing.l2_tb_per_s)]
+        self._main, self._l2_stores = _Server(), _Server()
+        self.memory_cycles = 0.0  # for how long loads, and stores that reach memory, hold their path
         self._recent: dict[Allocation, dict[int, tuple[float, object]]] = {}
         self._writes_back = _footprint(recording) > cache.capacity
-
-    @property
-    def memory_cycles(self) -> float:
-        """For how long the memory behind L2 was busy."""
-        return self._memory.bytes * self._memory.cycles_per_byte
 
     def server_for(self, work: Work) -> Serve:
         assert work.transfer is not None
         allocation, bursts, is_store, bypasses = work.transfer
-        timing, cache, memory, l2 = self._timing, self._cache, self._memory, self._l2
+        timing, cache, main, l2_stores = self._timing, self._cache, self._main, self._l2_stores
         stamps, recent = cache.stamps_of(allocation), self._recent.setdefault(allocation, {})
         stamp_at, capacity, size = stamps.data, cache.capacity, work.moved_bytes
         low, middle, high, is_unbroken = bursts.low, bursts.middle, bursts.high, bursts.count == 1
@@ -93,15 +92,18 @@ class SharedMemory:
             earliest, other = recent.get(base + low, (0, core))
             if earliest > start and other is not core:
                 served *= turn_factor
-            server = l2 if in_l2 else memory
+            if is_store and in_l2:
+                server = l2_stores
+            else:
+                server = main
+                self.memory_cycles += served
             backlog = server.backlog
             if start > server.clock:
                 backlog -= start - server.clock
                 server.clock = start
                 if backlog < 0:
                     backlog = 0
-            server.bytes += served
-            server.backlog = backlog = backlog + served * server.cycles_per_byte
+            server.backlog = backlog = backlog + served
             released = start + (backlog if backlog > gap + stream else gap + stream)
             if is_held and earliest > released:  # the line is still on its way
                 released = earliest
@@ -113,14 +115,14 @@ class SharedMemory:
         return serve
 
     def _costs(self, work: Work, base: int) -> tuple[tuple[float, float, float], ...]:
-        """Past L2 and within it: the bytes that the server is charged, and the core's own cycles and latency."""
+        """Past L2 and within it: the cycles on the shared path, those on the core's own, and the latency."""
         assert work.transfer is not None
         timing, link = self._timing, link_of(work, self._timing)
         pieces, moved = work.transfer.bursts.pieces(base)
         charged = max(moved, pieces * timing.bypass_piece_bytes) if work.transfer.bypasses_l2 else moved
         stream = moved * link.cycles_per_byte
-        near = (moved, stream, max(link.latency, link.least_cycles - stream))
-        far = (charged + min(moved, timing.restart_bytes), *near[1:])
+        near = (moved / self._bytes_per_cycle[1], stream, max(link.latency, link.least_cycles - stream))
+        far = ((charged + min(moved, timing.restart_bytes)) / self._bytes_per_cycle[0], *near[1:])
         if not work.transfer.is_store:
             stream = max(stream, moved / timing.miss_rate)
             far = (far[0], stream, max(timing.miss_latency, link.least_cycles - stream))

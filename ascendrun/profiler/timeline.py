@@ -14,6 +14,7 @@ from ascendrun.profiler import recording as tapes
 from ascendrun.profiler.costs import cost_of
 from ascendrun.profiler.recording import RUN, SCALAR, SIGNAL, TRANSFER, WAIT, Recording, Tape
 from ascendrun.profiler.shared_memory import Cache, SharedMemory
+from ascendrun.profiler.work import SCALAR_ACCESS, SCALAR_MISS
 
 Slice = tuple[int, float, float]  # the action, its start and its end
 # A core stops before each transfer and yields its time, or yields None to wait for another core's flag.
@@ -65,7 +66,7 @@ class Timeline:
         if work.transfer is not None:
             return self.memory.server_for(work), work.uses_unit_flag and work.reads
         hold, latency = cost_of(work, self.timing)
-        if work.pipe == S:
+        if work.cost in (SCALAR_ACCESS, SCALAR_MISS):
             return hold, work.awaits
         is_ordered = work.pipe == V and (self.recording.auto_sync or self.soc.arch.orders_vector_pipe)
         handed = work.uses_unit_flag and (work.reads if work.pipe == FIX else work.writes)
@@ -100,7 +101,7 @@ class Timeline:
             heappush(self._due, (time, index))
 
     def _replay(self, core: CoreTimes, index: int) -> _Replay:
-        """This loop runs once for every call of the kernel, so it keeps its state in locals and calls nothing."""
+        """This loop runs once for every call of the kernel, so it keeps its state in locals."""
         plans, spent, busy, slices = self._plans, self.spent, core.busy, core.slices
         quota = core.quota if core.tape.block else max(core.quota, PREVIEW_SLICES)
         issue = self.timing.issue_cycles

@@ -7,7 +7,7 @@ from ascendrun.profiler.profile import KINDS, LaunchSpan, Place, Profile, Slice,
 from ascendrun.profiler.timeline import PREVIEW_SLICES, CoreTimes, Timeline
 
 _RAW_POINTERS = "accesses through raw pointers are not seen, so they count for nothing"
-_LIBRARY = "no timings of library calls such as {} are published; they are charged a nominal cost"
+_LIBRARY = "no timings of the math library's calls are published, so each is charged a nominal cost"
 
 
 def add_launch(profile: Profile, timeline: Timeline, keeps_tracks: bool) -> None:
@@ -23,13 +23,13 @@ def add_launch(profile: Profile, timeline: Timeline, keeps_tracks: bool) -> None
         line.calls += runs
         line.moved_bytes += runs * work.moved_bytes
         line.time_us += timeline.spent[number] / scale
-        line.conflict_us += runs * conflict_cycles(work) / scale
+        line.conflict_us += runs * conflict_cycles(work, timeline.timing) / scale
         profile.instructions_per_pipe[PIPE_NAMES[work.pipe]] += runs
         profile.transfers += runs * (work.transfer is not None)
         if work.source:
             profile.bytes_per_path[f"{work.source}->{work.target}"] += runs * work.moved_bytes
-        if work.cost == "library" and not any(note.startswith(_LIBRARY[:20]) for note in profile.notes):
-            profile.notes[_LIBRARY.format(work.name)] = None
+        if work.cost == "library":
+            profile.notes[_LIBRARY] = None
     if recording.has_raw_pointers:
         profile.notes[_RAW_POINTERS] = None
     for memory, size in recording.peak_bytes.items():

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ascendrun.device.memory import Allocation, Buffer, Memory
 from ascendrun.device.region import Region
 from ascendrun.device.step import Step
-from ascendrun.profiler.banks import turns_per_repeat
+from ascendrun.profiler.banks import Turns, turns_per_repeat
 from ascendrun.profiler.bursts import Bursts, bursts_of
 
 # The classes whose operands pass through UB's banks a repeat at a time.
@@ -14,6 +14,7 @@ _LANE_WISE = frozenset({"simple", "cast", "divide", "transcendental", "multiply-
 MOVES = frozenset({"copy", "copy nd2nz", "load L0A", "load L0B", "fixpipe", "fill"})
 # The scalar unit's own classes.
 SCALAR_ACCESS, SCALAR_MISS = "scalar access", "scalar miss"
+_NO_CONFLICT = Turns()
 
 
 class Transfer(NamedTuple):
@@ -31,7 +32,7 @@ class Work(NamedTuple):
     cost: str
     repeats: int = 0
     is_wide: bool = False  # its lanes have 32 bits or more
-    turns: float = 1  # per repeat, for UB's banks
+    turns: Turns = _NO_CONFLICT
     source: str = ""  # of a move
     target: str = ""
     moved_bytes: int = 0
@@ -55,7 +56,7 @@ def work_of(step: Step, bit_of: Callable[[Buffer | None], int], has_known_banks:
                 writes.append(effect.dst)
     if not step.effects:
         return Work(step.name, step.pipe, step.cost)
-    is_wide, turns = False, 1.0
+    is_wide, turns = False, _NO_CONFLICT
     route: tuple[str, str, int, Transfer | None] = ("", "", 0, None)
     if step.cost in MOVES:
         route = _route(step, writes)
@@ -69,9 +70,9 @@ def work_of(step: Step, bit_of: Callable[[Buffer | None], int], has_known_banks:
     return Work(*facts, *route, read_bits, write_bits, step.uses_unit_flag)
 
 
-def _turns(reads: Sequence[Region], writes: Sequence[Region], repeats: int) -> float:
+def _turns(reads: Sequence[Region], writes: Sequence[Region], repeats: int) -> Turns:
     reads, writes = ([region for region in side if region.memory.name == "UB"] for side in (reads, writes))
-    return turns_per_repeat(reads, writes, repeats) if reads or writes else 1
+    return turns_per_repeat(reads, writes, repeats) if reads or writes else _NO_CONFLICT
 
 
 def _route(step: Step, writes: Sequence[Region]) -> tuple[str, str, int, Transfer | None]:

@@ -1,0 +1,1 @@
+"""The timing model against published timings of real boards: `make calibrate`."""

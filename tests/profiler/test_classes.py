@@ -1,0 +1,73 @@
+"""Every class of work that the instruction table names has a cost."""
+
+import ast
+import re
+from pathlib import Path
+
+import pytest
+
+from ascendrun import device
+from ascendrun import lang as asc
+from ascendrun.device.enums import V
+from ascendrun.device.isa.table import run_step
+from ascendrun.device.running import running_core
+from ascendrun.device.step import Step, fill
+from ascendrun.errors import Unsupported
+from ascendrun.profiler.costs import CLASSES
+from tests.harness import launch
+from tests.profiler.kernels import ub
+
+
+def cost_expressions():
+    """All that is given for a parameter named `cost`: by keyword, by position or as its default."""
+    paths = Path(device.__file__).parent.rglob("*.py")
+    nodes = [node for path in paths for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))]
+    positions = {}
+    for function in (node for node in nodes if isinstance(node, ast.FunctionDef)):
+        names = [arg.arg for arg in function.args.args if arg.arg != "self"]
+        if "cost" in names:
+            positions.setdefault(function.name, set()).add(names.index("cost"))
+        defaults = [*zip(names[::-1], function.args.defaults[::-1], strict=False)]
+        defaults += zip([arg.arg for arg in function.args.kwonlyargs], function.args.kw_defaults, strict=True)
+        yield from (value for name, value in defaults if name == "cost" and value)
+    for call in (node for node in nodes if isinstance(node, ast.Call)):
+        yield from (keyword.value for keyword in call.keywords if keyword.arg == "cost")
+        name = getattr(call.func, "attr", getattr(call.func, "id", ""))
+        if name != "mmad_step":  # it takes only the second word
+            yield from (call.args[at] for at in positions.get(name, ()) if at < len(call.args))
+
+
+def patterns(node):
+    if isinstance(node, ast.IfExp):
+        return patterns(node.body) + patterns(node.orelse)
+    if isinstance(node, ast.JoinedStr):
+        return ["".join(part.value if isinstance(part, ast.Constant) else r"\w+" for part in node.values)]
+    return [node.value] if isinstance(node, ast.Constant) and isinstance(node.value, str) else []
+
+
+def test_every_class_in_the_table_has_a_cost():
+    named = {pattern for node in cost_expressions() for pattern in patterns(node)}
+    assert {"simple", "reduce block", "multiply-add", "library", r"mmad \w+"} <= named
+    assert [pattern for pattern in named if not any(re.fullmatch(pattern, known) for known in CLASSES)] == []
+
+
+def test_every_type_that_the_cube_takes_has_a_cost():
+    from ascendrun.device.isa.cube.mmad import _ACCUMULATOR
+
+    assert {f"mmad {dtype.name}" for dtype in _ACCUMULATOR} <= CLASSES
+
+
+@pytest.mark.parametrize("cost", ["teleport", ""])
+def test_an_unknown_class_fails_by_name(cost):
+    def kernel():
+        run_step(running_core(), "Novelty", Step(V, fill(ub(0, 8).span(8), 0), cost=cost, repeats=1))
+
+    with pytest.raises(Unsupported, match="no cost for Novelty"):
+        launch(kernel, profile=True)
+
+
+def test_a_library_call_is_marked_as_a_guess():
+    def kernel():
+        asc.sigmoid(ub(0, 64), ub(256, 64), count=64, temp_buffer=ub(4096, 4096, asc.uint8))
+
+    assert "nominal cost" in "".join(launch(kernel, profile=True, check=False).report.profile.notes)
