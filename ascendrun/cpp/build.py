@@ -23,7 +23,6 @@ _PACKAGE = Path(__file__).parent.parent
 _LANGUAGE = ("-std=gnu++17", "-w", "-fPIC", "-pthread", "-fsigned-char")
 # Unoptimised code builds fastest, and nearly all of a run is spent in the device.
 _CODE = ("-O0", "-ffp-contract=off", "-fno-strict-aliasing", "-fwrapv", "-Wno-narrowing", "-fdiagnostics-color=never")
-_LINK = ("-shared",) if sys.platform == "darwin" else ("-shared", "-Wl,-z,defs", "-Wl,-Bsymbolic")
 _CORE_VERSIONS = {2201: 220, 3510: 310}
 _MISSING_HEADER = re.compile(r"fatal error: (?:'(.+)' file not found|(.+): No such file or directory)")
 
@@ -107,7 +106,15 @@ def _compile(compiler: Compiler, units: Sequence[bytes], target: Path) -> None:
         for file, translation in zip(files, translations, strict=True):
             file.write_bytes(translation.text)
         built = os.path.join(scratch, "built")
-        outcome = compiler.run([*_LANGUAGE, *_CODE, *_LINK, *map(str, files), "-o", built])
+        outcome = compiler.run([*_LANGUAGE, *_CODE, *_link_options(), *map(str, files), "-o", built])
         if not outcome.succeeded:
             raise explain_failure(outcome.messages, translations)
         os.replace(built, target)
+
+
+def _link_options() -> list[str]:
+    """The program's names mean its own code, whatever else the process has loaded."""
+    if sys.platform == "darwin":
+        return ["-shared"]
+    exports = f"--version-script={Path(__file__).with_name('exports.map')}"
+    return ["-shared", "-Wl,-z,defs", "-Wl,-Bsymbolic", "-Xlinker", exports]

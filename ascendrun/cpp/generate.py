@@ -107,7 +107,7 @@ class Generator:
         self._declared.add(api_type)
         if issubclass(api_type, Enum):
             yield declare_enum(api_type)
-        elif issubclass(api_type, Params):
+        else:
             for ctype in fields_of(api_type).values():
                 yield from self._types_in(ctype)
             struct = declare_struct(api_type, self._rival_lengths(api_type), self._is_aggregate(api_type))
@@ -125,7 +125,7 @@ class Generator:
             lengths |= {len(value_fields(rival)) for rivals in places.values() if struct in rivals for rival in rivals}
         return lengths
 
-    def _is_aggregate(self, struct: type[Params]) -> bool:
+    def _is_aggregate(self, struct: type) -> bool:
         """C++17 lets a struct have designated initialisers or constructors, so the source decides."""
         is_designated = any(field_name(struct, name) in self._designated for name in value_fields(struct))
         return is_designated and not re.search(rf"\b{struct.__name__} (< [^;()]*> )?(\w+ )?\( [^)]", self._text)

@@ -200,4 +200,4 @@ class HostCalls:
 
 
 def _host_bytes(pointer: int, size: int) -> Array:
-    return np.frombuffer((ctypes.c_uint8 * size).from_address(pointer), np.uint8)
+    return np.frombuffer(memoryview((ctypes.c_uint8 * size).from_address(pointer)), np.uint8)

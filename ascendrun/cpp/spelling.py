@@ -19,7 +19,8 @@ def row_name(call: Call, overload: Overload) -> str:
     return f"{call.python_name}:{zlib.crc32(signature.encode()):08x}"
 
 
-def field_name(struct: type[Params], field: str) -> str:
+def field_name(struct: type, field: str) -> str:
+    assert issubclass(struct, Params)
     return struct.cpp_names.get(field, camel_case(field))
 
 
@@ -57,7 +58,7 @@ def literal(ctype: CType, value: Any) -> str:
         member: Enum = ctype.accepts[0](value)
         return f"{ctype.spelling}::{member.name}"
     if ctype.kind == "struct":
-        fields = [(field, getattr(value, name)) for name, field in fields_of(type(value)).items()]
+        fields = [(field, getattr(value, name)) for name, field in fields_of(ctype.accepts[0]).items()]
         items = ["{}" if item is None else literal(field, item) for field, item in fields if field.kind != "type"]
         return f"{type_spelling(ctype)}{{{', '.join(items)}}}"
     if ctype.kind == "address":

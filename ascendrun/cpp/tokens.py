@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from ascendrun.errors import BadInput
@@ -111,7 +112,7 @@ class Edits:
 
     def spell(self, tokens: Sequence[Token]) -> str:
         """The tokens on one line. Neighbours stay together, since they may be one operator."""
-        gaps = [" " * (before.end != after.start) for before, after in zip(tokens, tokens[1:], strict=False)]
+        gaps = [" " * (before.end != after.start) for before, after in pairwise(tokens)]
         return "".join(gap + token.text for gap, token in zip(["", *gaps], tokens, strict=False))
 
     def apply(self) -> str:

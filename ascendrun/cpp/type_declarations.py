@@ -8,7 +8,7 @@ from typing import Any
 
 from ascendrun.cpp.spelling import array_spelling, field_name, literal, struct_letters, type_spelling
 from ascendrun.device import enums
-from ascendrun.device.isa.parameters import CType, Params, fields_of
+from ascendrun.device.isa.parameters import CType, fields_of
 
 DEVICE_ENUMS = (enums.PipeID, enums.TPosition, enums.Hardware, enums.HardEvent, enums.RoundMode)
 # The vendor's compiler has these built in: they are global, under these names, and their members need no scope.
@@ -56,7 +56,7 @@ def value_fields(struct: type) -> dict[str, CType]:
     return {name: ctype for name, ctype in fields_of(struct).items() if ctype.kind != "type"}
 
 
-def declare_struct(struct: type[Params], rival_lengths: Collection[int], is_aggregate: bool) -> str:
+def declare_struct(struct: type, rival_lengths: Collection[int], is_aggregate: bool) -> str:
     """Inside the namespace.
 
     A constructor takes the first fields, any number of them. Where a call also takes a rival struct in the same

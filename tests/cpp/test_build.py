@@ -153,3 +153,16 @@ def test_a_kernel_without_main_is_launched_from_python(any_compiler, write):
             launch(built, "absent", runtime, 1, [])
         launch(built, "fill", runtime, 1, [out, tiling, ctypes.c_int32(3)], tiling_key=2)
         assert runtime.memcpy_to_host(out, 12).view(np.int32).tolist() == [40, 41, 42]
+
+
+def test_programs_in_one_process_share_no_static_variable(any_compiler, write):
+    source = write(
+        "count.cpp",
+        "inline int next() { static int count = START; return count++; }\n"
+        'extern "C" __global__ void store(int* out) { *out = next(); }',
+    )
+    with Runtime(DEFAULT_SOC) as runtime:
+        out = runtime.malloc(4, "out")
+        for start in (10, 20):
+            launch(build(Sources([source], [f"START={start}"]), DEFAULT_SOC), "store", runtime, 1, [out])
+            assert runtime.memcpy_to_host(out, 4).view(np.int32)[0] == start
