@@ -38,6 +38,9 @@ class DType:
     def bitwidth(self) -> int:
         return self.bits
 
+    def is_void(self) -> bool:
+        return False
+
     def is_numeric(self) -> bool:
         return self.is_int() or self.is_float()
 

@@ -57,6 +57,11 @@ class TQueBind(Handle):
         refuse("init_start_buf_handle (pools of the kernel's own making)")
 
 
+def _extents(shape: Any) -> tuple[int, ...]:
+    extents = lower(shape)
+    return tuple(extents) if isinstance(extents, list) else (extents,)
+
+
 def _require_plain(mask: int) -> None:
     if mask:
         refuse(f"a queue with mask {mask} (conversion between ND and NZ)")
@@ -85,8 +90,9 @@ class TBuf(Handle):
         self.device = lang.TBuf(pos)
 
     def get(self, dtype: DType, len: Any = None, shape: Any = None) -> Any:
-        """`shape` is a note for pyasc's compiler."""
-        return lift(on_device(self.device.get, dtype, len or None))
+        tensor = lift(on_device(self.device.get, dtype, len or None))
+        tensor.shape = None if shape is None else _extents(shape)
+        return tensor
 
     # A TBuf inherits the calls of a queue. Having no events, it just lends its one buffer.
 
@@ -143,10 +149,10 @@ class LocalTensorAuto(LocalTensor):
     """pyasc inlines every call and unrolls static_range, then gives each of these one buffer for the whole kernel."""
 
     def __init__(self, dtype: DType, shape: Any) -> None:
-        state, extents = core_state(), lower(shape)
+        state, self.shape = core_state(), _extents(shape)
         if state.inserts_sync is None:
             state.inserts_sync = True
-        size = prod(extents) if isinstance(extents, list) else extents
+        size = prod(self.shape)
         place, length = (_call_path(), *state.unrolled), size * dtype.itemsize
         buffer, capacity = state.automatic_buffers.get(place, (None, -1))
         if capacity < length:

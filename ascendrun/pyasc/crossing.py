@@ -1,28 +1,30 @@
 """The way from pyasc's values to the device and back, which every call takes."""
 
+import os
+import sys
 from collections.abc import Callable, Hashable
 from copy import copy
 from typing import Any, ClassVar
 
 import numpy as np
 
-from ascendrun.device.core import Core
 from ascendrun.device.isa.parameters import Params
 from ascendrun.device.memory import Buffer
 from ascendrun.device.running import running_core
-from ascendrun.device.source import calling_site
 from ascendrun.dtypes import DType
 from ascendrun.pyasc.missing import Missing, refuse
 from ascendrun.pyasc.scalars import Array, Scalar, at_run_time
 
 _STATE = "pyasc"
+_FOLDER = os.path.dirname(__file__) + os.sep
+_PLAIN = frozenset({int, type(None), DType})
 
 
 class CoreState:
     """What pyasc's compiler would have settled for the kernel, as one core has met it so far."""
 
-    def __init__(self) -> None:
-        self.inserts_sync: bool | None = None  # None leaves it to the first LocalTensorAuto
+    def __init__(self, inserts_sync: bool | None) -> None:
+        self.inserts_sync = inserts_sync  # None leaves it to the first LocalTensorAuto
         self.pipe: Any = None
         self.unrolled: list[int] = []  # the indices of the static_range loops that are running
         self.automatic_buffers: dict[Hashable, tuple[Any, int]] = {}
@@ -31,9 +33,12 @@ class CoreState:
 
 
 def core_state() -> CoreState:
-    results = running_core().results
-    state: CoreState = results.get(_STATE) or results.setdefault(_STATE, CoreState())
+    state: CoreState = running_core().results[_STATE]
     return state
+
+
+def start_core(inserts_sync: bool | None) -> None:
+    running_core().results[_STATE] = CoreState(inserts_sync)
 
 
 class Handle:
@@ -56,6 +61,8 @@ class Handle:
 
 
 def lower(value: Any) -> Any:
+    if type(value) in _PLAIN:
+        return value
     if isinstance(value, Handle):
         return value.device
     if isinstance(value, Scalar):
@@ -88,15 +95,17 @@ def lift(value: Any, integer_type: DType | None = None) -> Any:
 
 def on_device(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
     """Call the device on behalf of the kernel's current line."""
-    core: Core = running_core()
-    plain = [lower(arg) for arg in args]
-    named = {name: lower(arg) for name, arg in kwargs.items()}
-    outer = core.site
-    core.site = outer or calling_site()
+    core = running_core()
+    frame: Any = sys._getframe(1)
+    while frame.f_code.co_filename.startswith(_FOLDER):
+        frame = frame.f_back
+    for name in kwargs:
+        kwargs[name] = lower(kwargs[name])
+    outer, core.site = core.site, (frame.f_code, frame.f_lasti)
     try:
-        result = function(*plain, **named)
+        result = function(*map(lower, args), **kwargs)
     finally:
         core.site = outer
-    if core_state().inserts_sync:
+    if core.results[_STATE].inserts_sync:
         core.observer.barrier(None)
     return result

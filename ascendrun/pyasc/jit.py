@@ -18,7 +18,7 @@ from ascendrun.errors import BadInput
 from ascendrun.pyasc import session
 from ascendrun.pyasc.buffers import LocalTensorAuto
 from ascendrun.pyasc.control import ConstExpr, unwrap
-from ascendrun.pyasc.crossing import core_state
+from ascendrun.pyasc.crossing import start_core
 from ascendrun.pyasc.missing import Missing, refuse
 from ascendrun.pyasc.rewrite import Rewritten, outer_names, rewrite
 from ascendrun.pyasc.scalars import Scalar, at_run_time, warn
@@ -107,7 +107,7 @@ class JITFunction:
                     callee._report_refused_syntax()
 
         def enter(*arguments: Any) -> None:
-            core_state().inserts_sync = inserts_sync
+            start_core(inserts_sync)
             self._rewritten.function(*[constants.get(at, for_core(each)) for at, each in enumerate(arguments)])
 
         kernel_type = KernelType(options.get("kernel_type") or KernelType.AIV_ONLY)

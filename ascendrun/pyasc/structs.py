@@ -7,6 +7,7 @@ from ascendrun import lang
 from ascendrun.device.faults import illegal
 from ascendrun.device.running import is_in_kernel
 from ascendrun.pyasc.crossing import Handle, lower
+from ascendrun.pyasc.missing import refuse
 from ascendrun.pyasc.scalars import number, warn
 
 
@@ -21,6 +22,16 @@ class Struct(lang.Struct, abstract=True):
             return number(value, member.dtype)
         wraps = isinstance(value, int) and member.dtype.is_int()
         return super()._convert(name, member.dtype.wrap(value) if wraps else value)
+
+    @classmethod
+    def get_field(cls, name: str) -> Any:
+        return cls.struct_fields[name]
+
+    def create_local(self) -> Any:
+        return for_core(self)
+
+    def addressof(self) -> int:
+        refuse("Struct.addressof (pack gives the bytes)")
 
 
 def for_core(value: Any) -> Any:

@@ -51,6 +51,7 @@ class LocalAddress(Scalar):
 
 
 class BaseTensor(Handle):
+    shape: tuple[int, ...] | None = None  # where the kernel gave one
     _shape_info: ShapeInfo | None = None
 
     @property

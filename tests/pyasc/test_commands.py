@@ -58,6 +58,16 @@ def test_a_timeout(cli, write_program):
     assert "timed out after 0.1 s" in cli("run --timeout 0.1", script, code=3).stderr
 
 
+def test_the_documented_example(cli, capfd):
+    page = (ROOT / "docs" / "pyasc.md").read_text(encoding="utf-8")
+    Path("double.py").write_text(page.split("```python\n")[1].split("```")[0])
+    shown = page.split("$ ascendrun run double.py -- 200\n")[1].split("```")[0]
+    assert "no findings" in cli("run double.py -- 256").stderr
+    errors = cli("run double.py -- 200", code=3).stderr
+    assert capfd.readouterr().out == "equal\nequal\n"
+    assert f"equal {errors}".split() == shown.split()
+
+
 def test_a_script_runs_alone(cli, write_program):
     assert "runs alone" in cli("run -D N=1", write_program("add.py", ""), code=2).stderr
     assert "cannot read absent.py" in cli("run absent.py", code=2).stderr
