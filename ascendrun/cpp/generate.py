@@ -105,13 +105,13 @@ class Generator:
         if api_type in self._declared:
             return
         self._declared.add(api_type)
-        if issubclass(api_type, Enum):
-            yield declare_enum(api_type)
-        else:
-            for ctype in fields_of(api_type).values():
-                yield from self._types_in(ctype)
-            struct = declare_struct(api_type, self._rival_lengths(api_type), self._is_aggregate(api_type))
-            yield f"namespace AscendC {{ {struct} }}"
+        yield from [declare_enum(api_type)] if issubclass(api_type, Enum) else self._struct(api_type)
+
+    def _struct(self, struct: type) -> Iterator[str]:
+        for ctype in fields_of(struct).values():
+            yield from self._types_in(ctype)
+        declaration = declare_struct(struct, self._rival_lengths(struct), self._is_aggregate(struct))
+        yield f"namespace AscendC {{ {declaration} }}"
 
     def _rival_lengths(self, struct: type) -> set[int]:
         lengths = set()

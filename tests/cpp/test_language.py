@@ -68,3 +68,7 @@ def test_the_racy_example_is_reported_at_its_lines_and_its_repair_is_silent(run)
     assert run(EXAMPLES / "race.asc", "--ignore", "race").reply["silenced"] == len(racy.findings)
     assert run(EXAMPLES / "race.asc", "--no-check").findings == []
     assert run(EXAMPLES / "race.asc", "-D", "REPAIRED", "--strict").findings == []
+
+
+def test_the_profile_comes_back_from_the_child(run):
+    assert run(EXAMPLES / "add.asc", "--profile").reply["profile"]["duration_us"] > 0

@@ -12,7 +12,8 @@ void fail_assertion(const Site& site, const char* text, const char* format = "",
 {
     char note[512];
     snprintf(note, sizeof note, format, +values...);
-    running ? call("fail_assertion", site, Text{text}, Text{note}) : host_call("fail_assertion", site, Text{text}, Text{note});
+    running ? call("fail_assertion", site, Text{text}, Text{note})
+            : host_call("fail_assertion", site, Text{text}, Text{note});
 }
 
 }  // namespace ascendrun

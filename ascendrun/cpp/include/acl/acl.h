@@ -100,8 +100,14 @@ inline aclError aclrtDestroyStream(aclrtStream stream, ASCENDRUN_SITE)
 inline aclError aclrtCreateEvent(aclrtEvent* event) { return ascendrun::give_token(event); }
 inline aclError aclrtCreateEventWithFlag(aclrtEvent* event, uint32_t) { return ascendrun::give_token(event); }
 inline aclError aclrtCreateEventExWithFlag(aclrtEvent* event, uint32_t) { return ascendrun::give_token(event); }
-inline aclError aclrtRecordEvent(aclrtEvent, aclrtStream stream, ASCENDRUN_SITE) { return aclrtSynchronizeStream(stream, site); }
-inline aclError aclrtStreamWaitEvent(aclrtStream stream, aclrtEvent, ASCENDRUN_SITE) { return aclrtSynchronizeStream(stream, site); }
+inline aclError aclrtRecordEvent(aclrtEvent, aclrtStream stream, ASCENDRUN_SITE)
+{
+    return aclrtSynchronizeStream(stream, site);
+}
+inline aclError aclrtStreamWaitEvent(aclrtStream stream, aclrtEvent, ASCENDRUN_SITE)
+{
+    return aclrtSynchronizeStream(stream, site);
+}
 inline aclError aclrtSynchronizeEvent(aclrtEvent) { return ACL_SUCCESS; }
 inline aclError aclrtDestroyEvent(aclrtEvent) { return ACL_SUCCESS; }
 

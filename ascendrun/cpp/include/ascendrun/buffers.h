@@ -46,7 +46,10 @@ public:
     LocalTensor<T> DeQue(CallSite site = CallSite::here()) { return ascendrun::tensor_from<T>("deque", site, handle_); }
 
     template <TPosition From, TPosition To, typename T>
-    LocalTensor<T> DeQue(CallSite site = CallSite::here()) { return ascendrun::tensor_from<T>("deque", site, handle_, From, To); }
+    LocalTensor<T> DeQue(CallSite site = CallSite::here())
+    {
+        return ascendrun::tensor_from<T>("deque", site, handle_, From, To);
+    }
 
     template <typename T>
     void DeQue(LocalTensor<T>& tensor, CallSite site = CallSite::here()) { tensor = DeQue<T>(site); }
@@ -60,7 +63,10 @@ public:
     bool VacantInQue(CallSite site = CallSite::here()) { return ask<bool>("vacant_in_que", site); }
     bool HasTensorInQue(CallSite site = CallSite::here()) { return ask<bool>("has_tensor_in_que", site); }
     bool HasIdleBuffer(CallSite site = CallSite::here()) { return ask<bool>("has_idle_buffer", site); }
-    int32_t GetTensorCountInQue(CallSite site = CallSite::here()) { return ask<int32_t>("get_tensor_count_in_que", site); }
+    int32_t GetTensorCountInQue(CallSite site = CallSite::here())
+    {
+        return ask<int32_t>("get_tensor_count_in_que", site);
+    }
     void FreeAllEvent(CallSite site = CallSite::here()) { ask<void>("free_all_event", site); }
 
     int64_t make(const CallSite& site)
@@ -97,7 +103,10 @@ public:
     }
 
     template <typename T>
-    LocalTensor<T> Get(uint32_t size, CallSite site = CallSite::here()) const { return GetWithOffset<T>(size, 0, site); }
+    LocalTensor<T> Get(uint32_t size, CallSite site = CallSite::here()) const
+    {
+        return GetWithOffset<T>(size, 0, site);
+    }
 
     template <typename T>
     LocalTensor<T> GetWithOffset(uint32_t size, uint32_t byteOffset, CallSite site = CallSite::here()) const
@@ -111,7 +120,10 @@ public:
     template <typename T> void EnQue(const LocalTensor<T>&) const {}
     template <typename T> void FreeTensor(const LocalTensor<T>&) const {}
 
-    int64_t make(const CallSite& site) { return handle_ = ascendrun::call<int64_t>("make_buffer", site, handle_, Position); }
+    int64_t make(const CallSite& site)
+    {
+        return handle_ = ascendrun::call<int64_t>("make_buffer", site, handle_, Position);
+    }
 
 private:
     int64_t handle_ = 0;
@@ -231,9 +243,13 @@ private:
 template <Hardware Memory = Hardware::UB>
 class LocalMemAllocator {
 public:
-    LocalMemAllocator(CallSite site = CallSite::here()) : handle_(ascendrun::call<int64_t>("make_allocator", site, Memory)) {}
+    LocalMemAllocator(CallSite site = CallSite::here())
+        : handle_(ascendrun::call<int64_t>("make_allocator", site, Memory)) {}
 
-    uint32_t GetCurAddr(CallSite site = CallSite::here()) const { return ascendrun::call<uint32_t>("next_address", site, handle_); }
+    uint32_t GetCurAddr(CallSite site = CallSite::here()) const
+    {
+        return ascendrun::call<uint32_t>("next_address", site, handle_);
+    }
 
     template <TPosition Position, typename T>
     LocalTensor<T> Alloc(uint32_t size, CallSite site = CallSite::here())
@@ -260,8 +276,14 @@ private:
 template <pipe_t Source, pipe_t Target>
 class TQueSync {
 public:
-    void SetFlag(TEventID id, CallSite site = CallSite::here()) { ascendrun::call("set_between", site, Source, Target, id); }
-    void WaitFlag(TEventID id, CallSite site = CallSite::here()) { ascendrun::call("wait_between", site, Source, Target, id); }
+    void SetFlag(TEventID id, CallSite site = CallSite::here())
+    {
+        ascendrun::call("set_between", site, Source, Target, id);
+    }
+    void WaitFlag(TEventID id, CallSite site = CallSite::here())
+    {
+        ascendrun::call("wait_between", site, Source, Target, id);
+    }
 };
 
 template <typename T, TPosition Position>

@@ -50,7 +50,8 @@ void DumpTensor(const Tensor<T>& tensor, uint32_t label, uint32_t count, const S
 }
 
 template <template <typename> class Tensor, typename T>
-void DumpAccChkPoint(const Tensor<T>& tensor, uint32_t label, uint32_t offset, uint32_t count, CallSite site = CallSite::here())
+void DumpAccChkPoint(const Tensor<T>& tensor, uint32_t label, uint32_t offset, uint32_t count,
+                     CallSite site = CallSite::here())
 {
     ascendrun::dump(tensor[offset], label, count, {}, site);
 }

@@ -40,8 +40,10 @@ public:
     T operator=(const Element& other) & { return copy_ = other.copy_; }
 
 #define ASCENDRUN_UPDATE(op)                                                                          \
-    template <typename U> T operator op##=(U&& other) && { return moved() = T(Number(moved()) op static_cast<U&&>(other)); } \
-    template <typename U> T operator op##=(U&& other) & { return copy_ = T(Number(copy_) op static_cast<U&&>(other)); }
+    template <typename U>                                                                             \
+    T operator op##=(U&& other) && { return moved() = T(Number(moved()) op static_cast<U&&>(other)); } \
+    template <typename U>                                                                             \
+    T operator op##=(U&& other) & { return copy_ = T(Number(copy_) op static_cast<U&&>(other)); }
     ASCENDRUN_UPDATE(+) ASCENDRUN_UPDATE(-) ASCENDRUN_UPDATE(*) ASCENDRUN_UPDATE(/) ASCENDRUN_UPDATE(%)
     ASCENDRUN_UPDATE(&) ASCENDRUN_UPDATE(|) ASCENDRUN_UPDATE(^) ASCENDRUN_UPDATE(<<) ASCENDRUN_UPDATE(>>)
 #undef ASCENDRUN_UPDATE

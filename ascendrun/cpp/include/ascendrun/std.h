@@ -13,12 +13,14 @@ using std::add_const, std::add_const_t, std::add_cv, std::add_cv_t, std::add_poi
 using std::add_lvalue_reference, std::add_lvalue_reference_t, std::add_rvalue_reference, std::add_rvalue_reference_t;
 using std::add_volatile, std::add_volatile_t, std::decay, std::decay_t;
 using std::remove_const, std::remove_const_t, std::remove_cv, std::remove_cv_t, std::remove_pointer;
-using std::remove_pointer_t, std::remove_reference, std::remove_reference_t, std::remove_volatile, std::remove_volatile_t;
+using std::remove_pointer_t, std::remove_reference, std::remove_reference_t, std::remove_volatile;
+using std::remove_volatile_t;
 using std::bool_constant, std::false_type, std::integral_constant, std::true_type;
 using std::conditional, std::conditional_t, std::enable_if, std::enable_if_t;
 using std::is_array, std::is_array_v, std::is_base_of, std::is_base_of_v, std::is_const, std::is_const_v;
 using std::is_convertible, std::is_convertible_v, std::is_integral, std::is_integral_v, std::is_pointer;
-using std::is_pointer_v, std::is_reference, std::is_reference_v, std::is_same, std::is_same_v, std::is_void, std::is_void_v;
+using std::is_pointer_v, std::is_reference, std::is_reference_v, std::is_same, std::is_same_v, std::is_void;
+using std::is_void_v;
 using std::declval, std::forward, std::move;
 using std::index_sequence, std::index_sequence_for, std::integer_sequence, std::make_index_sequence;
 using std::make_integer_sequence;

@@ -46,7 +46,8 @@ public:
     constexpr LocalTensor() = default;
 
     LocalTensor(TPosition position, uint64_t address, uint32_t size, CallSite site = CallSite::here())
-        : place_(ascendrun::call<ascendrun::Place>("static_tensor", site, ascendrun::TypeOf<T>{}, position, address, size))
+        : place_(ascendrun::call<ascendrun::Place>("static_tensor", site, ascendrun::TypeOf<T>{}, position, address,
+                                                   size))
     {
     }
 
@@ -104,13 +105,22 @@ public:
         return ascendrun::call<uint64_t>("local_address", site, (*this)[offset]);
     }
 
-    int32_t GetPosition(CallSite site = CallSite::here()) const { return ascendrun::call<int32_t>("position", site, *this); }
+    int32_t GetPosition(CallSite site = CallSite::here()) const
+    {
+        return ascendrun::call<int32_t>("position", site, *this);
+    }
     uint32_t GetSize() const { return place_.size; }
     uint32_t GetLength() const { return place_.size * ascendrun::bits_of<T> / 8; }
     void SetSize(uint32_t size) { place_.size = size; }
     void SetBufferLen(uint32_t bytes) { place_.size = bytes * int64_t{8} / ascendrun::bits_of<T>; }
-    void SetUserTag(TTagType tag, CallSite site = CallSite::here()) const { ascendrun::call("set_user_tag", site, *this, tag); }
-    TTagType GetUserTag(CallSite site = CallSite::here()) const { return ascendrun::call<TTagType>("user_tag", site, *this); }
+    void SetUserTag(TTagType tag, CallSite site = CallSite::here()) const
+    {
+        ascendrun::call("set_user_tag", site, *this, tag);
+    }
+    TTagType GetUserTag(CallSite site = CallSite::here()) const
+    {
+        return ascendrun::call<TTagType>("user_tag", site, *this);
+    }
 
     T peek(uint32_t index, const CallSite& site) const
     {
@@ -234,7 +244,10 @@ private:
 namespace ascendrun {
 
 // Where the device stores what a call gives through a parameter.
-template <typename T> intptr_t output(AscendC::LocalTensor<T>& tensor) { return reinterpret_cast<intptr_t>(&tensor.place_); }
+template <typename T> intptr_t output(AscendC::LocalTensor<T>& tensor)
+{
+    return reinterpret_cast<intptr_t>(&tensor.place_);
+}
 inline intptr_t output(uint32_t* counts) { return reinterpret_cast<intptr_t>(counts); }
 
 }  // namespace ascendrun

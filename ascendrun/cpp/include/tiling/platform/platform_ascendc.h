@@ -9,7 +9,9 @@ enum class NpuArch : uint32_t { DAV_1001 = 1001, DAV_2002 = 2002, DAV_2201 = 220
 namespace platform_ascendc {
 
 enum class CoreMemType { L0_A, L0_B, L0_C, L1, L2, UB, HBM, FB, BT, RESERVED };
-enum class SocVersion { ASCEND910, ASCEND910B, ASCEND310P, ASCEND310B, ASCEND950, ASCEND910_95 = ASCEND950, ASCEND910_93 = 12 };
+enum class SocVersion {
+    ASCEND910, ASCEND910B, ASCEND310P, ASCEND310B, ASCEND950, ASCEND910_95 = ASCEND950, ASCEND910_93 = 12
+};
 
 class PlatformAscendC {
     using Site = ascendrun::Site;
@@ -28,7 +30,8 @@ public:
         bytes = ask(names[static_cast<int>(memory)], site);
     }
 
-    uint32_t CalcTschNumBlocks(uint32_t slices, uint32_t cubeCores, uint32_t vectorCores, Site site = Site::here()) const
+    uint32_t CalcTschNumBlocks(uint32_t slices, uint32_t cubeCores, uint32_t vectorCores,
+                               Site site = Site::here()) const
     {
         return ascendrun::host_call<uint32_t>("blocks_for_slices", site, slices, cubeCores, vectorCores);
     }
