@@ -77,7 +77,7 @@ def _estimates(profile: Profile) -> Iterator[str]:
     launches = f" in {profile.launches} launches" if profile.launches > 1 else ""
     basis = "" if profile.is_calibrated else " (uncalibrated chip)"
     yield f"{_time(profile.duration_us)}{launches}{basis}, bound by {metric(*profile.bound)}"
-    full, empty = _glyphs("█·", "#.")
+    full, empty = list(_glyphs("█·", "#."))
     for name, kind in profile.kinds.items():
         for pipe in PIPES_OF[name]:
             if kind.busy_us[pipe]:

@@ -54,32 +54,32 @@ class Timing(NamedTuple):
     launch_us: float = 0.5  # devkit, add_high_performance: task duration less core time, on one core
     core_start_us: float = 0.0425  # the same sample: that gap is at least 2.5 us on 48 cores
     issue_cycles: float = 3  # mskpp: independent instructions start this far apart
-    scalar_access_cycles: float = 11.3  # fitted: one GetValue or SetValue, with the arithmetic around it
-    vector_latency: float = 22  # fitted
-    write_turn_cycles: float = 0.77  # fitted: a write that meets a read in its bank is partly hidden
-    mmad_gap: float = 10  # fitted: what each Mmad holds the cube beyond its products
+    scalar_access_cycles: float = 11.33  # fitted: one GetValue or SetValue, with the arithmetic around it
+    vector_latency: float = 22.8  # fitted
+    write_turn_cycles: float = 0.754  # fitted: a write that meets a read in its bank is partly hidden
+    mmad_gap: float = 6.46  # fitted: what each Mmad holds the cube beyond its products
     mmad_latency: float = 24  # mskpp: a product of two fractals takes 25 cycles
-    move_gap: float = 20  # fitted: what each copy or load holds its pipe beyond its bytes
+    move_gap: float = 18.2  # fitted: what each copy or load holds its pipe beyond its bytes
 
     # One core and global memory.
     load_latency: float = 195  # mskpp, from L2
-    miss_latency: float = 350  # fitted: a load that L2 does not hold
+    miss_latency: float = 324  # fitted: a load that L2 does not hold
     store_latency: float = 140  # mskpp
     fixpipe_latency: float = 82  # mskpp
     nd2nz_least_cycles: float = 780  # mskpp
     ub_load_rate: float = 126  # mskpp, 910B3
     cube_load_rate: float = 171  # mskpp
-    nd2nz_rate: float = 90  # fitted
+    nd2nz_rate: float = 137  # fitted
     miss_rate: float = 47  # mskpp, 910B1; taken to be the rate past L2
     store_rate: float = 80  # mskpp
     fixpipe_rate: float = 118  # mskpp, in bytes of L0C
 
     # What all cores share.
-    memory_tb_per_s: float = 1.52  # fitted
-    l2_tb_per_s: float = 6.0  # fitted
-    restart_bytes: float = 900  # fitted: memory serves this much at the start of each copy at half speed
-    bypass_piece_bytes: float = 190  # fitted: the least that a piece costs when L2 is bypassed
-    same_address_factor: float = 1.6  # fitted: cores that copy the same address at once take turns
+    memory_tb_per_s: float = 1.475  # fitted
+    l2_tb_per_s: float = 5.7  # fitted
+    restart_bytes: float = 966  # fitted: memory serves this much at the start of each copy at half speed
+    bypass_piece_bytes: float = 198  # fitted: the least that a piece costs when L2 is bypassed
+    same_address_factor: float = 1.655  # fitted: cores that copy the same address at once take turns
 
 
 CALIBRATED_SOC = "Ascend910B1"

@@ -15,12 +15,20 @@ _Layout = tuple[int, int, tuple[int, ...], tuple[int, ...], bytes | None]
 class Bursts:
     """Runs in address order, relative to the base that a step gets when it runs."""
 
-    def __init__(self, starts: Array, ends: Array) -> None:
+    def __init__(self, layouts: tuple[_Layout, ...]) -> None:
+        self._layouts = layouts
+        starts, ends = _merged_runs(layouts)
         self._starts, self._ends = starts, ends
         self.count = len(starts)
         self.low, self.high = int(starts[0]), int(ends[-1])
         self.middle = int(starts[self.count // 2] + ends[self.count // 2]) // 2
         self._pieces: dict[int, tuple[int, int]] = {}
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Bursts) and self._layouts == other._layouts
+
+    def __hash__(self) -> int:
+        return hash(self._layouts)
 
     def pieces(self, base: int) -> tuple[int, int]:
         """How many pieces move, and their bytes. A run that starts within a piece needs one more."""
@@ -53,8 +61,10 @@ def bursts_of(regions: Sequence[Region]) -> Bursts:
     )
 
 
-@lru_cache(maxsize=1024)
-def _bursts(layouts: tuple[_Layout, ...]) -> Bursts:
+_bursts = lru_cache(maxsize=1024)(Bursts)
+
+
+def _merged_runs(layouts: tuple[_Layout, ...]) -> tuple[Array, Array]:
     runs = [_runs(*layout) for layout in layouts]
     starts = np.concatenate([starts for starts, _ in runs])
     ends = np.concatenate([starts + length for starts, length in runs])
@@ -63,7 +73,7 @@ def _bursts(layouts: tuple[_Layout, ...]) -> Bursts:
         starts, ends = starts[order], ends[order]
         breaks = starts[1:] != ends[:-1]
         starts, ends = starts[np.append(True, breaks)], ends[np.append(breaks, True)]
-    return Bursts(starts, ends)
+    return starts, ends
 
 
 def _runs(

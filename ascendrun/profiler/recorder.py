@@ -102,7 +102,7 @@ class Recorder(Observer):
     def releaser(self, slot: Buffer, pipe: int) -> Callable[[], Any]:
         token, note = self._new_token(), self._entries.append
         code = token | entry(tapes.SIGNAL, pipe)
-        return lambda: note(code) or token  # type: ignore[func-returns-value]
+        return lambda: note(code) or token
 
     def barrier(self, pipe: int | None) -> None:
         self._note(entry(tapes.BARRIER_ALL) if pipe is None else entry(tapes.BARRIER, pipe))
