@@ -129,6 +129,8 @@ class ObserverPair(Observer):
 
     def _both(self, name: str) -> Callable[..., Any]:
         first, second = getattr(self._first, name), getattr(self._second, name)
+        if name.endswith("_scalar"):  # one call per element: packing the arguments would double its cost
+            return lambda tensor, index, site: first(tensor, index, site) or second(tensor, index, site)
         return lambda *args: (first(*args), second(*args))
 
     def watch(self, step: Step) -> Announce:

@@ -9,6 +9,7 @@ from ascendrun.profiler.profile import AIV, PIPES_OF, CoreKind, Profile
 _MOST_HINTS = 2
 _LEAST_GAIN = 0.1  # of the duration
 _SMALL_TRANSFER_BYTES = 4096
+_FEW_INSTRUCTIONS = 16  # per core; so short a kernel has no tile loop to tune
 _SATURATED = 0.85
 
 _Hint = tuple[float, str]  # the microseconds at stake, and the advice
@@ -36,13 +37,14 @@ def _candidates(profile: Profile, name: str, kind: CoreKind, bound: int) -> Iter
     if bound == S and accesses_us > busy[S] / 2:
         yield accesses_us, f"scalar accesses take {accesses_us / core_us:.0%} of a core's time; use vector calls"
     moved = sum(size for path, size in profile.bytes_per_path.items() if "GM" in path and "S" not in path)
-    if bound in (MTE2, MTE3) and moved < _SMALL_TRANSFER_BYTES * profile.transfers:
+    is_tiled = kind.instructions.mean > _FEW_INSTRUCTIONS
+    if is_tiled and bound in (MTE2, MTE3) and moved < _SMALL_TRANSFER_BYTES * profile.transfers:
         size = moved / profile.transfers
         gain = busy[bound] * (1 - size / _SMALL_TRANSFER_BYTES)
         yield gain, f"the mean copy is {size:,.0f} bytes, too few to cover its latency; use larger tiles"
     in_turn = sum(busy[pipe] for pipe in PIPES_OF[name] if pipe != S)
     compute = busy[V if name == AIV else M]
-    if bound != S and 0.8 * core_us < in_turn < 1.15 * core_us and kind.instructions.mean > 16 and compute:
+    if is_tiled and bound != S and compute and 0.8 * core_us < in_turn < 1.15 * core_us:
         yield core_us - busy[bound], "copies and compute mostly take turns; two buffers per queue let them overlap"
     if max(kind.instructions.imbalance, kind.moved_bytes.imbalance) > 1.1:
         text = f"the slowest core takes {kind.time_us.imbalance:.2f} times the mean; split the work more evenly"

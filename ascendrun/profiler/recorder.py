@@ -21,7 +21,7 @@ from ascendrun.profiler.recording import CHUNK_ENTRIES, SUBJECT_SHIFT, Action, R
 from ascendrun.profiler.work import SCALAR_ACCESS, SCALAR_MISS, Work, work_of
 
 _BUFFER_BITS = 60
-_Known = dict[int, tuple[Site, Buffer, int]]
+_Known = dict[tuple[int, Buffer], tuple[Site, int]]  # by the position alone, as hashing code is slow
 
 
 class _Token(int):
@@ -122,18 +122,18 @@ class Recorder(Observer):
             self._note(entry(tapes.AWAIT_PIPE, pipe))
 
     def read_scalar(self, tensor: LocalTensor, index: int, site: Site) -> None:
-        known = self._known_reads.get(site[1])
-        if known is None or known[1] is not tensor.buffer or known[0] != site:
-            known = self._known_reads[site[1]] = self._meet_scalar(tensor.buffer, site, is_write=False)
-        self._entries.append(known[2])
+        known = self._known_reads.get(key := (site[1], tensor.buffer))
+        if known is None or known[0] != site:
+            known = self._known_reads[key] = self._meet_scalar(tensor.buffer, site, is_write=False)
+        self._entries.append(known[1])
         if len(self._entries) >= CHUNK_ENTRIES:
             self._store()
 
     def write_scalar(self, tensor: LocalTensor, index: int, site: Site) -> None:
-        known = self._known_writes.get(site[1])
-        if known is None or known[1] is not tensor.buffer or known[0] != site:
-            known = self._known_writes[site[1]] = self._meet_scalar(tensor.buffer, site, is_write=True)
-        self._entries.append(known[2])
+        known = self._known_writes.get(key := (site[1], tensor.buffer))
+        if known is None or known[0] != site:
+            known = self._known_writes[key] = self._meet_scalar(tensor.buffer, site, is_write=True)
+        self._entries.append(known[1])
         if len(self._entries) >= CHUNK_ENTRIES:
             self._store()
 
@@ -195,11 +195,11 @@ class Recorder(Observer):
             self._known_reads.clear()
             self._known_writes.clear()
 
-    def _meet_scalar(self, buffer: Buffer, site: Site, is_write: bool) -> tuple[Site, Buffer, int]:
+    def _meet_scalar(self, buffer: Buffer, site: Site, is_write: bool) -> tuple[Site, int]:
         bit = self._bit_of(buffer) * self._syncs_scalars
         awaits = tuple(pipe for pipe in PIPES if bit & (self._written_by[pipe] | self._read_by[pipe] * is_write))
         work = Work("SetValue" if is_write else "GetValue", S, SCALAR_ACCESS, awaits=awaits)
-        return site, buffer, entry(tapes.SCALAR, S, self._number_of(work, site))
+        return site, entry(tapes.SCALAR, S, self._number_of(work, site))
 
     def _cache_line(self, allocation: Allocation, offset: int) -> str:
         line = (allocation, offset // SCALAR_LINE_BYTES)

@@ -1,5 +1,6 @@
 """What the cores of one launch did, as a tape of numbers each. Long tapes go to a temporary file."""
 
+from array import array
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -70,9 +71,13 @@ class Recording:
 
     def store(self, tape: Tape, entries: list[int], bases: list[int]) -> None:
         """Move the lists' contents to the end of the tape."""
-        if bases and not -_FARTHEST_BASE < min(bases) <= max(bases) < _FARTHEST_BASE:
-            bases[:] = [max(-_FARTHEST_BASE, min(base, _FARTHEST_BASE)) for base in bases]
-        chunk = np.array([len(entries), *entries, *bases], np.int64)
+        words = array("q", [len(entries)])
+        words.fromlist(entries)
+        try:
+            words.fromlist(bases)
+        except OverflowError:  # a wild address, which the sanitizer reports
+            words.fromlist([max(-_FARTHEST_BASE, min(base, _FARTHEST_BASE)) for base in bases])
+        chunk = np.frombuffer(words, np.int64)
         self._count(tape, chunk[1 : 1 + len(entries)])
         entries.clear()
         bases.clear()
@@ -85,15 +90,23 @@ class Recording:
             file.write(chunk.data)
 
     def play(self, tape: Tape) -> Iterator[tuple[Iterator[tuple[int, int, int]], Iterator[int]]]:
-        """For each chunk, its entries as kind, pipe and subject, and its bases."""
+        """For each chunk, its entries as kind, pipe and subject, and its bases.
+
+        A run of one scalar access comes as one entry, with its length in place of the pipe.
+        """
         for chunk in tape.chunks:
             if isinstance(chunk, tuple):
                 with self._spill_file() as file:
                     file.seek(chunk[0])
                     chunk = np.frombuffer(file.read(chunk[1]), np.int64)
             entries, bases = chunk[1 : 1 + chunk[0]], chunk[1 + chunk[0] :]
-            kinds, pipes = (entries & KIND_MASK).astype(np.uint8), (entries >> PIPE_SHIFT & PIPE_MASK).astype(np.uint8)
-            yield zip(kinds.tobytes(), pipes.tobytes(), (entries >> SUBJECT_SHIFT).data, strict=False), iter(bases.data)
+            is_scalar, pipes = entries & KIND_MASK == SCALAR, entries >> PIPE_SHIFT & PIPE_MASK
+            if is_scalar.any():
+                firsts = np.flatnonzero(~is_scalar | (np.diff(entries, prepend=-1) != 0))
+                lengths = np.diff(firsts, append=len(entries))
+                entries, pipes = entries[firsts], np.where(is_scalar[firsts], lengths, pipes[firsts])
+            fields = (entries & KIND_MASK, pipes, entries >> SUBJECT_SHIFT)
+            yield zip(*(field.tolist() for field in fields), strict=False), iter(bases.tolist())
 
     def close(self) -> None:
         if self._file is not None:

@@ -17,11 +17,12 @@ from ascendrun.profiler.recording import Recording
 from ascendrun.profiler.work import Work
 
 # Takes the base, the start and the core. Returns when the pipe is free again, and when the data has arrived.
-Serve = Callable[[int, float, object], tuple[float, float]]
+Serve = Callable[[int, float, int], tuple[float, float]]
 
 _LINE_SHIFT = SMALLEST_PIECE.bit_length() - 1
 _STAMP_SHIFT = 12
 _RECENT_LIMIT = 4096
+_NOBODY = (0.0, -1)
 
 
 class Cache:
@@ -56,7 +57,7 @@ class SharedMemory:
         self._bytes_per_cycle = [rate * 1e6 / soc.clock_mhz for rate in (timing.memory_tb_per_s, timing.l2_tb_per_s)]
         self._main, self._l2_stores = _Server(), _Server()
         self.memory_cycles = 0.0  # for how long loads, and stores that reach memory, hold their path
-        self._recent: dict[Allocation, dict[int, tuple[float, object]]] = {}
+        self._recent: dict[Allocation, dict[int, tuple[float, int]]] = {}
         self._writes_back = _footprint(recording) > cache.capacity
 
     def server_for(self, work: Work) -> Serve:
@@ -68,10 +69,10 @@ class SharedMemory:
         low, middle, high, is_unbroken = bursts.low, bursts.middle, bursts.high, bursts.count == 1
         last_base = (len(stamps) << _LINE_SHIFT) - high
         stores_stay = is_store and not (self._writes_back or bypasses)
-        gap, turn_factor = timing.move_gap, timing.same_address_factor
+        turn_factor = timing.same_address_factor
         costs: dict[int, tuple[tuple[float, float, float], ...]] = {}
 
-        def serve(base: int, start: float, core: object) -> tuple[float, float]:
+        def serve(base: int, start: float, core: int) -> tuple[float, float]:
             is_held = False
             if not bypasses and -low <= base <= last_base:
                 # One line speaks for the whole transfer.
@@ -84,13 +85,14 @@ class SharedMemory:
                     else:
                         stamps[base + bursts.samples >> _LINE_SHIFT] = filled >> _STAMP_SHIFT
             in_l2 = is_held or stores_stay
-            skew = base % LARGEST_PIECE
-            if skew not in costs:
-                costs[skew] = self._costs(work, skew)
-            served, stream, latency = costs[skew][in_l2]
+            try:
+                served, held, latency = costs[base % LARGEST_PIECE][in_l2]
+            except KeyError:
+                served, held, latency = costs.setdefault(base % LARGEST_PIECE, self._costs(work, base))[in_l2]
 
-            earliest, other = recent.get(base + low, (0, core))
-            if earliest > start and other is not core:
+            address = base + low
+            earliest, other = recent.get(address, _NOBODY)
+            if earliest > start and other != core:
                 served *= turn_factor
             if is_store and in_l2:
                 server = l2_stores
@@ -104,12 +106,12 @@ class SharedMemory:
                 if backlog < 0:
                     backlog = 0
             server.backlog = backlog = backlog + served
-            released = start + (backlog if backlog > gap + stream else gap + stream)
+            released = start + (backlog if backlog > held else held)
             if is_held and earliest > released:  # the line is still on its way
                 released = earliest
             if len(recent) > _RECENT_LIMIT:
                 recent.clear()
-            recent[base + low] = released, core
+            recent[address] = released, core
             return released, released + latency
 
         return serve
@@ -126,7 +128,8 @@ class SharedMemory:
         if not work.transfer.is_store:
             stream = max(stream, moved / timing.miss_rate)
             far = (far[0], stream, max(timing.miss_latency, link.least_cycles - stream))
-        return tuple((served, stream, max(latency - timing.move_gap, 0)) for served, stream, latency in (far, near))
+        gap = timing.move_gap
+        return tuple((served, gap + stream, max(latency - gap, 0)) for served, stream, latency in (far, near))
 
 
 def _footprint(recording: Recording) -> int:

@@ -17,7 +17,7 @@ from ascendrun.profiler.shared_memory import Cache, SharedMemory
 from ascendrun.profiler.work import SCALAR_ACCESS, SCALAR_MISS
 
 Slice = tuple[int, float, float]  # the action, its start and its end
-# A core stops before each transfer and yields its time, or yields None to wait for another core's flag.
+# A core yields the time of a transfer that another core may precede, or None to wait for another core's flag.
 _Replay = Generator[float | None, None, None]
 _UNSET = -1.0
 PREVIEW_SLICES = 48  # the first block keeps this many even without a trace
@@ -104,7 +104,7 @@ class Timeline:
         """This loop runs once for every call of the kernel, so it keeps its state in locals."""
         plans, spent, busy, slices = self._plans, self.spent, core.busy, core.slices
         quota = core.quota if core.tape.block else max(core.quota, PREVIEW_SLICES)
-        issue = self.timing.issue_cycles
+        issue, due = self.timing.issue_cycles, self._due
         now = core.start  # of the scalar unit, which issues everything
         ready = [now] * len(PIPES)  # when each pipe can start an instruction
         done = [now] * len(PIPES)  # when it has finished all that it started
@@ -125,6 +125,20 @@ class Timeline:
                     elif time > now:
                         stalled, now = stalled + time - now, time
                     continue
+                if kind == SCALAR:
+                    (hold, awaits), length = plans[subject], pipe
+                    start = now = now - issue
+                    for other in awaits:
+                        if done[other] > start:
+                            start = done[other]
+                    stalled += start - now
+                    now = start + length * hold
+                    spent[subject] += length * hold
+                    if quota:
+                        for turn in range(min(length, quota)):
+                            slices.append((subject, start + turn * hold, start + (turn + 1) * hold))
+                        quota -= min(length, quota)
+                    continue
                 start = ready[pipe]
                 if now > start:
                     start = now
@@ -136,8 +150,9 @@ class Timeline:
                     serve, handed = plans[subject]
                     if handed and product_start > start:
                         start = product_start
-                    yield start
-                    ready[pipe], end = serve(next(bases), start, core)
+                    if due and start > due[0][0]:
+                        yield start
+                    ready[pipe], end = serve(next(bases), start, index)
                     if handed:
                         end = max(end, product_end)
                         draining, drain_end = handed, end
@@ -158,19 +173,6 @@ class Timeline:
                         product_start, product_end = start, start + hold + latency
                     ready[pipe] = start + hold
                     end = start + hold + latency
-                elif kind == SCALAR:
-                    hold, awaits = plans[subject]
-                    start = now = now - issue
-                    for other in awaits:
-                        if done[other] > start:
-                            start = done[other]
-                    stalled += start - now
-                    now = start + hold
-                    spent[subject] += hold
-                    if quota:
-                        quota -= 1
-                        slices.append((subject, start, now))
-                    continue
                 else:
                     if kind == tapes.TAKE_FLAG and self._flag_times[subject] == _UNSET:
                         self._parked.setdefault(subject, []).append(index)
