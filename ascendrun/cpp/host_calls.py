@@ -187,6 +187,10 @@ class HostCalls:
         answer = query.function(*(soc if c.kind == "platform" else as_parameter(c, value) for c, value in inputs))
         return (answer,) if query.outputs and not isinstance(answer, tuple) else answer
 
+    def tiling_does_not_fit(self, site: Site, size: int, room: int) -> None:
+        message = f"SaveToBuffer has {size} bytes of tiling data and room for {room}, so it writes nothing"
+        self._runtime.report.add(Violation("illegal-operand", message), site)
+
     def outside_kernel(self, site: Site) -> None:
         raise BadInput("this call works only inside a kernel; a TPipe or an allocator cannot be a global variable")
 

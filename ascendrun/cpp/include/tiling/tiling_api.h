@@ -2,6 +2,8 @@
 #pragma once
 #include <vector>
 
+#include "../ascendrun/shape.h"
+#include "../register/tilingdata_base.h"
 #include "platform/platform_ascendc.h"
 
 namespace ge {
