@@ -14,7 +14,7 @@ from ascendrun.cli.reply import Reply
 from ascendrun.ops.registry import find_operator, operator_names
 
 # Each is a module in `commands` that defines `COMMAND`. Operators are found by their folders.
-COMMANDS = ("run", "gen", "tiling", "verify", "socs")
+COMMANDS = ("run", "op", "new", "gen", "tiling", "verify", "sweep", "socs")
 
 
 class App(click.Group):

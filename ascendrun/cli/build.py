@@ -28,6 +28,9 @@ def make_command(
     def callback(**values: Any) -> None:
         action(click.get_current_context().obj, **values)
 
+    taken = [word for param in (*params, *options.REPLY) for word in param.opts] + ["--help"]
+    if clash := next((word for word in taken if taken.count(word) > 1), None):
+        raise BadInput(f"the operator {name} declares {clash}, which the command has already; rename it")
     return kind(name, callback=callback, params=[*params, *options.REPLY], help=help, epilog=examples(example))
 
 
@@ -47,9 +50,15 @@ class OperatorGroup(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return operator_names()
 
+    def find(self, name: str) -> Operator:
+        return find_operator(name)
+
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> tuple[Any, ...]:
+        return args[0], self.get_command(ctx, args[0]), args[1:]  # usage lines show a path as it was typed
+
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         try:
-            return self._build(find_operator(cmd_name))
+            return self._build(self.find(cmd_name))
         except BadInput:
             if ctx.resilient_parsing:  # shell completion
                 return None

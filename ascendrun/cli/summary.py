@@ -25,14 +25,14 @@ def show_comparison(reply: Reply, comparison: Comparison, golden: str) -> None:
     reply.facts["verify"] = comparison.to_json()
     if not comparison.passed and reply.status is Status.OK:
         reply.status = Status.MISMATCH
-    headline, *details = _describe(comparison, golden)
+    headline, *details = describe_comparison(comparison, golden)
     label, colour = ("verified", "green") if comparison.passed else ("mismatch", "red")
     reply.say(label, headline, colour, important=not comparison.passed)
     for line in details:
         reply.say("", line, important=not comparison.passed)
 
 
-def _describe(comparison: Comparison, golden: str) -> list[str]:
+def describe_comparison(comparison: Comparison, golden: str) -> list[str]:
     if comparison.shape_problem:
         return [f"against {golden}: {comparison.shape_problem}"]
     rtol, atol = comparison.tolerance

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ascendrun.device.observer import Listener
 from ascendrun.dtypes import Array, DType, from_numpy, uint8
 from ascendrun.host.plan import Plan
 from ascendrun.lang import GlobalAddress, Struct
@@ -21,7 +22,11 @@ class Result(NamedTuple):
 
 
 def execute(
-    plan: Plan, inputs: Sequence[Array], options: Options | None = None, progress: Progress | None = None
+    plan: Plan,
+    inputs: Sequence[Array],
+    options: Options | None = None,
+    progress: Progress | None = None,
+    listeners: Sequence[Listener] = (),
 ) -> Result:
     arrays = _device_arrays(plan, inputs)
     total_blocks = sum(launch.blocks for launch in plan.launches)
@@ -33,6 +38,7 @@ def execute(
 
     # Leaving the runtime frees whatever was allocated.
     with Runtime(plan.case.soc, options, on_block) as runtime:
+        runtime.attach(*listeners)
         runtime.set_device(0)
         stream = runtime.create_stream()
         addresses = [_upload(runtime, array, name) for name, array in arrays.items()]

@@ -13,7 +13,8 @@ from ascendrun.dtypes import Array
 from ascendrun.errors import BadInput
 from ascendrun.host.files import about, file_size, read_struct_file
 from ascendrun.host.lookup import find_files
-from ascendrun.host.plan import Plan, Settings, allowed_dtypes, check_dtype, input_shapes, make_plan
+from ascendrun.host.plan import Plan, Settings, allowed_dtypes, check_dtype, input_shapes, make_plan, plan_for_shape
+from ascendrun.host.reference import generate_inputs
 from ascendrun.host.tensor_files import StoredTensor, TypeClaim, open_tensor, settle_type, untyped
 from ascendrun.ops import Deferred, Input, Operator, Tensor
 from ascendrun.ops.case import Shape
@@ -58,6 +59,13 @@ def load_inputs(operator: Operator, settings: Settings, source: Path, shape: Sha
             with about(file.path):
                 arrays[position] = file.load().reshape(tensors[position].shape)
     return Loaded(plan, arrays, paths)
+
+
+def random_inputs(operator: Operator, settings: Settings, shape: Shape, seed: int) -> Loaded:
+    """The data that `gen` would write, with no file."""
+    settings, paths = read_tensor_attributes(operator, settings)
+    plan = plan_for_shape(operator, settings, shape)
+    return Loaded(plan, generate_inputs(plan, seed), paths)
 
 
 def _open(spec: Input, path: Path, metadata: dict[str, Any]) -> StoredTensor:

@@ -133,7 +133,8 @@ def _choose_dtype(operator: Operator, settings: Settings, inputs: Sequence[Tenso
     return dtypes.float32 if dtypes.float32 in allowed else allowed[0]
 
 
-def resolve_attributes(operator: Operator, settings: Settings) -> SimpleNamespace:
+def resolve_attributes(operator: Operator, settings: Settings, *, partial: bool = False) -> SimpleNamespace:
+    """Every attribute's value. If `partial`, required ones may still be missing."""
     kernel = choose_kernel(operator, settings)
     attributes = {attribute.name: attribute for attribute in (*operator.attributes, *kernel.attributes)}
     for name in settings.attributes:
@@ -143,7 +144,8 @@ def resolve_attributes(operator: Operator, settings: Settings) -> SimpleNamespac
             raise BadInput(f"{operator.all_attributes[name].option} does not apply to the {kernel.name} kernel")
     values = {name: settings.attributes.get(name, each.default) for name, each in attributes.items()}
     for name, value in values.items():
-        _check_attribute(attributes[name], value)
+        if value is not None or not partial:
+            _check_attribute(attributes[name], value)
     return SimpleNamespace(**values)
 
 

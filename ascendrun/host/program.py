@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ascendrun.dtypes import Array
 from ascendrun.host.compare import Comparison
 from ascendrun.host.files import Content, about, check_outputs, read_struct_file, write_files
-from ascendrun.host.inputs import load_inputs
+from ascendrun.host.inputs import load_inputs, random_inputs
 from ascendrun.host.plan import Plan, Settings, replay_tiling
 from ascendrun.host.reference import compare_with_golden, compare_with_reference
 from ascendrun.host.tensor_files import TypeClaim, encode_tensor, open_tensor
@@ -23,14 +23,21 @@ class Files(NamedTuple):
     tiling: Path | None = None
     golden: Path | None = None
     exports: Mapping[str, Path] = {}  # by the export's name
+    trace: Path | None = None
 
 
 class Program:
     """One run from files to files. Whatever can be refused is refused on construction."""
 
-    def __init__(self, operator: Operator, settings: Settings, files: Files, shape: Shape | None = None) -> None:
+    def __init__(
+        self, operator: Operator, settings: Settings, files: Files, shape: Shape | None = None, seed: int | None = None
+    ) -> None:
+        """With a seed, random inputs take the place of the files."""
         self.files = files
-        loaded = load_inputs(operator, settings, files.source, shape)
+        if seed is None:
+            loaded = load_inputs(operator, settings, files.source, shape)
+        else:
+            loaded = random_inputs(operator, settings, shape or (), seed)
         self.plan: Plan = loaded.plan
         self.inputs = loaded.arrays
         self.paths_read = loaded.paths
@@ -46,7 +53,7 @@ class Program:
         for export, path in self._exports:
             export.check(path)
         protected = [*self.paths_read, *([files.golden] if files.golden else [])]
-        check_outputs([files.output, *files.exports.values()], protected)
+        check_outputs([files.output, *files.exports.values(), *([files.trace] if files.trace else [])], protected)
 
     def write(self, output: Array) -> None:
         contents: dict[Path, Content] = {self.files.output: encode_tensor(self.files.output, output)}

@@ -14,7 +14,7 @@ from ascendrun.ops import Tolerance, default_tolerance
 def generate_inputs(plan: Plan, seed: int) -> list[Array]:
     rng = np.random.default_rng(seed)
     pairs = zip(plan.operator.inputs, plan.case.inputs, strict=True)
-    return [np.asarray(spec.generate(rng, tensor), tensor.dtype.numpy) for spec, tensor in pairs]
+    return [np.asarray(spec.generate(rng, tensor), tensor.dtype.numpy).reshape(tensor.shape) for spec, tensor in pairs]
 
 
 def compute_golden(plan: Plan, inputs: Sequence[Array]) -> Array:

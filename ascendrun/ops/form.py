@@ -1,4 +1,4 @@
-"""How an operator is declared. Its command, `gen`, `tiling` and `--verify` are all derived from this.
+"""How an operator is declared. Its command, `gen`, `tiling`, `sweep` and `--verify` are all derived from this.
 
 Any function named here refuses a case by raising `BadInput`.
 """
@@ -57,6 +57,7 @@ class Attribute(NamedTuple):
     choices: Sequence[str] = ()
     or_tensor: bool = False  # any other value names a float32 tensor file; the operator gets the array
     file: str = ""  # holds the value as one float32; read when no attribute that has a file is given
+    samples: Sequence[Any] = ()  # for `sweep` to try, besides the default, the minimum and every choice
 
     @property
     def option(self) -> str:
@@ -98,6 +99,17 @@ class Export(NamedTuple):
     check: Callable[[Path], None] = lambda path: None  # may refuse before the run starts
 
 
+class Sweep(NamedTuple):
+    """What `sweep` cannot work out for itself. It varies a tuple of extents, which by default is `--shape`."""
+
+    rank: int | None = None  # how many; by default 1 if only the size matters, or else the fewest from 2 that work
+    # From the extents and the attributes: the shape, and the attributes that set a size.
+    problem: Callable[[Shape, SimpleNamespace], tuple[Shape, Mapping[str, Any]]] | None = None
+    tile: int | None = None  # along the last extent; by default from `describe`, or the kernel's first queue
+    max_size: int = 1 << 22  # of the extents' product
+    socs: Sequence[str] = ()  # by default three chips that differ in generation or cores
+
+
 class Operator(NamedTuple):
     """An operator with one output. Only the first four fields are required."""
 
@@ -117,6 +129,18 @@ class Operator(NamedTuple):
     declaration: Declaration | None = None
     summary: Callable[[Case], str] | None = None  # one more line for a run's summary
     exports: Sequence[Export] = ()
+    sweep: Sweep = Sweep()
+    path: str = ""  # where it was loaded from; the loader sets it
+
+    @property
+    def argument(self) -> str:
+        """What stands for it after `gen`, `tiling` and `sweep`."""
+        return self.path or self.name
+
+    @property
+    def command(self) -> list[str]:
+        """The words after `ascendrun` that run it."""
+        return ["op", self.path] if self.path else [self.name]
 
     @property
     def all_attributes(self) -> dict[str, Attribute]:

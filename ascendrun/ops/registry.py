@@ -13,7 +13,12 @@ def operator_names() -> list[str]:
 
 
 def find_operator(name: str) -> Operator:
+    """A built-in operator, or else the user's at that path."""
     if name not in operator_names():
-        raise BadInput(f"unknown operator {name}; choose one of {', '.join(operator_names())}")
+        if not (os.path.lexists(name) or os.sep in name or name.endswith(".py")):
+            raise BadInput(f"unknown operator {name}; choose one of {', '.join(operator_names())}, or give a path")
+        from ascendrun.ops.loading import load_operator
+
+        return load_operator(name)
     operator: Operator = importlib.import_module(f"ascendrun.ops.{name}").OPERATOR
     return operator

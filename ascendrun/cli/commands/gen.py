@@ -26,7 +26,7 @@ def _build(operator: Operator) -> click.Command:
         options.SEED,
         click.Option(["--force"], is_flag=True, help="Replace files that exist."),
     ]
-    example = f"gen {operator.name} case {'--shape 17,1023' if operator.inputs else operator.example}"
+    example = f"gen {operator.argument} case {'--shape 17,1023' if operator.inputs else operator.example}"
     return make_command(operator.name, partial(_gen, operator), params, _HELP, example)
 
 
@@ -45,7 +45,7 @@ def _gen(operator: Operator, reply: Reply, /, folder: Path, seed: int, force: bo
     reply.say("wrote", f"{paths[-1]} ({plan.output})")
     words = [
         "ascendrun",
-        operator.name,
+        *operator.command,
         *options.as_arguments(operator, given._replace(dtype=plan.case.dtype)),
     ]
     if len(shape) > 1:

@@ -4,6 +4,7 @@ from functools import partial
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from ascendrun.cli import options
 from ascendrun.cli.build import make_command
@@ -31,7 +32,8 @@ def run_command(operator: Operator) -> click.Command:
     params = [
         click.Argument(["source"], type=options.PATH, default="input", required=False, metavar="[INPUT]"),
         *options.operator_options(operator, "Element type, for raw files that nothing else gives one."),
-        *options.shape_options(operator, required=False, help="Shape, for raw files."),
+        *options.shape_options(operator, required=False, help="Shape, for raw files and --random."),
+        click.Option(["--random"], type=click.IntRange(0), metavar="SEED", help="Run on random inputs, not files."),
         *exports,
         click.Option(
             ["-o", "--output"],
@@ -49,7 +51,7 @@ def run_command(operator: Operator) -> click.Command:
         *options.LAUNCH,
     ]
     help = f"{operator.help or f'Run {operator.name}.'}\n\n{_input_help(operator)}"
-    example = f"{operator.name} {operator.example or '--verify input/'}"
+    example = f"{' '.join(operator.command)} {operator.example or '--verify input/'}"
     return make_command(operator.name, partial(_run, operator), params, help, example)
 
 
@@ -67,10 +69,18 @@ def _run(operator: Operator, reply: Reply, /, **values: Any) -> None:
     reply.owes_files = True
     if values["verify"] and values["golden"]:
         raise BadInput("--verify and --golden each name something to compare with; give only one")
+    if values["random"] is not None:
+        if click.get_current_context().get_parameter_source("source") is not ParameterSource.DEFAULT:
+            raise BadInput("INPUT and --random each give the inputs; give only one")
+        if operator.inputs and values["shape"] is None:
+            raise BadInput("--random needs --shape")
     exports = {each.name: path for each in operator.exports if (path := values[_EXPORT_PREFIX + each.name])}
-    files = Files(values["source"], values["output"], values["tiling"], values["golden"], exports)
-    program = Program(operator, options.settings(values), files, values.get("shape"))
-    _show_inputs(reply, program)
+    files = Files(values["source"], values["output"], values["tiling"], values["golden"], exports, values["trace"])
+    program = Program(operator, options.settings(values), files, values.get("shape"), values["random"])
+    if values["random"] is None:
+        _show_inputs(reply, program)
+    elif operator.inputs:
+        reply.say("random", ", ".join(f"{tensor.label} ({tensor})" for tensor in program.plan.case.inputs))
     show_plan(reply, "launch", program.plan)
 
     launch_options = options.launch_options(values)

@@ -30,7 +30,7 @@ def _build(operator: Operator) -> click.Command:
         options.BLOCKS,
         click.Option(["--save"], type=options.OUTPUT_PATH, metavar="FILE", help="Save the struct for --tiling."),
     ]
-    example = f"tiling {operator.name} {'--shape 17,1023' if operator.inputs else operator.example}"
+    example = f"tiling {operator.argument} {'--shape 17,1023' if operator.inputs else operator.example}"
     return make_command(operator.name, partial(_tiling, operator), params, _HELP, example)
 
 

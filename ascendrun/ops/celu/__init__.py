@@ -20,9 +20,9 @@ OPERATOR = Operator(
     inputs=(Input("x", files=("input_x", "x", "input"), generate=uniform(-2, 2)),),
     dtypes=(dtypes.float32, dtypes.float16, dtypes.bfloat16),
     attributes=(
-        Attribute("alpha1", 1.0, "Scales the negative branch."),
-        Attribute("alpha2", 1.0, "Divides x inside exp; above 0."),
-        Attribute("alpha3", 1.0, "Scales the positive branch."),
+        Attribute("alpha1", 1.0, "Scales the negative branch.", samples=(-0.5,)),
+        Attribute("alpha2", 1.0, "Divides x inside exp; above 0.", samples=(0.01, 3.0)),
+        Attribute("alpha3", 1.0, "Scales the positive branch.", samples=(1.7,)),
     ),
     kernels=(Kernel(kernel.celu, tiling.launch, describe=tiling.describe, replay=tiling.replay),),
     golden=golden,

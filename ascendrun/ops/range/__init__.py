@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from ascendrun.ops import Attribute, Kernel, Operator, Tolerance
+from ascendrun.ops import Attribute, Kernel, Operator, Sweep, Tolerance
 from ascendrun.ops.range import kernel, sequence, tiling
 from ascendrun.ops.range.golden import golden
 
@@ -12,9 +12,11 @@ OPERATOR = Operator(
     example="--start 2 --end 29 --step 3",
     inputs=(),
     attributes=(
-        Attribute("start", 0.0, "The first value.", file="input_start"),
+        Attribute("start", 0.0, "The first value.", file="input_start", samples=(-7.5,)),
         Attribute("end", None, "Where the values stop.", kind=float, required=True, file="input_end"),
-        Attribute("step", 1.0, "The distance between values; it may be negative.", file="input_step"),
+        Attribute(
+            "step", 1.0, "The distance between values; it may be negative.", file="input_step", samples=(-3.0, 0.1)
+        ),
     ),
     kernels=(
         Kernel(
@@ -31,5 +33,6 @@ OPERATOR = Operator(
     output=sequence.output,
     prepare=sequence.scalars_of,
     golden=golden,
+    sweep=Sweep(problem=sequence.of_length),
     tolerance=lambda case, golden: Tolerance(rtol=0, atol=0),
 )

@@ -1,6 +1,7 @@
 """Which sequence the options mean. All of it is worked out in float32, as the kernels see it."""
 
 import math
+from types import SimpleNamespace
 
 import numpy as np
 
@@ -46,6 +47,11 @@ def count_of(case: Case) -> int:
             f"the limit is {MAX_COUNT} (2 GiB)"
         )
     return max(math.ceil(steps), 1)  # the quotient can underflow, yet the start belongs to the range
+
+
+def of_length(extents: tuple[int, ...], attrs: SimpleNamespace) -> tuple[tuple[int, ...], dict[str, float]]:
+    """For `sweep`: an end half a step past the last value, so that rounding cannot change the count."""
+    return (), {"end": attrs.start + attrs.step * (extents[0] - 0.5)}
 
 
 def output(case: Case) -> Tensor:

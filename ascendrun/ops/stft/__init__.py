@@ -1,13 +1,13 @@
 """The short-time Fourier transform, as a matrix product on cube and vector cores together."""
 
 from ascendrun.dtypes import DType
-from ascendrun.ops import Attribute, Declaration, Export, Input, Kernel, Operator, uniform
+from ascendrun.ops import Attribute, Declaration, Export, Input, Kernel, Operator, Sweep, uniform
 from ascendrun.ops.add import declaration
 from ascendrun.ops.stft import kernel, launches, plot, problem
 from ascendrun.ops.stft.audio import read_audio
 from ascendrun.ops.stft.golden import golden, tolerance
 from ascendrun.ops.stft.plan import prepare
-from ascendrun.ops.stft.tiling import StftTiling
+from ascendrun.ops.stft.tiling import TILE_FRAMES, StftTiling
 
 
 def _declared(data: bytes) -> tuple[DType, None] | None:
@@ -28,8 +28,10 @@ OPERATOR = Operator(
         ),
     ),
     attributes=(
-        Attribute("nfft", 400, "Samples in a frame.", minimum=2, maximum=problem.MAX_NFFT),
-        Attribute("hop", 160, "Samples from one frame to the next.", minimum=1, maximum=problem.MAX_HOP),
+        Attribute("nfft", 400, "Samples in a frame.", minimum=2, maximum=problem.MAX_NFFT, samples=(7, 401, 1024)),
+        Attribute(
+            "hop", 160, "Samples from one frame to the next.", minimum=1, maximum=problem.MAX_HOP, samples=(13, 512)
+        ),
         Attribute("batch", None, "Split a flat input into this many signals.  [default: 1]", kind=int, minimum=1),
         Attribute("window", "none", "Periodic, or float32 weights.", choices=tuple(problem.WINDOWS), or_tensor=True),
         Attribute("win_length", None, "Samples in the window, if fewer than --nfft.", kind=int, minimum=1),
@@ -52,5 +54,6 @@ OPERATOR = Operator(
     tolerance=tolerance,
     declaration=Declaration(declaration.FILE, _declared, raw_only=True),
     summary=problem.summary,
+    sweep=Sweep(rank=2, problem=problem.of_frames, tile=TILE_FRAMES, max_size=1024),
     exports=(Export("plot", plot.render, "Draw the spectrogram in dB.", "FILE.png", plot.check),),
 )

@@ -1,5 +1,6 @@
 """Which transform the options mean. Each option means what it does in `torch.stft`."""
 
+from types import SimpleNamespace
 from typing import NamedTuple
 
 import numpy as np
@@ -57,6 +58,12 @@ def _batch_and_length(signal: Tensor, batch: int | None) -> tuple[int, int]:
     if signal.size % batch:
         raise BadInput(f"{signal.label} has {signal.size} samples, which --batch {batch} does not divide")
     return batch, signal.size // batch
+
+
+def of_frames(extents: tuple[int, ...], attrs: SimpleNamespace) -> tuple[tuple[int, ...], dict[str, int]]:
+    """For `sweep`: signals of that many frames, most with a few samples left over."""
+    batch, frames = extents
+    return (batch, (frames - 1) * attrs.hop + attrs.nfft + (frames - 1) % attrs.hop), {}
 
 
 def output(case: Case) -> Tensor:

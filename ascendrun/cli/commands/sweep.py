@@ -1,0 +1,176 @@
+"""`ascendrun sweep`: an operator on many awkward cases, with each failure shrunk to a command to paste."""
+
+import shlex
+from collections.abc import Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ascendrun.cli import options, terminal
+from ascendrun.cli.build import OperatorGroup, make_command
+from ascendrun.cli.findings import render
+from ascendrun.cli.reply import Reply, Status, plural
+from ascendrun.cli.summary import describe_comparison
+from ascendrun.errors import BadInput
+from ascendrun.host.files import check_outputs, write_files
+from ascendrun.host.sweep.campaign import Failure, Results, Scope, sweep
+from ascendrun.host.sweep.junit import Entry, junit_xml
+from ascendrun.host.sweep.trial import Outcome, Subject, Trial
+from ascendrun.host.workers import host_cores
+from ascendrun.ops import Operator
+from ascendrun.runtime import Report
+
+_HELP = "Run an operator on awkward sizes, types and chips, and shrink any failure."
+_MOST_CASES = 1_000_000
+_LONGEST_TIMEOUT = 86_400
+
+
+def _parse_shard(text: str) -> tuple[int, int]:
+    shard, _, shards = text.partition("/")
+    if not (shard.isdecimal() and shards.isdecimal() and 1 <= int(shard) <= int(shards)):
+        raise ValueError(f"'{text}' is not K/N with K from 1 to N, such as 2/4")
+    return int(shard), int(shards)
+
+
+def _parse_timeout(text: str) -> float:
+    if not 0 < float(text) <= _LONGEST_TIMEOUT:
+        raise ValueError(f"{text} is not a number of seconds above 0 and up to {_LONGEST_TIMEOUT}")
+    return float(text)
+
+
+_OPTIONS = (
+    click.Option(["--soc", "socs"], multiple=True, metavar="NAME", help="Only this chip. Repeatable."),
+    click.Option(["--blocks"], type=options.BLOCKS.type, metavar="N", help="Only this many cores."),
+    click.Option(["--cases"], type=click.IntRange(1, _MOST_CASES), metavar="N", help="How many, over all shards."),
+    click.Option(["--seed"], type=click.IntRange(0), default=0, metavar="N", help="Seed of the cases and their data."),
+    click.Option(["--jobs"], type=click.IntRange(1, 1024), metavar="N", help="Processes. By default one a host core."),
+    click.Option(["--shard"], type=_parse_shard, default="1/1", metavar="K/N", help="Run only the Kth of N parts."),
+    click.Option(["--timeout"], type=_parse_timeout, default="120", metavar="S", help="For each case.  [default: 120]"),
+    click.Option(["--junit"], type=options.OUTPUT_PATH, metavar="FILE", help="Write a JUnit XML report."),
+    *(option for option in options.LAUNCH if option.name in ("no_check", "strict", "ignore", "no_auto_sync")),
+)
+
+
+def _build(operator: Operator) -> click.Command:
+    params = [*options.operator_options(operator, "Only this element type."), *_OPTIONS]
+    help = f"{_HELP}\n\nAn option of the operator that is given is held fixed; the others are varied."
+    return make_command(operator.name, partial(_sweep, operator), params, help, f"sweep {operator.argument} --strict")
+
+
+def _sweep(operator: Operator, reply: Reply, /, junit: Path | None, **values: Any) -> None:
+    reply.facts["operator"] = operator.name
+    reply.owes_files = junit is not None
+    check_outputs([junit] if junit else [])
+    subject = Subject(operator, options.launch_options(values), values["seed"])
+    Report(subject.options.ignore)  # refuses a malformed rule
+    jobs = values["jobs"] or host_cores()
+    scope = Scope(options.settings(values), values["socs"], values["cases"], values["shard"], jobs, values["timeout"])
+    with reply.progress(f"sweep {operator.name}", "cases") as progress:
+        results = sweep(subject, scope, progress)
+
+    reply.status = Status[results.status.upper().replace("-", "_")]
+    _show_coverage(reply, subject, scope, results)
+    _show_failures(reply, subject, results)
+    if junit:
+        write_files({junit: [junit_xml(f"sweep.{operator.name}", _entries(subject, results))]})
+        reply.owes_files = False
+        reply.facts["junit"] = junit
+        reply.say("wrote", str(junit))
+
+
+def _show_coverage(reply: Reply, subject: Subject, scope: Scope, results: Results) -> None:
+    trials, outcomes = results.outcomes.keys(), results.outcomes.values()
+    passed = [outcome for outcome in outcomes if outcome.status == "ok"]
+    warned = sum(bool(outcome.findings) for outcome in passed)
+    silenced = sum(outcome.silenced for outcome in outcomes)
+    reply.facts.update(seed=subject.seed, shard=scope.shard, passed=len(passed), failed=len(trials) - len(passed))
+    reply.facts.update(warned=warned, silenced=silenced, refused=len(results.refusals))
+    reply.facts["cases"] = [_case_json(subject, trial) | {"status": o.status} for trial, o in results.outcomes.items()]
+
+    shard = " (shard {} of {})".format(*scope.shard) if scope.shard[1] > 1 else ""
+    reply.say("sweep", f"{subject.operator.name}, {plural(len(trials), 'case')}{shard}, seed {subject.seed}")
+    if trials:
+        fields = ["dtype", "soc", *(["kernel"] if len(subject.operator.kernels) > 1 else [])]
+        reply.say("", "; ".join(", ".join(dict.fromkeys(getattr(t, field) for t in trials)) for field in fields))
+    if results.refusals:
+        reply.say("refused", f"{len(results.refusals)} more, such as: {results.refusals[0]}")
+    notes = [f"{warned} with warnings, which --strict shows"] if warned else []
+    notes += [f"{plural(silenced, 'finding')} silenced"] if silenced else []
+    notes += [] if subject.options.check else ["checks off"]
+    reply.say("passed", "; ".join([f"{len(passed)} of {len(trials)}", *notes]), None if results.failures else "green")
+
+
+def _show_failures(reply: Reply, subject: Subject, results: Results) -> None:
+    reply.facts["failures"] = [_failure_json(subject, failure) for failure in results.failures]
+    reply.facts["findings"] = [each for failure in reply.facts["failures"] for each in failure["findings"]]
+    reply.facts["error"] = next((failure.outcome.error for failure in results.failures if failure.outcome.error), None)
+    for trials, smallest, outcome in results.failures:
+        for finding in outcome.findings:
+            terminal.draw(render(finding), err=True)
+        if outcome.error:
+            reply.problem(f"error: {outcome.error}")
+        reply.say("failed", f"{plural(len(trials), 'case')}: {_cause(outcome)}", "red", important=True)
+        for line in _mismatch_lines(outcome):
+            reply.say("", line, important=True)
+        reply.say("smallest", _command(subject, smallest), "red", important=True)
+
+
+def _cause(outcome: Outcome) -> str:
+    kinds = [finding.kind for finding in outcome.findings] if outcome.status == "fault" else []
+    return ", ".join(dict.fromkeys(kinds)) or ("timeout" if outcome.timed_out else outcome.status)
+
+
+def _mismatch_lines(outcome: Outcome) -> list[str]:
+    return describe_comparison(outcome.comparison, "the numpy reference") if outcome.comparison else []
+
+
+def _case_words(subject: Subject, trial: Trial) -> list[str]:
+    try:
+        settings, shape = subject.arguments(trial)
+    except BadInput as error:
+        raise BadInput(f"no case can be made of the sizes {list(trial.extents)}: {error}") from None
+    words = ["--shape", ",".join(map(str, shape))] if subject.operator.inputs else []
+    return words + options.as_arguments(subject.operator, settings)
+
+
+def _command(subject: Subject, trial: Trial) -> str:
+    checks = subject.options
+    flags = {"--strict": checks.strict, "--no-check": not checks.check, "--no-auto-sync": not checks.auto_sync}
+    words = ["ascendrun", *subject.operator.command, *_case_words(subject, trial), "--random", str(subject.seed)]
+    words += ["--verify", *(flag for flag, is_set in flags.items() if is_set)]
+    return shlex.join([*words, *(word for rule in checks.ignore for word in ("--ignore", rule))])
+
+
+def _case_json(subject: Subject, trial: Trial) -> dict[str, Any]:
+    settings, shape = subject.arguments(trial)
+    chosen = {"kernel": trial.kernel, "dtype": trial.dtype, "soc": trial.soc, "blocks": trial.blocks}
+    return chosen | {"shape": shape, "attributes": dict(settings.attributes)}
+
+
+def _failure_json(subject: Subject, failure: Failure) -> Mapping[str, Any]:
+    outcome = failure.outcome
+    return {
+        "status": outcome.status,
+        "count": len(failure.trials),
+        "smallest": _case_json(subject, failure.smallest),
+        "command": _command(subject, failure.smallest),
+        "error": outcome.error,
+        "findings": [finding.to_json() for finding in outcome.findings],
+        "verify": outcome.comparison and outcome.comparison.to_json(),
+    }
+
+
+def _entries(subject: Subject, results: Results) -> Sequence[Entry]:
+    smallest = {trial: failure.smallest for failure in results.failures for trial in failure.trials}
+    entries = []
+    for trial, outcome in results.outcomes.items():
+        lines = [*map(str, outcome.findings), *filter(None, [outcome.error]), *_mismatch_lines(outcome)]
+        if trial in smallest:
+            lines += [f"this case: {_command(subject, trial)}", f"smallest: {_command(subject, smallest[trial])}"]
+        entries.append(Entry(" ".join(_case_words(subject, trial)), outcome.seconds, outcome.status, "\n".join(lines)))
+    return entries
+
+
+COMMAND = OperatorGroup("sweep", _build, _HELP, "sweep add --strict --junit sweep.xml")

@@ -1,0 +1,42 @@
+"""A sweep as the JUnit XML that CI servers show."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+from xml.etree import ElementTree
+
+# XML cannot hold these, even as character references.
+_FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+class Entry(NamedTuple):
+    name: str
+    seconds: float
+    status: str = "ok"
+    details: str = ""  # its first line is the message
+
+
+def junit_xml(suite_name: str, entries: Sequence[Entry]) -> bytes:
+    root = ElementTree.Element("testsuites")
+    totals = {
+        "name": _text(suite_name),
+        "tests": str(len(entries)),
+        "failures": str(sum(entry.status != "ok" for entry in entries)),
+        "errors": "0",
+        "time": f"{sum(entry.seconds for entry in entries):.3f}",
+    }
+    suite = ElementTree.SubElement(root, "testsuite", totals)
+    for entry in entries:
+        names = {"classname": _text(suite_name), "name": _text(entry.name), "time": f"{entry.seconds:.3f}"}
+        case = ElementTree.SubElement(suite, "testcase", names)
+        if entry.status != "ok":
+            details = _text(entry.details)
+            failure = ElementTree.SubElement(case, "failure", type=entry.status, message=details.partition("\n")[0])
+            failure.text = details
+    ElementTree.indent(root)
+    document: bytes = ElementTree.tostring(root, encoding="utf-8", xml_declaration=True)
+    return document + b"\n"
+
+
+def _text(text: str) -> str:
+    return _FORBIDDEN.sub(lambda match: ascii(match[0])[1:-1], text)
