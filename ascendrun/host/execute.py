@@ -7,6 +7,7 @@ import numpy as np
 
 from ascendrun.device.observer import Listener
 from ascendrun.dtypes import Array, DType, from_numpy, uint8
+from ascendrun.errors import BadInput
 from ascendrun.host.plan import Plan
 from ascendrun.lang import GlobalAddress, Struct
 from ascendrun.ops import Launch
@@ -53,7 +54,7 @@ def execute(
             elif launch.tiling is not None:
                 arguments.append(launch.tiling)
             try:
-                plan.kernel.entry[launch.blocks, stream](*arguments, *launch.args)
+                _entry_for(plan, launch)[launch.blocks, stream](*arguments, *launch.args)
                 runtime.synchronize(stream)
             except LaunchFailed:
                 return Result(None, runtime.report)
@@ -61,6 +62,15 @@ def execute(
         data = runtime.map_to_host(output, plan.output.nbytes)
         runtime.destroy_stream(stream)
     return Result(data.view(plan.output.dtype.numpy).reshape(plan.output.shape), runtime.report)
+
+
+def _entry_for(plan: Plan, launch: Launch) -> Any:
+    entry = plan.kernel.entry
+    if launch.tiling_key is None and not launch.template_args:
+        return entry
+    if not hasattr(entry, "variant"):
+        raise BadInput("tiling_key and template_args are for C++ kernels; give a Python kernel args instead")
+    return entry.variant(launch.tiling_key, launch.template_args)
 
 
 def _device_arrays(plan: Plan, inputs: Sequence[Array]) -> Mapping[str, Array]:

@@ -62,7 +62,7 @@ class _Worker:
                 return Answer(self.position, self.pipe.recv(), seconds)
             except (EOFError, OSError):
                 self.process.join(1)
-                return Answer(self.position, Lost(_ending(self.process.exitcode)), seconds)
+                return Answer(self.position, Lost(describe_ending(self.process.exitcode)), seconds)
         if seconds >= self.limit:
             return Answer(self.position, Lost(f"still running after {self.limit:.3g} s", timed_out=True), seconds)
         return None
@@ -110,7 +110,7 @@ class Workers:
                 yield answer
 
 
-def _ending(exit_code: int | None) -> str:
+def describe_ending(exit_code: int | None) -> str:
     if exit_code is not None and exit_code < 0:
         return f"the process was ended by signal {-exit_code} ({signal.strsignal(-exit_code)})"
     return f"the process exited with status {exit_code}"

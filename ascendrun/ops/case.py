@@ -62,6 +62,8 @@ class Launch(NamedTuple):
     tiling: Struct | None = None
     workspace_bytes: int | None = None
     args: tuple[Any, ...] = ()
+    tiling_key: int | None = None  # for a C++ kernel: what TILING_KEY_IS sees
+    template_args: tuple[Any, ...] = ()  # for a C++ kernel whose entry is a template
 
 
 class Share(NamedTuple):

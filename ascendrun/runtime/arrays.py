@@ -1,7 +1,7 @@
 """Launching a kernel on the host's own arrays: copy in, launch, copy back in place."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +16,9 @@ from ascendrun.dtypes import Array
 from ascendrun.errors import BadInput
 from ascendrun.runtime.acl import LaunchFailed, Runtime
 from ascendrun.runtime.report import Report
+
+# A kernel of the device, or a function that launches one given the runtime, the blocks and the arguments.
+Launchable = Kernel | Callable[[Runtime, int, Sequence[Any]], None]
 
 
 class Unwritten(NamedTuple):
@@ -76,7 +79,7 @@ class _Operand(NamedTuple):
 
 def launch_on_arrays(
     runtime: Runtime,
-    kernel: Kernel,
+    kernel: Launchable,
     blocks: int,
     args: Sequence[Any],
     names: Sequence[str] = (),
@@ -109,7 +112,10 @@ def launch_on_arrays(
         for position, arg in enumerate(args):
             if isinstance(arg, Workspace):
                 values[position] = allocate(arg.nbytes, labels[position])
-        runtime.launch(kernel, blocks, values)
+        if isinstance(kernel, Kernel):
+            runtime.launch(kernel, blocks, values)
+        else:
+            kernel(runtime, blocks, values)
         results = [_result(runtime, values[operand.position], operand, site) for operand in operands]
         for operand, result in zip(operands, results, strict=True):
             if operand.array.flags.writeable:
@@ -159,7 +165,7 @@ def _result(runtime: Runtime, address: GlobalAddress, operand: _Operand, site: S
 
 
 def checked_launch(
-    runtime: Runtime, kernel: Kernel, blocks: int, args: Sequence[Any], names: Sequence[str], site: Site
+    runtime: Runtime, kernel: Launchable, blocks: int, args: Sequence[Any], names: Sequence[str], site: Site
 ) -> Report:
     """`launch_on_arrays` for a caller in Python: a failed report is raised, with its findings as the message."""
     try:
@@ -171,7 +177,7 @@ def checked_launch(
     return runtime.report
 
 
-def launch_with_defaults(kernel: Kernel, names: Sequence[str], blocks: int, *args: Any) -> Report:
+def launch_with_defaults(kernel: Launchable, names: Sequence[str], blocks: int, *args: Any) -> Report:
     return checked_launch(Runtime(DEFAULT_SOC), kernel, blocks, args, names, calling_site())
 
 

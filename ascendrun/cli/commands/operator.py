@@ -1,5 +1,7 @@
 """`ascendrun add` and its kin: the command that runs an operator on files."""
 
+import sys
+from contextlib import redirect_stdout
 from functools import partial
 from typing import Any
 
@@ -12,9 +14,11 @@ from ascendrun.cli.findings import show_report
 from ascendrun.cli.reply import Reply, Status, plural
 from ascendrun.cli.summary import show_comparison, show_plan
 from ascendrun.errors import BadInput
-from ascendrun.host.execute import execute
+from ascendrun.host.execute import Result, execute
 from ascendrun.host.program import Files, Program
+from ascendrun.lang import JitFunction
 from ascendrun.ops import Operator
+from ascendrun.runtime import Options
 
 _EXPORT_PREFIX = "export_"
 
@@ -84,8 +88,7 @@ def _run(operator: Operator, reply: Reply, /, **values: Any) -> None:
     show_plan(reply, "launch", program.plan)
 
     launch_options = options.launch_options(values)
-    with reply.progress(operator.name) as progress:
-        output, report = execute(program.plan, program.inputs, launch_options, progress)
+    output, report = _execute(reply, program, launch_options)
     show_report(reply, report, launch_options)
     if output is None:
         reply.status = Status.FAULT
@@ -96,6 +99,17 @@ def _run(operator: Operator, reply: Reply, /, **values: Any) -> None:
     _show_outputs(reply, program)
     if values["verify"] or files.golden:
         show_comparison(reply, program.compare(output), str(files.golden or "the numpy reference"))
+
+
+def _execute(reply: Reply, program: Program, launch_options: Options) -> Result:
+    """Under `--json`, what the kernel prints goes to stderr."""
+    plan = program.plan
+    if not isinstance(plan.kernel.entry, JitFunction):
+        from ascendrun.host.isolation import execute_in_child
+
+        return execute_in_child(plan, program.inputs, launch_options, 2 if reply.as_json else 1)
+    with reply.progress(plan.operator.name) as progress, redirect_stdout(sys.stderr if reply.as_json else sys.stdout):
+        return execute(plan, program.inputs, launch_options, progress)
 
 
 def _show_inputs(reply: Reply, program: Program) -> None:

@@ -54,6 +54,7 @@ OPERATOR = Operator(
     tolerance=tolerance,
     declaration=Declaration(declaration.FILE, _declared, raw_only=True),
     summary=problem.summary,
-    sweep=Sweep(rank=2, problem=problem.of_frames, tile=TILE_FRAMES, max_size=1024),
+    # Only the cube of A2 chips is simulated.
+    sweep=Sweep(rank=2, problem=problem.of_frames, tile=TILE_FRAMES, max_size=1024, socs=("910B1", "910B4")),
     exports=(Export("plot", plot.render, "Draw the spectrogram in dB.", "FILE.png", plot.check),),
 )

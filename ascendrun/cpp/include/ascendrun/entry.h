@@ -1,0 +1,104 @@
+// What a kernel with no main() gets from the vendor's operator framework. entry.py puts it in front of the source.
+#pragma once
+#include <cstring>
+
+#include "../kernel_operator.h"
+
+namespace ascendrun {
+namespace {
+
+// The struct's size in Python, then room for its size here if that differs.
+uint64_t* struct_bytes = nullptr;
+bool selects_kernel_type = false;
+
+template <typename T>
+void check_struct()
+{
+    if (struct_bytes[0] && struct_bytes[0] != sizeof(T)) {
+        struct_bytes[1] = sizeof(T);
+        throw Unwind{};
+    }
+}
+
+// An argument in global memory. A parameter takes its address or, for a struct, its value.
+struct InMemory {
+    uint64_t address;
+    template <typename T>
+    operator T() const
+    {
+        if constexpr (std::is_pointer_v<T>) {
+            return reinterpret_cast<T>(address);
+        } else {
+            check_struct<T>();
+            T value;
+            std::memcpy(&value, reinterpret_cast<const void*>(address), sizeof value);
+            return value;
+        }
+    }
+};
+
+struct Address {
+    uint64_t address;
+    template <typename T> operator T*() const { return reinterpret_cast<T*>(address); }
+};
+
+double as_double(uint64_t bits)
+{
+    double value;
+    std::memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+}  // namespace
+}  // namespace ascendrun
+
+namespace AscendC {
+// The launch passes the user's part alone.
+inline GM_ADDR GetUserWorkspace(GM_ADDR workspace) { return workspace; }
+}  // namespace AscendC
+
+#undef GET_TILING_DATA_WITH_STRUCT
+#define GET_TILING_DATA_WITH_STRUCT(Struct, name, address) \
+    ::ascendrun::check_struct<Struct>();                   \
+    Struct name = ::ascendrun::read_tiling<Struct>(address)
+#define GET_TILING_DATA_PTR_WITH_STRUCT(Struct, name, address)  \
+    GET_TILING_DATA_WITH_STRUCT(Struct, name##_value, address); \
+    const Struct* name = &name##_value
+#define GET_TILING_DATA_MEMBER(Struct, member, name, address)   \
+    GET_TILING_DATA_WITH_STRUCT(Struct, name##_whole, address); \
+    auto& name = name##_whole.member
+#define COPY_TILING_WITH_STRUCT(Struct, source, name)              \
+    Struct name##_value;                                           \
+    std::memcpy(&name##_value, &(source), sizeof(Struct)); \
+    const Struct* name = &name##_value
+#define COPY_TILING_WITH_ARRAY(Element, count, source, name)     \
+    Element name##_value[count];                                 \
+    std::memcpy(name##_value, (source), sizeof name##_value); \
+    const Element(*name)[count] = &name##_value
+#define REGISTER_NONE_TILING static_assert(true)
+
+// Each key has a build of its own, as with the vendor's compiler, so `if constexpr` can ask for it.
+#ifdef TILING_KEY_VAR
+#undef TILING_KEY_IS
+#define TILING_KEY_IS(key) (TILING_KEY_VAR == (key))
+#endif
+
+// These list the builds that the vendor's compiler makes. Here the launch names its template arguments.
+#define ASCENDC_TPL_ARGS_DECL(...) static_assert(true)
+#define ASCENDC_TPL_SEL(...) \
+    static const bool ascendrun_selections = ::ascendrun::selects_kernel_type = std::strstr(#__VA_ARGS__, "KERNEL_TYPE_SEL")
+
+// For ORIG_DTYPE_X, with the numbers of the vendor's DataType.
+#define DT_FLOAT 0
+#define DT_FLOAT16 1
+#define DT_INT8 2
+#define DT_INT32 3
+#define DT_UINT8 4
+#define DT_INT16 6
+#define DT_UINT16 7
+#define DT_UINT32 8
+#define DT_INT64 9
+#define DT_UINT64 10
+#define DT_DOUBLE 11
+#define DT_BOOL 12
+#define DT_BF16 27

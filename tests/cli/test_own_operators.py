@@ -1,0 +1,53 @@
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+REFERENCE = ROOT.parent / "shared/reference/add_kernel.cpp"
+
+
+def shell(command, **env):
+    env = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"} | env
+    return subprocess.run(command, shell=True, env=env, stdout=-1, stderr=subprocess.STDOUT, text=True, timeout=300)
+
+
+def test_the_tutorial(workdir):
+    steps = re.findall(r"^\$ (.*)\n((?:[^$`].*\n)*)", (ROOT / "docs/your-operator.md").read_text(), re.MULTILINE)
+    assert len(steps) == 8
+    for command, shown in steps:
+        result = shell(command)
+        assert result.returncode == (3 if "exits 3" in command else 0), result.stdout
+        assert all(line in result.stdout for line in shown.splitlines()), result.stdout
+
+
+def test_the_ci_script_sweeps_both_softmaxes(workdir):
+    result = shell(f"{ROOT}/examples/ci/sweep.sh {ROOT}/examples/softmax {ROOT}/examples/softmax_cpp", CASES="4")
+    assert result.returncode == 0 and result.stdout.count("4 of 4") == 2, result.stdout
+    assert sorted(os.listdir("reports")) == ["softmax.xml", "softmax_cpp.xml"]
+    assert shell(f"{ROOT}/examples/ci/sweep.sh missing").returncode == 2
+
+
+def test_the_cpp_template_works_and_its_segfault_is_a_finding(cli, cli_json):
+    cli("new scale --cpp")
+    assert "3 passed" in shell("pytest -q scale").stdout
+    source = Path("scale/kernel.cpp")
+    source.write_text(source.read_text().replace("TPipe pipe;", "TPipe pipe; *(volatile int*)8 = 1;"))
+    for command in ("op scale --shape 8 --random 0", "sweep scale --cases 1 --dtype fp32 --soc 910B1 --blocks 1"):
+        assert [each["kind"] for each in cli_json(command, code=3)["findings"]] == ["crash"]
+
+
+@pytest.mark.skipif(not REFERENCE.exists(), reason="the vendor's add kernel is not beside this checkout")
+def test_the_vendors_add_kernel_sweeps(cli_json):
+    Path("vendor_add.py").write_text(f"""
+from ascendrun import CppKernel
+from ascendrun.ops import Input, Kernel, Operator
+from ascendrun.ops.add.padded_tiling import launch
+
+KERNEL = Kernel(CppKernel({str(REFERENCE)!r}, "add"), launch)
+OPERATOR = Operator("vendor_add", [Input("x1"), Input("x2")], [KERNEL], lambda case, x1, x2: x1 + x2)
+""")
+    assert cli_json("sweep vendor_add.py --cases 8 --soc 910B1")["passed"] == 8
