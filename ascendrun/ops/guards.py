@@ -49,14 +49,15 @@ def guarded(operator: Operator, file: str) -> Operator:
     guard.attributes(operator.attributes)
     guard.require(isinstance(operator.declaration, Declaration | None), "declaration must be a Declaration")
     guard.require(operator.golden is not None, "golden is missing")
-    return guard.functions(
+    checked: Operator = guard.functions(
         operator,
         golden=_numbers,
         output=_tensor,
         prepare=_arrays_by_name,
         tolerance=_an(Tolerance),
         summary=_an(str),
-    )._replace(
+    )
+    return checked._replace(
         inputs=[guard.input(spec) for spec in operator.inputs],
         kernels=[guard.kernel(kernel, operator) for kernel in operator.kernels],
         exports=[guard.functions(export, render=_an(bytes), check=None) for export in operator.exports],

@@ -69,7 +69,7 @@ template <int MODE> __global__ __aicore__ void facts(GM_ADDR y, GM_ADDR workspac
     auto* out = (__gm__ DTYPE_Y*)y;
     if constexpr (TILING_KEY_IS(3)) out[0] = MODE;
     out[1] = b; out[2] = ORIG_DTYPE_Y == DT_INT16; out[3] = BIAS + extra * 2;
-    out[4] = AscendC::GetUserWorkspace(workspace) != nullptr;
+    out[4] = (AscendC::GetUserWorkspace(workspace) - workspace) >> 20;
 }
 """
 
@@ -84,7 +84,7 @@ def test_a_cpp_kernel_gets_its_key_types_and_struct(tmp_path):
     (tmp_path / "k.cpp").write_text(CPP)
     kernel = ascendrun.CppKernel(tmp_path / "k.cpp", "facts", defines={"BIAS": 40}).variant(3, [7])
     y = np.zeros(5, np.int16)
-    kernel[1](y, ascendrun.workspace(8), Pair(b=5), 1.5)
-    assert y.tolist() == [7, 5, 1, 43, 1]
+    kernel[1](y, ascendrun.workspace(17 << 20), Pair(b=5), 1.5)
+    assert y.tolist() == [7, 5, 1, 43, 16]
     with pytest.raises(ascendrun.BadInput, match="4 bytes in Python, but 8 in"):
         kernel[1](y, None, One(), 0.0)

@@ -22,7 +22,7 @@ _LEAST_LIMIT_SECONDS = 2.0
 class Scope(NamedTuple):
     pinned: Settings
     socs: Sequence[str]
-    count: int | None
+    cases: int | None
     shard: tuple[int, int]  # the first of N is (1, N)
     jobs: int
     timeout: float
@@ -53,7 +53,7 @@ def sweep(subject: Subject, scope: Scope, progress: Progress | None = None) -> R
         runner = _Runner(subject, workers)
         cases = Cases(subject, scope.pinned, scope.socs, runner.measure)
         shard, shards = scope.shard
-        trials = cases.choose(scope.count)[shard - 1 :: shards]
+        trials = cases.choose(scope.cases)[shard - 1 :: shards]
         outcomes = dict(zip(trials, runner.run(trials, progress), strict=True))
         groups: dict[Hashable, list[Trial]] = {}
         for trial, outcome in outcomes.items():

@@ -93,7 +93,7 @@ class Cases:
 
     def _random(self) -> Trial:
         def up_to(most: int) -> int:
-            return round(max(most, 1) ** self._rng.random())  # small sizes as likely as large ones
+            return round(math.pow(max(most, 1), self._rng.random()))  # small sizes as likely as large ones
 
         setup = self._rng.choice([*self._main, *self._mixed, *self._mixed])
         scales, room = self.scales[setup], self.subject.operator.sweep.max_size

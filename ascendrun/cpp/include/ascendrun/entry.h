@@ -52,11 +52,6 @@ double as_double(uint64_t bits)
 }  // namespace
 }  // namespace ascendrun
 
-namespace AscendC {
-// The launch passes the user's part alone.
-inline GM_ADDR GetUserWorkspace(GM_ADDR workspace) { return workspace; }
-}  // namespace AscendC
-
 #undef GET_TILING_DATA_WITH_STRUCT
 #define GET_TILING_DATA_WITH_STRUCT(Struct, name, address) \
     ::ascendrun::check_struct<Struct>();                   \
