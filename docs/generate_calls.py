@@ -29,7 +29,7 @@ INTRODUCTION = """# Supported calls
 
 Generated from the instruction table by `make docs`. Each call works from C++ and from Python. A valid Ascend C name
 or form that is not simulated ends the run with exit code 4 and is named; that includes the Matmul object, the
-softmax, norm and quantisation libraries, and most of the 950's cube core. Tensors, queues and pools are described in
+softmax and norm libraries, and most of the 950's cube core. Tensors, queues and pools are described in
 [Writing kernels](kernels.md).
 
 Types are those of the call's first operand. A dash means that it has none, takes any, or has a rule of its own, which

@@ -42,6 +42,7 @@ def declare_call(name: str, call: Call) -> Iterator[str]:
     seen = set()
     for overload in call.overloads:
         given = [param for param in overload.params if not overload.is_template_argument(param)]
+        given = [param for param in given if param.ctype.kind != "noted"]
         kinds = [each.kind for each in template_parameters(overload)]
         # A default of None has no C++ value, so a shorter overload stands for it.
         for count in [*(i for i, param in enumerate(given) if param.default is None), len(given)]:
@@ -112,6 +113,8 @@ class _Function:
         ctype, name, overload = param.ctype, _variable(param), self._overload
         if ctype.kind == "type":
             return f"::ascendrun::TypeOf<{ctype.letter}>{{}}"
+        if ctype.kind == "noted":  # the shape that the kernel set on the tensor whose name is the spelling
+            return f"{ctype.spelling}_.GetShapeInfo()"
         if overload.is_template_argument(param):
             return template_parameter(overload, param).name + "::value" * (ctype.spelling in TAG_ENUMS)
         if all(other is not param for other in self._given):
@@ -137,8 +140,10 @@ def _result(ctype: CType | None, sent: str) -> tuple[str, str]:
 def declare_query(query: HostQuery, number: int) -> str:
     inputs = "".join(f", {camel_case(name)}" for name, _ in query.inputs)
     result = f"::ascendrun::Array<uint32_t, {len(query.outputs)}>" if query.outputs else "uint32_t"
+    result = query.tiling.__name__ if query.tiling else result
     asked = f'::ascendrun::host_call<{result}>("query", site, ::ascendrun::Text{{"{query.name}"}}, {number}{inputs})'
     given = "".join(f"{camel_case(name)} = answer.items[{index}]; " for index, name in enumerate(query.outputs))
-    ending = "return true; " if query.reports_success else "" if query.outputs else "return answer; "
+    given = "tiling = answer; " if query.tiling else given
+    ending = "return true; " if query.reports_success else "" if given else "return answer; "
     head = query.declaration.removesuffix(")") + f", {_SITE})"
     return f"inline {head} {{ const auto answer = {asked}; {given}{ending}}}"

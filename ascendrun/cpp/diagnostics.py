@@ -19,6 +19,7 @@ _UNKNOWN_NAME = re.compile(
     r"|no template named|no type named|is not a |expected|no arguments to|incomplete type|type specifier is required"
 )
 _OUR_NAMESPACES = re.compile(r"\b(AscendC|ascendrun|platform_ascendc|ge|matmul)\b")
+_TILING_FIELD = re.compile(r"(?=.*\bAscendC::(\w+Tiling)').*no member named '(\w+)'")
 _NO_OVERLOAD = re.compile(r"no matching (?:member )?function for call to '(?:\w+::)*(\w+)")
 
 
@@ -79,6 +80,9 @@ def _unsupported_names(errors: Sequence[_Error], translations: Sequence[Translat
     }
     found: dict[str, _Error] = {}
     for error in errors:
+        if field := _TILING_FIELD.match(error.text):  # our tiling structs hold only what the calls need
+            found.setdefault(f"{field[1]}::{field[2]}", error)
+            continue
         is_users_class = "no member named" in error.text and not _OUR_NAMESPACES.search(error.text)
         if is_users_class or not _UNKNOWN_NAME.search(error.text):
             continue

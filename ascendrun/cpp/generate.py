@@ -17,7 +17,8 @@ from ascendrun.cpp.type_declarations import (
     value_fields,
 )
 from ascendrun.device import isa
-from ascendrun.device.isa.library.queries import QUERIES
+from ascendrun.device.isa.library.formats import DataFormat
+from ascendrun.device.isa.library.queries import QUERIES, TILINGS
 from ascendrun.device.isa.parameters import API_TYPES, CType, Params, ctype_of, fields_of
 from ascendrun.device.isa.table import CALLS, Call, Overload
 
@@ -56,7 +57,7 @@ class Generator:
         self._names = set(self._text.split())
         self._calls = {name: calls for name, calls in calls_by_cpp_name().items() if name in self._names}
         self._designated = set(re.findall(r"[{,] \. (\w+) [={]", self._text))
-        self._declared: set[type] = set(DEVICE_ENUMS)
+        self._declared: set[type] = {*DEVICE_ENUMS, DataFormat}  # shape.h has that one
 
     def fill(self, gap: str) -> str:
         """The text for a gap. It is one line, so that the lines after it keep their numbers."""
@@ -89,8 +90,11 @@ class Generator:
         yield from (f"using AscendC::{name};" for name in self._calls if name[0].islower() or name in _GLOBAL_CALLS)
 
     def queries(self) -> Iterator[str]:
+        for tiling in TILINGS:
+            yield from self._type(tiling) if tiling.__name__ in self._names else ()
         for name in sorted(self._names & set(QUERIES)):
             for number, query in enumerate(QUERIES[name]):
+                yield from self._type(query.tiling) if query.tiling else ()
                 for _, ctype in query.inputs:
                     yield from self._types_in(ctype)
                 yield f"namespace AscendC {{ {declare_query(query, number)} }}"
@@ -112,6 +116,9 @@ class Generator:
             yield from self._types_in(ctype)
         declaration = declare_struct(struct, self._rival_lengths(struct), self._is_aggregate(struct))
         yield f"namespace AscendC {{ {declaration} }}"
+        if struct in TILINGS:  # host and kernel know it under four names
+            alias = f"using ::AscendC::{struct.__name__};"
+            yield f"{alias} namespace optiling {{ {alias} }} namespace AscendC::tiling {{ {alias} }}"
 
     def _rival_lengths(self, struct: type) -> set[int]:
         lengths = set()

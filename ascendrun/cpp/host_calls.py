@@ -185,6 +185,8 @@ class HostCalls:
         query, soc = QUERIES[name][number], self._runtime.soc
         inputs = zip((ctype for _, ctype in query.inputs), sent, strict=True)
         answer = query.function(*(soc if c.kind == "platform" else as_parameter(c, value) for c, value in inputs))
+        if query.tiling:
+            return answer.to_bytes()
         return (answer,) if query.outputs and not isinstance(answer, tuple) else answer
 
     def tiling_does_not_fit(self, site: Site, size: int, room: int) -> None:

@@ -107,6 +107,21 @@ def trans_data_to_5hd(dst_or_list: Any, src_or_list: Any, params: Any) -> None:
     _row("trans_data_to_5hd", dtype, dst_or_list, src_or_list, params)
 
 
+def quant(
+    dst: Any,
+    src: Any,
+    scale: Any,
+    offset: Any,
+    count: Any = None,
+    temp_buffer: Any = None,
+    reuse_source: bool = False,
+    config: Any = None,
+) -> None:
+    given = {"scale": scale, "offset": offset, "count": count, "temp_buffer": temp_buffer, "config": config}
+    options = {name: value for name, value in given.items() if value is not None}
+    _row("quant", dst, src, is_reuse_source=reuse_source, **options)
+
+
 def library_function(call: Call, operands: str) -> Callable[..., None]:
     """A call of `asc.adv`. It takes its count before its scratch, and either may be None."""
     names = [*operands.split(), "temp_buffer", "is_reuse_source"]

@@ -103,6 +103,10 @@ def language(name: str) -> Any:
 
 @cache
 def library(name: str) -> Any:
+    if name == "quant":
+        return calls.quant
+    if name == "QuantConfig":
+        return _from_table("AscendQuantConfig")
     found = (isa.find(f"adv_{name}") or isa.find(name)) if name in exported.LIBRARY else None
     if found is None:
         return _not_simulated("asc.adv", name, exported.LIBRARY)

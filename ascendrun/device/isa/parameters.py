@@ -25,6 +25,7 @@ class CType(NamedTuple):
     letter: str = ""  # the template parameter that names its element type
     element: "CType | None" = None  # of an array
     length: int = 0  # of an array; 0 if the caller decides
+    may_be_unbound: bool = False  # a local tensor that the call may ignore; it then arrives as None
 
 
 _INTEGERS = (int, np.integer, np.bool_)
@@ -135,7 +136,7 @@ def as_c_value(name: str, ctype: CType, value: Any, violations: list[Violation])
             violations.append(Violation("illegal-operand", message, "split the call into smaller ones", "warning"))
         return wrapped
     if isinstance(value, Tensor) and ctype.kind == "local":
-        return origin_of(value)
+        return getattr(value, "origin", None) if ctype.may_be_unbound else origin_of(value)
     if ctype.element is not None:
         return [as_c_value(name, ctype.element, item, violations) for item in value]
     if ctype.kind == "struct":
@@ -154,7 +155,7 @@ _OWN_KEYS = frozenset({int, bool, DType})
 def freeze(value: Any) -> Hashable:
     """A key that is equal for arguments which decode alike."""
     if isinstance(value, Tensor):
-        origin: Tensor = origin_of(value)
+        origin: Tensor | None = getattr(value, "origin", None) if isinstance(value, LocalTensor) else origin_of(value)
         return origin
     if isinstance(value, Params):
         return tuple([item if type(item) in _OWN_KEYS else freeze(item) for item in vars(value).values()])

@@ -52,7 +52,7 @@ class MrgSortSrcList(Params):
     src4: _List = None
 
 
-def _ranks(scores: Array) -> Array:
+def sort_keys(scores: Array) -> Array:
     """Keys that ascend as the scores descend."""
     return np.nan_to_num(-scores.astype(np.float64), copy=False, nan=-np.inf)
 
@@ -83,7 +83,7 @@ def sort_runs(dst: LocalTensor, scores: LocalTensor, indices: LocalTensor, runs:
     for role, tensor in (("the scores", scores), ("the indices", indices)):
         tensor.require_memory(role, "UB")
         sources.append(tensor.strided((runs, length), (length * tensor.dtype.itemsize, tensor.dtype.itemsize)))
-    return _in_order(dst, sources, lambda rows: _ranks(rows[0]).argsort(axis=1, kind="stable"), runs * length)
+    return _in_order(dst, sources, lambda rows: sort_keys(rows[0]).argsort(axis=1, kind="stable"), runs * length)
 
 
 @instruction("Sort32", types=on(FLOATS))
@@ -94,7 +94,7 @@ def sort32(core: Core, dst: LocalT, src0: LocalT, src1: Indices, repeat_time: I3
 
 def _merge_order(lists: Sequence[Array]) -> Array:
     """A merge sees only the heads, so in an unsorted list a record waits behind the lowest score before it."""
-    ranks = [np.maximum.accumulate(_ranks(scores), axis=1) for scores in lists]
+    ranks = [np.maximum.accumulate(sort_keys(scores), axis=1) for scores in lists]
     return np.concatenate(ranks, axis=1).argsort(axis=1, kind="stable")
 
 

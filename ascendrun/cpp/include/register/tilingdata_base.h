@@ -21,6 +21,8 @@ struct TilingClass {
 
 }  // namespace ascendrun
 
+namespace optiling {}
+
 #define BEGIN_TILING_DATA_DEF(Name) struct Name : ::ascendrun::TilingClass<Name> {
 #define END_TILING_DATA_DEF }
 

@@ -127,7 +127,8 @@ def _overlaps(name: str, effects: Sequence[Effect], in_place: bool) -> Iterator[
             dst = effect.dst
             if dst is None or not _share_bytes(dst, source):
                 continue
-            if (dst.low, dst.high) != (source.low, source.high):
+            narrows = in_place and dst.size == source.size and dst.dtype.itemsize < source.dtype.itemsize
+            if dst.low != source.low or (dst.high != source.high and not narrows):
                 yield Violation("overlap", f"a source of {name} partly overlaps its destination", _HELP)
             elif not in_place:
                 yield in_place_warning(name)

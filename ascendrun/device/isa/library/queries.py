@@ -1,9 +1,10 @@
-"""The table of the host's scratch-size queries, which C++ finds in tiling/tiling_api.h.
+"""The table of the host's scratch-size and tiling queries, which C++ finds in tiling/tiling_api.h.
 
 A row is a plain function. Its annotations give the C++ types of its inputs, and it returns one uint32_t for
-each of its `outputs`. The figures are those of A2.
+each of its `outputs`, or a tiling struct. The figures are those of A2.
 """
 
+from array import array
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import wraps
@@ -12,7 +13,7 @@ from math import prod
 from typing import Annotated, Any
 
 from ascendrun.device.isa.library.scratch import Factors, Need
-from ascendrun.device.isa.parameters import U32, CType, camel_case, ctype_of
+from ascendrun.device.isa.parameters import API_TYPES, U32, CType, Params, camel_case, ctype_of
 from ascendrun.device.isa.table import Body
 from ascendrun.device.soc import Soc
 from ascendrun.errors import BadInput
@@ -23,9 +24,29 @@ Platform = Annotated[Soc, CType("platform", "const platform_ascendc::PlatformAsc
 # A type crosses as its number in ge::DataType.
 TypeNumber = Annotated[int, ctype_of(U32)._replace(spelling="TensorDataType")]
 _TYPE_SIZES = {0: 4, 1: 2, 2: 1, 3: 4, 4: 1, 6: 2, 7: 2, 8: 4, 9: 8, 10: 8, 27: 2}
+HALF_NUMBER = 1
 
 MAX_MIN = ("max_value", "min_value")
 FACTOR = ("max_live_node_count", "extra_buffer")
+
+
+class Tiling(Params):
+    """What a host query works out for a library call, in 32-bit words.
+
+    It has the size of the vendor's struct, but only the fields that the simulated call needs.
+    """
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        TILINGS.append(cls)
+
+    def to_bytes(self) -> bytes:
+        fields = [value if isinstance(value, Sequence) else [value] for value in vars(self).values()]
+        return array("I", [word % (1 << 32) for field in fields for word in field]).tobytes()
+
+
+del API_TYPES["Tiling"]  # only its subclasses are part of the API
+TILINGS: list[type[Tiling]] = []
 
 
 @dataclass(frozen=True)
@@ -43,11 +64,18 @@ class HostQuery:
         return [(p.name, ctype_of(p.annotation)) for p in signature(self.function).parameters.values()]
 
     @property
+    def tiling(self) -> type[Tiling] | None:
+        """The struct that it fills, which C++ takes last."""
+        returned = signature(self.function).return_annotation
+        return returned if returned in TILINGS else None
+
+    @property
     def declaration(self) -> str:
         inputs = [f"{ctype.spelling} {camel_case(name)}" for name, ctype in self.inputs]
         at = len(inputs) - self.inputs_after_outputs
         params = [*inputs[:at], *(f"uint32_t& {camel_case(name)}" for name in self.outputs), *inputs[at:]]
-        returns = "bool" if self.reports_success else "void" if self.outputs else "uint32_t"
+        params += [f"{self.tiling.__name__}& tiling"] if self.tiling else []
+        returns = "bool" if self.reports_success else "void" if self.outputs or self.tiling else "uint32_t"
         return f"{returns} {self.name}({', '.join(params)})"
 
 
@@ -81,6 +109,17 @@ def elements_of(shape: Sequence[int]) -> int:
     if any(length < 0 for length in shape):
         raise BadInput(f"a scratch-size query got the shape {list(shape)}, which has a negative length")
     return prod(shape)
+
+
+def lengths_of(name: str, shape: Sequence[int], rank: int) -> Sequence[int]:
+    if len(shape) != rank or min(shape) < 1:
+        raise BadInput(f"{name} takes a shape of {rank} positive lengths, not {list(shape)}")
+    return shape
+
+
+def require_type_size(name: str, type_size: int) -> None:
+    if type_size not in (2, 4):
+        raise BadInput(f"{name} takes a type size of 2 or 4 bytes, not {type_size}")
 
 
 def size_of_type(number: int) -> int:

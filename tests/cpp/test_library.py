@@ -1,0 +1,26 @@
+"""The library's host side: tiling classes, tiling queries, and shapes that only C++ tensors carry."""
+
+
+def test_a_tiling_class_is_saved_as_the_plain_struct(compiler, scene):
+    run = scene("library", "tiling_class")
+    assert run.printed.splitlines() == ["124", "1 70000 6", "-1 10 11 12 13 14 15 -1 -1 16"]
+    assert run.findings == []
+
+
+def test_saving_to_a_short_buffer_writes_nothing(scene):
+    run = scene("library", "short_buffer", code=3)
+    assert run.printed == "5\n"
+    assert "8 bytes of tiling data and room for 4" in run.reply["findings"][0]["message"]
+
+
+def test_top_k_takes_tensors_that_were_only_declared(scene):
+    assert scene("library", "top_k").printed.splitlines() == ["131 130", "31 30"]
+
+
+def test_noted_shapes_and_layouts_reach_the_device(scene):
+    assert scene("library", "shapes").printed.splitlines() == ["96 99", "1 17 0", "0.5 1"]
+
+
+def test_a_tiling_field_that_is_not_worked_out_is_refused_by_name(compiler, run, write):
+    source = write("field.asc", '#include "tiling/tiling_api.h"\nint main() { return PadTiling().blocksPerRow; }\n')
+    assert "PadTiling::blocksPerRow" in str(run(source, code=4).reply["error"])
