@@ -140,6 +140,19 @@ def test_listed_addresses_bring_their_element_type(asc, findings, stored):
     assert (z.tolist(), findings()) == (x.T.tolist(), [])
 
 
+def test_quant_takes_its_count_before_its_scratch(asc, findings):
+    @asc.jit
+    def kernel(x, z):
+        src, dst = asc.LocalTensorAuto(x.dtype, 64), asc.LocalTensorAuto(z.dtype, 64)
+        asc.data_copy(src, tensor_at(asc, x), 64)
+        asc.adv.quant(dst, src, 2.0, -5.0, 64, asc.LocalTensorAuto(asc.uint8, 512), config=asc.adv.QuantConfig())
+        asc.data_copy(tensor_at(asc, z), dst, 64)
+
+    z = np.zeros(64, np.int8)
+    kernel[1](np.arange(64, dtype=np.float32), z)
+    assert (z.tolist(), findings()) == (list(range(-5, 123, 2)), [])
+
+
 def test_the_library_takes_its_count_before_its_scratch(asc, findings):
     @asc.jit
     def kernel(x, z):

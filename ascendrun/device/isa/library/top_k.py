@@ -102,7 +102,7 @@ def topk(
         return np.where(others[-1], n, picked) if finished else picked
 
     def value_flow(marks: Array) -> Array:
-        return marks.max(axis=1, keepdims=True).repeat(k, axis=1)
+        return np.repeat(marks.max(axis=1, keepdims=True), k, axis=1)
 
     def index_flow(marks: Array, *others: Array) -> Array:
         flow = value_flow(marks)
