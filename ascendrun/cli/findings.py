@@ -54,9 +54,9 @@ def render(finding: Finding) -> "Text":
         text.append(f"\n  {place.ljust(max(map(len, places)))}", "cyan")
         text.append(f"  {source.ljust(max(map(len, sources)))}")
         text.append(f"  {terminal.printable(location.note)}", "dim")
-    if finding.help:
-        text.append("\n  help:", "bold")
-        text.append(f" {terminal.printable(finding.help)}")
+    for label, remark in finding.remarks:
+        text.append(f"\n  {label}:", "bold")
+        text.append(f" {terminal.printable(remark)}")
     return text
 
 

@@ -59,6 +59,7 @@ class Core:
         self.left_set: dict[str, tuple[Violation, Site]] = {}
 
         self.waiting: tuple[Callable[[], bool], str, Site] | None = None
+        self.barriers = 0  # calls of SyncAll
         self.polls = 0
 
     def where(self) -> Site:
@@ -80,6 +81,8 @@ class Core:
         length = -(-size * dtype.bits // 256) * 32
         key = (position, address, length)
         if key not in self._static_buffers:
+            if address < 0 or size < 0:
+                raise illegal(f"a tensor of {size} elements is placed at address {address}; neither can be negative")
             buffer = Buffer(self.memory_at(position), position, address, length, self.where(), None)
             self._static_buffers[key] = buffer
             self.observer.add_buffer(buffer)

@@ -31,7 +31,7 @@ class Events:
         held = sum(queue.pending_events(event) for queue in self.queues if event in queue.events)
         return ids[:held], ids[held:]
 
-    def may_run_out(self, event: HardEvent) -> bool:
+    def _may_run_out(self, event: HardEvent) -> bool:
         slots = sum(len(queue.slots) for queue in self.queues if event in queue.events)
         return slots + len(self._allocated[event]) > EVENT_IDS
 
@@ -49,8 +49,9 @@ class Events:
         return event_id
 
     def recount(self) -> None:
+        scarce = set(filter(self._may_run_out, {event for queue in self.queues for event in queue.events}))
         for queue in self.queues:
-            queue.is_crowded = any(map(self.may_run_out, queue.events))
+            queue.is_crowded = not scarce.isdisjoint(queue.events)
 
     def release_id(self, event: HardEvent, event_id: int) -> None:
         self._allocated[event].discard(event_id)
@@ -68,7 +69,7 @@ class Events:
             observer.violate(Violation("flag", message, help, places=[(pending[-1][1], "set first")]), site)
         elif event_id in self._split_ids(event)[0]:
             message = f"{event.name} id {event_id} is set while a queue has the same event pending"
-            help = "take the id from the TPipe with fetch_event_id or alloc_event_id"
+            help = "take the id from the TPipe with FetchEventID or AllocEventID"
             observer.violate(Violation("flag", message, help, "warning"), site)
         pending.append((observer.signal(EVENT_PIPES[event][0]), site))
 

@@ -1,7 +1,8 @@
 """What the device says about a call that breaks a rule."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from operator import index
+from typing import Any, NamedTuple
 
 from ascendrun.device.source import Site
 from ascendrun.errors import AscendrunError
@@ -33,6 +34,14 @@ class DeviceFault(AscendrunError):
 
 def illegal(message: str, help: str = "") -> DeviceFault:
     return DeviceFault("illegal-operand", message, help)
+
+
+def whole(name: str, value: Any) -> int:
+    """A plain int. A numpy one would wrap in address arithmetic, and a float is a slip such as / for //."""
+    try:
+        return index(value)
+    except TypeError:
+        raise illegal(f"{name} is {value!r}, which is not an integer", "divide with // or ceildiv") from None
 
 
 def require_range(name: str, value: int, low: int, high: int) -> None:

@@ -9,6 +9,7 @@ import numpy as np
 from greenlet import getcurrent, greenlet
 
 from ascendrun.device.core import Core
+from ascendrun.device.crashes import as_fault
 from ascendrun.device.enums import CORES_PER_BLOCK, KernelType
 from ascendrun.device.faults import DeviceFault
 from ascendrun.device.flags import Flags
@@ -53,7 +54,7 @@ class Launch:
         self._progress = progress
         self._scheduler = getcurrent()
         self._running: dict[Core, greenlet] = {}
-        self._returned: list[int] = []
+        self._returned: dict[int, int] = {}  # how often each such core called SyncAll
 
     @property
     def resident_blocks(self) -> int:
@@ -114,7 +115,7 @@ class Launch:
                 thread.switch()
                 if not thread.dead:
                     continue
-                self._returned.append(core.number)
+                self._returned[core.number] = core.barriers
                 self._retire(core)
                 unfinished[core.block] -= 1
                 if not unfinished[core.block]:
@@ -148,6 +149,9 @@ class Launch:
         help = "every core must reach each barrier equally often, and every wait needs a set"
         if self._returned:
             facts.append(self._name_cores(sorted(self._returned), "has", "have") + " returned")
+            calls = set(self._returned.values())
+            if len(calls) == 1 and all(core.barriers for core in self._running):
+                facts[-1] += f" after {min(calls)} SyncAll call" + "s" * (calls != {1})
         if unstarted:
             facts.append(f"{unstarted} of {self.blocks} blocks cannot start until a core is free")
             help = f"blocks that wait for each other must fit the chip: launch at most {self.resident_blocks}"
@@ -179,8 +183,7 @@ class _CoreThread(greenlet):
         except Exception as error:
             if is_debugger_quit(error):
                 raise
-            crash = DeviceFault("crash", f"the kernel raised {type(error).__name__}: {error}")
-            raise self._locate(crash, error) from error
+            raise self._locate(as_fault(error), error) from error
 
     def _locate(self, fault: DeviceFault, cause: Exception) -> DeviceFault:
         fault.site = fault.site or self.core.site or raising_site(cause.__traceback__)

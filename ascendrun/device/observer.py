@@ -71,6 +71,9 @@ class Observer:
     def add_buffer(self, buffer: Buffer) -> None:
         pass
 
+    def lend_fresh(self, slot: Buffer) -> None:
+        """A slot is allocated for the first time since its memory was laid out or reset."""
+
     def expose(self, buffer: Buffer) -> None:
         """The kernel took a raw pointer to the buffer. Accesses through it are not announced."""
 

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from ascendrun.device.enums import HardEvent, TPosition
-from ascendrun.device.faults import DeviceFault, Violation, illegal
+from ascendrun.device.faults import DeviceFault, Violation, illegal, whole
 from ascendrun.device.memory import Buffer, OnChipMemory, round_up
 from ascendrun.device.queues import Slot, TBuf, TQueBind
 from ascendrun.device.running import running_core
@@ -46,7 +46,7 @@ class BufferOwner:
             buffers = [Buffer(memory, holder.position, start, size, site, None)]
             holder.attach(core, buffers[0])
         elif isinstance(holder, TQueBind) and num is not None and len is not None:
-            size = self._admit(int(num), len)
+            size = self._admit(whole("the number of buffers", num), len)
             places = [self.reserve(holder.position, size) for _ in range(num)]
             slots = [Slot(holder, *place, size, site, number) for number, place in enumerate(places)]
             if holder in self._queues:
@@ -64,8 +64,8 @@ class BufferOwner:
     def init_buf_pool(self, buf_pool: "TBufPool", len: int = 0, share_buf: "TBufPool | None" = None) -> bool:
         """Give a pool the next `len` bytes, or lay it over the start of `share_buf`."""
         if len < 0:
-            raise illegal(f"init_buf_pool is asked for {len} bytes")
-        size = round_up(int(len), BLOCK_BYTES)
+            raise illegal(f"InitBufPool is asked for {len} bytes")
+        size = round_up(whole("the length", len), BLOCK_BYTES)
         if share_buf is None:
             _, start = self.reserve(buf_pool.position, size)
         else:
@@ -78,15 +78,15 @@ class BufferOwner:
     def _admit(self, count: int, length: int) -> int:
         """The size that each of `count` more buffers will take."""
         if count < 1 or length < 0:
-            raise illegal(f"init_buffer is asked for {count} buffers of {length} bytes")
+            raise illegal(f"InitBuffer is asked for {count} buffers of {length} bytes")
         if length == 0:
-            help = "the vendor's CPU debugger asserts here; let a core with no work return before init_buffer"
+            help = "the vendor's CPU debugger asserts here; let a core with no work return before InitBuffer"
             self._core.violate(Violation("capacity", "a buffer of 0 bytes is set up", help, "warning"))
         self._buffer_count += count
         if self._buffer_count > self._max_buffers:
             message = f"{self._buffer_count} buffers are set up; this {type(self).__name__} holds {self._max_buffers}"
             raise DeviceFault("capacity", message, "merge scratch buffers into one and take parts of it")
-        return round_up(int(length), BLOCK_BYTES)
+        return round_up(whole("the length", length), BLOCK_BYTES)
 
     def take_back(self) -> None:
         """End the life of every queue and pool that was set up here."""

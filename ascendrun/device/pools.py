@@ -71,8 +71,8 @@ class TBufPool(BufferOwner):
         self._require_memory()
         _require_same_memory("this TBufPool", self.position, position)
         if self._was_reset and self._start:
-            message = f"a pool at byte {self._start} is laid out again after reset, which a chip does from byte 0"
-            self._core.violate(Violation("capacity", message, "call init_buf_pool on it again first", "warning"))
+            message = f"a pool at byte {self._start} is laid out again after Reset, which a chip does from byte 0"
+            self._core.violate(Violation("capacity", message, "call InitBufPool on it again first", "warning"))
         start = self._start + self._used
         self._used += size
         if self._used > self._size:
@@ -89,7 +89,7 @@ class TBufPool(BufferOwner):
 
     def _require_memory(self) -> None:
         if not hasattr(self, "_core"):
-            raise DeviceFault("queue", "this TBufPool has no memory", "call init_buf_pool on it first")
+            raise DeviceFault("queue", "this TBufPool has no memory", "call InitBufPool on it first")
 
 
 class LocalMemAllocator:

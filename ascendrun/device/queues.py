@@ -6,7 +6,7 @@ from sys import _getframe
 from typing import TYPE_CHECKING, Any
 
 from ascendrun.device.enums import EVENT_PIPES, MEMORY_AT, HardEvent, TPosition
-from ascendrun.device.faults import DeviceFault, Place, Violation
+from ascendrun.device.faults import DeviceFault, Place, Violation, whole
 from ascendrun.device.memory import FREE, QUEUED, Buffer, OnChipMemory
 from ascendrun.device.source import UNKNOWN_SITE, Site
 from ascendrun.device.tensors import LocalTensor
@@ -76,6 +76,11 @@ class Slot(Buffer):
         self.tensors: dict[Any, LocalTensor] = {}
         self.token: Any = _NO_EVENT  # of the event that was set when it was enqueued or freed
 
+    @property
+    def is_retired(self) -> bool:
+        """Its queue was reset or given other memory, so it stays free for good."""
+        return self.is_free and self not in self.queue.slots
+
 
 _NO_SLOT: Any = object.__new__(Slot)
 _NO_SLOT.holder = None
@@ -83,7 +88,7 @@ _NO_SLOT.holder = None
 
 def _not_initialised(holder: object) -> DeviceFault:
     message = f"this {type(holder).__name__} has no memory"
-    return DeviceFault("queue", message, "call init_buffer on it first, and again after a reset")
+    return DeviceFault("queue", message, "call InitBuffer on it first, and again after a Reset")
 
 
 class TQueBind:
@@ -140,6 +145,8 @@ class TQueBind:
         self._next = slot.following
         if slot.token is not _NO_EVENT:
             self._await_slot(slot.token)
+        else:
+            self._core.observer.lend_fresh(slot)
         slot.holder = self
         slot.taken_at = self._core.site or ((frame := _getframe(1)).f_code, frame.f_lasti)
         try:
@@ -213,8 +220,10 @@ class TQueBind:
                 state = "enqueued but never dequeued" if slot.holder is QUEUED else "allocated but never freed"
                 message = f"a tensor of {slot.name} is {state}"
                 self._core.observer.violate(
-                    Violation("leak", message, "call free_tensor on every path", "warning"), slot.taken_at
+                    Violation("leak", message, "call FreeTensor on every path", "warning"), slot.taken_at
                 )
+        if self.slots:
+            self._core.events.queues.remove(self)
         self.slots, self._next = [], _NO_SLOT
         self._queued.clear()
 
@@ -315,5 +324,6 @@ class TBuf:
         """`size` elements from byte `buf_offset` on."""
         if self._buffer is None:
             raise _not_initialised(self)
-        count = None if size is None else int(size)
-        return LocalTensor.at(self._core, self._buffer, self._buffer.start + int(buf_offset), dtype, count)
+        count = None if size is None else whole("the size", size)
+        start = self._buffer.start + whole("the offset", buf_offset)
+        return LocalTensor.at(self._core, self._buffer, start, dtype, count)

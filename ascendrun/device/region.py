@@ -11,6 +11,7 @@ from ascendrun.device.soc import MIB
 from ascendrun.dtypes import Array, DType
 
 _LARGEST_OPERAND = 16 * MIB  # far beyond any on-chip memory
+_FARTHEST = 1 << 60  # addresses have to fit int64
 
 
 class Region:
@@ -62,6 +63,9 @@ class Region:
         self.size = prod(shape)
         if min(shape) < 0 or self.size * dtype.itemsize > _LARGEST_OPERAND:
             raise _absurd_length(self)
+        if abs(start) > _FARTHEST:
+            message = f"an operand starts at byte {start:,} of {memory.name}{negative_hint(start // dtype.itemsize)}"
+            raise DeviceFault("out-of-bounds", message, "check the arithmetic that gives this offset")
         self.low, self.high, self.is_dense = self._extent()
 
     def _extent(self) -> tuple[int, int, bool]:
@@ -141,6 +145,14 @@ class Region:
 def _at_every_byte(data: Array, dtype: DType) -> Array:
     """A view whose element i starts at byte i."""
     return np.ndarray((max(len(data) - dtype.itemsize + 1, 0),), dtype.numpy, data, 0, (1,))
+
+
+def negative_hint(offset: int) -> str:
+    """A remark for an offset that lies just below the range of an unsigned type, and otherwise nothing."""
+    for limit in (1 << 32, 1 << 64):
+        if limit - (1 << 28) <= offset < limit:
+            return f"; it looks like a negative offset, {offset - limit}, seen as unsigned"
+    return ""
 
 
 def _absurd_length(region: Region) -> DeviceFault:

@@ -41,7 +41,7 @@ class TensorDesc:
 
     def get_data_ptr(self) -> GlobalAddress:
         if self.address is None:
-            raise illegal("this TensorDesc describes nothing yet", "pass it to get_desc first")
+            raise illegal("this TensorDesc describes nothing yet", "pass it to GetDesc first")
         return self.address
 
     def get_data_obj(self) -> GlobalTensor:
@@ -86,7 +86,7 @@ class ListTensorDesc:
     def get_desc(self, desc: TensorDesc, index: int) -> None:
         desc.address, desc.index = self.get_data_ptr(index, desc.dtype), index
         if not self._rank:
-            raise illegal("this list holds no shapes", "use get_data_ptr")
+            raise illegal("this list holds no shapes", "use GetDataPtr")
         desc.shape = self._read(2 + index * (1 + self._rank), self._rank)
 
     def _read(self, first: int, count: int) -> list[int]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ascendrun.device import scalar
 from ascendrun.device.enums import CacheMode, TPosition
-from ascendrun.device.faults import illegal
+from ascendrun.device.faults import DeviceFault, illegal, whole
 from ascendrun.device.memory import Allocation, Buffer, Memory
 from ascendrun.device.region import Region
 from ascendrun.device.running import running_core
@@ -31,7 +31,9 @@ class GlobalAddress:
         self.dtype = dtype
 
     def __add__(self, elements: int) -> "GlobalAddress":
-        return GlobalAddress(self.allocation, self.offset + int(elements) * self.dtype.bits // 8, self.dtype)
+        return GlobalAddress(
+            self.allocation, self.offset + whole("the offset", elements) * self.dtype.bits // 8, self.dtype
+        )
 
     def view(self, dtype: DType) -> "GlobalAddress":
         return GlobalAddress(self.allocation, self.offset, dtype)
@@ -53,6 +55,7 @@ class Tensor:
     origin: Any
     size: int
     start: int
+    __iter__ = None  # Python would otherwise count up through the subscripts, for ever
 
     def span(self, count: int, *, offset: int = 0, dtype: DType | None = None, align: int = 0) -> Region:
         """`count` elements in a row."""
@@ -117,20 +120,20 @@ class Tensor:
     def get_value(self, index: int) -> Any:
         raise NotImplementedError
 
-    def _unbound(self) -> Exception:
+    def unbound(self) -> DeviceFault:
         return illegal(
             f"this {type(self).__name__} points nowhere yet",
-            "call set_global_buffer, or take the tensor from a queue or a TBuf, before using it",
+            "call SetGlobalBuffer, or take the tensor from a queue or a TBuf, before using it",
         )
 
 
 def _offset_in(key: slice | int) -> int:
     """`t[i:]` and `t[i]` both mean the tensor from element i on."""
     if not isinstance(key, slice):
-        return int(key)
+        return whole("the offset", key)
     if key.stop is not None or key.step is not None:
         raise illegal("a tensor subscript takes an offset only, as in t[offset:]")
-    return int(key.start or 0)
+    return whole("the offset", key.start or 0)
 
 
 class LocalTensor(Tensor):
@@ -182,6 +185,8 @@ class LocalTensor(Tensor):
 
     def get_value(self, index: int) -> Any:
         core, frame = self.core, _getframe(1)
+        if type(index) is not int:
+            index = whole("the index", index)
         site = core.site or (frame.f_code, frame.f_lasti)
         core.observer.read_scalar(self.origin, index, site)
         elements = self._own_elements() if self._elements is None else self._elements
@@ -191,6 +196,8 @@ class LocalTensor(Tensor):
 
     def set_value(self, index: int, value: Any) -> None:
         core, frame = self.core, _getframe(1)
+        if type(index) is not int:
+            index = whole("the index", index)
         core.observer.write_scalar(self.origin, index, core.site or (frame.f_code, frame.f_lasti))
         elements = self._own_elements() if self._elements is None else self._elements
         if 0 <= index < len(elements):
@@ -262,7 +269,7 @@ class GlobalTensor(Tensor):
 
     def get_phy_addr(self, offset: int = 0) -> GlobalAddress:
         if not hasattr(self, "origin"):
-            raise self._unbound()
+            raise self.unbound()
         return GlobalAddress(self.origin.memory, self.base, self.dtype) + offset
 
     def reinterpret_cast(self, dtype: DType) -> "GlobalTensor":
@@ -282,4 +289,4 @@ def origin_of(tensor: Tensor) -> Any:
     try:
         return tensor.origin
     except AttributeError:
-        raise tensor._unbound() from None
+        raise tensor.unbound() from None

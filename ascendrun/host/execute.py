@@ -12,9 +12,10 @@ from ascendrun.host.plan import Plan
 from ascendrun.lang import GlobalAddress, Struct
 from ascendrun.ops import Launch
 from ascendrun.ops.limits import check_bytes
-from ascendrun.runtime import LaunchFailed, Options, Report, Runtime
+from ascendrun.runtime import Finding, LaunchFailed, Options, Report, Runtime
 
 Progress = Callable[[int, int], None]  # blocks done and blocks in all, over every launch of the run
+_TILING_KINDS = ("out-of-bounds", "misaligned", "capacity", "illegal-operand", "truncated-copy", "deadlock", "crash")
 
 
 class Result(NamedTuple):
@@ -53,15 +54,25 @@ def execute(
                 arguments.append(_upload(runtime, np.frombuffer(Struct.pack(launch.tiling), np.uint8), "tiling"))
             elif launch.tiling is not None:
                 arguments.append(launch.tiling)
+            known = len(runtime.report.findings)
             try:
                 _entry_for(plan, launch)[launch.blocks, stream](*arguments, *launch.args)
                 runtime.synchronize(stream)
             except LaunchFailed:
                 return Result(None, runtime.report)
+            finally:
+                _show_tiling(runtime.report.findings[known:], launch)
             earlier_blocks += launch.blocks
         data = runtime.map_to_host(output, plan.output.nbytes)
         runtime.destroy_stream(stream)
     return Result(data.view(plan.output.dtype.numpy).reshape(plan.output.shape), runtime.report)
+
+
+def _show_tiling(findings: Sequence[Finding], launch: Launch) -> None:
+    """Wrong offsets, lengths and sizes mostly come from the tiling, so the last such error shows its fields."""
+    suspects = [each for each in findings if each.severity == "error" and each.kind in _TILING_KINDS]
+    if suspects and launch.tiling is not None:
+        suspects[-1].tiling = ", ".join(f"{name}={value}" for name, value in Struct.to_dict(launch.tiling).items())
 
 
 def _entry_for(plan: Plan, launch: Launch) -> Any:

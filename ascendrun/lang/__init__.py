@@ -8,6 +8,8 @@ from typing import Any
 from ascendrun.device import isa
 from ascendrun.device.enums import CacheMode, HardEvent, Hardware, KernelType, PipeID, RoundMode, TPosition
 from ascendrun.device.events import TQueSync
+from ascendrun.device.isa.parameters import API_TYPES
+from ascendrun.device.isa.table import CALLS, snake_case
 from ascendrun.device.pipe import TPipe
 from ascendrun.device.pools import LocalMemAllocator, TBufPool
 from ascendrun.device.queues import TBuf, TQue, TQueBind
@@ -95,9 +97,19 @@ __all__ = [
 ]  # fmt: skip
 
 
+def _suggestion(name: str) -> str:
+    from difflib import get_close_matches
+
+    known = [*__all__, *CALLS, *API_TYPES]
+    close = get_close_matches(snake_case(name), known, 1, 0.8) or get_close_matches(name, known, 1, 0.8)
+    return f"; did you mean {close[0]}?" if close else ""
+
+
 def __getattr__(name: str) -> Any:
-    found = None if name.startswith("_") else isa.find(name)
+    if name.startswith("_"):  # tools probe for such names
+        raise AttributeError(name)
+    found = isa.find(name)
     if found is None:
-        raise AttributeError(f"the kernel language has no {name!r}")
+        raise AttributeError(f"the kernel language has no {name!r}{_suggestion(name)}")
     globals()[name] = found if isinstance(found, type) else python_function(found)
     return globals()[name]

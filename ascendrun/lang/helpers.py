@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 from ascendrun.device import tensors
 from ascendrun.device.enums import TPosition
+from ascendrun.device.faults import whole
 from ascendrun.device.memory import ceil_div
 from ascendrun.device.pipe import TPipe, current_tpipe
 from ascendrun.device.pools import stack_buffer
@@ -25,7 +26,7 @@ class _AnyLocalTensor(type):
     ) -> tensors.LocalTensor:
         """A tensor at a fixed address or, given only a type, a handle for a queue's in-place calls."""
         if pos is not None:
-            return running_core().static_tensor(dtype, pos, int(addr), int(tile_size))
+            return running_core().static_tensor(dtype, pos, whole("the address", addr), whole("the size", tile_size))
         handle = tensors.LocalTensor()
         handle.dtype = dtype
         return handle

@@ -149,10 +149,15 @@ class Runtime:
 
     def _bytes(self, address: GlobalAddress, size: int, site: Site) -> Array:
         allocation, start = address.allocation, address.offset
+        if size < 0:
+            raise BadInput(f"the host cannot copy {size} bytes of {allocation.name}")
+        state = "was freed" if allocation.is_freed else f"has {allocation.requested} bytes"
+        message = f"the host copies bytes {start}:{start + size} of {allocation.name}, which {state}"
         if start < 0 or start + size > allocation.size:
-            state = "was freed" if allocation.is_freed else f"has {allocation.requested} bytes"
-            message = f"the host copies bytes {start}:{start + size} of {allocation.name}, which {state}"
             raise self._stop(Violation("out-of-bounds", message), site)
+        if start + size > allocation.requested and self.options.check:
+            help = "only the allocator's padding makes this safe; copy no more than was allocated"
+            self.report.add(Violation("out-of-bounds", message, help, "warning"), site)
         return allocation.data[start : start + size]
 
     def _stop(self, violation: Violation, site: Site | None, core: str = "") -> LaunchFailed:

@@ -4,7 +4,7 @@ from itertools import groupby
 
 from ascendrun.device.faults import Violation
 from ascendrun.device.memory import Allocation, Buffer, OnChipMemory
-from ascendrun.device.region import Region
+from ascendrun.device.region import Region, negative_hint
 from ascendrun.dtypes import DType
 from ascendrun.sanitizer.naming import name_elements
 
@@ -32,7 +32,7 @@ def check_on_chip(name: str, region: Region, writes: bool) -> list[Violation]:
         if neighbour is not None:
             message += f", and lands in {'its next slot' if neighbour.site == buffer.site else neighbour.name}"
         elif not 0 <= region.low <= region.high <= memory.size:
-            message += f", and leaves {memory.name}"
+            message += f", and leaves {memory.name}{negative_hint((stray - buffer.start) // region.dtype.itemsize)}"
         help = "check the count, the strides and the offset against the buffer's length"
         violations.append(Violation("out-of-bounds", message, help, places=[(buffer.site, "the buffer")]))
     elif buffer is None and (region.low < 0 or region.high > memory.size):
@@ -50,6 +50,7 @@ def outside_allocation(
     size = allocation.requested
     excess = f"{-start} bytes before its start" if start < 0 else f"{end - size} bytes past its end"
     message = f"{access}, but it has {size // dtype.itemsize} {dtype} elements ({size} bytes): {excess}"
+    message += negative_hint(start // dtype.itemsize) if start >= allocation.size else ""
     if start >= 0 and end <= allocation.size:
         help = "only the allocator's padding makes this safe; copy the tail with DataCopyPad and its exact length"
         return Violation("out-of-bounds", message, help, "warning")

@@ -8,6 +8,7 @@ from ascendrun.device.enums import FIX, MTE1, MTE2, MTE3, M, S, V
 from ascendrun.device.faults import Violation
 from ascendrun.device.memory import Allocation, Buffer
 from ascendrun.device.observer import Announce, Observer, ignore_step
+from ascendrun.device.region import Region
 from ascendrun.device.source import Site
 from ascendrun.device.step import Step
 from ascendrun.dtypes import DType, int32
@@ -53,7 +54,7 @@ class CoreChecker(Observer):
     def watch(self, step: Step) -> Announce:
         pipe, issued, clock = step.pipe, self._clocks.issued, self._clocks.of_pipe[step.pipe]
         violations = [v._replace(message=f"{step.name}: {v.message}") for v in step.violations]
-        on_chip: dict[Access, None] = {}
+        on_chip: dict[Access, Region] = {}  # an access may have been met first through a buffer that is gone
         global_checks: list[GlobalCheck] = []
         for region, writes in step.regions():
             if region.memory.is_global:
@@ -62,7 +63,7 @@ class CoreChecker(Observer):
                 global_checks.append(self._global.check_for(step.name, pipe, mode, region))
             else:
                 violations += bounds.check_on_chip(step.name, region, writes)
-                on_chip[self._graph.access(step, region, self._state.footprints.of(region), writes)] = None
+                on_chip[self._graph.access(step, region, self._state.footprints.of(region), writes)] = region
 
         def conclude(site: Site, base: int) -> None:
             for violation in violations:
@@ -82,7 +83,7 @@ class CoreChecker(Observer):
             for access in accesses:
                 for rival in access.rivals:
                     if rival.stamp > clock[rival.pipe]:
-                        self._examine(access, site, now)
+                        self._examine(access, on_chip[access], site, now)
                         break
                 access.stamp = now
                 access.site = site
@@ -92,7 +93,7 @@ class CoreChecker(Observer):
 
         return announce
 
-    def _examine(self, access: Access, site: Site, now: int) -> None:
+    def _examine(self, access: Access, region: Region, site: Site, now: int) -> None:
         """Look closely at an on-chip access that may race."""
         neighbours = self._graph.link(access) if access.rivals is UNLINKED else []
         clock = self._clocks.of_pipe[access.pipe]
@@ -104,15 +105,15 @@ class CoreChecker(Observer):
             elif access.uses_unit_flag and rival.uses_unit_flag and access.region.memory.name == "L0C":
                 clock[rival.pipe] = rival.stamp
             else:
-                self._report_race(rival, access, site)
+                self._report_race(rival, access, region, site)
         if neighbours:
             self._graph.thin_out(access, neighbours)
 
-    def _report_race(self, rival: Access, access: Access, site: Site) -> None:
+    def _report_race(self, rival: Access, access: Access, region: Region, site: Site) -> None:
         def locate() -> tuple[str, Buffer | None]:
             start, end = access.meet(rival) or (0, 0)
-            buffer = buffer_of(access.region, start)
-            return name_elements(access.region.memory, buffer, access.region.dtype, start, end), buffer
+            buffer = buffer_of(region, start)
+            return name_elements(region.memory, buffer, region.dtype, start, end), buffer
 
         earlier = Party(rival.name, rival.pipe, WRITE if rival.writes else READ, rival.site)
         later = Party(access.name, access.pipe, WRITE if access.writes else READ, site)
@@ -222,6 +223,10 @@ class CoreChecker(Observer):
     def add_buffer(self, buffer: Buffer) -> None:
         if buffer.end > buffer.memory.size:
             self._overflowing.setdefault(buffer.memory.name, buffer)
+
+    def lend_fresh(self, slot: Buffer) -> None:
+        self._scalars.flush()
+        self._definedness.erase(slot)
 
     def expose(self, buffer: Buffer) -> None:
         self._definedness.shadow_of(buffer.memory).marks[buffer.start : buffer.end] = DEFINED

@@ -8,6 +8,7 @@ import numpy as np
 from ascendrun.device.faults import Violation
 from ascendrun.device.memory import FREE, Allocation, Buffer, Memory
 from ascendrun.device.observer import Announce
+from ascendrun.device.queues import Slot
 from ascendrun.device.region import Region
 from ascendrun.device.source import Site
 from ascendrun.device.step import Effect
@@ -37,7 +38,7 @@ class Definedness:
         self._violate = violate
         self._shadows: dict[Memory, LocalShadow] = {}
         self._numbers: dict[Hashable, int] = {}
-        self._places: list[Region] = []
+        self._places: dict[int, Region] = {}
         self._in_slot: dict[Buffer, set[int]] = {}
 
     def shadow_of(self, memory: Memory) -> LocalShadow:
@@ -47,15 +48,30 @@ class Definedness:
 
     def erasure(self, slot: Buffer) -> tuple[memoryview, memoryview, set[int]]:
         """What freeing a slot changes: its marks, their new values, and the numbers that leave `known`."""
-        numbers = self._in_slot[slot] = {n for n, place in enumerate(self._places) if _touches(place, slot)}
+        self._forget_retired_slots()
+        numbers = self._in_slot[slot] = {n for n, place in self._places.items() if _touches(place, slot)}
         view = self.shadow_of(slot.memory).view[slot.start : slot.end]
         return view, _UNWRITTEN[: len(view)], numbers
 
+    def erase(self, slot: Buffer) -> None:
+        """What an earlier layout left in the slot's memory is not the slot's data."""
+        self.shadow_of(slot.memory).marks[slot.start : slot.end] = UNWRITTEN
+        self.known -= self._in_slot[slot]
+
+    def _forget_retired_slots(self) -> None:
+        """A kernel may lay its queues out anew in every round."""
+        for slot in [slot for slot in self._in_slot if isinstance(slot, Slot) and slot.is_retired]:
+            for number in [n for n in self._in_slot.pop(slot) if self._places[n].buffer is slot]:
+                del self._places[number]
+                for numbers in self._in_slot.values():
+                    numbers.discard(number)
+
     def _number(self, region: Region) -> int:
-        key = (region.memory, region.buffer, region.low, self._footprints.of(region))
+        owner = region.buffer if isinstance(region.buffer, Slot) else None  # only slots can be free
+        key = (region.memory, owner, region.low, self._footprints.of(region))
         if key not in self._numbers:
-            number = self._numbers[key] = len(self._places)
-            self._places.append(region)
+            number = self._numbers[key] = len(self._numbers)
+            self._places[number] = region
             for slot, numbers in self._in_slot.items():
                 if _touches(region, slot):
                     numbers.add(number)
@@ -172,6 +188,8 @@ class Definedness:
         words = shadow.read_words(self._marks(memory), region, base)
         if not words.any():
             return words
+        if region.buffer is not None and region.buffer.is_free:
+            return np.zeros_like(words)  # reported already, as a use after free
         if isinstance(memory, Allocation) and self.origins.raw_pointers_seen:
             self._excuse(memory, region, base)
         words = np.array(shadow.read_words(self._marks(memory), region, base), order="C")
@@ -200,6 +218,8 @@ class Definedness:
             addresses = region.addresses().ravel()[elements] + (base if memory.is_global else 0)
             start, end = int(addresses.min()), int(addresses.max()) + region.dtype.itemsize
             where = name_elements(memory, buffer_of(region, start), region.dtype, start, end)
+            if isinstance(memory, Allocation) and start >= memory.requested:
+                return f"{where}, which {name} reads past the end of {memory.name}"
             return f"{where}, which {name} reads before anything wrote it"
 
         return self.origins.mark(site, buffer.site if buffer else memory.name, is_stale, story)

@@ -32,6 +32,7 @@ class Finding:
         self.severity = violation.severity
         self.help = violation.help
         self.locations = locations
+        self.tiling = ""  # the fields that an operator's launch was given, if they may explain the finding
         self.count = 0
         self.cores: dict[str, None] = {}
         self._message = violation.message
@@ -42,6 +43,11 @@ class Finding:
             return self._message
         others = len(self.cores) - 1
         return f"{self._message} ({next(iter(self.cores))}{f' and {others} more' if others else ''})"
+
+    @property
+    def remarks(self) -> list[tuple[str, str]]:
+        """The labelled lines below the source lines."""
+        return [(label, text) for label, text in (("tiling", self.tiling), ("help", self.help)) if text]
 
     def repeat(self, core: str) -> None:
         self.count += 1
@@ -61,7 +67,7 @@ class Finding:
     def __str__(self) -> str:
         lines = [f"{self.severity}[{self.kind}]: {self.message}"]
         lines += [f"  {at.file}:{at.line}  {at.text}  {at.note}".rstrip() for at in self.locations]
-        return "\n".join([*lines, f"  help: {self.help}"] if self.help else lines)
+        return "\n".join(lines + [f"  {label}: {text}" for label, text in self.remarks])
 
     def __repr__(self) -> str:
         lines = ", ".join(f"{os.path.basename(at.file)}:{at.line}" for at in self.locations)

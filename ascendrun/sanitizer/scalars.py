@@ -16,6 +16,7 @@ from ascendrun.device.tensors import LocalTensor
 from ascendrun.sanitizer.definedness import Definedness
 
 _CHECKS_KEPT = 1024
+_MOST_BATCHES = 64  # a read may search them all
 
 
 class ScalarAccesses:
@@ -43,6 +44,8 @@ class ScalarAccesses:
         is_defined = self._definedness.shadow_of(tensor.memory).bytes.startswith(bytes(width), start)
         if is_defined or not tensor.buffer.start <= start < tensor.buffer.end or self._is_just_written(tensor, index):
             return
+        if tensor.buffer.is_free:  # the batch reports that, as a use after free
+            return
         self.flush()  # a store through another view of these bytes may be pending
         self._definedness.check_scalar_read(
             tensor.memory, tensor.buffer, tensor.dtype, start, start + width, site, self._core_label
@@ -53,7 +56,7 @@ class ScalarAccesses:
 
     def _start(self, tensor: LocalTensor, site: Site, writes: bool) -> tuple[Site, set[int]]:
         key = (tensor, site[1], writes)
-        if key in self.pending:
+        if key in self.pending or len(self.pending) >= _MOST_BATCHES:
             self.flush()
         batch = self.pending[key] = (site, set())
         return batch

@@ -20,11 +20,11 @@ def barrier_per_item(items):
         asc.sync_all()  # barrier
 
 
-@pytest.mark.parametrize(("items", "call"), [(1, 1), (3, 2)])
-def test_a_core_that_misses_a_barrier(items, call):
+@pytest.mark.parametrize(("items", "call", "made"), [(1, 1, "0 SyncAll calls"), (3, 2, "1 SyncAll call")])
+def test_a_core_that_misses_a_barrier(items, call, made):
     outcome = launch(barrier_per_item, items, blocks=2)
     assert summary(outcome) == [("deadlock", "error", "barrier")]
-    assert outcome.findings[0].message == f"core 0 waits in SyncAll (call {call}); core 1 has returned"
+    assert outcome.findings[0].message == f"core 0 waits in SyncAll (call {call}); core 1 has returned after {made}"
     assert launch(barrier_per_item, items + 1, blocks=2).findings == []
 
 

@@ -100,7 +100,7 @@ class Lanes:
         if is_counter:
             if register[1] > _LARGEST_COUNT:
                 message = f"the core is in counter mode, and its mask {register[1]:#x} is no count of elements"
-                raise illegal(message, "set the mask to a count, or call set_mask_norm")
+                raise illegal(message, "set the mask to a count, or call SetMaskNorm")
             return Lanes(per_repeat, register[1], params=params, mask_after=after)
         bits = register[0] << 64 | register[1]
         if register == FULL_MASK:

@@ -15,8 +15,8 @@ class MaskMode(ApiEnum):
 
 
 _TEMPLATE = "typename T, MaskMode mode = MaskMode::NORMAL"
-_MASK_LEFT = Violation("flag", "the kernel returns with this vector mask set", "call reset_mask after it", "warning")
-_COUNTER_LEFT = Violation("flag", "the kernel returns in counter mode", "call set_mask_norm after it", "warning")
+_MASK_LEFT = Violation("flag", "the kernel returns with this vector mask set", "call ResetMask after it", "warning")
+_COUNTER_LEFT = Violation("flag", "the kernel returns in counter mode", "call SetMaskNorm after it", "warning")
 
 
 @immediate("SetVectorMask", template=_TEMPLATE)

@@ -51,6 +51,7 @@ def _counter(flag_id: int, mode: int) -> int:
 @immediate("SyncAll", template="bool isAivOnly = true")
 def sync_all(core: Core, is_aiv_only: bool = True) -> None:
     core.observer.barrier(None)
+    core.barriers += 1
     all_flags = core.launch.flags
     if is_aiv_only:
         if not core.is_cube:
