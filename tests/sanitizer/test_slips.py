@@ -163,3 +163,29 @@ def test_an_operators_fault_shows_the_tiling_once():
     assert "blockLength=4096" in last
     assert others
     assert not any("tiling:" in text for text in others)
+
+
+def test_an_over_read_in_the_output_is_called_one():
+    def kernel(x, y):
+        asc.TPipe()
+        tile = scratch(F32, 16)
+        asc.data_copy(tile, x, 16)
+        sync(Event.MTE2_MTE3)
+        asc.data_copy(y, tile, 16)
+
+    _, finding = launch(kernel, X[:8], Output(F32, 16)).findings
+    assert finding.message == "the host reads y[8:16], which comes from x[8:16], which DataCopy reads past the end of x"
+
+
+def test_scalar_accesses_through_many_views_are_not_hoarded():
+    def kernel():
+        asc.TPipe()
+        tile = scratch(F32, 1000)
+        for index in range(999):
+            tile[index:].set_value(0, 1.0)
+        assert len(tile.core.observer._scalars.pending) < 100
+        tile.get_value(0)
+        tile.get_value(999)  # unwritten
+
+    (finding,) = launch(kernel).findings
+    assert (finding.kind, marked_lines(finding)) == ("undefined", ["unwritten"])
