@@ -61,8 +61,7 @@ class Pipeline:
         self.pipe.init_buffer(self.y_queue, SLOTS, slot * self.dtype.itemsize)
         self.pipe.init_buffer(self.z_queue, SLOTS, slot * self.dtype.itemsize)
 
-        self.widens = self.dtype in WIDER_TYPE
-        if self.widens:
+        if self.dtype in WIDER_TYPE:
             wide = WIDER_TYPE[self.dtype]
             x_scratch, y_scratch = asc.TBuf(asc.TPosition.VECCALC), asc.TBuf(asc.TPosition.VECCALC)
             self.pipe.init_buffer(x_scratch, slot * wide.itemsize)
@@ -71,46 +70,39 @@ class Pipeline:
 
     def run(self, passes: int, count: int, padded: bool) -> None:
         """Add the next `passes * count` elements. Only padded copies can move part of a 32-byte block."""
+        load, store = (load_padded, store_padded) if padded else (asc.data_copy, asc.data_copy)
+        add = self.add_widened if self.dtype in WIDER_TYPE else asc.add
+        dtype, x_queue, y_queue, z_queue = self.dtype, self.x_queue, self.y_queue, self.z_queue
         first, self.offset = self.offset, self.offset + passes * count
         for offset in range(first, self.offset, count):
-            self.copy_in(offset, count, padded)
-            self.compute(count)
-            self.copy_out(offset, count, padded)
+            x_local, y_local = x_queue.alloc_tensor(dtype), y_queue.alloc_tensor(dtype)
+            load(x_local, self.x_gm[offset:], count)
+            load(y_local, self.y_gm[offset:], count)
+            x_queue.enque(x_local)
+            y_queue.enque(y_local)
 
-    def copy_in(self, offset: int, count: int, padded: bool) -> None:
-        x_local = self.x_queue.alloc_tensor(self.dtype)
-        y_local = self.y_queue.alloc_tensor(self.dtype)
-        if padded:
-            extent = asc.DataCopyExtParams(1, count * self.dtype.itemsize, 0, 0, 0)
-            padding = asc.DataCopyPadExtParams(self.dtype, False, 0, 0, 0)
-            asc.data_copy_pad(x_local, self.x_gm[offset:], extent, padding)
-            asc.data_copy_pad(y_local, self.y_gm[offset:], extent, padding)
-        else:
-            asc.data_copy(x_local, self.x_gm[offset:], count)
-            asc.data_copy(y_local, self.y_gm[offset:], count)
-        self.x_queue.enque(x_local)
-        self.y_queue.enque(y_local)
+            x_local, y_local = x_queue.deque(dtype), y_queue.deque(dtype)
+            z_local = z_queue.alloc_tensor(dtype)
+            add(z_local, x_local, y_local, count)
+            z_queue.enque(z_local)
+            x_queue.free_tensor(x_local)
+            y_queue.free_tensor(y_local)
 
-    def compute(self, count: int) -> None:
-        x_local = self.x_queue.deque(self.dtype)
-        y_local = self.y_queue.deque(self.dtype)
-        z_local = self.z_queue.alloc_tensor(self.dtype)
-        if self.widens:
-            asc.cast(self.x_wide, x_local, _EXACT, count)
-            asc.cast(self.y_wide, y_local, _EXACT, count)
-            asc.add(self.x_wide, self.x_wide, self.y_wide, count)
-            asc.cast(z_local, self.x_wide, _TIES_TO_EVEN, count)
-        else:
-            asc.add(z_local, x_local, y_local, count)
-        self.z_queue.enque(z_local)
-        self.x_queue.free_tensor(x_local)
-        self.y_queue.free_tensor(y_local)
+            z_local = z_queue.deque(dtype)
+            store(self.z_gm[offset:], z_local, count)
+            z_queue.free_tensor(z_local)
 
-    def copy_out(self, offset: int, count: int, padded: bool) -> None:
-        z_local = self.z_queue.deque(self.dtype)
-        if padded:
-            extent = asc.DataCopyExtParams(1, count * self.dtype.itemsize, 0, 0, 0)
-            asc.data_copy_pad(self.z_gm[offset:], z_local, extent)
-        else:
-            asc.data_copy(self.z_gm[offset:], z_local, count)
-        self.z_queue.free_tensor(z_local)
+    def add_widened(self, z: asc.LocalTensor, x: asc.LocalTensor, y: asc.LocalTensor, count: int) -> None:
+        asc.cast(self.x_wide, x, _EXACT, count)
+        asc.cast(self.y_wide, y, _EXACT, count)
+        asc.add(self.x_wide, self.x_wide, self.y_wide, count)
+        asc.cast(z, self.x_wide, _TIES_TO_EVEN, count)
+
+
+def load_padded(dst: asc.LocalTensor, src: asc.GlobalTensor, count: int) -> None:
+    extent = asc.DataCopyExtParams(1, count * dst.dtype.itemsize)
+    asc.data_copy_pad(dst, src, extent, asc.DataCopyPadExtParams(dst.dtype))
+
+
+def store_padded(dst: asc.GlobalTensor, src: asc.LocalTensor, count: int) -> None:
+    asc.data_copy_pad(dst, src, asc.DataCopyExtParams(1, count * src.dtype.itemsize))
