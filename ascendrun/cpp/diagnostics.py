@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
-from pathlib import Path
 from typing import NamedTuple
 
 from ascendrun.cpp.generate import calls_by_cpp_name, table_names
 from ascendrun.cpp.headers import is_own_header
 from ascendrun.cpp.translate import Translation
+from ascendrun.device.api_names import api_names
 from ascendrun.device.source import source_text
 from ascendrun.errors import AscendrunError, BadInput, Unsupported
 
@@ -69,7 +69,7 @@ def _errors(messages: str) -> Iterator[_Error]:
 
 def _unsupported_names(errors: Sequence[_Error], translations: Sequence[Translation]) -> dict[str, _Error]:
     """The API's names that we lack and that the compiler stumbled over, each with its first error."""
-    listed = Path(__file__).with_name("api_names.txt").read_text().split()
+    listed = api_names()
     names, patterns = set(listed), [name for name in listed if "*" in name]
     ours = table_names().union(*(translation.own_words for translation in translations))
     qualified = {

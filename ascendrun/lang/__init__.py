@@ -97,19 +97,13 @@ __all__ = [
 ]  # fmt: skip
 
 
-def _suggestion(name: str) -> str:
-    from difflib import get_close_matches
-
-    known = [*__all__, *CALLS, *API_TYPES]
-    close = get_close_matches(snake_case(name), known, 1, 0.8) or get_close_matches(name, known, 1, 0.8)
-    return f"; did you mean {close[0]}?" if close else ""
-
-
 def __getattr__(name: str) -> Any:
     if name.startswith("_"):  # tools probe for such names
         raise AttributeError(name)
     found = isa.find(name)
     if found is None:
-        raise AttributeError(f"the kernel language has no {name!r}{_suggestion(name)}")
+        from ascendrun.lang.missing import missing_name
+
+        raise missing_name(name, __all__)
     globals()[name] = found if isinstance(found, type) else python_function(found)
     return globals()[name]

@@ -45,7 +45,7 @@ def test_json_keeps_counts_apart_from_estimates(inputs, cli_json):
     assert set(estimates["pipes"]) == {"aiv_scalar_time", "aiv_vec_time", "aiv_mte2_time", "aiv_mte3_time"}
     assert estimates["bound"] == "aiv_mte2_time"
     assert 0 < estimates["pipes"]["aiv_mte2_time"]["us"] < profile["duration_us"]
-    assert "data_copy" in estimates["lines"][0]["text"]
+    assert "x_gm[offset:]" in estimates["lines"][0]["text"]
     assert profile["calibrated"]
 
 
@@ -81,7 +81,7 @@ def test_a_trace_has_a_track_for_each_core_and_pipe(inputs, cli_json):
     assert not reply["trace"]["truncated"]
     source = (ROOT / "ascendrun/ops/add/kernel.py").read_text().splitlines()
     for event in tracks["core 3 (aiv)", "V"]:
-        assert "asc.add(" in source[int(event["args"]["source"].removeprefix("kernel.py:")) - 1]
+        assert "add(z_local, " in source[int(event["args"]["source"].removeprefix("kernel.py:")) - 1]
     # Data flows in order: two loads, the sum, the store.
     loads, (add, *_), (store, *_) = (tracks["core 0 (aiv)", pipe] for pipe in ("MTE2", "V", "MTE3"))
     assert loads[1]["ts"] + loads[1]["dur"] <= add["ts"] < add["ts"] + add["dur"] <= store["ts"]

@@ -6,7 +6,7 @@ import pytest
 from ascendrun import lang as asc
 from ascendrun.cli.findings import render
 from ascendrun.device.soc import DEFAULT_SOC
-from ascendrun.errors import BadInput
+from ascendrun.errors import BadInput, Unsupported
 from ascendrun.host.execute import execute
 from ascendrun.host.plan import Settings, plan_for_arrays
 from ascendrun.ops.add import OPERATOR
@@ -189,3 +189,9 @@ def test_scalar_accesses_through_many_views_are_not_hoarded():
 
     (finding,) = launch(kernel).findings
     assert (finding.kind, marked_lines(finding)) == ("undefined", ["unwritten"])
+
+
+def test_a_valid_name_that_is_not_simulated_is_refused_by_name():
+    with pytest.raises(Unsupported, match=r"asc\.soft_max is not simulated"):
+        launch(lambda: asc.soft_max())
+    assert not hasattr(asc, "soft_max")
