@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import click
+from click.shell_completion import CompletionItem
 
 from ascendrun.cli import options
 from ascendrun.errors import BadInput
@@ -52,6 +53,10 @@ class OperatorGroup(click.Group):
 
     def find(self, name: str) -> Operator:
         return find_operator(name)
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
+        # A shell offers either words or paths, so a built-in name comes first.
+        return super().shell_complete(ctx, incomplete) or [CompletionItem(incomplete, type="file")]
 
     def resolve_command(self, ctx: click.Context, args: list[str]) -> tuple[Any, ...]:
         return args[0], self.get_command(ctx, args[0]), args[1:]  # usage lines show a path as it was typed

@@ -8,13 +8,12 @@ import hashlib
 import os
 import re
 import sys
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from ascendrun.cpp import headers
-from ascendrun.cpp.cache import cache_folder, drop_old_builds, is_cached, write_whole
+from ascendrun.cpp.cache import cache_folder, drop_old_builds, is_cached, scratch_in, write_whole
 from ascendrun.cpp.compiler import Compiler
 from ascendrun.device.soc import Soc
 from ascendrun.errors import BadInput
@@ -101,7 +100,7 @@ def _compile(compiler: Compiler, units: Sequence[bytes], target: Path) -> None:
     from ascendrun.cpp.translate import translate
 
     translations = [translate(unit) for unit in units]
-    with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
+    with scratch_in(target.parent) as scratch:
         files = [Path(scratch, f"{number}.ii") for number in range(len(units))]
         for file, translation in zip(files, translations, strict=True):
             file.write_bytes(translation.text)

@@ -4,9 +4,12 @@ import atexit
 import os
 import shutil
 import tempfile
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
+
+from ascendrun.errors import BadInput
 
 _KEPT_BUILDS = 256
 
@@ -38,11 +41,23 @@ def is_cached(build: Path) -> bool:
     return True
 
 
+@contextmanager
+def scratch_in(folder: Path) -> Iterator[str]:
+    """A temporary folder, from which finished files are renamed into the cache."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=folder) as scratch:
+            yield scratch
+    except OSError as error:
+        reason = (error.strerror or str(error)).lower()
+        raise BadInput(f"cannot build in {folder}: {reason}; set ASCENDRUN_CACHE to another folder") from None
+
+
 def write_whole(path: Path, text: str) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.NamedTemporaryFile("w", dir=path.parent, delete=False) as stream:
-        stream.write(text)
-    os.replace(stream.name, path)
+    with scratch_in(path.parent) as scratch:
+        draft = Path(scratch, path.name)
+        draft.write_bytes(os.fsencode(text))  # the text may name files
+        os.replace(draft, path)
 
 
 def drop_old_builds(folder: Path) -> None:

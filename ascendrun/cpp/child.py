@@ -119,6 +119,14 @@ def _read_journal(journal: IO[bytes], report: Report) -> tuple[Report, BaseExcep
     return report, None, False
 
 
+def end_with_parent(parent: int) -> None:
+    """In a child: C++ that never returns must not outlive a command that was killed."""
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    if os.getppid() != parent:
+        os._exit(1)
+
+
 class _Child:
     """It writes each finding to the journal at once, and the whole report at its end."""
 
@@ -139,10 +147,7 @@ class _Child:
 
     def _detach(self, parent: int, stdout: int) -> None:
         os.setsid()
-        if sys.platform == "linux":
-            self._libc.prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
-        if os.getppid() != parent:
-            os._exit(1)
+        end_with_parent(parent)
         faulthandler.disable()
         for number in (signal.SIGINT, signal.SIGPIPE):
             signal.signal(number, signal.SIG_DFL)

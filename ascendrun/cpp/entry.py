@@ -24,7 +24,7 @@ from ascendrun.runtime import Runtime, Stream
 from ascendrun.runtime.arrays import launch_with_defaults
 
 _CALLER = """#include "ascendrun/entry.h"
-#include "{path}"
+#include {header}
 extern "C" void call_the_kernel(const uint64_t* words, uint64_t* sizes)
 {{
     using namespace ::ascendrun;
@@ -38,6 +38,7 @@ extern "C" void call_the_kernel(const uint64_t* words, uint64_t* sizes)
 }}
 """
 _COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
+_UNDECLARED_TYPE = re.compile(r"'((?:ORIG_)?DTYPE_\w+)'")
 _ORIGINAL_TYPES = {"float32": "FLOAT", "float64": "DOUBLE", "bfloat16": "BF16"}
 
 
@@ -100,7 +101,8 @@ class CppKernel:
     def _build(self, soc: Soc, forms: Sequence[str], types: Mapping[str, str]) -> Path:
         template = f"<{', '.join(map(_spell, self._template_args))}>" if self._template_args else ""
         arguments = ", ".join(form.replace("@", f"words[{index}]") for index, form in enumerate(forms))
-        text = _CALLER.format(path=self.path, line=self._line, call=f"::{self.entry}{template}({arguments})")
+        call, path = f"::{self.entry}{template}({arguments})", re.sub(r'["\\]', r"\\\g<0>", str(self.path))
+        text = _CALLER.format(header=_header_name(self.path), path=path, line=self._line, call=call)
         keyed = {} if self._tiling_key is None else {"TILING_KEY_VAR": f"{self._tiling_key}ULL"}
         defines = tuple(f"{name}={value}" for name, value in {**types, **keyed, **self._defines}.items())
         key = (text, defines, soc.name)
@@ -110,10 +112,26 @@ class CppKernel:
             try:
                 self._builds[key] = build(Sources([caller], defines, self._include), soc)
             except AscendrunError as error:  # kept, or a sweep would compile it again for every case
-                self._builds[key] = error
+                self._builds[key] = self._with_advice(error)
         if isinstance(built := self._builds[key], AscendrunError):
             raise built
         return built
+
+    def _with_advice(self, error: AscendrunError) -> AscendrunError:
+        """The framework names these macros after an operator's definition, which may differ from its parameters."""
+        missing = _UNDECLARED_TYPE.search(str(error))
+        if not (missing and isinstance(error, BadInput)):
+            return error
+        advice = f"{missing[1]} is named after no array among ({', '.join(self.parameter_names)})"
+        return BadInput(f'{error}\n{advice}; give it as CppKernel(..., defines={{"{missing[1]}": ...}})')
+
+
+def _header_name(path: Path) -> str:
+    """`#include` has no escapes, only two kinds of bracket."""
+    for opener, closer in ('""', "<>"):
+        if not {closer, "\n", "\r"} & set(str(path)):
+            return f"{opener}{path}{closer}"
+    raise BadInput(f'{path}: C++ cannot include a path with a line break, or with both " and >; rename it')
 
 
 def _declaration(path: Path, entry: str) -> tuple[tuple[str, ...], int]:
@@ -155,4 +173,5 @@ def _type_defines(names: Sequence[str], args: Sequence[Any]) -> dict[str, str]:
         if isinstance(arg, GlobalAddress):
             defines[f"DTYPE_{name.upper()}"] = arg.dtype.c_name
             defines[f"ORIG_DTYPE_{name.upper()}"] = "DT_" + _ORIGINAL_TYPES.get(arg.dtype.name, arg.dtype.name.upper())
+            defines[f"FORMAT_{name.upper()}"] = "FORMAT_ND"
     return defines

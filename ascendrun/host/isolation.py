@@ -8,6 +8,7 @@ import signal
 from collections.abc import Sequence
 from multiprocessing.connection import Connection
 
+from ascendrun.cpp.child import end_with_parent
 from ascendrun.cpp.link import LastSite, record_sites_in
 from ascendrun.device.faults import Violation
 from ascendrun.dtypes import Array
@@ -20,7 +21,7 @@ from ascendrun.runtime import Options, Report
 
 def execute_in_child(plan: Plan, inputs: Sequence[Array], options: Options, stdout: int) -> Result:
     """What the kernel prints goes to the descriptor `stdout`."""
-    last_site = LastSite.shared()
+    last_site, parent = LastSite.shared(), os.getpid()
 
     def portable(report: Report) -> Report:
         plain = Report(strict=options.strict)
@@ -28,15 +29,17 @@ def execute_in_child(plan: Plan, inputs: Sequence[Array], options: Options, stdo
         return plain
 
     def run(pipe: Connection) -> None:
+        end_with_parent(parent)
         faulthandler.disable()
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        for number in (signal.SIGINT, signal.SIGPIPE):
+            signal.signal(number, signal.SIG_DFL)
         os.dup2(stdout, 1)
         record_sites_in(last_site)
         answer: Result | BaseException
         try:
             output, report = execute(plan, inputs, options)
             answer = Result(output, portable(report))
-        except (AscendrunError, MemoryError) as error:
+        except (AscendrunError, MemoryError, OSError) as error:
             if isinstance(error, Unsupported) and error.report:
                 error.report = portable(error.report)
             answer = error
@@ -52,6 +55,8 @@ def execute_in_child(plan: Plan, inputs: Sequence[Array], options: Options, stdo
         answer: Result | BaseException = near_end.recv()
     except EOFError:
         child.join()
+        if child.exitcode == -signal.SIGPIPE:
+            raise BrokenPipeError from None
         report, help = Report(), "raw pointers are not checked: look at those that are used after this line"
         crash = Violation("crash", describe_ending(child.exitcode), help)
         report.add(crash, last_site.site, note="the last known line", is_fatal=True)

@@ -1,5 +1,7 @@
 import os
 import re
+import select
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -38,6 +40,33 @@ def test_the_cpp_template_works_and_its_segfault_is_a_finding(cli, cli_json):
     source.write_text(source.read_text().replace("TPipe pipe;", "TPipe pipe; *(volatile int*)8 = 1;"))
     for command in ("op scale --shape 8 --random 0", "sweep scale --cases 1 --dtype fp32 --soc 910B1 --blocks 1"):
         assert [each["kind"] for each in cli_json(command, code=3)["findings"]] == ["crash"]
+
+
+def cpp_operator_that(cli, statements):
+    cli("new scale --cpp")
+    source = Path("scale/kernel.cpp")
+    source.write_text("#include <unistd.h>\n" + source.read_text().replace("TPipe pipe;", f"TPipe pipe; {statements}"))
+    return "op scale --shape 8 --random 0 -q"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux signals a child when its parent ends")
+def test_a_hanging_cpp_kernel_ends_with_a_killed_command(cli):
+    command = cpp_operator_that(cli, "int pid = getpid(); write(1, &pid, sizeof pid); for (;;) pause();")
+    with subprocess.Popen([sys.executable, "-m", "ascendrun", *command.split()], stdout=subprocess.PIPE) as running:
+        child = int.from_bytes(running.stdout.read(4), sys.byteorder)
+        running.kill()
+        has_ended = select.select([running.stdout], [], [], 20)[0]  # the pipe closes with its last writer
+        if not has_ended:
+            os.kill(child, signal.SIGKILL)
+        assert child and has_ended
+
+
+def test_a_cpp_kernel_that_prints_to_a_closed_pipe_ends_quietly(cli, process):
+    command = cpp_operator_that(cli, 'AscendC::printf("%20000d\\n", 1);')
+    reader, writer = os.pipe()
+    os.close(reader)
+    assert process(command, stdout=writer, code=141).stderr == b""
+    os.close(writer)
 
 
 @pytest.mark.skipif(not REFERENCE.exists(), reason="the vendor's add kernel is not beside this checkout")

@@ -118,12 +118,14 @@ def test_the_progress_bar_waits_for_a_long_run(monkeypatch, capsys):
 @pytest.mark.parametrize(
     ("typed", "offered"),
     [
-        ("ti", "tiling"),
-        ("gen a", "add"),
-        ("add --dtype bf", "bf16"),
-        ("tiling add --soc Ascend910B3", "Ascend910B3"),
+        ("ti", "plain,tiling"),
+        ("gen a", "plain,add"),
+        ("add --dtype bf", "plain,bf16"),
+        ("tiling add --soc Ascend910B3", "plain,Ascend910B3"),
+        ("op my", "file,my"),
+        ("sweep my", "file,my"),
     ],
 )
 def test_shell_completion(process, typed, offered):
     words = {"COMP_WORDS": f"ascendrun {typed}", "COMP_CWORD": str(len(typed.split()))}
-    assert process("", env={"_ASCENDRUN_COMPLETE": "bash_complete", **words}).stdout.decode() == f"plain,{offered}\n"
+    assert process("", env={"_ASCENDRUN_COMPLETE": "bash_complete", **words}).stdout.decode() == f"{offered}\n"

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "../kernel_operator.h"
+#include "tensor_codes.h"
 
 namespace ascendrun {
 namespace {
@@ -58,7 +59,7 @@ double as_double(uint64_t bits)
     Struct name = ::ascendrun::read_tiling<Struct>(address)
 #define GET_TILING_DATA_PTR_WITH_STRUCT(Struct, name, address)  \
     GET_TILING_DATA_WITH_STRUCT(Struct, name##_value, address); \
-    const Struct* name = &name##_value
+    Struct* name = &name##_value
 #define GET_TILING_DATA_MEMBER(Struct, member, name, address)   \
     GET_TILING_DATA_WITH_STRUCT(Struct, name##_whole, address); \
     auto& name = name##_whole.member
@@ -70,30 +71,20 @@ double as_double(uint64_t bits)
     Element name##_value[count];                                 \
     std::memcpy(name##_value, (source), sizeof name##_value); \
     const Element(*name)[count] = &name##_value
+#define __tiling_data_ptr__
+
+// These size the framework's tiling buffer. Here the launch passes the struct, and reading it checks its size.
 #define REGISTER_NONE_TILING static_assert(true)
+#define REGISTER_TILING_FOR_TILINGKEY(expression, ...) static_assert(sizeof(__VA_ARGS__) > 0)
 
 // Each key has a build of its own, as with the vendor's compiler, so `if constexpr` can ask for it.
 #ifdef TILING_KEY_VAR
 #undef TILING_KEY_IS
 #define TILING_KEY_IS(key) (TILING_KEY_VAR == (key))
 #endif
+#define TILING_KEY_LIST(first, second) (TILING_KEY_IS(first) || TILING_KEY_IS(second))
 
 // These list the builds that the vendor's compiler makes. Here the launch names its template arguments.
 #define ASCENDC_TPL_ARGS_DECL(...) static_assert(true)
 #define ASCENDC_TPL_SEL(...) \
     static const bool ascendrun_selections = ::ascendrun::selects_kernel_type = std::strstr(#__VA_ARGS__, "KERNEL_TYPE_SEL")
-
-// For ORIG_DTYPE_X, with the numbers of the vendor's DataType.
-#define DT_FLOAT 0
-#define DT_FLOAT16 1
-#define DT_INT8 2
-#define DT_INT32 3
-#define DT_UINT8 4
-#define DT_INT16 6
-#define DT_UINT16 7
-#define DT_UINT32 8
-#define DT_INT64 9
-#define DT_UINT64 10
-#define DT_DOUBLE 11
-#define DT_BOOL 12
-#define DT_BF16 27
