@@ -8,8 +8,6 @@ from typing import Any
 from ascendrun.device import isa
 from ascendrun.device.enums import CacheMode, HardEvent, Hardware, KernelType, PipeID, RoundMode, TPosition
 from ascendrun.device.events import TQueSync
-from ascendrun.device.isa.parameters import API_TYPES
-from ascendrun.device.isa.table import CALLS, snake_case
 from ascendrun.device.pipe import TPipe
 from ascendrun.device.pools import LocalMemAllocator, TBufPool
 from ascendrun.device.queues import TBuf, TQue, TQueBind
