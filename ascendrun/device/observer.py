@@ -68,6 +68,9 @@ class Observer:
     def flush_cache(self, allocation: Allocation | None, offset: int) -> None:
         """The data cache writes back the line at this offset or, with no allocation, every line."""
 
+    def bypass_cache(self) -> None:
+        """The next scalar load from global memory does not go through the data cache."""
+
     def add_buffer(self, buffer: Buffer) -> None:
         pass
 

@@ -24,6 +24,7 @@ from ascendrun.sanitizer.ordering import BuiltInOrder
 from ascendrun.sanitizer.race_report import Party
 from ascendrun.sanitizer.scalars import ScalarAccesses
 from ascendrun.sanitizer.shadow import DEFINED
+from ascendrun.sanitizer.signals import FreshLines
 
 
 def _in_turn(functions: Sequence[Callable[..., None]]) -> Callable[..., None]:
@@ -47,6 +48,7 @@ class CoreChecker(Observer):
         self._global = GlobalChecker(core, state, self._clocks, self._order)
         self._definedness = Definedness(state.origins, state.footprints, self.violate)
         self._scalars = ScalarAccesses(self.watch, self._definedness, core.label)
+        self._fresh = FreshLines()
         self._overflowing: dict[str, Buffer] = {}
         self.read_scalar = self._scalars.read  # type: ignore[method-assign]
         self.write_scalar = self._scalars.write  # type: ignore[method-assign]
@@ -198,6 +200,8 @@ class CoreChecker(Observer):
 
     def read_global(self, allocation: Allocation, offset: int, dtype: DType, count: int, site: Site) -> None:
         self._scalars.flush()
+        if self._fresh.load(allocation, offset):
+            self._state.signals.poll(self._clocks, allocation, offset)
         self._global.check_scalar(READ, allocation, offset, dtype, count, site)
         end = offset + count * dtype.itemsize
         if end <= allocation.requested and not self._state.origins.shadow_of(allocation).is_defined(offset, end):
@@ -208,7 +212,9 @@ class CoreChecker(Observer):
         self._global.check_scalar(WRITE, allocation, offset, dtype, 1, site)
         if 0 <= offset <= allocation.size - dtype.itemsize:
             self._state.origins.shadow_of(allocation).define(offset, offset + dtype.itemsize)
-        if cached and (violation := self._state.cache_lines.check_store(self._clocks, allocation, offset, site)):
+        if not cached:
+            self._state.signals.publish_word(self._clocks, allocation, offset)
+        elif violation := self._state.cache_lines.check_store(self._clocks, allocation, offset, site):
             self._state.report.add(violation, site, self._core.label, note=f"scalar store of {self._core.label}")
 
     def handshake(self, allocation: Allocation, start: int, end: int, reads: bool, site: Site) -> None:
@@ -218,7 +224,12 @@ class CoreChecker(Observer):
         self._state.origins.shadow_of(allocation).define(start, end)
 
     def flush_cache(self, allocation: Allocation | None, offset: int) -> None:
-        self._state.cache_lines.flush(self._clocks, allocation, offset)
+        self._fresh.flush(allocation, offset)
+        if written := self._state.cache_lines.flush(self._clocks, allocation, offset):
+            self._state.signals.publish_lines(self._clocks, written)
+
+    def bypass_cache(self) -> None:
+        self._fresh.is_bypassed = True
 
     def add_buffer(self, buffer: Buffer) -> None:
         if buffer.end > buffer.memory.size:
@@ -236,5 +247,6 @@ class CoreChecker(Observer):
 
     def finish(self) -> None:
         self._scalars.flush()
+        self._state.signals.finish(self._core.number)
         for buffer in self._overflowing.values():
             self._state.report.add(bounds.over_committed(buffer.memory, buffer), None, self._core.label)

@@ -12,6 +12,7 @@ from ascendrun.device.source import Site
 from ascendrun.sanitizer.clocks import NOTHING, Clocks, Knowledge
 
 LINE_BYTES = 64
+Line = tuple[Allocation, int]  # by its number
 
 
 class Counters:
@@ -48,8 +49,8 @@ class CacheLines:
     def __init__(self, launch: Launch) -> None:
         self._launch = launch
         # For each line, the core that stored last, where, and the stamp of its flush if it made one.
-        self._lines: dict[tuple[Allocation, int], tuple[int, Site, int | None]] = {}
-        self._dirty: dict[int, set[tuple[Allocation, int]]] = defaultdict(set)
+        self._lines: dict[Line, tuple[int, Site, int | None]] = {}
+        self._dirty: dict[int, set[Line]] = defaultdict(set)
 
     def check_store(self, clocks: Clocks, allocation: Allocation, offset: int, site: Site) -> Violation | None:
         key, own = (allocation, offset // LINE_BYTES), clocks.core_number
@@ -64,11 +65,14 @@ class CacheLines:
         help = f"space the cores' elements {LINE_BYTES} bytes apart, or store them with DataCopyPad"
         return Violation("cache-line", message, help, places=[(other_site, f"scalar store of {cores(other)}")])
 
-    def flush(self, clocks: Clocks, allocation: Allocation | None, offset: int) -> None:
+    def flush(self, clocks: Clocks, allocation: Allocation | None, offset: int) -> set[Line]:
+        """The lines that are written back."""
         clocks.issued[S] += 1
         dirty = self._dirty[clocks.core_number]
-        for key in list(dirty) if allocation is None else dirty & {(allocation, offset // LINE_BYTES)}:
+        written = set(dirty) if allocation is None else dirty & {(allocation, offset // LINE_BYTES)}
+        for key in written:
             dirty.remove(key)
             owner, site, _ = self._lines[key]
             if owner == clocks.core_number:
                 self._lines[key] = (owner, site, clocks.issued[S])
+        return written

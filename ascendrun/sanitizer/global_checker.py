@@ -1,6 +1,7 @@
 """One core's accesses to global memory: bounds, races, and the scalar unit's loads and stores."""
 
 from collections.abc import Callable, Hashable
+from functools import partial
 
 from ascendrun.device.core import Core
 from ascendrun.device.enums import S
@@ -18,6 +19,7 @@ from ascendrun.sanitizer.race_report import Party
 
 # Checks one access, given its site, its base and its stamp.
 GlobalCheck = Callable[[Site, int, int], None]
+_CROWD = 128  # more cores than any chip holds at once
 
 
 class GlobalChecker:
@@ -76,10 +78,24 @@ class GlobalChecker:
             if low >= size or high <= 0:
                 return
         log = state.log_of(allocation)
-        for run, start, end in log.unordered(pattern, low, self._clocks):
+        reported: dict[Hashable, Run] = {}
+        for run, start, end in list(log.unordered(pattern, low, self._clocks)):
             # Bytes outside the allocation were reported as that.
             if start < size and end > 0 and not self._is_ordered_anyway(run, pattern, now):
-                self._report(allocation, run, pattern, site, start, end)
+                report = partial(self._report, allocation, run, pattern, site, start, end)
+                other = run.pattern
+                may_be_poll = other.pipe == pattern.pipe == S and other.mode == READ
+                if may_be_poll and state.signals.postpones(other.core_number, allocation, start, report):
+                    continue
+                # One report per line is enough. Of many cores that did exactly the same there, one stands for all.
+                first = reported.setdefault((run.site, other.pipe, other.core_number == pattern.core_number), run)
+                if first is run:
+                    report()
+                elif other.core_number >= _CROWD and (first.extent, first.pattern.footprint) == (
+                    run.extent,
+                    other.footprint,
+                ):
+                    log.forget(run)
         log.record(pattern, site, low, now)
 
     def _is_ordered_anyway(self, run: Run, pattern: Pattern, now: int) -> bool:

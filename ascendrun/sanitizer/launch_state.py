@@ -11,6 +11,7 @@ from ascendrun.sanitizer.footprint import Footprints
 from ascendrun.sanitizer.global_races import AccessLog
 from ascendrun.sanitizer.origins import Origins
 from ascendrun.sanitizer.race_report import Party, describe_race
+from ascendrun.sanitizer.signals import Signals
 
 
 class LaunchState:
@@ -23,6 +24,7 @@ class LaunchState:
         self.logs: dict[Allocation, AccessLog] = {}
         self.counters = Counters(launch)
         self.cache_lines = CacheLines(launch)
+        self.signals = Signals()
         self._races: dict[Hashable, Finding] = {}
         self._merged: tuple[Sequence[Knowledge], Knowledge] = ((), {})
 

@@ -64,6 +64,7 @@ def _require_target(core: Core, target: DcciDst) -> None:
 
 @immediate("ReadGmByPassDCache", template="typename T", types=_INTEGERS, python="read_gm_bypass_dcache")
 def read_past_cache(core: Core, addr: AddressT) -> ScalarT:
+    core.observer.bypass_cache()
     return scalar.to_kernel_value(scalar.load_global(core, addr, 1)[0])
 
 
