@@ -10,6 +10,7 @@ from ascendrun.device import pools
 from ascendrun.device.core import Core
 from ascendrun.device.enums import HardEvent, Hardware, PipeID, TPosition
 from ascendrun.device.events import TQueSync
+from ascendrun.device.faults import illegal
 from ascendrun.device.isa.copy import DataCopyParams
 from ascendrun.device.pipe import BufferOwner, TPipe, current_tpipe
 from ascendrun.device.pools import LocalMemAllocator, TBufPool
@@ -23,6 +24,7 @@ class BufferCalls(Services):
     def __init__(self, core: Core, handles: Handles) -> None:
         super().__init__(core, handles)
         self._pipe_addresses: dict[TPipe, int] = {}
+        self._placed: dict[int, dict[int, int]] = {}  # by holder, the addresses that its buffers have got so far
 
     def _queue(self, number: int) -> TQueBind:
         return self._handles.find(number, TQueBind, TQueBind)
@@ -74,6 +76,23 @@ class BufferCalls(Services):
 
     def init_pool(self, owner: int, pool: int, length: int, shared: int | None) -> bool:
         return self._owner(owner).init_buf_pool(self._pool(pool), length, self._pool(shared) if shared else None)
+
+    def pool_address(self, pool: int) -> int:
+        return self._pool(pool).get_cur_addr()
+
+    def set_pool_address(self, pool: int, address: int) -> None:
+        self._pool(pool).set_cur_addr(address)
+
+    def place_buffer(self, pool: int, holder: int, index: int, count: int, address: int, length: int) -> None:
+        """A holder gets its memory when each of its buffers has an address."""
+        if index >= count:
+            raise illegal(f"InitBufHandle names buffer {index}, and InitStartBufHandle has announced {count}")
+        placed = self._placed.setdefault(holder, {})
+        placed[index] = address
+        if len(placed) == count:
+            addresses = [address for _, address in sorted(self._placed.pop(holder).items())]
+            held = self._handles.find(holder, TBuf, partial(self._queue, holder))  # type: ignore[arg-type]
+            self._pool(pool).init_buffer_at(held, addresses, length)
 
     def tell_owner(self, owner: int, method: str) -> None:
         getattr(self._owner(owner), method)()

@@ -113,9 +113,12 @@ class TensorCalls(Services):
         return read
 
     def dump_tensor(self, tensor: LocalTensor | GlobalTensor, label: int, count: int, shape: Sequence[int]) -> None:
-        text = dump_text(*_first_byte(tensor), tensor.dtype, label, count, shape).encode()
-        while text:
-            text = text[os.write(_STDOUT, text) :]
+        _print(dump_text(*_first_byte(tensor), tensor.dtype, label, count, shape))
+
+    def dump_address(self, dtype: DType, address: int, label: int, count: int) -> None:
+        local = (memory for memory in self._core.memories.values() if 0 <= address - memory.address < memory.size)
+        memory = next(local, None) or self._handles.pointer(dtype, address).allocation
+        _print(dump_text(memory, address - memory.address, dtype, label, count, ()))
 
     def read_tiling(self, address: GlobalAddress, size: int) -> bytes:
         return scalar.read_global(address, size)
@@ -141,6 +144,12 @@ class TensorCalls(Services):
 
     def refuse(self, what: str) -> None:
         raise Unsupported(f"{what} is not simulated")
+
+
+def _print(text: str) -> None:
+    left = text.encode()
+    while left:
+        left = left[os.write(_STDOUT, left) :]
 
 
 def _first_byte(tensor: LocalTensor | GlobalTensor) -> tuple[Memory, int]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from ascendrun.cpp.spelling import array_spelling, field_name, literal, struct_letters, type_spelling
 from ascendrun.device import enums
-from ascendrun.device.isa.parameters import CType, fields_of
+from ascendrun.device.isa.parameters import U32, CType, ctype_of, fields_of
 
 DEVICE_ENUMS = (enums.PipeID, enums.TPosition, enums.Hardware, enums.HardEvent, enums.RoundMode)
 # The vendor's compiler has these built in: they are global, under these names, and their members need no scope.
@@ -21,6 +21,17 @@ _SYNONYMS = {"DataCopyParams": {"srcStride": "srcGap", "dstStride": "dstGap"}}
 _OTHER_CONSTRUCTORS = {
     "MmadParams": ("m n k unitFlag cmatrixInitVal", "m n k isBias fmOffset enSsparse enWinogradA enWinogradB"),
     "InitConstValueParams": ("repeatTimes initValue",),
+    "UnaryRepeatParams": ("dstBlkStride srcBlkStride dstRepStride srcRepStride halfBlock",),
+}
+# Shorter constructors of these would compete for the brace lists of their A2 counterparts.
+_WHOLE_ONLY = {"LoadData2DParamsV2", "LoadData2dTransposeParamsV2"}
+# Fields that the vendor reserves. Kernels may spell out their defaults; any other value is refused.
+_STRIDE_MODES = {"blockNumber": 8, "repeatStrideMode": 0, "strideSizeMode": 0}
+_RESERVED = {
+    "BinaryRepeatParams": _STRIDE_MODES,
+    "BrcbRepeatParams": _STRIDE_MODES,
+    "GatherRepeatParams": _STRIDE_MODES,
+    "UnaryRepeatParams": _STRIDE_MODES | {"halfBlock": 0},
 }
 
 
@@ -67,21 +78,30 @@ def declare_struct(struct: type, rival_lengths: Collection[int], is_aggregate: b
     defaults = {field_name(struct, name): value for name, value in _defaults(struct).items()}
     synonyms = _SYNONYMS.get(struct.__name__, {})
     body = [_member(name, ctype, defaults.get(name), synonyms.get(name)) for name, ctype in members.items()]
+    reserved = _RESERVED.get(struct.__name__, {})
+    body += [f"uint32_t {name} = {value};" for name, value in reserved.items()]
     if not is_aggregate:
         body.append(f"constexpr {struct.__name__}() = default;")
+        types = members | dict.fromkeys(reserved, ctype_of(U32))
         for names in _constructor_fields(struct.__name__, members, rival_lengths):
-            body.append(_constructor(struct.__name__, [(name, members[name]) for name in names]))
+            body.append(_constructor(struct.__name__, [(name, types[name]) for name in names]))
+    refusals = "".join(
+        f'if ({name} != {value}) ::ascendrun::refuse("another value in {struct.__name__}::{name}", message.site); '
+        for name, value in reserved.items()
+    )
     sent = [
         f"::ascendrun::TypeOf<{ctype.letter}>{{}}" if ctype.kind == "type" else f"this->{field_name(struct, name)}"
         for name, ctype in fields_of(struct).items()
     ]
-    body.append(f"void write_to(::ascendrun::Message& message) const {{ message.list({', '.join(sent)}); }}")
+    body.append(f"void write_to(::ascendrun::Message& message) const {{ {refusals}message.list({', '.join(sent)}); }}")
     letters = ", ".join(f"typename {letter}" for letter in struct_letters(struct))
     return f"{f'template <{letters}> ' if letters else ''}struct {struct.__name__} {{ {' '.join(body)} }};"
 
 
 def _constructor_fields(struct: str, members: dict[str, CType], rival_lengths: Collection[int]) -> list[list[str]]:
     names = list(members)
+    if struct in _WHOLE_ONLY:
+        return [names]
     # With one integer, a constructor would turn any number into the struct.
     skipped = {*rival_lengths, *([1] if names and members[names[0]].kind == "integer" else [])} - {len(names)}
     by_length = {length: names[:length] for length in range(1, len(names) + 1) if length not in skipped}

@@ -105,12 +105,12 @@ class TQueSync:
         name = f"{src.name}_{dst.name}".replace("PIPE_", "")
         if name not in HardEvent.__members__:
             raise illegal(f"there is no event from {src.name} to {dst.name}")
-        self._event = HardEvent[name]
+        self.event = HardEvent[name]
 
     def set_flag(self, id: int) -> None:
         core = running_core()
-        core.events.set(self._event, id, core.where())
+        core.events.set(self.event, id, core.where())
 
     def wait_flag(self, id: int) -> None:
         core = running_core()
-        core.events.wait(self._event, id, core.where())
+        core.events.wait(self.event, id, core.where())

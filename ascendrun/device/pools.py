@@ -1,5 +1,6 @@
 """The other ways to lay out on-chip memory: pools, the allocator for static tensors, and the stack buffer."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from ascendrun.device.enums import MEMORY_AT, Hardware, TPosition
@@ -42,6 +43,7 @@ class TBufPool(BufferOwner):
         self.position = pos
         self._start = self._size = self._used = 0
         self._was_reset = False
+        self._chosen: list[int] = []  # the addresses of the next buffers, where the kernel gives them
 
     def attach(self, core: "Core", start: int, size: int) -> None:
         """Take the memory that a pipe or a larger pool laid out."""
@@ -67,9 +69,23 @@ class TBufPool(BufferOwner):
         self._require_memory()
         return super().init_buffer(que, num, len, buf)
 
+    def get_cur_addr(self) -> int:
+        self._require_memory()
+        return self._start + self._used
+
+    def set_cur_addr(self, address: int) -> None:
+        self._used = address - self._start
+
+    def init_buffer_at(self, holder: TQueBind | TBuf, addresses: Sequence[int], length: int) -> None:
+        """For a pool class of the kernel's own, which places each buffer itself."""
+        self._chosen = list(addresses)
+        self.init_buffer(holder, None if isinstance(holder, TBuf) else len(addresses), length)
+
     def reserve(self, position: TPosition, size: int) -> tuple[OnChipMemory, int]:
         self._require_memory()
         _require_same_memory("this TBufPool", self.position, position)
+        if self._chosen:
+            return self._core.memory_at(position), self._next_chosen(size)
         if self._was_reset and self._start:
             message = f"a pool at byte {self._start} is laid out again after Reset, which a chip does from byte 0"
             self._core.violate(Violation("capacity", message, "call InitBufPool on it again first", "warning"))
@@ -79,6 +95,13 @@ class TBufPool(BufferOwner):
             message = f"{self._used:,} bytes are asked of a TBufPool that has {self._size:,}"
             self._core.violate(Violation("capacity", message, "enlarge the pool, or use smaller buffers"))
         return self._core.memory_at(position), start
+
+    def _next_chosen(self, size: int) -> int:
+        start, end = self._chosen.pop(0), self._start + self._size
+        if not self._start <= start <= end - size:
+            message = f"a buffer is placed at bytes {start}:{start + size}, and its pool has {self._start}:{end}"
+            self._core.violate(Violation("capacity", message, "enlarge the pool, or use smaller buffers"))
+        return start
 
     def reset(self) -> None:
         """Wait until the freed buffers are idle, so that another pool can use the memory. Queues stay usable."""

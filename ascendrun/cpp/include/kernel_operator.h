@@ -1,7 +1,10 @@
 // The kernel side of Ascend C. Every call goes to the simulated device.
 #pragma once
 #include "ascendrun/buffers.h"
+#include "ascendrun/custom_pool.h"
 #include "ascendrun/debug.h"
+#include "ascendrun/limits.h"
+#include "ascendrun/layout.h"
 #include "ascendrun/std.h"
 #include "ascendrun/tensor_list.h"
 #include "ascendrun/tensors.h"
@@ -10,3 +13,5 @@
 
 // The enums, structs and calls of the instruction table that the sources name.
 __ascendrun_calls__
+
+#include "ascendrun/internals.h"

@@ -22,21 +22,23 @@ _COUNTER_LEFT = Violation("flag", "the kernel returns in counter mode", "call Se
 @immediate("SetVectorMask", template=_TEMPLATE)
 def set_vector_mask(core: Core, length: I32, dtype: TypeT, mode: MaskMode = MaskMode.NORMAL) -> None:
     require_range("the mask's length", length, 0, (1 << 31) - 1)
-    _choose(core, (0, length) if mode is MaskMode.COUNTER else leading_lanes(length, REPEAT_BYTES * 8 // dtype.bits))
+    choose_mask(
+        core, (0, length) if mode is MaskMode.COUNTER else leading_lanes(length, REPEAT_BYTES * 8 // dtype.bits)
+    )
 
 
 @immediate("SetVectorMask", template=_TEMPLATE)
 def set_mask_bits(core: Core, mask_high: U64, mask_low: U64, dtype: TypeT, mode: MaskMode = MaskMode.NORMAL) -> None:
     """The words mean a count or bits by the core's mode, whatever `mode` says."""
-    _choose(core, (mask_high, mask_low))
+    choose_mask(core, (mask_high, mask_low))
 
 
 @immediate("ResetMask")
 def reset_mask(core: Core) -> None:
-    _choose(core, FULL_MASK)
+    choose_mask(core, FULL_MASK)
 
 
-def _choose(core: Core, mask: VectorMask) -> None:
+def choose_mask(core: Core, mask: VectorMask) -> None:
     core.mask = core.chosen_mask = mask
     if mask == FULL_MASK or core.is_cube:
         core.left_set.pop(VECTOR_MASK, None)

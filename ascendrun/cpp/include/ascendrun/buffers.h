@@ -16,10 +16,29 @@ namespace AscendC {
 
 using QuePosition = TPosition;
 using TEventID = int8_t;
+using TBufHandle = uint8_t*;
 struct DataCopyParams;
 
+// How a pool class of the user's gives memory to a queue or a TBuf.
+template <typename Holder>
+class PlacedByPool {
+public:
+    void InitStartBufHandle(TBufHandle, uint8_t count, uint32_t) { placed_count_ = count; }
+
+    template <typename Pool>
+    void InitBufHandle(Pool* pool, uint32_t index, TBufHandle, uint32_t address, uint32_t bytes,
+                       CallSite site = CallSite::here())
+    {
+        const int64_t holder = static_cast<Holder*>(this)->make(site);
+        ascendrun::call("place_buffer", site, pool->make(site), holder, index, placed_count_, address, bytes);
+    }
+
+private:
+    uint8_t placed_count_ = 0;
+};
+
 template <TPosition Source, TPosition Target, int32_t Depth, auto Mask = 0>
-class TQueBind {
+class TQueBind : public PlacedByPool<TQueBind<Source, Target, Depth, Mask>> {
 public:
     template <typename T>
     LocalTensor<T> AllocTensor(CallSite site = CallSite::here())
@@ -94,7 +113,7 @@ template <TPosition Position, int32_t Depth, auto Mask = 0>
 class TQue : public TQueBind<Position, TPosition::MAX, Depth, Mask> {};
 
 template <TPosition Position = TPosition::LCM>
-class TBuf {
+class TBuf : public PlacedByPool<TBuf<Position>> {
 public:
     template <typename T>
     LocalTensor<T> Get(CallSite site = CallSite::here()) const

@@ -58,6 +58,21 @@ void DumpAccChkPoint(const Tensor<T>& tensor, uint32_t label, uint32_t offset, u
 
 }  // namespace AscendC
 
+// An address tells which memory it lies in, so these names share one body.
+#define ASCENDRUN_DUMP(name)                                                                             \
+    template <typename T>                                                                                \
+    void name(T* input, uint32_t label, uint32_t count, ascendrun::Site site = ascendrun::Site::here())  \
+    {                                                                                                    \
+        std::fflush(stdout);                                                                             \
+        ascendrun::call("dump_address", site, ascendrun::TypeOf<T>{}, uintptr_t(input), label, count);   \
+    }
+ASCENDRUN_DUMP(asc_dump)
+ASCENDRUN_DUMP(asc_dump_gm)
+ASCENDRUN_DUMP(asc_dump_ubuf)
+ASCENDRUN_DUMP(asc_dump_l1buf)
+ASCENDRUN_DUMP(asc_dump_cbuf)
+#undef ASCENDRUN_DUMP
+
 #define ASSERT(...) ASCENDRUN_ASSERT(__VA_ARGS__)
 #define ascendc_assert(...) ASCENDRUN_ASSERT(__VA_ARGS__)
 #define ASCENDC_ASSERT(condition, ...) ASCENDRUN_ASSERT(condition)

@@ -1,0 +1,33 @@
+// Helpers inside the vendor's headers that have no page, but that published operators call.
+#pragma once
+
+namespace AscendC {
+
+// It holds back the compiler and not the device.
+inline void Barrier() { __asm__ __volatile__("" ::: "memory"); }
+
+struct AscendCUtils {
+    static constexpr int32_t GetBitSize(int32_t bytes) { return bytes * ONE_BYTE_BIT_SIZE; }
+    static constexpr int32_t GetC0Size() { return DEFAULT_C0_SIZE; }
+    static constexpr int32_t GetC0Count(int32_t elementBytes) { return DEFAULT_C0_SIZE / elementBytes; }
+    static constexpr int32_t GetDefaultBlockNum() { return DEFAULT_BLK_NUM; }
+    static int64_t GetRsvdCnt(CallSite site = CallSite::here()) { return GetGatherMaskRemainCount(site); }
+    static void ResetMask(CallSite site = CallSite::here()) { AscendC::ResetMask(site); }
+
+    template <typename T, bool IsSetMask = true>
+    static void SetMask(uint64_t high, uint64_t low, CallSite site = CallSite::here())
+    {
+        if (IsSetMask) SetVectorMask<T>(high, low, site);
+    }
+
+    template <typename T, bool IsSetMask = true>
+    static void SetMask(int32_t length, CallSite site = CallSite::here())
+    {
+        if (IsSetMask) SetVectorMask<T>(length, site);
+    }
+
+    template <typename T> static void SetMaskCount(CallSite site = CallSite::here()) { AscendC::SetMaskCount(site); }
+    template <typename T> static void SetMaskNorm(CallSite site = CallSite::here()) { AscendC::SetMaskNorm(site); }
+};
+
+}  // namespace AscendC

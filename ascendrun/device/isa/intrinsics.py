@@ -1,0 +1,45 @@
+"""The compiler's own functions for order, masks and core numbers, which older kernels call instead of the API's.
+
+Those that move or compute data are not simulated.
+"""
+
+from ascendrun.device.core import Core
+from ascendrun.device.enums import PipeID
+from ascendrun.device.events import TQueSync
+from ascendrun.device.isa import atomic, gather_mask, masks, sync, system
+from ascendrun.device.isa.parameters import I32, I64, U64
+from ascendrun.device.isa.table import immediate
+
+# The API's calls have these names in Python already.
+for _name, _body in {
+    "pipe_barrier": sync.pipe_barrier,
+    "set_mask_count": masks.set_mask_count,
+    "set_mask_norm": masks.set_mask_norm,
+    "set_atomic_none": atomic.disable_dma_atomic,
+    "get_block_num": system.get_block_num,
+    "get_subblockid": system.get_sub_block_idx,
+    "get_subblockdim": system.get_sub_block_num,
+    "get_rsvd_cnt": gather_mask.get_gather_mask_remain_count,
+}.items():
+    immediate(_name, python=f"raw_{_name}")(_body)  # type: ignore[type-var]
+
+
+@immediate("get_block_idx", python="raw_get_block_idx")
+def get_block_idx(core: Core) -> I64:
+    """Unlike GetBlockIdx, it is the same on all the cores of a mixed block."""
+    return core.block
+
+
+@immediate("set_flag", python="raw_set_flag")
+def set_flag(core: Core, src: PipeID, dst: PipeID, event_id: I32) -> None:
+    TQueSync(src, dst).set_flag(event_id)
+
+
+@immediate("wait_flag", python="raw_wait_flag")
+def wait_flag(core: Core, src: PipeID, dst: PipeID, event_id: I32) -> None:
+    sync.wait_flag(core, TQueSync(src, dst).event, event_id)
+
+
+@immediate("set_vector_mask", python="raw_set_vector_mask")
+def set_vector_mask(core: Core, mask_high: U64, mask_low: U64) -> None:
+    masks.choose_mask(core, (mask_high, mask_low))
