@@ -21,15 +21,17 @@ _SYNONYMS = {"DataCopyParams": {"srcStride": "srcGap", "dstStride": "dstGap"}}
 _OTHER_CONSTRUCTORS = {
     "MmadParams": ("m n k unitFlag cmatrixInitVal", "m n k isBias fmOffset enSsparse enWinogradA enWinogradB"),
     "InitConstValueParams": ("repeatTimes initValue",),
+    "FixpipeConfig": ("format isToUB", "format isToUB enableFixVal"),
     "UnaryRepeatParams": ("dstBlkStride srcBlkStride dstRepStride srcRepStride halfBlock",),
 }
 # Shorter constructors of these would compete for the brace lists of their A2 counterparts.
 _WHOLE_ONLY = {"LoadData2DParamsV2", "LoadData2dTransposeParamsV2"}
-# Fields that the vendor reserves. Kernels may spell out their defaults; any other value is refused.
+# Fields that are reserved or for the 950 alone. A call that gets another value than the default is refused.
 _STRIDE_MODES = {"blockNumber": 8, "repeatStrideMode": 0, "strideSizeMode": 0}
 _RESERVED = {
     "BinaryRepeatParams": _STRIDE_MODES,
     "BrcbRepeatParams": _STRIDE_MODES,
+    "FixpipeConfig": {"isToUB": 0, "enableFixVal": 0},
     "GatherRepeatParams": _STRIDE_MODES,
     "UnaryRepeatParams": _STRIDE_MODES | {"halfBlock": 0},
 }
