@@ -22,7 +22,7 @@ _STAND_INS = {
     """,
     "": """
         kernel_tiling/kernel_tiling.h cpu_debug_launch.h tikicpulib.h stub_def.h securec.h aclrtlaunch_*.h
-        register/* graph/* ge/* exe_graph/* ascendc/host_api/* utils/context/* utils/log/* hccl/*
+        register/* graph/* ge/* exe_graph/* ascendc/host_api/* utils/context/* utils/log/* hccl/* atvoss/*
     """,
 }
 
