@@ -138,6 +138,10 @@ class AccessLog:
         run.free_until = self._free_until(run, end) if run is self.open_run else 0
         self.open_run = run
 
+    def forget(self, run: Run) -> None:
+        self._grids[run.pattern.mode].remove(run)
+        run.reach = (0, 0)
+
     def _file(self, run: Run, low: int, high: int) -> None:
         if run.reach != (low, high):
             run.reach = (low, high)

@@ -81,3 +81,11 @@ def test_scattered_accesses_do_not_join_into_runs_that_span_everything():
     for stamp, index in enumerate(np.random.default_rng(0).permutation(2000).tolist(), 1):
         log.record(pattern, ("kernel", 1), 4 * index, stamp)
     assert len(list(log._rivals(WRITE, 4000, 4004))) <= 3
+
+
+def test_many_blocks_on_one_place_count_once_each():
+    def kernel(y):
+        y.set_value(0, 1.0)
+
+    (finding,) = launch(kernel, Output(F32, 1), blocks=400, ignore=["cache-line"]).findings
+    assert (finding.kind, finding.count) == ("race", 399)
