@@ -11,6 +11,7 @@ import threading
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import IO, Any, NamedTuple, NoReturn
 
 from ascendrun.cpp.link import LastSite, record_sites_in
@@ -20,6 +21,7 @@ from ascendrun.runtime import Finding, LaunchFailed, Report, Runtime
 
 _PR_SET_PDEATHSIG = 1
 _LINE_BUFFERED = 1
+_ENDING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _RAW_POINTERS = "raw pointers are not checked: look at those that are used after this line"
 _SIGNALS = {
     signal.SIGSEGV: ("a segmentation fault", _RAW_POINTERS),
@@ -46,10 +48,16 @@ def run_in_child(main: Main, runtime: Runtime, timeout: float | None, stdout: in
     for stream in filter(None, (sys.stdout, sys.stderr)):
         stream.flush()
     with tempfile.TemporaryFile() as journal:
-        parent, child = os.getpid(), os.fork()
-        if not child:
-            _Child(runtime, journal).run(main, parent, last_site, stdout)
-        status, timed_out = _wait(child, timeout)
+        # A signal that came between the fork and the wait would end this process and leave the program's behind.
+        unblock = partial(signal.pthread_sigmask, signal.SIG_SETMASK, signal.pthread_sigmask(signal.SIG_BLOCK, _ENDING))
+        try:
+            parent, child = os.getpid(), os.fork()
+            if not child:
+                unblock()
+                _Child(runtime, journal).run(main, parent, last_site, stdout)
+            status, timed_out = _wait(child, timeout, unblock)
+        finally:
+            unblock()
         report, error, was_stopped = _read_journal(journal, runtime.report)
     if timed_out:
         file, line = last_site.site
@@ -64,7 +72,7 @@ def run_in_child(main: Main, runtime: Runtime, timeout: float | None, stdout: in
     return Ending(report, None if was_stopped or status < 0 else status, error)
 
 
-def _wait(child: int, timeout: float | None) -> tuple[int, bool]:
+def _wait(child: int, timeout: float | None, unblock_signals: Callable[[], object]) -> tuple[int, bool]:
     """The child's exit code, and whether time ran out. However this ends, the child and all that it started end."""
     timed_out, status = threading.Event(), None
 
@@ -83,6 +91,7 @@ def _wait(child: int, timeout: float | None) -> tuple[int, bool]:
         with _termination_as_exit():
             if timeout is not None:
                 timer.start()
+            unblock_signals()
             status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
     finally:
         timer.cancel()
