@@ -15,6 +15,7 @@ from ascendrun.device.faults import DeviceFault
 from ascendrun.device.flags import Flags
 from ascendrun.device.memory import GlobalMemory
 from ascendrun.device.observer import Listener, Observer, ObserverPair
+from ascendrun.device.running import running_core
 from ascendrun.device.soc import Soc
 from ascendrun.device.source import UNKNOWN_SITE, Site, raising_site
 from ascendrun.errors import AscendrunError, is_debugger_quit
@@ -85,6 +86,7 @@ class Launch:
 
     def pause(self) -> None:
         """Called on a core: hand over to the next one."""
+        running_core().observer.pause()
         self._scheduler.switch()
 
     def run(self, args: Sequence[Any]) -> None:

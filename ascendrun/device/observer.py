@@ -83,12 +83,16 @@ class Observer:
     def violate(self, violation: Violation, site: Site) -> None:
         pass
 
+    def pause(self) -> None:
+        """Other cores are about to run."""
+
     def finish(self) -> None:
         """The core returned, or the launch was stopped."""
 
     # A queue asks for these once, so that an observer can hand it functions made for its pipes.
 
     def signaller(self, pipe: int) -> Callable[[], Any]:
+        """Signals for one slot, so each token has been waited for, or dropped, before the next is made."""
         return partial(self.signal, pipe)
 
     def waiter(self, pipe: int) -> Callable[[Any], None]:

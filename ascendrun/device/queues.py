@@ -65,8 +65,9 @@ _NO_EVENT = object()
 class Slot(Buffer):
     """One buffer of a queue."""
 
-    __slots__ = ("following", "queue", "release", "taken_at", "tensors", "token")
+    __slots__ = ("following", "hand_on", "queue", "release", "taken_at", "tensors", "token")
     following: "Slot"
+    hand_on: Callable[[], Any]
     release: Callable[[], Any]
 
     def __init__(self, queue: "TQueBind", memory: OnChipMemory, start: int, size: int, site: Site, number: int) -> None:
@@ -95,7 +96,7 @@ class TQueBind:
     """A queue for data that travels from position `src` to position `dst`."""
 
     __slots__ = (
-        *("_await_data", "_await_slot", "_capacity", "_core", "_hand_on", "_next", "_queued"),
+        *("_await_data", "_await_slot", "_capacity", "_core", "_next", "_queued"),
         *("depth", "events", "is_crowded", "position", "route", "slots"),
     )
     _core: "Core"
@@ -119,10 +120,10 @@ class TQueBind:
         self._core, self.slots, self._next, self._capacity = core, slots, slots[0], self.depth or len(slots)
         self._queued.clear()
         observer, (producer, consumer) = core.observer, self.pipes
-        self._hand_on = observer.signaller(producer)
         self._await_data, self._await_slot = observer.waiter(consumer), observer.waiter(producer)
         for slot, following in zip(slots, slots[1:] + slots[:1], strict=True):
-            slot.following, slot.release = following, observer.releaser(slot, consumer)
+            slot.following = following
+            slot.hand_on, slot.release = observer.signaller(producer), observer.releaser(slot, consumer)
         if self not in core.events.queues:
             core.events.queues.append(self)
         core.events.recount()
@@ -164,7 +165,7 @@ class TQueBind:
             return False
         slot.holder = QUEUED
         if src_user_pos is None:
-            slot.token = self._hand_on()
+            slot.token = slot.hand_on()
         else:
             slot.token = self._core.observer.signal(_user_pipes(src_user_pos, dst_user_pos)[0])
         queued.append(slot)

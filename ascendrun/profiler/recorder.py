@@ -1,12 +1,10 @@
 """The observer that writes one core's tape. Its hooks run a dozen times per tile, so they only append."""
 
 from collections.abc import Callable, Sequence
-from itertools import cycle
 from typing import Any
 
 from ascendrun.device.core import Core
 from ascendrun.device.enums import PIPES, S
-from ascendrun.device.events import EVENT_IDS
 from ascendrun.device.memory import Allocation, Buffer
 from ascendrun.device.observer import Announce, Observer
 from ascendrun.device.soc import A2
@@ -85,24 +83,13 @@ class Recorder(Observer):
         self._entries.append(token | entry(tapes.WAIT, pipe))
 
     def signaller(self, pipe: int) -> Callable[[], Any]:
-        # A queue cannot have more events pending than there are ids.
-        tokens, note = cycle([self._new_token() for _ in range(EVENT_IDS + 1)]), self._entries.append
-        code = entry(tapes.SIGNAL, pipe)
-
-        def signal() -> int:
-            note((token := next(tokens)) | code)
-            return token
-
-        return signal
+        token, note = self._new_token(), self._entries.append
+        code = token | entry(tapes.SIGNAL, pipe)
+        return lambda: note(code) or token
 
     def waiter(self, pipe: int) -> Callable[[Any], None]:
         code, note = entry(tapes.WAIT, pipe), self._entries.append
         return lambda token: note(token | code)
-
-    def releaser(self, slot: Buffer, pipe: int) -> Callable[[], Any]:
-        token, note = self._new_token(), self._entries.append
-        code = token | entry(tapes.SIGNAL, pipe)
-        return lambda: note(code) or token
 
     def barrier(self, pipe: int | None) -> None:
         self._note(entry(tapes.BARRIER_ALL) if pipe is None else entry(tapes.BARRIER, pipe))

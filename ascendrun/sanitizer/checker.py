@@ -17,6 +17,7 @@ from ascendrun.sanitizer.clocks import Clock, Clocks, Knowledge
 from ascendrun.sanitizer.definedness import Definedness
 from ascendrun.sanitizer.global_checker import GlobalCheck, GlobalChecker
 from ascendrun.sanitizer.global_races import ATOMIC, READ, WRITE
+from ascendrun.sanitizer.laps import Call, Laps
 from ascendrun.sanitizer.launch_state import LaunchState
 from ascendrun.sanitizer.local_races import UNLINKED, Access, AccessGraph
 from ascendrun.sanitizer.naming import buffer_of, name_elements
@@ -45,9 +46,10 @@ class CoreChecker(Observer):
         self._order = BuiltInOrder(core, state.auto_sync)
         self._clocks = Clocks(core.number)
         self._graph = AccessGraph(self._order)
-        self._global = GlobalChecker(core, state, self._clocks, self._order)
-        self._definedness = Definedness(state.origins, state.footprints, self.violate)
-        self._scalars = ScalarAccesses(self.watch, self._definedness, core.label)
+        self._laps = Laps(self._clocks, state)
+        self._global = GlobalChecker(core, state, self._clocks, self._order, self._laps)
+        self._definedness = Definedness(state.origins, state.footprints, self._laps, self.violate)
+        self._scalars = ScalarAccesses(self.watch, self._definedness, self._laps, core.label)
         self._fresh = FreshLines()
         self._overflowing: dict[str, Buffer] = {}
         self.read_scalar = self._scalars.read  # type: ignore[method-assign]
@@ -78,7 +80,14 @@ class CoreChecker(Observer):
         check = _in_turn(global_checks) if global_checks else None
         track = _in_turn([*trackers, conclude] if violations or step.drains else trackers or [ignore_step])
 
+        laps, script = self._laps, self._laps.script
+
         def announce(site: Site, base: int) -> None:
+            if script and (
+                (script.pop() is announce and script.pop() == site and script.pop() == base)
+                or laps.hear(Call(announce, None, site, base, accesses))
+            ):
+                return
             if pending:
                 self._scalars.flush()
             now = issued[pipe] = issued[pipe] + 1
@@ -97,6 +106,7 @@ class CoreChecker(Observer):
 
     def _examine(self, access: Access, region: Region, site: Site, now: int) -> None:
         """Look closely at an on-chip access that may race."""
+        self._laps.disturb()
         neighbours = self._graph.link(access) if access.rivals is UNLINKED else []
         clock = self._clocks.of_pipe[access.pipe]
         for rival in access.rivals:
@@ -122,35 +132,47 @@ class CoreChecker(Observer):
         self._state.report_race(earlier, later, self._core.label, locate)
 
     def signal(self, pipe: int) -> Clock:
-        self._scalars.flush()
+        self.pause()
         return self._clocks.signal(pipe)
 
     def wait(self, pipe: int, token: Clock) -> None:
-        self._scalars.flush()
+        self.pause()
         self._clocks.wait(pipe, token)
+
+    def pause(self) -> None:
+        """Catch up on all that was put off."""
+        self._laps.stop()
+        self._scalars.flush()
 
     # Queues never use the scalar pipe, and come to these a dozen times per tile. So they are spelled out.
 
     def signaller(self, pipe: int) -> Callable[[], Clock]:
-        clock, issued = self._clocks.of_pipe[pipe], self._clocks.issued
+        clock, issued, laps, script = self._clocks.of_pipe[pipe], self._clocks.issued, self._laps, self._laps.script
+        token = laps.new_token()
 
         def signal() -> Clock:
-            token = clock.copy()
+            if script and (script.pop() is signal or laps.hear(Call(signal))):
+                return token
+            token[:] = clock
             token[pipe] = issued[pipe]
             return token
 
         return signal
 
     def releaser(self, slot: Buffer, pipe: int) -> Callable[[], Clock]:
-        clock, issued, known = self._clocks.of_pipe[pipe], self._clocks.issued, self._definedness.known
-        (marks, unwritten, places), pending = self._definedness.erasure(slot), self._scalars.pending
+        self.pause()
+        clock, issued, laps, script = self._clocks.of_pipe[pipe], self._clocks.issued, self._laps, self._laps.script
+        (marks, unwritten, places), known = self._definedness.erasure(slot), self._definedness.known
+        token, pending = laps.new_token(), self._scalars.pending
 
         def release() -> Clock:
+            if script and (script.pop() is release or laps.hear(Call(release))):
+                return token
             if pending:
                 self._scalars.flush()
             marks[:] = unwritten
             known.difference_update(places)
-            token = clock.copy()
+            token[:] = clock
             token[pipe] = issued[pipe]
             return token
 
@@ -158,8 +180,11 @@ class CoreChecker(Observer):
 
     def waiter(self, pipe: int) -> Callable[[Clock], None]:
         clock, pending, is_cube = self._clocks.of_pipe[pipe], self._scalars.pending, self._core.is_cube
+        laps, script = self._laps, self._laps.script
 
         def wait(token: Clock) -> None:
+            if script and (script.pop() is token or laps.hear(Call(wait, token))):
+                return
             if pending:
                 self._scalars.flush()
             s, v, mte2, mte3, mte1, m, fix = token
@@ -181,11 +206,11 @@ class CoreChecker(Observer):
             self.wait(S, self.signal(pipe))
 
     def barrier(self, pipe: int | None) -> None:
-        self._scalars.flush()
+        self.pause()
         self._clocks.barrier(pipe)
 
     def set_flag(self, pipe: int) -> Knowledge:
-        self._scalars.flush()
+        self.pause()
         return self._clocks.publish(pipe)
 
     def raise_counter(self, core_number: int, flag_id: int, tokens: Sequence[Knowledge], site: Site) -> None:
@@ -193,13 +218,13 @@ class CoreChecker(Observer):
             self.violate(violation, site)
 
     def take_counter(self, flag_id: int | None, tokens: Sequence[Knowledge]) -> None:
-        self._scalars.flush()
+        self.pause()
         self._clocks.learn(self._state.merge(tokens))
         if flag_id is not None:
             self._state.counters.note_wait(self._clocks, flag_id)
 
     def read_global(self, allocation: Allocation, offset: int, dtype: DType, count: int, site: Site) -> None:
-        self._scalars.flush()
+        self.pause()
         if self._fresh.load(allocation, offset):
             self._state.signals.poll(self._clocks, allocation, offset)
         self._global.check_scalar(READ, allocation, offset, dtype, count, site)
@@ -208,7 +233,7 @@ class CoreChecker(Observer):
             self._definedness.check_scalar_read(allocation, None, dtype, offset, end, site, self._core.label)
 
     def write_global(self, allocation: Allocation, offset: int, dtype: DType, cached: bool, site: Site) -> None:
-        self._scalars.flush()
+        self.pause()
         self._global.check_scalar(WRITE, allocation, offset, dtype, 1, site)
         if 0 <= offset <= allocation.size - dtype.itemsize:
             self._state.origins.shadow_of(allocation).define(offset, offset + dtype.itemsize)
@@ -218,12 +243,13 @@ class CoreChecker(Observer):
             self._state.report.add(violation, site, self._core.label, note=f"scalar store of {self._core.label}")
 
     def handshake(self, allocation: Allocation, start: int, end: int, reads: bool, site: Site) -> None:
-        self._scalars.flush()
+        self.pause()
         if reads:
             self._definedness.check_scalar_read(allocation, None, int32, start, end, site, self._core.label)
         self._state.origins.shadow_of(allocation).define(start, end)
 
     def flush_cache(self, allocation: Allocation | None, offset: int) -> None:
+        self.pause()
         self._fresh.flush(allocation, offset)
         if written := self._state.cache_lines.flush(self._clocks, allocation, offset):
             self._state.signals.publish_lines(self._clocks, written)
@@ -236,17 +262,19 @@ class CoreChecker(Observer):
             self._overflowing.setdefault(buffer.memory.name, buffer)
 
     def lend_fresh(self, slot: Buffer) -> None:
-        self._scalars.flush()
+        self.pause()
         self._definedness.erase(slot)
 
     def expose(self, buffer: Buffer) -> None:
+        self.pause()
         self._definedness.shadow_of(buffer.memory).marks[buffer.start : buffer.end] = DEFINED
 
     def violate(self, violation: Violation, site: Site) -> None:
+        self._laps.disturb()
         self._state.report.add(violation, site, self._core.label)
 
     def finish(self) -> None:
-        self._scalars.flush()
+        self.pause()
         self._state.signals.finish(self._core.number)
         for buffer in self._overflowing.values():
             self._state.report.add(bounds.over_committed(buffer.memory, buffer), None, self._core.label)

@@ -16,6 +16,7 @@ from ascendrun.dtypes import Array, DType
 from ascendrun.sanitizer import shadow
 from ascendrun.sanitizer.bounds import used_after_free
 from ascendrun.sanitizer.footprint import Footprints
+from ascendrun.sanitizer.laps import Laps
 from ascendrun.sanitizer.naming import buffer_of, name_elements
 from ascendrun.sanitizer.origins import Origins
 from ascendrun.sanitizer.shadow import DEFINED, UNWRITTEN, LocalShadow
@@ -31,10 +32,13 @@ class Definedness:
     number, and `known` holds the numbers of those that are defined throughout. Only the others need their marks.
     """
 
-    def __init__(self, origins: Origins, footprints: Footprints, violate: Callable[[Violation, Site], None]) -> None:
+    def __init__(
+        self, origins: Origins, footprints: Footprints, laps: Laps, violate: Callable[[Violation, Site], None]
+    ) -> None:
         self.origins = origins
         self.known: set[int] = set()
         self._footprints = footprints
+        self._laps = laps
         self._violate = violate
         self._shadows: dict[Memory, LocalShadow] = {}
         self._numbers: dict[Hashable, int] = {}
@@ -84,12 +88,13 @@ class Definedness:
         local = [(region, writes) for region, writes in operands if not region.memory.is_global]
 
         def check_slots(site: Site) -> bool:
-            freed = [(r.buffer, writes) for r, writes in local if r.buffer is not None and r.buffer.holder is FREE]
+            freed = [(r.buffer, writes) for r, writes in local if self._is_free(r.buffer)]
             for slot, writes in freed:
                 self._violate(used_after_free(name, slot, writes), site)
             return not freed
 
         def follow(site: Site, base: int) -> None:
+            self._laps.disturb()
             check_slots(site)
             if dst is not None:
                 self._follow(name, effect, dst, site, base)
@@ -104,7 +109,7 @@ class Definedness:
         def learn_sources() -> bool:
             for number, region in sources.items():
                 if number not in known:
-                    if (region.buffer is not None and region.buffer.holder is FREE) or not self._is_defined(region):
+                    if self._is_free(region.buffer) or not self._is_defined(region):
                         return False
                     known.add(number)
             return True
@@ -133,6 +138,10 @@ class Definedness:
 
         return track
 
+    def _is_free(self, buffer: Buffer | None) -> bool:
+        """A replayed call comes late, when the slot that it held may have been freed."""
+        return buffer is not None and buffer.holder is FREE and not self._laps.is_replaying
+
     def _is_defined(self, region: Region) -> bool:
         marks = self.shadow_of(region.memory)
         if marks.bytes.startswith(_ZEROS[: region.high - region.low], region.low):
@@ -155,7 +164,7 @@ class Definedness:
             elif -low <= base <= last:
                 state.define(base + low, base + high)
             else:
-                shadow.write_words(state.marks, dst, base, DEFINED)
+                state.define_region(dst, self._footprints.of(dst), base)
 
         return track
 

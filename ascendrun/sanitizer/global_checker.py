@@ -12,6 +12,7 @@ from ascendrun.dtypes import DType
 from ascendrun.sanitizer import bounds
 from ascendrun.sanitizer.clocks import Clocks
 from ascendrun.sanitizer.global_races import READ, WRITE, Pattern, Run
+from ascendrun.sanitizer.laps import FEWEST_LAPS, Laps
 from ascendrun.sanitizer.launch_state import LaunchState
 from ascendrun.sanitizer.naming import name_elements
 from ascendrun.sanitizer.ordering import BuiltInOrder
@@ -23,7 +24,8 @@ _CROWD = 128  # more cores than any chip holds at once
 
 
 class GlobalChecker:
-    def __init__(self, core: Core, state: LaunchState, clocks: Clocks, order: BuiltInOrder) -> None:
+    def __init__(self, core: Core, state: LaunchState, clocks: Clocks, order: BuiltInOrder, laps: Laps) -> None:
+        self._laps = laps
         self._core = core
         self._state = state
         self._clocks = clocks
@@ -66,6 +68,7 @@ class GlobalChecker:
         self._scalar_checks[key](site, offset, self._clocks.issued[S])
 
     def _examine(self, allocation: Allocation, pattern: Pattern, site: Site, low: int, now: int) -> None:
+        self._laps.disturb()
         state, high = self._state, low + pattern.footprint.length
         size = min(allocation.requested, allocation.size)
         if pattern.mode != READ:
@@ -97,6 +100,8 @@ class GlobalChecker:
                 ):
                     log.forget(run)
         log.record(pattern, site, low, now)
+        if pattern.pipe != S and log.open_run.free_until > low + 4 * FEWEST_LAPS * abs(log.open_run.step):
+            self._laps.study()
 
     def _is_ordered_anyway(self, run: Run, pattern: Pattern, now: int) -> bool:
         other = run.pattern

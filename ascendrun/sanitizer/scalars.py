@@ -14,16 +14,20 @@ from ascendrun.device.source import Site
 from ascendrun.device.step import Effect, Step
 from ascendrun.device.tensors import LocalTensor
 from ascendrun.sanitizer.definedness import Definedness
+from ascendrun.sanitizer.laps import Laps
 
 _CHECKS_KEPT = 1024
 _MOST_BATCHES = 64  # a read may search them all
 
 
 class ScalarAccesses:
-    def __init__(self, watch: Callable[[Step], Announce], definedness: Definedness, core_label: str) -> None:
+    def __init__(
+        self, watch: Callable[[Step], Announce], definedness: Definedness, laps: Laps, core_label: str
+    ) -> None:
         # A site and its indices, by the tensor, the cheap half of the site, and whether they are stores.
         self.pending: dict[tuple[LocalTensor, int, bool], tuple[Site, set[int]]] = {}
         self._watch = watch
+        self._laps = laps
         self._definedness = definedness
         self._core_label = core_label
         self._checks: dict[Hashable, Announce] = {}
@@ -55,6 +59,7 @@ class ScalarAccesses:
         return any(key[0] is tensor and key[2] and index in batch[1] for key, batch in self.pending.items())
 
     def _start(self, tensor: LocalTensor, site: Site, writes: bool) -> tuple[Site, set[int]]:
+        self._laps.stop()
         key = (tensor, site[1], writes)
         if key in self.pending or len(self.pending) >= _MOST_BATCHES:
             self.flush()
