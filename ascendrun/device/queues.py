@@ -137,15 +137,17 @@ class TQueBind:
             return len(self._queued)
         return sum(slot.holder is FREE and slot.token is not _NO_EVENT for slot in self.slots)
 
-    # The four calls below run a dozen times per tile, so all that is rare happens elsewhere.
+    # The four calls below run a dozen times per tile, so all that is rare happens elsewhere. They load
+    # a hook before they call it, since Python 3.11 is slow to call an attribute that is no method.
 
     def alloc_tensor(self, dtype: DType | LocalTensor) -> Any:
         slot = self._next
         if slot.holder is not FREE:
             slot = self._find_free_slot()
         self._next = slot.following
-        if slot.token is not _NO_EVENT:
-            self._await_slot(slot.token)
+        wait, token = self._await_slot, slot.token
+        if token is not _NO_EVENT:
+            wait(token)
         else:
             self._core.observer.lend_fresh(slot)
         slot.holder = self
@@ -160,12 +162,12 @@ class TQueBind:
     ) -> bool:
         slot: Any = tensor.buffer
         queued = self._queued
-        is_unusual = slot.holder is not self or self.is_crowded or (queued and len(queued) >= self._capacity)
-        if is_unusual and not self._may_enque(slot):
+        if (slot.holder is not self or self.is_crowded or queued) and not self._may_enque(slot):
             return False
         slot.holder = QUEUED
         if src_user_pos is None:
-            slot.token = slot.hand_on()
+            hand_on = slot.hand_on
+            slot.token = hand_on()
         else:
             slot.token = self._core.observer.signal(_user_pipes(src_user_pos, dst_user_pos)[0])
         queued.append(slot)
@@ -180,7 +182,8 @@ class TQueBind:
             raise self._empty() from None
         slot.holder = self
         if src_user_pos is None:
-            self._await_data(slot.token)
+            wait = self._await_data
+            wait(slot.token)
         else:
             self._core.observer.wait(_user_pipes(src_user_pos, dst_user_pos)[1], slot.token)
         try:
@@ -192,7 +195,8 @@ class TQueBind:
         slot: Any = tensor.buffer
         if (slot.holder is not self or self.is_crowded) and not self._may_free(slot):
             return
-        slot.token = slot.release()
+        release = slot.release
+        slot.token = release()
         slot.holder = FREE
 
     def free_all_event(self) -> None:
@@ -267,7 +271,8 @@ class TQueBind:
         if len(self._queued) >= self._capacity:
             message = f"{slot.name} has depth {self.depth} and already holds {len(self._queued)}"
             self._core.violate(Violation("queue", message, "dequeue first, or raise the queue's depth"))
-        self._core.events.fetch_id(self.events[0])
+        if self.is_crowded:
+            self._core.events.fetch_id(self.events[0])
         return True
 
     def _may_free(self, slot: Slot) -> bool:

@@ -27,10 +27,11 @@ def python_function(call: Call) -> Callable[..., Any]:
             step = None
         if step is None or kwargs:
             return _bind_and_run(call, args, kwargs, (frame.f_code, frame.f_lasti), (call, args), args)
-        step.announce((frame.f_code, frame.f_lasti), 0)
-        step.run(0)
-        if step.mask_after is not None:
-            core.mask = step.mask_after
+        announce, run, mask = step.announce, step.run, step.mask_after
+        announce((frame.f_code, frame.f_lasti), 0)
+        run(0)
+        if mask is not None:
+            core.mask = mask
         return None
 
     def data_copy(dst: Any, src: Any, count: Any = None, *more: Any, **kwargs: Any) -> None:
@@ -40,9 +41,9 @@ def python_function(call: Call) -> Callable[..., Any]:
         except (AttributeError, KeyError, TypeError):
             pass
         else:
-            base = dst.base + src.base
-            step.announce((frame.f_code, frame.f_lasti), base)
-            step.run(base)
+            announce, run, base = step.announce, step.run, dst.base or src.base
+            announce((frame.f_code, frame.f_lasti), base)
+            run(base)
             return
         args = (dst, src) if count is None else (dst, src, count, *more)
         key = (getattr(dst, "origin", None), getattr(src, "origin", None), count) if type(count) is int else None

@@ -17,7 +17,7 @@ from ascendrun.sanitizer.launch_state import LaunchState
 from ascendrun.sanitizer.local_races import Access
 
 FEWEST_LAPS = 8
-_MOST_LAPS = 512
+_MOST_LAPS = 1024
 _LONGEST_LAP = 256  # calls
 _LAPS_TO_STUDY = 6
 _HALT = object()  # matches no call, so the hook that meets it comes to `hear`
@@ -77,9 +77,9 @@ class Laps:
 
     def study(self) -> None:
         """A loop seems to have far to go."""
-        if not self.script and not self.is_replaying:
+        if not self.is_replaying:
             self._studied, self._clean_laps = [], 0
-            self.script.append(_HALT)
+            self.script[:] = [_HALT]
 
     def disturb(self) -> None:
         """A slow path ran, so this lap says nothing about the next."""
