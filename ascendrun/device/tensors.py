@@ -198,15 +198,15 @@ class LocalTensor(Tensor):
         core, frame = self.core, _getframe(1)
         if type(index) is not int:
             index = whole("the index", index)
-        core.observer.write_scalar(self.origin, index, core.site or (frame.f_code, frame.f_lasti))
-        elements = self._own_elements() if self._elements is None else self._elements
-        if 0 <= index < len(elements):
+        write = core.observer.write_scalar
+        write(self.origin, index, core.site or (frame.f_code, frame.f_lasti))
+        if index >= 0:
             try:
-                elements[index] = value
-            except OverflowError:
-                elements[index] = self.dtype.scalar(value)
-        else:
-            self._element(index).store(self.dtype.scalar(value))
+                self._elements[index] = value  # type: ignore[index]
+                return
+            except (TypeError, IndexError, OverflowError):  # no view yet, past the memory, or a value that wraps
+                self._own_elements()
+        self._element(index).store(self.dtype.scalar(value))
 
     def _element(self, index: int) -> Region:
         return self.span(1, offset=index * self.dtype.itemsize)

@@ -10,7 +10,7 @@ import numpy as np
 
 from ascendrun.device.enums import S
 from ascendrun.device.observer import Announce
-from ascendrun.device.source import Site
+from ascendrun.device.source import UNKNOWN_SITE, Site
 from ascendrun.device.step import Effect, Step
 from ascendrun.device.tensors import LocalTensor
 from ascendrun.sanitizer.definedness import Definedness
@@ -26,6 +26,10 @@ class ScalarAccesses:
     ) -> None:
         # A site and its indices, by the tensor, the cheap half of the site, and whether they are stores.
         self.pending: dict[tuple[LocalTensor, int, bool], tuple[Site, set[int]]] = {}
+        # The pending batch that took the last store.
+        self._stored_to: LocalTensor | None = None
+        self._stored_at = UNKNOWN_SITE
+        self._stored: set[int] = set()
         self._watch = watch
         self._laps = laps
         self._definedness = definedness
@@ -33,10 +37,12 @@ class ScalarAccesses:
         self._checks: dict[Hashable, Announce] = {}
 
     def write(self, tensor: LocalTensor, index: int, site: Site) -> None:
-        batch = self.pending.get((tensor, site[1], True))
-        if batch is None or batch[0] != site:
-            batch = self._start(tensor, site, True)
-        batch[1].add(index)
+        if tensor is not self._stored_to or site != self._stored_at:
+            batch = self.pending.get((tensor, site[1], True))
+            if batch is None or batch[0] != site:
+                batch = self._start(tensor, site, True)
+            self._stored_to, (self._stored_at, self._stored) = tensor, batch
+        self._stored.add(index)
 
     def read(self, tensor: LocalTensor, index: int, site: Site) -> None:
         batch = self.pending.get((tensor, site[1], False))
@@ -71,6 +77,7 @@ class ScalarAccesses:
             return
         batches = list(self.pending.items())
         self.pending.clear()
+        self._stored_to = None
         for (tensor, _, writes), (site, indices) in batches:
             key = (tensor, writes, frozenset(indices))
             check = self._checks.get(key)
