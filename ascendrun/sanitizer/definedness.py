@@ -116,7 +116,8 @@ class Definedness:
 
         if isinstance(dst.memory, Allocation):
             return self._store_tracker(dst, needed, learn_sources, follow)
-        marks, number, buffer, is_dense = self.shadow_of(dst.memory), self._number(dst), dst.buffer, dst.is_dense
+        marks, number, buffer = self.shadow_of(dst.memory), self._number(dst), dst.buffer
+        is_dense = self._footprints.of(dst).is_dense
         view, zeros = marks.view[dst.low : dst.high], _ZEROS[: dst.high - dst.low]
         remote = next((region for region in effect.sources if region.memory.is_global), None)
         state = self.origins.shadow_of(remote.memory) if remote else None  # type: ignore[arg-type]
@@ -201,7 +202,8 @@ class Definedness:
             return np.zeros_like(words)  # reported already, as a use after free
         if isinstance(memory, Allocation) and self.origins.raw_pointers_seen:
             self._excuse(memory, region, base)
-        words = np.array(shadow.read_words(self._marks(memory), region, base), order="C")
+            words = shadow.read_words(self._marks(memory), region, base)
+        words = np.array(words, order="C")
         marks = words.view(np.uint8)
         is_unwritten = marks == UNWRITTEN
         if is_unwritten.any():

@@ -78,5 +78,8 @@ class Footprints:
         if footprint is None:
             if len(self._known) >= 4096:
                 self._known.clear()
-            footprint = self._known[key] = Footprint(region)
+            footprint = Footprint(region)
+            if footprint.is_dense:  # the same bytes in another order, as in a tile of fractals
+                footprint = self._known.setdefault(footprint.length, footprint)
+            self._known[key] = footprint
         return footprint

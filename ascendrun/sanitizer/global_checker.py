@@ -99,7 +99,7 @@ class GlobalChecker:
                     other.footprint,
                 ):
                     log.forget(run)
-        log.record(pattern, site, low, now)
+        log.record(pattern, site, low, now, self._clocks)
         if pattern.pipe != S and log.open_run.free_until > low + 4 * FEWEST_LAPS * abs(log.open_run.step):
             self._laps.study()
 

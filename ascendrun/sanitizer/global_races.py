@@ -123,7 +123,7 @@ class AccessLog:
                 if shared:
                     yield run, *shared
 
-    def record(self, pattern: Pattern, site: Site, low: int, stamp: int) -> None:
+    def record(self, pattern: Pattern, site: Site, low: int, stamp: int, clocks: Clocks) -> None:
         key = (pattern, site)
         run = self._growing.get(key)
         if run is None or not run.extend(low, stamp):
@@ -133,9 +133,9 @@ class AccessLog:
             run = self._growing[key] = Run(pattern, site, low, stamp, leap)
         start, end = run.extent
         if not (run.reach[0] <= start and end <= run.reach[1]) or not run.step:
-            room = (end - start) * (run.count > 2)
+            room = (end - start) * (7 if run.count > 16 else run.count > 2)
             self._file(run, start - room * (run.step < 0), end + room * (run.step > 0))
-        run.free_until = self._free_until(run, end) if run is self.open_run else 0
+        run.free_until = self._free_until(run, end, clocks) if run is self.open_run else 0
         self.open_run = run
 
     def forget(self, run: Run) -> None:
@@ -157,13 +157,16 @@ class AccessLog:
             self._grids[run.pattern.mode].remove(self._closed[key])
         self._closed[key] = run
 
-    def _free_until(self, run: Run, end: int) -> int:
+    def _free_until(self, run: Run, end: int, clocks: Clocks) -> int:
+        """Runs that happen before this one are no obstacle: none of them can grow while this one is open."""
         length, mode = run.pattern.footprint.length, run.pattern.mode
         if not length <= run.step <= _MOST_SPREAD * length or run.next_low < 0:
             return 0
         limit, start = min(run.reach[1], self._size), min(end, run.next_low)
         for other in self._rivals(mode, start, limit):
             other_start, other_end = other.extent
-            if other is not run and other_end > start:
+            if other is run or other_end <= start:
+                continue
+            if clocks.known(run.pattern.pipe, other.pattern.core_number, other.pattern.pipe) < other.last_stamp:
                 limit = min(limit, other_start)
         return max(limit - length + 1, 0)

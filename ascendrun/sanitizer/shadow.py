@@ -7,11 +7,14 @@ from ascendrun.device.memory import Allocation
 from ascendrun.device.region import Region
 from ascendrun.device.source import UNKNOWN_SITE, Site
 from ascendrun.dtypes import Array, DType
+from ascendrun.sanitizer.footprint import Footprint
+from ascendrun.sanitizer.spans import Spans
 
 DEFINED = 0
 UNWRITTEN = 1  # higher marks name the place where undefined bytes were first read
 
-_MAX_SPANS = 512
+_MAX_SPANS = 2048
+_MAX_ROWS = 1 << 18
 
 
 class LocalShadow:
@@ -28,33 +31,60 @@ class GlobalShadow:
         self._allocation = allocation
         self._marks: Array | None = None
         self.defined_until = 0  # everything below this is defined
-        # Defined, but not in the marks yet: the span that grew last, and the starts of the others by their ends.
+        # Defined, but not in the marks yet: the span that grew last, the others, and strided stores.
         self._open_start = self.open_end = 0
-        self._spans: dict[int, int] = {}
+        self._spans = Spans()
+        self._tiles: dict[Footprint, list[range]] = {}  # where each layout was stored
+        self._row_count = 0
         self.last_store: tuple[Site, DType | None] = (UNKNOWN_SITE, None)
         self.has_raw_stores = False
 
     def define(self, start: int, end: int) -> None:
         if start != self.open_end:
             self._close_span()
-            self._open_start = self._spans.pop(start, start)
+            self._open_start = start
         self.open_end = end
         if len(self._spans) > _MAX_SPANS:
             self._settle()
 
+    def define_region(self, region: Region, footprint: Footprint, base: int) -> None:
+        """The rows of neighbouring tiles join up in the end, so they wait to become spans."""
+        low = base + region.low
+        if self._marks is not None or not 0 <= low <= self._allocation.size - footprint.length:
+            write_words(self.marks, region, base, DEFINED)
+            return
+        _append(self._tiles.setdefault(footprint, []), low)
+        self._row_count += len(footprint.runs[0])
+        if self._row_count > _MAX_ROWS:
+            self._join_rows()
+            if len(self._spans) > _MAX_SPANS:
+                self._settle()
+
     def _close_span(self) -> None:
-        if self._open_start < self._spans.get(self.open_end, self.open_end):
-            self._spans[self.open_end] = self._open_start
+        if self._open_start < self.open_end:
+            self._spans.add(self._open_start, self.open_end)
         self._open_start = self.open_end
+
+    def _join_rows(self) -> None:
+        rows = []
+        for footprint, walks in self._tiles.items():
+            lows = np.array([low for walk in walks for low in walk])[:, None]
+            rows.append([(lows + edges).ravel() for edges in footprint.runs])
+        if rows:
+            self._spans.add_all(*np.concatenate(rows, axis=1))
+            self._tiles, self._row_count = {}, 0
 
     def _spans_cover(self, start: int, end: int) -> bool:
         """A quick test that never looks at marks, so it may miss bytes that are defined."""
-        if end > self.defined_until and self._marks is None:
-            self._close_span()
-            for span_end, span_start in sorted(self._spans.items(), key=lambda span: span[1]):
-                if span_start <= self.defined_until:
-                    self.defined_until = max(self.defined_until, span_end)
-        return start >= 0 and end <= self.defined_until
+        if start < 0 or end <= self.defined_until:
+            return start >= 0
+        self._close_span()
+        if self._tiles and self._spans.reach(start) < end:
+            self._join_rows()
+            if len(self._spans) > _MAX_SPANS:
+                self._settle()
+        self.defined_until = self._spans.reach(self.defined_until)
+        return end <= self.defined_until or end <= self._spans.reach(start)
 
     def is_defined(self, start: int, end: int) -> bool:
         if self._spans_cover(start, end):
@@ -84,10 +114,23 @@ class GlobalShadow:
         if self._marks is None:
             self._marks = np.full(self._allocation.size, UNWRITTEN, np.uint8)
         self._close_span()
-        for end, start in self._spans.items():
-            self._marks[start:end] = DEFINED
-        self._spans.clear()
+        self._join_rows()
+        if self._spans:
+            for start, end in self._spans:
+                self._marks[start:end] = DEFINED
+            self._spans = Spans()
         return self._marks
+
+
+def _append(walks: list[range], low: int) -> None:
+    """Evenly spaced addresses share one entry, so a regular loop keeps nothing per tile."""
+    last = walks[-1] if walks else None
+    if last and len(last) == 1 and low != last.start:
+        walks[-1] = range(last.start, 2 * low - last.start, low - last.start)
+    elif last and low == last.stop:
+        walks[-1] = range(last.start, low + last.step, last.step)
+    else:
+        walks.append(range(low, low + 1))
 
 
 def read_words(marks: Array, region: Region, base: int) -> Array:

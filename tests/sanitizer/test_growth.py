@@ -9,6 +9,7 @@ import pytest
 from ascendrun import lang as asc
 from ascendrun.device.memory import Allocation
 from ascendrun.device.region import Region
+from ascendrun.sanitizer.clocks import Clocks
 from ascendrun.sanitizer.footprint import Footprints
 from ascendrun.sanitizer.global_races import WRITE, AccessLog, Pattern
 from tests.harness import Output, launch, marked_lines, scratch, sync
@@ -79,7 +80,7 @@ def test_scattered_accesses_do_not_join_into_runs_that_span_everything():
     footprint = Footprints().of(Region(Allocation("y", 4, 32), None, F32, 0, (1,), (4,)))
     pattern, log = Pattern("store", 0, 0, WRITE, footprint, F32), AccessLog(1 << 20)
     for stamp, index in enumerate(np.random.default_rng(0).permutation(2000).tolist(), 1):
-        log.record(pattern, ("kernel", 1), 4 * index, stamp)
+        log.record(pattern, ("kernel", 1), 4 * index, stamp, Clocks(0))
     assert len(list(log._rivals(WRITE, 4000, 4004))) <= 3
 
 

@@ -1,0 +1,41 @@
+"""A set of addresses, kept as ranges."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+
+import numpy as np
+
+from ascendrun.dtypes import Array
+
+
+class Spans:
+    """The ranges are in order, and those that touch are joined."""
+
+    def __init__(self) -> None:
+        self._starts: list[int] = []
+        self._ends: list[int] = []
+
+    def __len__(self) -> int:
+        return len(self._starts)
+
+    def __iter__(self) -> Iterator[tuple[int, int]]:
+        return zip(self._starts, self._ends, strict=True)
+
+    def add(self, start: int, end: int) -> None:
+        first, last = bisect_left(self._ends, start), bisect_right(self._starts, end)
+        if first < last:
+            start, end = min(start, self._starts[first]), max(end, self._ends[last - 1])
+        self._starts[first:last], self._ends[first:last] = [start], [end]
+
+    def add_all(self, starts: Array, ends: Array) -> None:
+        # Sorted apart, the starts and the ends still show every gap.
+        starts = np.sort(np.concatenate([np.array(self._starts, np.int64), starts]))
+        ends = np.sort(np.concatenate([np.array(self._ends, np.int64), ends]))
+        gaps = np.flatnonzero(starts[1:] > ends[:-1])
+        self._starts = starts[:1].tolist() + starts[gaps + 1].tolist()
+        self._ends = ends[gaps].tolist() + ends[-1:].tolist()
+
+    def reach(self, start: int) -> int:
+        """The first address from `start` on that is not in the set."""
+        index = bisect_right(self._starts, start) - 1
+        return max(start, self._ends[index]) if index >= 0 else start
