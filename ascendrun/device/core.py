@@ -53,6 +53,7 @@ class Core:
         self.steps: dict[Hashable, Step] = {}
         self._steps_by_registers = {frozenset(self.registers.items()): self.steps}
         self._announcers: dict[Hashable, Announce] = {}
+        self.converted_operands: dict[Any, list[Any]] = {}  # of calls that have no step to be found by
         self.decoding_saw_data = False
         self.steps_follow_layout = False  # some of them keep scratch in the free part of UB
         # What to report if the kernel returns now, by the name of the state that it left set.
@@ -178,5 +179,6 @@ class Core:
         for steps in self._steps_by_registers.values():
             steps.clear()
         self._announcers.clear()
+        self.converted_operands.clear()
         self.tensors.clear()
         self.memories.clear()

@@ -27,7 +27,7 @@ class Effect:
     it, elements feed the elements that they broadcast to. It runs before the step does.
     """
 
-    __slots__ = ("atomic", "compute", "dst", "flow", "in_order", "is_arbitrary", "sources")
+    __slots__ = ("atomic", "compute", "dst", "flow", "in_order", "is_arbitrary", "rereads", "sources")
 
     def __init__(
         self,
@@ -39,6 +39,7 @@ class Effect:
         atomic: Callable[[Array, Array], Array] | None = None,
         in_order: Sequence["Effect"] = (),
         is_arbitrary: bool = False,
+        rereads: bool = False,
     ) -> None:
         self.dst = dst
         self.sources = sources
@@ -47,6 +48,18 @@ class Effect:
         self.atomic = atomic  # combines what the destination holds with the new values
         self.in_order = in_order  # the pieces to run instead, where one piece reads what another wrote
         self.is_arbitrary = is_arbitrary  # the chip leaves the values open, so they count as undefined
+        self.rereads = rereads  # its sources are parts of an earlier effect's, so they are no further operands
+
+
+class WithScalar:
+    """A `compute` whose second operand is fixed. If the operation is a ufunc, it writes straight to `dst`."""
+
+    def __init__(self, operation: Callable[..., Any], scalar: Any) -> None:
+        self.operation = operation
+        self.scalar = scalar
+
+    def __call__(self, values: Array) -> Any:
+        return self.operation(values, self.scalar)
 
 
 def fill(dst: Region, value: Any) -> Effect:
@@ -108,7 +121,8 @@ class Step:
 
     def regions(self) -> list[tuple[Region, bool]]:
         """Every operand, and whether it is written."""
-        reads = [(source, False) for effect in self.effects for source in effect.sources if source.size]
+        readers = [effect for effect in self.effects if not effect.rereads]
+        reads = [(source, False) for effect in readers for source in effect.sources if source.size]
         return reads + [(effect.dst, True) for effect in self.effects if effect.dst is not None]
 
 
@@ -136,14 +150,21 @@ def _compile(effect: Effect) -> Run:
     out, views = dst.fixed_view(), [source.fixed_view() for source in sources]
     if out is None or any(view is None for view in views):
         return _general(effect) if compute else _transfer(effect, dst, sources[0])
+    if isinstance(compute, WithScalar) and isinstance(compute.operation, np.ufunc):
+        views.append(np.asarray(compute.scalar))
+        compute = compute.operation
     if isinstance(compute, np.ufunc):
-        ufunc, operands = compute, (*views, out)
-        return lambda base: ufunc(*operands)
-    assign = out.__setitem__
-    if compute is None:
-        source = views[0]
-        return lambda base: assign(..., source)
-    return lambda base: assign(..., compute(*views))
+        ufunc = compute
+        first, second = views[0], views[-1]
+        if len(views) == 1:
+            return lambda base: ufunc(first, out=out)
+        return lambda base: ufunc(first, second, out=out)
+    source = views[0] if compute is None else None
+
+    def assign(base: int) -> None:
+        out[...] = source if compute is None else compute(*views)
+
+    return assign
 
 
 def _copy_by_rows(effect: Effect, dst: Region, src: Region) -> Run | None:

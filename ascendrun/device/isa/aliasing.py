@@ -33,6 +33,8 @@ def examine_aliasing(effect: Effect, lanes: "Lanes", accumulates: bool) -> list[
     ]
     if not (shared or rewrites) or any(src.shape != dst.shape for src in effect.sources):
         return []
+    if all(_is_in_place(dst, src) for src in shared) and not rewrites:
+        return []
     keys = repeat_keys(lanes)
     if dst.shape != (lanes.count,) and (len(dst.shape) != 2 or dst.shape[0] != lanes.repeats):
         return []
@@ -57,6 +59,10 @@ def require_disjoint(dst: Region, src: Region) -> list[Violation]:
         if np.isin(read, written).any():
             return [Violation("overlap", "the destination overlaps the source", "give the result its own buffer")]
     return []
+
+
+def _is_in_place(dst: Region, src: Region) -> bool:
+    return dst.is_dense and src.is_dense and dst.start == src.start and dst.dtype.bits == src.dtype.bits
 
 
 def _rewrites_itself(dst: Region) -> bool:

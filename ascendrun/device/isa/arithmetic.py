@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 
 from ascendrun import dtypes
-from ascendrun.device.isa.elementwise import binary, unary, with_scalar
+from ascendrun.device.isa.elementwise import Shortcut, binary, unary, with_scalar
 from ascendrun.device.isa.table import BFLOAT, BYTES, FLOATS, INTS, LONGS, UNSIGNED, on
-from ascendrun.dtypes import Array
+from ascendrun.dtypes import Array, DType
 
 _WORDS = {2: np.uint16, 4: np.uint32, 8: np.uint64}
 
@@ -42,6 +42,14 @@ def minimum(a: Array, b: Any) -> Array:
 
 def _zeros_can_tie(a: Array, b: Any) -> bool:
     return a.dtype.kind not in "iu" and (isinstance(b, np.ndarray) or b == 0)
+
+
+def _unless_zero(plain: np.ufunc) -> Shortcut:
+    return lambda dtype, scalar: plain if dtype.is_int() or scalar != 0 else None
+
+
+def _float_division(dtype: DType, scalar: Any) -> np.ufunc | None:
+    return None if dtype.is_int() else np.divide
 
 
 def relu(x: Array) -> Array:
@@ -77,7 +85,7 @@ _SIGNED = FLOATS | INTS | {dtypes.int8, dtypes.int64}
 binary("Add", np.add, _TWO_TENSORS, accumulates=True)
 binary("Sub", np.subtract, _TWO_TENSORS, accumulates=True)
 binary("Mul", np.multiply, on(FLOATS | INTS, UNSIGNED | BFLOAT | LONGS), accumulates=True)
-binary("Div", divide, on(FLOATS, INTS | UNSIGNED | LONGS), cost="divide")
+binary("Div", divide, on(FLOATS, INTS | UNSIGNED | LONGS), cost="divide", shortcut=_float_division)
 binary("Max", maximum, _TWO_TENSORS, accumulates=True)
 binary("Min", minimum, _TWO_TENSORS, accumulates=True)
 binary("Prelu", leaky_relu, on((), FLOATS), count_only=True)
@@ -87,8 +95,8 @@ with_scalar("Adds", np.add, _WITH_SCALAR)
 with_scalar("Subs", np.subtract, on((), _NO_BYTES["950"]))
 with_scalar("Muls", np.multiply, _NO_BYTES)
 with_scalar("Divs", divide, on((), FLOATS | LONGS), cost="divide")
-with_scalar("Maxs", maximum, _WITH_SCALAR)
-with_scalar("Mins", minimum, _WITH_SCALAR)
+with_scalar("Maxs", maximum, _WITH_SCALAR, shortcut=_unless_zero(np.maximum))
+with_scalar("Mins", minimum, _WITH_SCALAR, shortcut=_unless_zero(np.minimum))
 with_scalar("LeakyRelu", leaky_relu, on(FLOATS))
 
 unary("Abs", np.abs, on(FLOATS, _SIGNED))

@@ -180,6 +180,8 @@ def _comparison(core: Core, out: Region, src0: LocalTensor, src1: Any, mode: CMP
 
 
 def _bit_numbers(lanes: Lanes, advances: bool = True) -> Array:
+    if advances and lanes.count is not None:
+        return np.arange(lanes.count)
     repeat, lane = lanes.positions
     return np.asarray(repeat * (lanes.per_repeat if advances else 0) + lane)
 

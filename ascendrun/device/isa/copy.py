@@ -181,7 +181,7 @@ def _copy_in_padded(core: Core, dst: LocalTensor, src: GlobalTensor, params: Any
     value = _pad_value(core, dst.dtype, pad)
     if not left and not right:  # the filler repeats each row's first element
         first_elements = src.strided(margins[1].shape, (source_pitch, 0))
-        padding = [Effect(margins[1], [first_elements])]
+        padding = [Effect(margins[1], [first_elements], rereads=True)]
     else:
         padding = [clobber(margin) if value is None else fill(margin, value) for margin in margins]
     return Step(MTE2, data, *padding, cost="copy", repeats=count)

@@ -11,10 +11,17 @@ from ascendrun.device.isa.parameters import LocalT, ScalarT
 from ascendrun.device.isa.saturation import saturating
 from ascendrun.device.isa.table import Types
 from ascendrun.device.region import Region
-from ascendrun.device.step import Effect, Step
+from ascendrun.device.step import Effect, Step, WithScalar
 from ascendrun.device.tensors import LocalTensor
+from ascendrun.dtypes import DType
 
 Compute = Callable[..., Any]
+# Given the type and the scalar operand, if any: a ufunc that computes the same. It needs no temporary.
+Shortcut = Callable[[DType, Any], Compute | None]
+
+
+def _no_shortcut(dtype: DType, scalar: Any) -> None:
+    return None
 
 
 def unary(name: str, compute: Compute, types: Types, cost: str = "simple", count_only: bool = False) -> None:
@@ -25,19 +32,29 @@ def unary(name: str, compute: Compute, types: Types, cost: str = "simple", count
 
 
 def binary(
-    name: str, compute: Compute, types: Types, cost: str = "simple", accumulates: bool = False, count_only: bool = False
+    name: str,
+    compute: Compute,
+    types: Types,
+    cost: str = "simple",
+    accumulates: bool = False,
+    count_only: bool = False,
+    shortcut: Shortcut = _no_shortcut,
 ) -> None:
     @vector(name, None if count_only else BinaryRepeatParams, types=types)
     def decode(core: Core, dst: LocalT, src0: LocalT, src1: LocalT, lanes: Lanes) -> Step:
-        effect = Effect(destination(dst, lanes), two_sources(src0, src1, lanes), saturating(core, dst.dtype, compute))
+        operation = saturating(core, dst.dtype, shortcut(dst.dtype, None) or compute)
+        effect = Effect(destination(dst, lanes), two_sources(src0, src1, lanes), operation)
         return lanes.step(effect, cost=cost, accumulates=accumulates and dst.dtype is not dtypes.int16)
 
 
-def with_scalar(name: str, compute: Compute, types: Types, cost: str = "simple") -> None:
+def with_scalar(
+    name: str, compute: Compute, types: Types, cost: str = "simple", shortcut: Shortcut = _no_shortcut
+) -> None:
     @vector(name, UnaryRepeatParams, types=types)
     def decode(core: Core, dst: LocalT, src: LocalT, scalar: ScalarT, lanes: Lanes) -> Step:
-        value, operation = src.dtype.scalar(scalar), saturating(core, dst.dtype, compute)
-        effect = Effect(destination(dst, lanes), [lanes.region(src, "src")], lambda x: operation(x, value))
+        value = src.dtype.scalar(scalar)
+        operation = saturating(core, dst.dtype, shortcut(dst.dtype, value) or compute)
+        effect = Effect(destination(dst, lanes), [lanes.region(src, "src")], WithScalar(operation, value))
         return lanes.step(effect, cost=cost)
 
 

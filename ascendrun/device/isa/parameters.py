@@ -1,7 +1,6 @@
 """The types of a call's parameters. Each says how C++ spells it and what Python may pass for it."""
 
-from collections.abc import Hashable, Sequence
-from copy import copy
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from enum import Enum, IntEnum
 from functools import cache
 from typing import Annotated, Any, ClassVar, NamedTuple, get_args, get_origin, get_type_hints
@@ -140,7 +139,7 @@ def as_c_value(name: str, ctype: CType, value: Any, violations: list[Violation])
     if ctype.element is not None:
         return [as_c_value(name, ctype.element, item, violations) for item in value]
     if ctype.kind == "struct":
-        converted = copy(value)
+        converted = object.__new__(type(value))
         for field, field_type in fields_of(ctype.accepts[0]).items():
             setattr(converted, field, as_c_value(field, field_type, getattr(value, field), violations))
         return converted
@@ -154,14 +153,32 @@ _OWN_KEYS = frozenset({int, bool, DType})
 
 def freeze(value: Any) -> Hashable:
     """A key that is equal for arguments which decode alike."""
-    if isinstance(value, Tensor):
-        origin: Tensor | None = getattr(value, "origin", None) if isinstance(value, LocalTensor) else origin_of(value)
-        return origin
-    if isinstance(value, Params):
-        return tuple([item if type(item) in _OWN_KEYS else freeze(item) for item in vars(value).values()])
-    if isinstance(value, (float, np.generic)):
-        return repr(value)  # tells -0.0 from 0.0, and NaN from nothing
-    if isinstance(value, (list, tuple)):
-        return tuple(map(freeze, value))
-    key: Hashable = value
-    return key
+    return _FREEZERS[type(value)](value)
+
+
+def freeze_all(values: Iterable[Any]) -> tuple[Hashable, ...]:
+    return tuple([value if type(value) in _OWN_KEYS else _FREEZERS[type(value)](value) for value in values])
+
+
+def _freeze_struct(struct: Params) -> Hashable:
+    fields = (*struct.__dict__.values(),)
+    return fields if _OWN_KEYS.issuperset(map(type, fields)) else freeze_all(fields)
+
+
+class _Freezers(dict[type, Callable[[Any], Hashable]]):
+    """How to freeze each type. Every call with a struct among its arguments comes here, so it is worked out once."""
+
+    def __missing__(self, kind: type) -> Callable[[Any], Hashable]:
+        choices: list[tuple[Any, Callable[[Any], Hashable]]] = [
+            (LocalTensor, lambda tensor: getattr(tensor, "origin", None)),
+            (Tensor, origin_of),
+            (Params, _freeze_struct),
+            ((float, np.generic), repr),  # tells -0.0 from 0.0, and NaN from nothing
+            ((list, tuple), freeze_all),
+            (object, lambda value: value),
+        ]
+        self[kind] = next(freezer for kinds, freezer in choices if issubclass(kind, kinds))
+        return self[kind]
+
+
+_FREEZERS = _Freezers()

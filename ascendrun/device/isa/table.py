@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 from ascendrun import dtypes
 from ascendrun.device.core import Core
 from ascendrun.device.faults import DeviceFault, Violation, illegal
-from ascendrun.device.isa.parameters import CType, as_c_value, camel_case, ctype_of, freeze
+from ascendrun.device.isa.parameters import CType, as_c_value, camel_case, ctype_of, freeze_all
 from ascendrun.device.source import Site
 from ascendrun.device.step import Step
 from ascendrun.device.tensors import GlobalTensor
@@ -28,6 +28,8 @@ LONGS = frozenset({dtypes.int64, dtypes.uint64})
 BFLOAT = frozenset({dtypes.bfloat16})
 WIDTH_16_32 = FLOATS | INTS | UNSIGNED | BFLOAT
 _FIXED_TYPES = {dtype.c_name: dtype for dtype in dtypes.ALL}
+_NUMBER_KINDS = frozenset({"integer", "bool", "enum"})
+_ON_CHIP_KINDS = _NUMBER_KINDS | {"local"}
 
 
 def on(a2: Iterable[DType], also_950: Iterable[DType] = ()) -> Types:
@@ -84,8 +86,8 @@ class Overload:
         return next((i for i, param in enumerate(self.params) if param.ctype.kind == "global"), None)
 
     @cached_property
-    def _takes_only_numbers(self) -> bool:
-        return all(param.ctype.kind in ("integer", "bool", "enum") for param in self.params)
+    def _kinds(self) -> frozenset[str]:
+        return frozenset(param.ctype.kind for param in self.params)
 
     def is_template_argument(self, param: Param) -> bool:
         names = [re.split(r"[\s&*]+", part.split("=")[0].strip())[-1] for part in self.template.split(",")]
@@ -100,7 +102,7 @@ class Overload:
         return core.execute(step, site, 0 if index is None else values[index].base)
 
     def step_for(self, core: Core, values: Sequence[Any]) -> Step:
-        key = (self, core.mask, *[value if type(value) is int else freeze(value) for value in values])
+        key = (self, core.mask, freeze_all(values))
         step = core.steps.get(key)
         core.decoding_saw_data = False
         if step is None:
@@ -116,15 +118,20 @@ class Overload:
 
     def _run_at_once(self, core: Core, values: Sequence[Any], site: Site) -> Any:
         outer, core.site = core.site, site  # the calls that it is made of report the same line
-        key = (*values,) if self._takes_only_numbers else None
-        operands = self._converted.get(key)
+        key = None
+        converted = self._converted
+        if self._kinds <= _NUMBER_KINDS:
+            key = (*values,)
+        elif self._kinds <= _ON_CHIP_KINDS:
+            converted, key = core.converted_operands, (self, freeze_all(values))
+        operands = converted.get(key)
         if operands is None:
             violations: list[Violation] = []
             operands = self._convert(core, values, violations)
             for violation in violations:
                 core.violate(violation)
-            if key is not None and not violations and len(self._converted) < 256:
-                self._converted[key] = operands
+            if key is not None and not violations and len(converted) < 256:
+                converted[key] = operands
         result = self.body(core, *operands)
         core.site = outer
         return result
@@ -176,6 +183,8 @@ class Call:
 
     def bind(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> tuple[Overload, list[Any]]:
         """The first overload that takes these Python arguments, and a value for each of its parameters."""
+        if not kwargs and (binding := self._bindings.get((*map(type, args),))):
+            return binding[0], [*args, *binding[2]]
         given = (*args, *kwargs.values())
         shape = (*map(type, given), *kwargs)
         binding = self._bindings.get(shape)
