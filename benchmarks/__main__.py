@@ -4,9 +4,9 @@ import argparse
 import os
 import platform
 
-from benchmarks.cases import CASES, Case
+from benchmarks.cases import CASES, Case, cases
 from benchmarks.cpp import CPP_CASES, Figure, measure_cpp
-from benchmarks.measure import Measurement, measure
+from benchmarks.measure import Measurement, measure, measure_checked
 
 _ROW = "{:<20}{:>9}{:>11}{:>9}{:>11}{:>11}{:>10}{:>10}{:>8}  {}"
 _HEADERS = ("case", "numpy s", "checked s", "checked", "unchecked", "numpy MiB", "peak MiB", "profiled", "target", "")
@@ -31,10 +31,21 @@ def _cpp_row(figure: Figure) -> str:
     return _CPP_ROW.format(figure.name, *times, target, "met" if figure.is_met else "MISSED")
 
 
+def _print_growth(chosen: list[str], runs: int) -> None:
+    print(f"{'at ten times the size':<22}{'seconds':>9}{'time':>8}{'peak MiB':>10}{'memory':>8}")
+    for case, tenfold in zip(CASES, cases(10), strict=True):
+        if case.name in chosen:
+            small, large = measure_checked(case, runs), measure_checked(tenfold, runs)
+            time, memory = large.seconds / small.seconds, large.peak_bytes / small.peak_bytes
+            figures = f"{large.seconds:>9.2f}{time:>7.1f}x{large.peak_bytes >> 20:>10}{memory:>7.1f}x"
+            print(f"{case.name:<22}{figures}  {'met' if max(time, memory) <= 11 else 'MISSED'}", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help="run only the cases whose names contain this")
     parser.add_argument("--runs", type=int, default=5, help="take the best of this many (default: 5)")
+    parser.add_argument("--growth", action="store_true", help="compare each case with one ten times as large")
     arguments = parser.parse_args()
     if arguments.runs < 1:
         parser.error("--runs must be at least 1")
@@ -46,9 +57,11 @@ def main() -> None:
 
     machine = f"{platform.machine()}, {os.cpu_count()} cores"
     print(f"Python {platform.python_version()} on {machine}; best of {arguments.runs}")
-    if cases := [case for case in CASES if case.name in chosen]:
+    if arguments.growth:
+        return _print_growth(chosen, arguments.runs)
+    if operator_cases := [case for case in CASES if case.name in chosen]:
         print(_ROW.format(*_HEADERS).rstrip())
-        for case in cases:
+        for case in operator_cases:
             print(_row(case, measure(case, arguments.runs)).rstrip(), flush=True)
     if cpp_names := [name for name in CPP_CASES if name in chosen]:
         print("\n" + _CPP_ROW.format(*_CPP_HEADERS).rstrip())

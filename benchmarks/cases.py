@@ -18,14 +18,21 @@ class Case(NamedTuple):
     run_options: str = ""  # for the timed run alone
 
 
-CASES = (
-    Case("add-16m-fp32", "add", f"{16 * M}", "--dtype fp32", "add.py float32", 4),
-    Case("add-16m-bf16", "add", f"{16 * M}", "--dtype bf16", "add.py bfloat16", 3),
-    Case("add-16m-fp16", "add", f"{16 * M}", "--dtype fp16", "add.py float16", 2.5),
-    Case("add-16m-padded", "add", f"{16 * M}", "--kernel padded", "add.py float32", None),
-    Case("add-256k-fp32", "add", f"{256 * K}", "--dtype fp32", "add.py float32", 2),
-    Case("celu-16m", "celu", f"{16 * M}", "--dtype fp32", "celu.py 1 1 1", 2.5),
-    Case("range-16m-vector", "range", "", f"--end {8 * M} --step 0.5 --kernel vector", f"arange.py 0 {8 * M} 0.5", 3),
-    Case("range-1m-scalar", "range", "", f"--end {M // 2} --step 0.5", f"arange.py 0 {M // 2} 0.5", 20),
-    Case("stft-16x30s", "stft", f"16,{30 * 16000}", "", "stft.py 16 400 160", 8, "--batch 16"),
-)
+def cases(scale: int = 1) -> tuple[Case, ...]:
+    """At `scale` times the sizes in their names."""
+    large, small, ends, clips = 16 * M * scale, 256 * K * scale, (8 * M * scale, M // 2 * scale), 16 * scale
+    vector, scalar = (f"--end {end} --step 0.5" for end in ends)
+    return (
+        Case("add-16m-fp32", "add", f"{large}", "--dtype fp32", "add.py float32", 4),
+        Case("add-16m-bf16", "add", f"{large}", "--dtype bf16", "add.py bfloat16", 3),
+        Case("add-16m-fp16", "add", f"{large}", "--dtype fp16", "add.py float16", 2.5),
+        Case("add-16m-padded", "add", f"{large}", "--kernel padded", "add.py float32", None),
+        Case("add-256k-fp32", "add", f"{small}", "--dtype fp32", "add.py float32", 2),
+        Case("celu-16m", "celu", f"{large}", "--dtype fp32", "celu.py 1 1 1", 2.5),
+        Case("range-16m-vector", "range", "", f"{vector} --kernel vector", f"arange.py 0 {ends[0]} 0.5", 3),
+        Case("range-1m-scalar", "range", "", scalar, f"arange.py 0 {ends[1]} 0.5", 20),
+        Case("stft-16x30s", "stft", f"{clips},{30 * 16000}", "", f"stft.py {clips} 400 160", 8, f"--batch {clips}"),
+    )
+
+
+CASES = cases()

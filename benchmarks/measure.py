@@ -6,6 +6,8 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -32,19 +34,29 @@ class Measurement(NamedTuple):
 
 def measure(case: Case, runs: int) -> Measurement:
     """The best of `runs` for each command. They take turns, so that a busy spell slows them all."""
-    options = shlex.split(case.options)
     script, *arguments = shlex.split(case.baseline)
     baseline = [sys.executable, str(_BASELINES / script), *arguments]
-    simulated = [*ASCENDRUN, case.operator, *options, *shlex.split(case.run_options)]
-    commands = (baseline, simulated, [*simulated, "--no-check"], [*simulated, "--trace", "output/trace.json"])
-    with tempfile.TemporaryDirectory(prefix="ascendrun-bench-") as folder:
-        shape = ["--shape", case.shape] if case.shape else []
-        run([*ASCENDRUN, "gen", case.operator, ".", *shape, *options], folder)
+    with _prepared(case) as (folder, simulated):
+        commands = (baseline, simulated, [*simulated, "--no-check"], [*simulated, "--trace", "output/trace.json"])
         # These warm the caches, and show that both sides compute the same thing.
         run(baseline, folder)
         run([*simulated, "--golden", "output/baseline.bin"], folder)
         rounds = [[timed(command, folder) for command in commands] for _ in range(runs)]
     return Measurement(*(min(samples) for samples in zip(*rounds, strict=True)))
+
+
+def measure_checked(case: Case, runs: int) -> Sample:
+    with _prepared(case) as (folder, simulated):
+        return min(timed(simulated, folder) for _ in range(runs))
+
+
+@contextmanager
+def _prepared(case: Case) -> Iterator[tuple[str, list[str]]]:
+    """A folder with the case's inputs, and the command that runs it there."""
+    options, shape = shlex.split(case.options), ["--shape", case.shape] if case.shape else []
+    with tempfile.TemporaryDirectory(prefix="ascendrun-bench-") as folder:
+        run([*ASCENDRUN, "gen", case.operator, ".", *shape, *options], folder)
+        yield folder, [*ASCENDRUN, case.operator, *options, *shlex.split(case.run_options)]
 
 
 def timed(command: list[str], folder: str) -> Sample:
