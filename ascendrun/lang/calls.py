@@ -63,7 +63,7 @@ def _bind_and_run(
 ) -> Any:
     core = running_core()
     overload, values = call.bind(args, kwargs)
-    if key is not None and overload.decodes and not kwargs and all(map(_is_own_key, in_key)):
+    if overload.decodes_plain_arguments and key is not None and not kwargs and all(map(_is_own_key, in_key)):
         step = overload.step_for(core, values)
         if not core.decoding_saw_data:
             core.remember(key, step)

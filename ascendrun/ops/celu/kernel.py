@@ -27,6 +27,7 @@ class Pipeline:
 
     def __init__(self, x: asc.GlobalAddress, y: asc.GlobalAddress, length: int, tiling: CeluTiling) -> None:
         self.dtype, self.tiling = x.dtype, tiling
+        self.padding = asc.DataCopyPadExtParams(self.dtype, False, 0, 0, 0)
         self.x_gm, self.y_gm = asc.GlobalTensor(), asc.GlobalTensor()
         self.x_gm.set_global_buffer(x, length)
         self.y_gm.set_global_buffer(y, length)
@@ -49,7 +50,7 @@ class Pipeline:
     def copy_in(self, offset: int, count: int) -> None:
         x_local = self.x_queue.alloc_tensor(self.dtype)
         extent = asc.DataCopyExtParams(1, count * self.dtype.itemsize, 0, 0, 0)
-        asc.data_copy_pad(x_local, self.x_gm[offset:], extent, asc.DataCopyPadExtParams(self.dtype, False, 0, 0, 0))
+        asc.data_copy_pad(x_local, self.x_gm[offset:], extent, self.padding)
         self.x_queue.enque(x_local)
 
     def widen(self, count: int) -> None:

@@ -5,7 +5,7 @@ outside the im2col matrix are undefined; channels past the last whole block are 
 whole blocks; and the padding register starts at 0.
 """
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, NamedTuple
 
@@ -27,6 +27,7 @@ from ascendrun.device.isa.parameters import (
     ScalarT,
     TypeT,
     array,
+    freeze,
     integer,
 )
 from ascendrun.device.isa.table import immediate, instruction, on
@@ -195,6 +196,11 @@ def _load_packed(core: Core, dst: LocalT, src: LocalT, params: LoadData3DParamsV
     return _load(core, dst, src, LoadData3DParamsV2(**fields), IsResetLoad3dConfig(False, False))
 
 
+# Every core loads the same few windows. This holds the shape, strides and offset of each one's two operands.
+_strided_windows: dict[Hashable, list[tuple[tuple[int, ...], tuple[int, ...], int]]] = {}
+_MOST_WINDOWS = 1024
+
+
 def _im2col(
     core: Core, dst: LocalTensor, src: LocalTensor, p: LoadData3DParamsV2, image: _FeatureMap, padding: Any
 ) -> list[Effect]:
@@ -213,9 +219,15 @@ def _im2col(
         raise illegal(f"a window of {len(rows)} x {len(columns)} {dtype} cannot lie in {dst.memory.name}")
     if along_k and times > 1 and len(rows) > ROWS and dst.memory.name == "L0A" and not p.en_transpose:
         raise Unsupported("LoadData that repeats along K over more than 16 rows, untransposed, is not simulated")
+    boundary = core.registers.get(BOUNDARY)
+    window = (dtype, dst.memory.name, freeze(p), image, stride, times, along_k)
+    if not boundary and (layouts := _strided_windows.get(window)):
+        out, pixels = (
+            t.strided(shape, steps, offset=at) for t, (shape, steps, at) in zip((dst, src), layouts, strict=True)
+        )
+        return [Effect(out, [pixels])]
     to = _target_offsets(dst, len(rows), len(columns), p.en_transpose)
     source, is_pixel, exists = _source_offsets(dtype, p, image, taps, rows[:, None], columns)
-    boundary = core.registers.get(BOUNDARY)
     if boundary and src.start >= boundary:
         raise illegal(f"src starts at L1 byte {src.start}, beyond the {boundary} of SetLoadDataBoundary")
     is_read = is_pixel & exists
@@ -224,7 +236,10 @@ def _im2col(
         source = (source + src.start) % boundary - src.start
     elif is_read.all():
         shape = (*_axes(len(rows), c0), *_axes(len(columns), c0))
-        return [Effect(placed(dst, to.reshape(shape)), [placed(src, source.reshape(shape))])]
+        out, pixels = placed(dst, to.reshape(shape)), placed(src, source.reshape(shape))
+        if out.offsets is None and pixels.offsets is None and len(_strided_windows) < _MOST_WINDOWS:
+            _strided_windows[window] = [(r.shape, r.strides, r.start - t.start) for r, t in ((out, dst), (pixels, src))]
+        return [Effect(out, [pixels])]
     return [
         Effect(dst.indexed(to[is_read]), [src.indexed(source[is_read], confined=not wraps)]),
         fill(dst.indexed(to[exists & ~is_pixel]), padding),
