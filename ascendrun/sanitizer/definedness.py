@@ -88,7 +88,7 @@ class Definedness:
         local = [(region, writes) for region, writes in operands if not region.memory.is_global]
 
         def check_slots(site: Site) -> bool:
-            freed = [(r.buffer, writes) for r, writes in local if self._is_free(r.buffer)]
+            freed = [(r.buffer, writes) for r, writes in local if r.buffer and self._is_free(r.buffer)]
             for slot, writes in freed:
                 self._violate(used_after_free(name, slot, writes), site)
             return not freed
