@@ -7,10 +7,11 @@ from typing import Any
 
 from greenlet import getcurrent
 
+from ascendrun.device.isa.parameters import freeze_all
 from ascendrun.device.isa.table import Call
 from ascendrun.device.running import running_core
 from ascendrun.device.source import Site
-from ascendrun.device.tensors import LocalTensor
+from ascendrun.device.tensors import GlobalTensor, LocalTensor
 
 _current: Callable[[], Any] = getcurrent
 
@@ -62,14 +63,20 @@ def _bind_and_run(
     in_key: tuple[Any, ...],
 ) -> Any:
     core = running_core()
-    overload, values = call.bind(args, kwargs)
-    if overload.decodes_plain_arguments and key is not None and not kwargs and all(map(_is_own_key, in_key)):
+    # With a struct or a zero among them, the arguments' values still find the step without being bound.
+    by_value = None if kwargs else (call, core.mask, freeze_all(args), *map(type, args))
+    step = core.steps.get(by_value)
+    if step is None:
+        overload, values = call.bind(args, kwargs)
+        if kwargs or not overload.decodes:
+            return overload.invoke(core, values, site)
         step = overload.step_for(core, values)
         if not core.decoding_saw_data:
-            core.remember(key, step)
-        index = overload.global_operand
-        return core.execute(step, site, 0 if index is None else values[index].base)
-    return overload.invoke(core, values, site)
+            core.remember(key if key is not None and all(map(_is_own_key, in_key)) else by_value, step)
+    for arg in args:
+        if isinstance(arg, GlobalTensor):
+            return core.execute(step, site, arg.base)
+    return core.execute(step, site, 0)
 
 
 def _is_own_key(value: Any) -> bool:

@@ -89,12 +89,6 @@ class Overload:
     def _kinds(self) -> frozenset[str]:
         return frozenset(param.ctype.kind for param in self.params)
 
-    @cached_property
-    def decodes_plain_arguments(self) -> bool:
-        """Whether it gives a step, and needs no struct or list: those can change after the call."""
-        required = {param.ctype.kind for param in self.params if param.default is REQUIRED}
-        return self.decodes and not required & {"struct", "array"}
-
     def is_template_argument(self, param: Param) -> bool:
         names = [re.split(r"[\s&*]+", part.split("=")[0].strip())[-1] for part in self.template.split(",")]
         return param.ctype.kind == "type" or camel_case(param.name).lower() in map(str.lower, names)
