@@ -1,6 +1,6 @@
 """What include/ascendrun/buffers.h asks of the device."""
 
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from ascendrun.cpp.handles import Handles, bound
@@ -168,7 +168,7 @@ class BufferCalls(Services):
         return run
 
     def _giving_tensor(self, site: Site, action: "partial[LocalTensor]") -> Prepared:
-        core, place = self._core, self._handles.place
+        core, place = self._core, cache(self._handles.place)
 
         def run(_: int, __: int) -> bytes:
             core.site = site

@@ -32,7 +32,11 @@ def prepare_row(core: Core, handles: Handles, message: bytes, name: str, site: S
             step = overload.step_for(core, values)
             if not core.decoding_saw_data:
                 core.remember(key, step)
-        core.execute(step, site, base)
+        announce, run = step.announce, step.run  # as `Core.execute` does, less one call
+        announce(site, base)
+        run(base)
+        if step.mask_after is not None:
+            core.mask = step.mask_after
 
     def run_at_once(_: int, __: int) -> Any:
         core.site = site

@@ -260,7 +260,7 @@ class GlobalTensor(Tensor):
         except AttributeError:
             offset, view.origin = _offset_in(key), origin_of(self)
         view.dtype = dtype = self.dtype
-        view.base = self.base + offset * dtype.bits // 8
+        view.base = self.base + (offset * dtype.bits >> 3)
         view.size = self.size - offset
         return view
 

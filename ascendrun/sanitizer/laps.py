@@ -162,13 +162,16 @@ class Laps:
         return laps
 
     def _write_script(self, stride: _Stride, laps: int) -> None:
-        lap = [entry for call, _ in stride.calls for entry in call.entries]
-        script, end = lap * laps, 0
+        """It is written backwards, to be popped from its end."""
+        script, end = self.script, 0
+        script[:] = reversed([entry for call, _ in stride.calls for entry in call.entries])
+        length = len(script)
+        script *= laps
         for call, advance in stride.calls:
             end += len(call.entries)
             if advance:
-                script[end - 1 :: len(lap)] = range(call.base, call.base + laps * advance, advance)
-        self.script[:] = [_HALT, *reversed(script)]
+                script[-end::-length] = range(call.base, call.base + laps * advance, advance)
+        script.insert(0, _HALT)
         self._stride, self._script_length = stride, len(self.script)
 
     def _leave_script(self) -> None:

@@ -93,10 +93,11 @@ class Pipeline:
             z_queue.free_tensor(z_local)
 
     def add_widened(self, z: asc.LocalTensor, x: asc.LocalTensor, y: asc.LocalTensor, count: int) -> None:
-        asc.cast(self.x_wide, x, _EXACT, count)
-        asc.cast(self.y_wide, y, _EXACT, count)
-        asc.add(self.x_wide, self.x_wide, self.y_wide, count)
-        asc.cast(z, self.x_wide, _TIES_TO_EVEN, count)
+        cast, x_wide, y_wide = asc.cast, self.x_wide, self.y_wide
+        cast(x_wide, x, _EXACT, count)
+        cast(y_wide, y, _EXACT, count)
+        asc.add(x_wide, x_wide, y_wide, count)
+        cast(z, x_wide, _TIES_TO_EVEN, count)
 
 
 def load_padded(dst: asc.LocalTensor, src: asc.GlobalTensor, count: int) -> None:

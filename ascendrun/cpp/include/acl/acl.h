@@ -1,5 +1,7 @@
 // The part of ACL that host programs use to launch kernels. A launch has finished when it returns.
 #pragma once
+#include <sys/mman.h>
+
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
@@ -126,6 +128,10 @@ inline aclError aclrtMallocHost(void** pointer, size_t bytes)
 {
     // ACL hands out whole pages, so programs that read or write a little past the end work on a chip.
     void* address = bytes ? std::calloc(bytes / 4096 + 1, 4096) : nullptr;
+#ifdef MADV_HUGEPAGE
+    // Touching a large buffer page by page takes longer than filling it.
+    if (address && bytes >= 4 << 20) madvise(reinterpret_cast<void*>(uintptr_t(address) & -4096), bytes, MADV_HUGEPAGE);
+#endif
     return address ? ascendrun::give(pointer, address) : ACL_ERROR_INVALID_PARAM;
 }
 

@@ -70,11 +70,11 @@ class Message {
 public:
     static constexpr int kCapacity = 1024;
 
-    Message(const char* name, const Site& site) : site(site)
+    Message(const char* name, const Site& site) : site(site), length(3)
     {
-        word(reinterpret_cast<intptr_t>(name));
-        word(reinterpret_cast<intptr_t>(site.file));
-        word(site.line);
+        words[0] = reinterpret_cast<intptr_t>(name);
+        words[1] = reinterpret_cast<intptr_t>(site.file);
+        words[2] = site.line;
     }
 
     __attribute__((always_inline)) void word(int64_t value)
