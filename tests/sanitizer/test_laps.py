@@ -31,9 +31,7 @@ def stream(x, y, slip, at, slots, distance, overlap):
             asc.data_copy(source, x[start:], 16)
         loads.enque(source)
         source, result = loads.deque(F32), stores.alloc_tensor(F32)
-        if now == "other line":
-            asc.adds(result, source, 1.0, 16)
-        elif now != "no sum":
+        if now == "other line" or now != "no sum":
             asc.adds(result, source, 1.0, 16)
         if now == "store input":
             asc.data_copy(x[start - 16 * distance :], source, 16)
