@@ -22,10 +22,10 @@ from ascendrun.runtime import Finding, LaunchFailed, Report, Runtime
 _PR_SET_PDEATHSIG = 1
 _LINE_BUFFERED = 1
 _ENDING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-_RAW_POINTERS = "raw pointers are not checked: look at those that are used after this line"
+RAW_POINTER_HELP = "raw pointers are not checked: look at those that are used after this line"
 _SIGNALS = {
-    signal.SIGSEGV: ("a segmentation fault", _RAW_POINTERS),
-    signal.SIGBUS: ("a bus error", _RAW_POINTERS),
+    signal.SIGSEGV: ("a segmentation fault", RAW_POINTER_HELP),
+    signal.SIGBUS: ("a bus error", RAW_POINTER_HELP),
     signal.SIGFPE: ("an integer division by zero", "check the divisors after this line, and the tiling behind them"),
     signal.SIGABRT: ("an abort", ""),
     signal.SIGILL: ("an illegal instruction", "a function may have reached its end without returning a value"),

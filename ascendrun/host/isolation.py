@@ -8,7 +8,7 @@ import signal
 from collections.abc import Sequence
 from multiprocessing.connection import Connection
 
-from ascendrun.cpp.child import end_with_parent
+from ascendrun.cpp.child import RAW_POINTER_HELP, end_with_parent
 from ascendrun.cpp.link import LastSite, record_sites_in
 from ascendrun.device.faults import Violation
 from ascendrun.dtypes import Array
@@ -57,8 +57,8 @@ def execute_in_child(plan: Plan, inputs: Sequence[Array], options: Options, stdo
         child.join()
         if child.exitcode == -signal.SIGPIPE:
             raise BrokenPipeError from None
-        report, help = Report(), "raw pointers are not checked: look at those that are used after this line"
-        crash = Violation("crash", describe_ending(child.exitcode), help)
+        report = Report()
+        crash = Violation("crash", describe_ending(child.exitcode), RAW_POINTER_HELP)
         report.add(crash, last_site.site, note="the last known line", is_fatal=True)
         return Result(None, report)
     except BaseException:

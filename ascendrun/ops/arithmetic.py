@@ -1,12 +1,7 @@
 """The integer arithmetic that every tiling needs."""
 
-
-def ceil_div(value: int, divisor: int) -> int:
-    return -(-value // divisor)
-
-
-def round_up(value: int, multiple: int) -> int:
-    return ceil_div(value, multiple) * multiple
+from ascendrun.device.memory import ceil_div as ceil_div
+from ascendrun.device.memory import round_up as round_up
 
 
 def round_down(value: int, multiple: int) -> int:
