@@ -8,13 +8,13 @@ import numpy as np
 
 from ascendrun.cpp.entry import CppKernel
 from ascendrun.device.soc import DEFAULT_SOC, find_soc
-from ascendrun.device.source import calling_site
 from ascendrun.errors import AscendrunError, BadInput, Unsupported
 from ascendrun.host.execute import execute
 from ascendrun.host.plan import Settings, plan_for_arrays
 from ascendrun.lang import JitFunction
 from ascendrun.ops import Operator
 from ascendrun.ops.registry import find_operator
+from ascendrun.report.python_stack import calling_site
 from ascendrun.runtime import Finding, LaunchFailed, Location, Options, Report, Runtime
 from ascendrun.runtime.arrays import (
     as_array,

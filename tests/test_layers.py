@@ -16,6 +16,7 @@ LAYERS = [
     {"runtime"},
     {"sanitizer", "profiler"},
     {"device"},
+    {"report"},
     {"dtypes"},
     {"errors"},
 ]

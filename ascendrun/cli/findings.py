@@ -1,17 +1,21 @@
 """Showing the sanitizer's report."""
 
-import os
-from typing import TYPE_CHECKING
+from typing import Any
+
+import click
 
 from ascendrun.cli import terminal
 from ascendrun.cli.reply import Reply, Status, plural
+from ascendrun.report.kinds import Severity
 from ascendrun.runtime import Finding, Options, Report
 
-if TYPE_CHECKING:
-    from rich.text import Text
-
-
-_COLOURS = {"error": "red", "warning": "yellow"}
+_COLOURS = {Severity.ERROR: "red", Severity.WARNING: "yellow"}
+_STYLES: dict[str, dict[str, Any]] = {
+    "message": {"bold": True},
+    "label": {"bold": True},
+    "place": {"fg": "cyan"},
+    "aside": {"dim": True},
+}
 
 
 def show_report(reply: Reply, report: Report, options: Options) -> None:
@@ -37,29 +41,10 @@ def show_report(reply: Reply, report: Report, options: Options) -> None:
 def show_findings(reply: Reply, report: Report) -> None:
     reply.facts.update(findings=[finding.to_json() for finding in report.findings], silenced=report.silenced)
     for finding in report.findings:
-        terminal.draw(render(finding), err=True)
+        show_finding(finding)
 
 
-def render(finding: Finding) -> "Text":
-    from rich.text import Text
-
-    text = Text()
-    text.append(f"{finding.severity}[{finding.kind}]", f"bold {_COLOURS[finding.severity]}")
-    text.append(f": {terminal.printable(finding.message)}", "bold")
-    if finding.count > 1:
-        text.append(f" [{finding.count} times]", "dim")
-    places = [terminal.printable(f"{_short(each.file)}:{each.line}") for each in finding.locations]
-    sources = [terminal.printable(each.text.strip()) for each in finding.locations]
-    for place, source, location in zip(places, sources, finding.locations, strict=True):
-        text.append(f"\n  {place.ljust(max(map(len, places)))}", "cyan")
-        text.append(f"  {source.ljust(max(map(len, sources)))}")
-        text.append(f"  {terminal.printable(location.note)}", "dim")
-    for label, remark in finding.remarks:
-        text.append(f"\n  {label}:", "bold")
-        text.append(f" {terminal.printable(remark)}")
-    return text
-
-
-def _short(file: str) -> str:
-    """Relative to the working folder, if the file is inside it."""
-    return file.removeprefix(os.path.join(os.getcwd(), ""))
+def show_finding(finding: Finding) -> None:
+    styles = _STYLES | {"kind": {"bold": True, "fg": _COLOURS[finding.severity]}}
+    pieces = (click.style(terminal.printable(text), **styles.get(role, {})) for text, role in finding.pieces())
+    terminal.write("".join(pieces), err=True)

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from ascendrun.cli.reply import Reply, plural
 from ascendrun.device.enums import PIPE_NAMES
-from ascendrun.device.source import source_text
 from ascendrun.device.timing import CALIBRATED_SOC
 from ascendrun.host.files import write_files
 from ascendrun.profiler.profile import AIC, AIV, PIPES_OF, Profile, Spread, Track, metric
 from ascendrun.profiler.trace import coverage, trace_of
+from ascendrun.report.site import source_text
 
 _LINES = 5
 _CODE_WIDTH = 60
@@ -92,6 +92,9 @@ def _lines(profile: Profile) -> Iterator[str]:
         code = source_text(at.file, at.line)
         code = code if len(code) <= _CODE_WIDTH else code[: _CODE_WIDTH - 3] + "..."
         yield f"{_time(cost.time_us):>10}  {PIPE_NAMES[at.pipe]:<4}  {place:<{max(map(len, places))}}  {code}"
+        if at.callers:
+            callers = ", ".join(f"{os.path.basename(caller.file)}:{caller.line}" for caller in at.callers)
+            yield f"{'':20}called from {callers}"
 
 
 def _timeline(track: Track) -> Iterator[str]:

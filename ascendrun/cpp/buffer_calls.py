@@ -10,14 +10,14 @@ from ascendrun.device import pools
 from ascendrun.device.core import Core
 from ascendrun.device.enums import HardEvent, Hardware, PipeID, TPosition
 from ascendrun.device.events import TQueSync
-from ascendrun.device.faults import illegal
 from ascendrun.device.isa.copy import DataCopyParams
 from ascendrun.device.pipe import BufferOwner, TPipe, current_tpipe
 from ascendrun.device.pools import LocalMemAllocator, TBufPool
 from ascendrun.device.queues import TBuf, TQue, TQueBind
-from ascendrun.device.source import Site
 from ascendrun.device.tensors import GlobalTensor, LocalTensor
 from ascendrun.dtypes import DType
+from ascendrun.report.faults import illegal
+from ascendrun.report.site import Site
 
 
 class BufferCalls(Services):

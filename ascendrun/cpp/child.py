@@ -15,8 +15,9 @@ from functools import partial
 from typing import IO, Any, NamedTuple, NoReturn
 
 from ascendrun.cpp.link import LastSite, record_sites_in
-from ascendrun.device.faults import Violation
 from ascendrun.errors import AscendrunError
+from ascendrun.report.faults import Violation
+from ascendrun.report.kinds import Kind
 from ascendrun.runtime import Finding, LaunchFailed, Report, Runtime
 
 _PR_SET_PDEATHSIG = 1
@@ -60,14 +61,14 @@ def run_in_child(main: Main, runtime: Runtime, timeout: float | None, stdout: in
             unblock()
         report, error, was_stopped = _read_journal(journal, runtime.report)
     if timed_out:
-        file, line = last_site.site
+        file, line, _ = last_site.site.innermost
         place = f"; its last call was at {file}:{line}" if line else ""
         return Ending(report, None, AscendrunError(f"the program timed out after {timeout:g} s{place}"))
     if status == -signal.SIGPIPE:
         raise BrokenPipeError
     if status < 0:
         cause, help = _SIGNALS.get(signal.Signals(-status), (f"signal {-status}", ""))
-        crash = Violation("crash", f"the program ended with {cause}", help)
+        crash = Violation(Kind.CRASH, f"the program ended with {cause}", help)
         report.add(crash, last_site.site, note="the last known line", is_fatal=True)
     return Ending(report, None if was_stopped or status < 0 else status, error)
 

@@ -9,8 +9,8 @@ from ascendrun.cpp.generate import calls_by_cpp_name, table_names
 from ascendrun.cpp.headers import is_own_header
 from ascendrun.cpp.translate import Translation
 from ascendrun.device.api_names import api_names
-from ascendrun.device.source import source_text
 from ascendrun.errors import AscendrunError, BadInput, Unsupported
+from ascendrun.report.site import source_text
 
 _SHOWN = 5
 _LOCATED = re.compile(r"(?P<file>.+?):(?P<line>\d+):(?:\d+:)? +(?:(?P<kind>(?:fatal )?error|note): )?(?P<text>.*)")

@@ -6,9 +6,10 @@ from math import prod
 import numpy as np
 
 from ascendrun.device import scalar
-from ascendrun.device.faults import DeviceFault
 from ascendrun.device.memory import Memory
 from ascendrun.dtypes import DType
+from ascendrun.report.faults import DeviceFault
+from ascendrun.report.kinds import Kind
 
 
 def dump_text(memory: Memory, start: int, dtype: DType, label: int, count: int, shape: Sequence[int]) -> str:
@@ -16,7 +17,7 @@ def dump_text(memory: Memory, start: int, dtype: DType, label: int, count: int, 
     end = start + count * dtype.itemsize
     if start < 0 or end > memory.size:
         message = f"DumpTensor reads bytes {start}:{end} of {memory.name}, which has {memory.size}"
-        raise DeviceFault("out-of-bounds", message)
+        raise DeviceFault(Kind.OUT_OF_BOUNDS, message)
     values = np.frombuffer(memory.data[start:end].tobytes(), dtype.numpy)
     items = [f"{float(value):f}" if dtype.is_float() else str(int(value)) for value in values]
     position = "GM" if memory.is_global else memory.name

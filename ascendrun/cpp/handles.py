@@ -5,10 +5,11 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from ascendrun.device.core import Core
-from ascendrun.device.faults import DeviceFault, illegal
 from ascendrun.device.memory import Allocation, Buffer
 from ascendrun.device.tensors import GlobalAddress, GlobalTensor, LocalTensor
 from ascendrun.dtypes import DType
+from ascendrun.report.faults import DeviceFault, illegal
+from ascendrun.report.kinds import Kind
 
 Held = TypeVar("Held")
 
@@ -60,7 +61,7 @@ class Handles:
         allocation = self._core.launch.memory.find(address)
         if allocation is None:
             help = "call SetGlobalBuffer first, with memory from aclrtMalloc, and check the offset that is added to it"
-            raise DeviceFault("out-of-bounds", "a global tensor or pointer lies in no device allocation", help)
+            raise DeviceFault(Kind.OUT_OF_BOUNDS, "a global tensor or pointer lies in no device allocation", help)
         return allocation
 
 

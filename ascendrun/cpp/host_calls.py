@@ -14,15 +14,16 @@ from ascendrun.cpp.services import assertion_message, require_tiling_key
 from ascendrun.cpp.wire import read_header, read_values
 from ascendrun.device import isa
 from ascendrun.device.enums import KernelType
-from ascendrun.device.faults import Violation
 from ascendrun.device.launch import Kernel
 from ascendrun.device.memory import ceil_div
 from ascendrun.device.running import running_core
 from ascendrun.device.soc import MIB
-from ascendrun.device.source import Site, file_and_line, source_text
 from ascendrun.device.tensors import GlobalAddress
 from ascendrun.dtypes import Array
 from ascendrun.errors import BadInput, Unsupported
+from ascendrun.report.faults import Violation
+from ascendrun.report.kinds import Kind, Severity
+from ascendrun.report.site import Site, source_text
 from ascendrun.runtime import LaunchFailed, Runtime, Stream
 
 _SUCCESS, _INVALID_PARAM = 0, 100000
@@ -52,7 +53,7 @@ class HostCalls:
                 try:
                     return getattr(self, name)(site, *read_values(message)) or _SUCCESS
                 except (BadInput, Unsupported) as error:
-                    file, line = file_and_line(self._failed_at or site)
+                    file, line = (self._failed_at or site).innermost[:2]
                     self._stop(type(error)(f"{error}\n{file}:{line}: {source_text(file, line)}"))
                 except BaseException as error:
                     self._stop(error)
@@ -86,8 +87,8 @@ class HostCalls:
         if not size:
             self._warn("aclrtMalloc is asked for 0 bytes, so it fails and leaves the pointer as it was", site)
             return 0
-        variable = _ALLOCATED_VARIABLE.search(source_text(*file_and_line(site)))
-        name = variable[1] if variable else f"the allocation of line {site[1]}"
+        variable = _ALLOCATED_VARIABLE.search(site.innermost.text)
+        name = variable[1] if variable else f"the allocation of line {site.innermost.line}"
         taken = {allocation.name for allocation in self._runtime.memory.live()}
         names = (name if number == 1 else f"{name}#{number}" for number in range(1, len(taken) + 2))
         return self._runtime.malloc(size, next(each for each in names if each not in taken)).allocation.address
@@ -127,7 +128,7 @@ class HostCalls:
             return True
         problem = f"is asked for {size} bytes with room for {capacity}" if pointer else "gets a null pointer"
         self._runtime.report.add(
-            Violation("illegal-operand", f"{call} {problem}, so it fails and writes nothing"), site
+            Violation(Kind.ILLEGAL_OPERAND, f"{call} {problem}, so it fails and writes nothing"), site
         )
         return False
 
@@ -139,7 +140,7 @@ class HostCalls:
         return GlobalAddress(allocation, pointer - allocation.address)
 
     def _warn(self, message: str, site: Site) -> None:
-        self._runtime.report.add(Violation("illegal-operand", message, severity="warning"), site)
+        self._runtime.report.add(Violation(Kind.ILLEGAL_OPERAND, message, severity=Severity.WARNING), site)
 
     def configure(self, site: Site, blocks: int, stream: int) -> None:
         self._configured.setdefault(threading.get_ident(), []).append((blocks, stream))
@@ -191,13 +192,13 @@ class HostCalls:
 
     def tiling_does_not_fit(self, site: Site, size: int, room: int) -> None:
         message = f"SaveToBuffer has {size} bytes of tiling data and room for {room}, so it writes nothing"
-        self._runtime.report.add(Violation("illegal-operand", message), site)
+        self._runtime.report.add(Violation(Kind.ILLEGAL_OPERAND, message), site)
 
     def outside_kernel(self, site: Site) -> None:
         raise BadInput("this call works only inside a kernel; a TPipe or an allocator cannot be a global variable")
 
     def fail_assertion(self, site: Site, condition: str, note: str) -> None:
-        violation = Violation("crash", assertion_message(condition, note))
+        violation = Violation(Kind.CRASH, assertion_message(condition, note))
         self._runtime.report.add(violation, site, is_fatal=True)
         raise LaunchFailed(violation.message, self._runtime.report)
 

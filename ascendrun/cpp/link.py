@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 
-from ascendrun.device.source import Site
+from ascendrun.report.site import UNKNOWN_SITE, Frame, Site
 
 _FUNCTIONS = (
     *("PyBytes_FromStringAndSize", "PyLong_FromLongLong", "PyObject_GetItem", "PyObject_CallFunctionObjArgs"),
@@ -27,7 +27,7 @@ class LastSite(ctypes.Structure):
 
     @property
     def site(self) -> Site:
-        return os.fsdecode(self.file), self.line
+        return Site(Frame(os.fsdecode(self.file), self.line)) if self.line else UNKNOWN_SITE
 
 
 class _Link(ctypes.Structure):

@@ -8,9 +8,9 @@ from typing import Any, NoReturn
 
 from ascendrun.cpp.host_calls import HostCalls
 from ascendrun.cpp.link import linked_to
-from ascendrun.device.source import UNKNOWN_SITE
 from ascendrun.device.tensors import GlobalAddress
 from ascendrun.errors import BadInput
+from ascendrun.report.site import UNKNOWN_SITE
 from ascendrun.runtime import Runtime
 
 

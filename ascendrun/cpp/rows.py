@@ -10,11 +10,11 @@ from ascendrun.cpp.handles import Handles
 from ascendrun.cpp.spelling import row_name
 from ascendrun.device import isa
 from ascendrun.device.core import Core
-from ascendrun.device.faults import illegal
 from ascendrun.device.isa.parameters import CType, fields_of
 from ascendrun.device.isa.table import Call, Overload
-from ascendrun.device.source import Site
 from ascendrun.device.tensors import GlobalAddress, LocalTensor
+from ascendrun.report.faults import illegal
+from ascendrun.report.site import Site
 
 # Runs a call. It gets the two numbers that go beside the message.
 Prepared = Callable[[int, int], Any]

@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 from ascendrun.cpp.handles import Handles
 from ascendrun.cpp.rows import Prepared
 from ascendrun.device.core import Core
-from ascendrun.device.source import Site
 from ascendrun.errors import Unsupported
+from ascendrun.report.site import Site
 
 Method = TypeVar("Method", bound=Callable[..., Prepared])
 

@@ -11,13 +11,14 @@ from ascendrun.cpp.services import Services, assertion_message, hot, require_til
 from ascendrun.device import scalar
 from ascendrun.device.core import Core
 from ascendrun.device.enums import TPosition
-from ascendrun.device.faults import DeviceFault
 from ascendrun.device.memory import Buffer, Memory
-from ascendrun.device.source import Site
 from ascendrun.device.tensor_list import ListTensorDesc, TensorDesc
 from ascendrun.device.tensors import GlobalAddress, GlobalTensor, LocalTensor
 from ascendrun.dtypes import DType
 from ascendrun.errors import Unsupported
+from ascendrun.report.faults import DeviceFault
+from ascendrun.report.kinds import Kind
+from ascendrun.report.site import Site
 
 _STDOUT = 1
 
@@ -140,7 +141,7 @@ class TensorCalls(Services):
         return require_tiling_key(self._tiling_key)
 
     def fail_assertion(self, condition: str, note: str) -> None:
-        raise DeviceFault("crash", assertion_message(condition, note))
+        raise DeviceFault(Kind.CRASH, assertion_message(condition, note))
 
     def refuse(self, what: str) -> None:
         raise Unsupported(f"{what} is not simulated")

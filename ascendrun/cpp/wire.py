@@ -3,16 +3,16 @@
 import ctypes
 import os
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from ascendrun import dtypes
 from ascendrun.device.enums import CacheMode
-from ascendrun.device.source import Site
 from ascendrun.dtypes import DType
 from ascendrun.errors import Unsupported
+from ascendrun.report.site import Frame, Site
 
 _CAPACITY_BYTES = 8 * 1024
 
@@ -32,7 +32,12 @@ class Header(NamedTuple):
 
 def read_header(message: bytes) -> Header:
     name, file, line = memoryview(message).cast("q")[:3]
-    return Header(_literal(name), (_literal(file), line))
+    return Header(_literal(name), _site(file, line))
+
+
+@cache
+def _site(file: int, line: int) -> Site:
+    return Site(Frame(_literal(file), line))
 
 
 def read_values(message: bytes, places: Places | None = None) -> list[Any]:

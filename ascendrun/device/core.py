@@ -5,15 +5,16 @@ from typing import TYPE_CHECKING, Any
 
 from ascendrun.device.enums import CUBE_CORE_PIPES, MEMORY_AT, VECTOR_CORE_PIPES, TPosition
 from ascendrun.device.events import Events
-from ascendrun.device.faults import Violation, illegal
 from ascendrun.device.memory import Buffer, OnChipMemory
 from ascendrun.device.observer import Announce, Observer, ignore_step
 from ascendrun.device.region import Region
-from ascendrun.device.source import Site, calling_site
 from ascendrun.device.step import FULL_MASK, Step, VectorMask, compile_effects
 from ascendrun.device.tensors import LocalTensor
 from ascendrun.dtypes import Array, DType
 from ascendrun.errors import Unsupported
+from ascendrun.report.faults import Violation, illegal
+from ascendrun.report.python_stack import Scopes
+from ascendrun.report.site import Site
 
 if TYPE_CHECKING:
     from ascendrun.device.launch import Launch
@@ -44,6 +45,7 @@ class Core:
 
         # Set while a C++ call or a library call runs. Otherwise the Python stack tells where the kernel is.
         self.site: Site | None = None
+        self.scopes = Scopes()
         self.mask: VectorMask = FULL_MASK
         self.chosen_mask = FULL_MASK  # what the kernel itself last set; instructions replace it as they go
         # Results that instructions leave for the scalar unit, such as the compare mask.
@@ -64,7 +66,7 @@ class Core:
         self.polls = 0
 
     def where(self) -> Site:
-        return self.site or calling_site()
+        return self.site or self.scopes.current()
 
     def violate(self, violation: Violation) -> None:
         self.observer.violate(violation, self.where())
@@ -181,4 +183,5 @@ class Core:
         self._announcers.clear()
         self.converted_operands.clear()
         self.tensors.clear()
+        self.scopes.clear()
         self.memories.clear()

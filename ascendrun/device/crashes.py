@@ -6,8 +6,9 @@ from the attribute that a call missed.
 
 import numpy as np
 
-from ascendrun.device.faults import DeviceFault, illegal
 from ascendrun.device.tensors import GlobalTensor, LocalTensor, Tensor
+from ascendrun.report.faults import DeviceFault, illegal
+from ascendrun.report.kinds import Kind
 
 _TENSOR_STATE = frozenset({*Tensor.__slots__, *LocalTensor.__slots__})
 
@@ -21,4 +22,4 @@ def as_fault(error: Exception) -> DeviceFault:
             return illegal("a GlobalTensor is given where a queue's LocalTensor belongs")
         if name == "bits" and isinstance(value, type | np.dtype | str):
             return illegal(f"{value!r} is no element type of the kernel language", "write asc.float32 and the like")
-    return DeviceFault("crash", f"the kernel raised {type(error).__name__}: {error}")
+    return DeviceFault(Kind.CRASH, f"the kernel raised {type(error).__name__}: {error}")

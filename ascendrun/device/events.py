@@ -4,9 +4,10 @@ from collections import defaultdict
 from typing import TYPE_CHECKING, Any
 
 from ascendrun.device.enums import EVENT_PIPES, HardEvent, PipeID
-from ascendrun.device.faults import DeviceFault, Violation, illegal, require_range
 from ascendrun.device.running import running_core
-from ascendrun.device.source import Site
+from ascendrun.report.faults import DeviceFault, Violation, illegal, require_range
+from ascendrun.report.kinds import Kind, Severity
+from ascendrun.report.site import Site
 
 if TYPE_CHECKING:
     from ascendrun.device.core import Core
@@ -39,7 +40,7 @@ class Events:
         free = self._split_ids(event)[1]
         if not free:
             help = "queues share these ids: use at most 8 buffers per position, and release the ids that you allocate"
-            raise DeviceFault("flag", f"all {EVENT_IDS} ids of event {event.name} are in use", help)
+            raise DeviceFault(Kind.FLAG, f"all {EVENT_IDS} ids of event {event.name} are in use", help)
         return free[0]
 
     def allocate_id(self, event: HardEvent) -> int:
@@ -66,11 +67,11 @@ class Events:
         if pending:
             message = f"{event.name} id {event_id} is set again before any wait, which can hang the core"
             help = "wait for the event before setting it again, or use another id"
-            observer.violate(Violation("flag", message, help, places=[(pending[-1][1], "set first")]), site)
+            observer.violate(Violation(Kind.FLAG, message, help, places=[(pending[-1][1], "set first")]), site)
         elif event_id in self._split_ids(event)[0]:
             message = f"{event.name} id {event_id} is set while a queue has the same event pending"
             help = "take the id from the TPipe with FetchEventID or AllocEventID"
-            observer.violate(Violation("flag", message, help, "warning"), site)
+            observer.violate(Violation(Kind.FLAG, message, help, Severity.WARNING), site)
         pending.append((observer.signal(EVENT_PIPES[event][0]), site))
 
     def wait(self, event: HardEvent, event_id: int, site: Site) -> None:
@@ -82,7 +83,7 @@ class Events:
             return
         message = f"waits for {event.name} id {event_id}, which no earlier call has set; a chip would hang"
         help = "set the event first, on every path; a ping-pong loop needs both ids set before it starts"
-        observer.violate(Violation("flag", message, help), site)
+        observer.violate(Violation(Kind.FLAG, message, help), site)
 
     def _exists(self, event: HardEvent, event_id: int) -> bool:
         """An event of a pipe that this kind of core lacks compiles to nothing."""
@@ -95,7 +96,7 @@ class Events:
             if pending:
                 message = f"{event.name} id {event_id} is still set when the kernel ends"
                 help = "wait for it before returning; a bit left set disturbs the next kernel"
-                self._core.observer.violate(Violation("flag", message, help, "warning"), pending[-1][1])
+                self._core.observer.violate(Violation(Kind.FLAG, message, help, Severity.WARNING), pending[-1][1])
 
 
 class TQueSync:

@@ -4,8 +4,9 @@ from collections import defaultdict, deque
 from collections.abc import Hashable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from ascendrun.device.faults import Violation, illegal
-from ascendrun.device.source import Site
+from ascendrun.report.faults import Violation, illegal
+from ascendrun.report.kinds import Kind, Severity
+from ascendrun.report.site import Site
 
 if TYPE_CHECKING:
     from ascendrun.device.core import Core
@@ -71,7 +72,9 @@ class Flags:
         help = "match every set with a wait; a flag left set disturbs the next kernel"
         return [
             (
-                Violation("flag", f"cross-core flag {flag} is still set when the kernel ends", help, "warning"),
+                Violation(
+                    Kind.FLAG, f"cross-core flag {flag} is still set when the kernel ends", help, Severity.WARNING
+                ),
                 at,
             )
             for flag, at in unused

@@ -11,14 +11,16 @@ from greenlet import getcurrent, greenlet
 from ascendrun.device.core import Core
 from ascendrun.device.crashes import as_fault
 from ascendrun.device.enums import CORES_PER_BLOCK, KernelType
-from ascendrun.device.faults import DeviceFault
 from ascendrun.device.flags import Flags
 from ascendrun.device.memory import GlobalMemory
 from ascendrun.device.observer import Listener, Observer, ObserverPair
 from ascendrun.device.running import running_core
 from ascendrun.device.soc import Soc
-from ascendrun.device.source import UNKNOWN_SITE, Site, raising_site
 from ascendrun.errors import AscendrunError, is_debugger_quit
+from ascendrun.report.faults import DeviceFault
+from ascendrun.report.kinds import Kind
+from ascendrun.report.python_stack import raising_site
+from ascendrun.report.site import UNKNOWN_SITE, Site
 
 
 class Kernel(NamedTuple):
@@ -157,7 +159,7 @@ class Launch:
         if unstarted:
             facts.append(f"{unstarted} of {self.blocks} blocks cannot start until a core is free")
             help = f"blocks that wait for each other must fit the chip: launch at most {self.resident_blocks}"
-        return DeviceFault("deadlock", "; ".join(facts), help, places)
+        return DeviceFault(Kind.DEADLOCK, "; ".join(facts), help, places)
 
     def _name_cores(self, numbers: Sequence[int], singular: str = "waits", plural: str = "wait") -> str:
         first = self.core_label(numbers[0])

@@ -8,9 +8,9 @@ import numpy as np
 
 from ascendrun.device.enums import TPosition
 from ascendrun.device.soc import BLOCK_BYTES, MIB, Soc
-from ascendrun.device.source import Site, file_and_line, source_text
 from ascendrun.dtypes import Array, DType
 from ascendrun.errors import BadInput
+from ascendrun.report.site import Site
 
 # A quiet NaN as half, bfloat16 and float, so that using memory that nobody wrote shows in the result.
 POISON = b"\xda\x7f"
@@ -82,10 +82,12 @@ class Buffer:
     @property
     def name(self) -> str:
         """What the kernel calls the queue or buffer, read from the line that set it up."""
-        text = source_text(*file_and_line(self.site))
+        stack = self.site.frames
         for pattern in _NAME_PATTERNS:
-            if found := re.search(pattern, text):
-                return re.sub(r"^(self\.|this->)", "", found[1])
+            if found := re.findall(pattern, self.site.innermost.text):
+                # Of several calls on one line, each has a site of its own, and they ran from left to right.
+                calls = list(dict.fromkeys(each.site for each in self.memory.buffers if each.site.frames == stack))
+                return re.sub(r"^(self\.|this->)", "", found[min(calls.index(self.site), len(found) - 1)])
         return f"the {self.position.name} buffer at {self.memory.name} byte {self.start}"
 
 

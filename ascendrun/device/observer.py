@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from ascendrun.device.faults import Violation
 from ascendrun.device.memory import Allocation, Buffer
-from ascendrun.device.source import Site
 from ascendrun.device.step import Step
 from ascendrun.dtypes import DType
+from ascendrun.report.faults import Violation
+from ascendrun.report.site import Site
 
 if TYPE_CHECKING:
     from ascendrun.device.core import Core

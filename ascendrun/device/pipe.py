@@ -3,11 +3,12 @@
 from typing import TYPE_CHECKING, Any
 
 from ascendrun.device.enums import HardEvent, TPosition
-from ascendrun.device.faults import DeviceFault, Violation, illegal, whole
 from ascendrun.device.memory import Buffer, OnChipMemory, round_up
 from ascendrun.device.queues import Slot, TBuf, TQueBind
 from ascendrun.device.running import running_core
 from ascendrun.device.soc import BLOCK_BYTES
+from ascendrun.report.faults import DeviceFault, Violation, illegal, whole
+from ascendrun.report.kinds import Kind, Severity
 
 if TYPE_CHECKING:
     from ascendrun.device.core import Core
@@ -81,11 +82,11 @@ class BufferOwner:
             raise illegal(f"InitBuffer is asked for {count} buffers of {length} bytes")
         if length == 0:
             help = "the vendor's CPU debugger asserts here; let a core with no work return before InitBuffer"
-            self._core.violate(Violation("capacity", "a buffer of 0 bytes is set up", help, "warning"))
+            self._core.violate(Violation(Kind.CAPACITY, "a buffer of 0 bytes is set up", help, Severity.WARNING))
         self._buffer_count += count
         if self._buffer_count > self._max_buffers:
             message = f"{self._buffer_count} buffers are set up; this {type(self).__name__} holds {self._max_buffers}"
-            raise DeviceFault("capacity", message, "merge scratch buffers into one and take parts of it")
+            raise DeviceFault(Kind.CAPACITY, message, "merge scratch buffers into one and take parts of it")
         return round_up(whole("the length", length), BLOCK_BYTES)
 
     def take_back(self) -> None:
@@ -110,7 +111,7 @@ class TPipe(BufferOwner):
         core = self._core
         if core.tpipe is not None and core.tpipe is not self:
             help = "both lay their buffers over the same memory; destroy the first, or share it"
-            core.violate(Violation("queue", "a second TPipe is made while one is alive", help, "warning"))
+            core.violate(Violation(Kind.QUEUE, "a second TPipe is made while one is alive", help, Severity.WARNING))
         self.reset()
         core.tpipe = self
 
@@ -170,5 +171,5 @@ class TPipe(BufferOwner):
 
 def current_tpipe(core: "Core") -> TPipe:
     if core.tpipe is None:
-        raise DeviceFault("queue", "the kernel asks for its TPipe, but has made none")
+        raise DeviceFault(Kind.QUEUE, "the kernel asks for its TPipe, but has made none")
     return core.tpipe

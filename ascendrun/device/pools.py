@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from ascendrun.device.enums import MEMORY_AT, Hardware, TPosition
-from ascendrun.device.faults import DeviceFault, Violation, illegal
 from ascendrun.device.memory import Buffer, OnChipMemory
 from ascendrun.device.pipe import BufferOwner, current_tpipe
 from ascendrun.device.queues import TBuf, TQueBind
 from ascendrun.device.running import running_core
 from ascendrun.device.tensors import LocalTensor
 from ascendrun.dtypes import DType, uint8
+from ascendrun.report.faults import DeviceFault, Violation, illegal
+from ascendrun.report.kinds import Kind, Severity
 
 if TYPE_CHECKING:
     from ascendrun.device.core import Core
@@ -56,7 +57,7 @@ class TBufPool(BufferOwner):
         _require_same_memory("the shared pool", self.position, position)
         if size > self._size:
             message = f"a pool of {size:,} bytes is laid over one of {self._size:,}"
-            self._core.violate(Violation("capacity", message, "set up the larger pool first, and share that one"))
+            self._core.violate(Violation(Kind.CAPACITY, message, "set up the larger pool first, and share that one"))
         return self._start
 
     def init_buffer(
@@ -88,19 +89,21 @@ class TBufPool(BufferOwner):
             return self._core.memory_at(position), self._next_chosen(size)
         if self._was_reset and self._start:
             message = f"a pool at byte {self._start} is laid out again after Reset, which a chip does from byte 0"
-            self._core.violate(Violation("capacity", message, "call InitBufPool on it again first", "warning"))
+            self._core.violate(
+                Violation(Kind.CAPACITY, message, "call InitBufPool on it again first", Severity.WARNING)
+            )
         start = self._start + self._used
         self._used += size
         if self._used > self._size:
             message = f"{self._used:,} bytes are asked of a TBufPool that has {self._size:,}"
-            self._core.violate(Violation("capacity", message, "enlarge the pool, or use smaller buffers"))
+            self._core.violate(Violation(Kind.CAPACITY, message, "enlarge the pool, or use smaller buffers"))
         return self._core.memory_at(position), start
 
     def _next_chosen(self, size: int) -> int:
         start, end = self._chosen.pop(0), self._start + self._size
         if not self._start <= start <= end - size:
             message = f"a buffer is placed at bytes {start}:{start + size}, and its pool has {self._start}:{end}"
-            self._core.violate(Violation("capacity", message, "enlarge the pool, or use smaller buffers"))
+            self._core.violate(Violation(Kind.CAPACITY, message, "enlarge the pool, or use smaller buffers"))
         return start
 
     def reset(self) -> None:
@@ -112,7 +115,7 @@ class TBufPool(BufferOwner):
 
     def _require_memory(self) -> None:
         if not hasattr(self, "_core"):
-            raise DeviceFault("queue", "this TBufPool has no memory", "call InitBufPool on it first")
+            raise DeviceFault(Kind.QUEUE, "this TBufPool has no memory", "call InitBufPool on it first")
 
 
 class LocalMemAllocator:
@@ -156,7 +159,7 @@ def stack_buffer(core: "Core", position: TPosition = TPosition.VECCALC, needed: 
     if end - start < needed:
         message = f"this call needs {needed:,} bytes of scratch above the TPipe's buffers"
         message += f"; they take {start:,} bytes of UB and leave {max(end - start, 0):,}"
-        raise DeviceFault("capacity", message, "use smaller buffers, or pass the call a scratch tensor of its own")
+        raise DeviceFault(Kind.CAPACITY, message, "use smaller buffers, or pass the call a scratch tensor of its own")
     key = (_StackBuffer, start)
     if key not in core.tensors:
         buffer = _StackBuffer(memory, position, start, end - start, core.where(), None)

@@ -6,12 +6,13 @@ from sys import _getframe
 from typing import TYPE_CHECKING, Any
 
 from ascendrun.device.enums import EVENT_PIPES, MEMORY_AT, HardEvent, TPosition
-from ascendrun.device.faults import DeviceFault, Place, Violation, whole
 from ascendrun.device.memory import FREE, QUEUED, Buffer, OnChipMemory
-from ascendrun.device.source import UNKNOWN_SITE, Site
 from ascendrun.device.tensors import LocalTensor
 from ascendrun.dtypes import DType
 from ascendrun.errors import Unsupported
+from ascendrun.report.faults import DeviceFault, Mention, Violation, whole
+from ascendrun.report.kinds import Kind, Severity
+from ascendrun.report.site import UNKNOWN_SITE, Site
 
 if TYPE_CHECKING:
     from ascendrun.device.core import Core
@@ -89,7 +90,7 @@ _NO_SLOT.holder = None
 
 def _not_initialised(holder: object) -> DeviceFault:
     message = f"this {type(holder).__name__} has no memory"
-    return DeviceFault("queue", message, "call InitBuffer on it first, and again after a Reset")
+    return DeviceFault(Kind.QUEUE, message, "call InitBuffer on it first, and again after a Reset")
 
 
 class TQueBind:
@@ -151,7 +152,8 @@ class TQueBind:
         else:
             self._core.observer.lend_fresh(slot)
         slot.holder = self
-        slot.taken_at = self._core.site or ((frame := _getframe(1)).f_code, frame.f_lasti)
+        core = self._core
+        slot.taken_at = core.site or core.scopes[frame := _getframe(1)][frame.f_lasti]
         try:
             return slot.tensors[dtype]
         except KeyError:
@@ -225,7 +227,7 @@ class TQueBind:
                 state = "enqueued but never dequeued" if slot.holder is QUEUED else "allocated but never freed"
                 message = f"a tensor of {slot.name} is {state}"
                 self._core.observer.violate(
-                    Violation("leak", message, "call FreeTensor on every path", "warning"), slot.taken_at
+                    Violation(Kind.LEAK, message, "call FreeTensor on every path", Severity.WARNING), slot.taken_at
                 )
         if self.slots:
             self._core.events.queues.remove(self)
@@ -249,20 +251,20 @@ class TQueBind:
                 return slot
             slot = slot.following
         raise DeviceFault(
-            "queue",
+            Kind.QUEUE,
             f"{slot.name} has no free buffer: all {len(self.slots)} are in use, and a chip would spin forever",
             "free a tensor first, or give the queue more buffers",
             self._holders(),
         )
 
-    def _holders(self) -> list[Place]:
+    def _holders(self) -> list[Mention]:
         return list({(slot.taken_at, "allocated, not freed"): None for slot in self.slots if not slot.is_free})
 
     def _empty(self) -> DeviceFault:
         if not self.slots:
             return _not_initialised(self)
         message = f"dequeues from {self.slots[0].name}, which is empty"
-        return DeviceFault("queue", message, "enqueue a tensor first, on every path", self._holders())
+        return DeviceFault(Kind.QUEUE, message, "enqueue a tensor first, on every path", self._holders())
 
     def _may_enque(self, slot: Slot) -> bool:
         if slot.holder is not self:
@@ -270,7 +272,7 @@ class TQueBind:
             return False
         if len(self._queued) >= self._capacity:
             message = f"{slot.name} has depth {self.depth} and already holds {len(self._queued)}"
-            self._core.violate(Violation("queue", message, "dequeue first, or raise the queue's depth"))
+            self._core.violate(Violation(Kind.QUEUE, message, "dequeue first, or raise the queue's depth"))
         if self.is_crowded:
             self._core.events.fetch_id(self.events[0])
         return True
@@ -279,7 +281,7 @@ class TQueBind:
         if slot in self._queued:
             message = f"a tensor of {slot.name} is freed while it is still enqueued"
             help = "dequeue it first; otherwise nothing waits for the event that enqueueing set"
-            self._core.violate(Violation("queue", message, help, "warning"))
+            self._core.violate(Violation(Kind.QUEUE, message, help, Severity.WARNING))
             self._queued.remove(slot)
         elif slot.holder is not self:
             self._reject(slot, "freed")
@@ -292,10 +294,10 @@ class TQueBind:
             raise _not_initialised(self)
         if not isinstance(buffer, Slot) or buffer.queue is not self:
             message = f"a tensor of {buffer.name} is {action} through {self.slots[0].name}"
-            raise DeviceFault("queue", message, "a tensor goes back to the queue that it came from")
+            raise DeviceFault(Kind.QUEUE, message, "a tensor goes back to the queue that it came from")
         state = "is already free" if buffer.is_free else "is already in the queue"
         message = f"a tensor of {buffer.name} is {action} but {state}"
-        self._core.violate(Violation("queue", message, places=[(buffer.taken_at, "allocated")]))
+        self._core.violate(Violation(Kind.QUEUE, message, places=[(buffer.taken_at, "allocated")]))
 
 
 class TQue(TQueBind):

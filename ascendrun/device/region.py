@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from ascendrun.device.faults import DeviceFault
 from ascendrun.device.memory import Buffer, Memory, poison
 from ascendrun.device.soc import MIB
 from ascendrun.dtypes import Array, DType
+from ascendrun.report.faults import DeviceFault
+from ascendrun.report.kinds import Kind
 
 _LARGEST_OPERAND = 16 * MIB  # far beyond any on-chip memory
 _FARTHEST = 1 << 60  # addresses have to fit int64
@@ -65,7 +66,7 @@ class Region:
             raise _absurd_length(self)
         if abs(start) > _FARTHEST:
             message = f"an operand starts at byte {start:,} of {memory.name}{negative_hint(start // dtype.itemsize)}"
-            raise DeviceFault("out-of-bounds", message, "check the arithmetic that gives this offset")
+            raise DeviceFault(Kind.OUT_OF_BOUNDS, message, "check the arithmetic that gives this offset")
         self.low, self.high, self.is_dense = self._extent()
 
     def _extent(self) -> tuple[int, int, bool]:
@@ -163,4 +164,4 @@ def _absurd_length(region: Region) -> DeviceFault:
             signed = length if length < 0 else length - (1 << 32) // scale
             message += f"; it looks like a negative length, about {signed}, seen as unsigned"
             break
-    return DeviceFault("out-of-bounds", message, "check the tiling arithmetic that gives this core its length")
+    return DeviceFault(Kind.OUT_OF_BOUNDS, message, "check the tiling arithmetic that gives this core its length")

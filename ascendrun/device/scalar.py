@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ascendrun.device.faults import illegal
 from ascendrun.device.memory import Allocation, poison
 from ascendrun.device.running import running_core
 from ascendrun.dtypes import Array, DType, uint8
+from ascendrun.report.faults import illegal
 
 if TYPE_CHECKING:
     from ascendrun.device.core import Core

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from ascendrun.device.faults import Violation
 from ascendrun.device.memory import poison
 from ascendrun.device.region import Region
-from ascendrun.device.source import Site
 from ascendrun.dtypes import Array
+from ascendrun.report.faults import Violation
+from ascendrun.report.site import Site
 
 Run = Callable[[int], Any]
 VectorMask = tuple[int, int]  # the high and the low 64 bits

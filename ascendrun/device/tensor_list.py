@@ -7,11 +7,12 @@ half of the last header is the last index. A list of rank 0 has no shapes, only 
 
 from math import prod
 
-from ascendrun.device.faults import DeviceFault, illegal, require_range
 from ascendrun.device.running import running_core
 from ascendrun.device.scalar import load_global
 from ascendrun.device.tensors import GlobalAddress, GlobalTensor
 from ascendrun.dtypes import DType, float32, uint64
+from ascendrun.report.faults import DeviceFault, illegal, require_range
+from ascendrun.report.kinds import Kind
 
 _UNCHECKED = 0xFFFFFFFF
 _WORD_BYTES = 8
@@ -80,7 +81,7 @@ class ListTensorDesc:
         [pointer] = self._read(self._pointers + index, 1)
         allocation = running_core().launch.memory.find(pointer)
         if allocation is None:
-            raise DeviceFault("out-of-bounds", f"tensor {index} of the list points outside device memory")
+            raise DeviceFault(Kind.OUT_OF_BOUNDS, f"tensor {index} of the list points outside device memory")
         return GlobalAddress(allocation, pointer - allocation.address, dtype)
 
     def get_desc(self, desc: TensorDesc, index: int) -> None:

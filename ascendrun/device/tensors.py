@@ -7,11 +7,11 @@ import numpy as np
 
 from ascendrun.device import scalar
 from ascendrun.device.enums import CacheMode, TPosition
-from ascendrun.device.faults import DeviceFault, illegal, whole
 from ascendrun.device.memory import Allocation, Buffer, Memory
 from ascendrun.device.region import Region
 from ascendrun.device.running import running_core
 from ascendrun.dtypes import Array, DType, uint8
+from ascendrun.report.faults import DeviceFault, illegal, whole
 
 if TYPE_CHECKING:
     from ascendrun.device.core import Core
@@ -187,7 +187,7 @@ class LocalTensor(Tensor):
         core, frame = self.core, _getframe(1)
         if type(index) is not int:
             index = whole("the index", index)
-        site = core.site or (frame.f_code, frame.f_lasti)
+        site = core.site or core.scopes[frame][frame.f_lasti]
         core.observer.read_scalar(self.origin, index, site)
         elements = self._own_elements() if self._elements is None else self._elements
         if 0 <= index < len(elements):
@@ -199,7 +199,7 @@ class LocalTensor(Tensor):
         if type(index) is not int:
             index = whole("the index", index)
         write = core.observer.write_scalar
-        write(self.origin, index, core.site or (frame.f_code, frame.f_lasti))
+        write(self.origin, index, core.site or core.scopes[frame][frame.f_lasti])
         if index >= 0:
             try:
                 self._elements[index] = value  # type: ignore[index]

@@ -12,10 +12,14 @@ from ascendrun.host.plan import Plan
 from ascendrun.lang import GlobalAddress, Struct
 from ascendrun.ops import Launch
 from ascendrun.ops.limits import check_bytes
+from ascendrun.report.kinds import Kind, Severity
 from ascendrun.runtime import Finding, LaunchFailed, Options, Report, Runtime
 
 Progress = Callable[[int, int], None]  # blocks done and blocks in all, over every launch of the run
-_TILING_KINDS = ("out-of-bounds", "misaligned", "capacity", "illegal-operand", "truncated-copy", "deadlock", "crash")
+_TILING_KINDS = {
+    *(Kind.OUT_OF_BOUNDS, Kind.MISALIGNED, Kind.CAPACITY, Kind.ILLEGAL_OPERAND),
+    *(Kind.TRUNCATED_COPY, Kind.DEADLOCK, Kind.CRASH),
+}
 
 
 class Result(NamedTuple):
@@ -70,7 +74,7 @@ def execute(
 
 def _show_tiling(findings: Sequence[Finding], launch: Launch) -> None:
     """Wrong offsets, lengths and sizes mostly come from the tiling, so the last such error shows its fields."""
-    suspects = [each for each in findings if each.severity == "error" and each.kind in _TILING_KINDS]
+    suspects = [each for each in findings if each.severity is Severity.ERROR and each.kind in _TILING_KINDS]
     if suspects and launch.tiling is not None:
         suspects[-1].tiling = ", ".join(f"{name}={value}" for name, value in Struct.to_dict(launch.tiling).items())
 

@@ -10,12 +10,13 @@ from multiprocessing.connection import Connection
 
 from ascendrun.cpp.child import RAW_POINTER_HELP, end_with_parent
 from ascendrun.cpp.link import LastSite, record_sites_in
-from ascendrun.device.faults import Violation
 from ascendrun.dtypes import Array
 from ascendrun.errors import AscendrunError, Unsupported
 from ascendrun.host.execute import Result, execute
 from ascendrun.host.plan import Plan
 from ascendrun.host.workers import describe_ending
+from ascendrun.report.faults import Violation
+from ascendrun.report.kinds import Kind
 from ascendrun.runtime import Options, Report
 
 
@@ -58,7 +59,7 @@ def execute_in_child(plan: Plan, inputs: Sequence[Array], options: Options, stdo
         if child.exitcode == -signal.SIGPIPE:
             raise BrokenPipeError from None
         report = Report()
-        crash = Violation("crash", describe_ending(child.exitcode), RAW_POINTER_HELP)
+        crash = Violation(Kind.CRASH, describe_ending(child.exitcode), RAW_POINTER_HELP)
         report.add(crash, last_site.site, note="the last known line", is_fatal=True)
         return Result(None, report)
     except BaseException:

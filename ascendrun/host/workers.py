@@ -11,7 +11,8 @@ from contextlib import suppress
 from multiprocessing.connection import Connection, wait
 from typing import Any, NamedTuple
 
-from ascendrun.device.faults import Violation
+from ascendrun.report.faults import Violation
+from ascendrun.report.kinds import Kind
 from ascendrun.runtime import Report
 
 _ORPHAN_FACTOR = 4  # processor time, as a multiple of the limit, after which a worker ends itself
@@ -25,7 +26,7 @@ class Lost(NamedTuple):
 
     def as_report(self) -> Report:
         report = Report()
-        report.add(Violation("crash", self.reason, "run the case by itself to see how far it gets"), None)
+        report.add(Violation(Kind.CRASH, self.reason, "run the case by itself to see how far it gets"), None)
         return report
 
 

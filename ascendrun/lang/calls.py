@@ -10,8 +10,8 @@ from greenlet import getcurrent
 from ascendrun.device.isa.parameters import freeze_all
 from ascendrun.device.isa.table import Call
 from ascendrun.device.running import running_core
-from ascendrun.device.source import Site
 from ascendrun.device.tensors import GlobalTensor, LocalTensor
+from ascendrun.report.site import Site
 
 _current: Callable[[], Any] = getcurrent
 
@@ -27,9 +27,9 @@ def python_function(call: Call) -> Callable[..., Any]:
         except (AttributeError, TypeError):  # outside a kernel, or a struct or list among the arguments
             step = None
         if step is None or kwargs:
-            return _bind_and_run(call, args, kwargs, (frame.f_code, frame.f_lasti), (call, args), args)
+            return _bind_and_run(call, args, kwargs, running_core().scopes[frame][frame.f_lasti], (call, args), args)
         announce, run, mask = step.announce, step.run, step.mask_after
-        announce((frame.f_code, frame.f_lasti), 0)
+        announce(core.scopes[frame][frame.f_lasti], 0)
         run(0)
         if mask is not None:
             core.mask = mask
@@ -38,17 +38,18 @@ def python_function(call: Call) -> Callable[..., Any]:
     def data_copy(dst: Any, src: Any, count: Any = None, *more: Any, **kwargs: Any) -> None:
         frame = _getframe(1)
         try:
-            step = _current().core.steps[dst.origin, src.origin, count]
+            core = _current().core
+            step = core.steps[dst.origin, src.origin, count]
         except (AttributeError, KeyError, TypeError):
             pass
         else:
             announce, run, base = step.announce, step.run, dst.base or src.base
-            announce((frame.f_code, frame.f_lasti), base)
+            announce(core.scopes[frame][frame.f_lasti], base)
             run(base)
             return
         args = (dst, src) if count is None else (dst, src, count, *more)
         key = (getattr(dst, "origin", None), getattr(src, "origin", None), count) if type(count) is int else None
-        _bind_and_run(call, args, kwargs, (frame.f_code, frame.f_lasti), key, args[2:])
+        _bind_and_run(call, args, kwargs, running_core().scopes[frame][frame.f_lasti], key, args[2:])
 
     function.__name__ = function.__qualname__ = call.python_name
     return data_copy if call.name == "DataCopy" else function

@@ -4,13 +4,13 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 from ascendrun.device import tensors
 from ascendrun.device.enums import TPosition
-from ascendrun.device.faults import whole
 from ascendrun.device.memory import ceil_div
 from ascendrun.device.pipe import TPipe, current_tpipe
 from ascendrun.device.pools import stack_buffer
 from ascendrun.device.running import running_core
 from ascendrun.device.soc import BLOCK_BYTES
 from ascendrun.dtypes import DType
+from ascendrun.report.faults import whole
 
 _Value = TypeVar("_Value")
 ConstExpr = Annotated[_Value, "known when pyasc compiles the kernel"]

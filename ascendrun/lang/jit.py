@@ -9,6 +9,7 @@ from ascendrun.device.enums import KernelType
 from ascendrun.device.launch import Kernel
 from ascendrun.errors import BadInput
 from ascendrun.lang.struct import Struct
+from ascendrun.report.python_stack import site_of_function
 from ascendrun.runtime import Stream
 from ascendrun.runtime.arrays import launch_with_defaults
 
@@ -19,7 +20,9 @@ class JitFunction:
     def __init__(self, function: Callable[..., Any], kernel_type: KernelType, auto_sync: bool) -> None:
         update_wrapper(self, function)
         self.function = function
-        self.kernel = Kernel(function.__name__, self._enter, kernel_type, (function.__code__, -1), auto_sync=auto_sync)
+        self.kernel = Kernel(
+            function.__name__, self._enter, kernel_type, site_of_function(function.__code__), auto_sync=auto_sync
+        )
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return self.function(*args, **kwargs)

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from ascendrun.device.enums import CUBE_CORE_PIPES, PIPE_NAMES, VECTOR_CORE_PIPES
 from ascendrun.device.soc import Soc
-from ascendrun.device.source import source_text
 from ascendrun.device.timing import CALIBRATED_SOC
+from ascendrun.report.site import Frame, source_text
 
 # The vendor profiler's names, for the two kinds of core and in the order of `PIPE_NAMES`.
 KINDS = AIV, AIC = ("aiv", "aic")
@@ -21,10 +21,11 @@ def metric(kind: str, pipe: int) -> str:
 
 
 class Place(NamedTuple):
-    """A source line's work on one pipe."""
+    """The work of one call stack on one pipe."""
 
     file: str
     line: int
+    callers: tuple[Frame, ...]
     kind: str
     pipe: int
 
@@ -169,6 +170,7 @@ class Profile:
         lines = [
             {"file": at.file, "line": at.line, "text": source_text(at.file, at.line), "pipe": PIPE_NAMES[at.pipe]}
             | {"calls": cost.calls, "bytes": cost.moved_bytes, "us": cost.time_us, "bank_conflict_us": cost.conflict_us}
+            | {"callers": [caller._asdict() for caller in at.callers]}
             for at, cost in self.costliest_lines(_LINES_IN_JSON)
         ]
         timeline = [

@@ -8,7 +8,6 @@ from ascendrun.device.enums import PIPES, S
 from ascendrun.device.memory import Allocation, Buffer
 from ascendrun.device.observer import Announce, Observer
 from ascendrun.device.soc import A2
-from ascendrun.device.source import Site
 from ascendrun.device.step import Step
 from ascendrun.device.tensors import LocalTensor
 from ascendrun.device.timing import SCALAR_LINE_BYTES, SCALAR_LINES
@@ -17,9 +16,9 @@ from ascendrun.profiler import recording as tapes
 from ascendrun.profiler.costs import require_known
 from ascendrun.profiler.recording import CHUNK_ENTRIES, SUBJECT_SHIFT, Action, Recording, Tape, entry
 from ascendrun.profiler.work import SCALAR_ACCESS, SCALAR_MISS, Work, work_of
+from ascendrun.report.site import Site
 
 _BUFFER_BITS = 60
-_Known = dict[tuple[int, Buffer], tuple[Site, int]]  # by the position alone, as hashing code is slow
 
 
 class _Token(int):
@@ -47,8 +46,8 @@ class Recorder(Observer):
         self._extents: dict[str, set[tuple[int, int]]] = {}
         # The buffers that each pipe has read and written, and the scalar accesses met since that last changed.
         self._read_by, self._written_by = [0] * len(PIPES), [0] * len(PIPES)
-        self._known_reads: _Known = {}
-        self._known_writes: _Known = {}
+        self._known_reads: dict[tuple[Site, Buffer], int] = {}
+        self._known_writes: dict[tuple[Site, Buffer], int] = {}
         self._cached_lines: set[tuple[Allocation, int]] = set()
 
     def watch(self, step: Step) -> Announce:
@@ -63,7 +62,7 @@ class Recorder(Observer):
 
         def announce(site: Site, base: int) -> None:
             nonlocal last_site, code
-            if site != last_site:
+            if site is not last_site:
                 last_site, code = site, entry(kind, work.pipe, number_of(work, site))
             note(code)
             if kind:
@@ -109,18 +108,18 @@ class Recorder(Observer):
             self._note(entry(tapes.AWAIT_PIPE, pipe))
 
     def read_scalar(self, tensor: LocalTensor, index: int, site: Site) -> None:
-        known = self._known_reads.get(key := (site[1], tensor.buffer))
-        if known is None or known[0] != site:
+        known = self._known_reads.get(key := (site, tensor.buffer))
+        if known is None:
             known = self._known_reads[key] = self._meet_scalar(tensor.buffer, site, is_write=False)
-        self._entries.append(known[1])
+        self._entries.append(known)
         if len(self._entries) >= CHUNK_ENTRIES:
             self._store()
 
     def write_scalar(self, tensor: LocalTensor, index: int, site: Site) -> None:
-        known = self._known_writes.get(key := (site[1], tensor.buffer))
-        if known is None or known[0] != site:
+        known = self._known_writes.get(key := (site, tensor.buffer))
+        if known is None:
             known = self._known_writes[key] = self._meet_scalar(tensor.buffer, site, is_write=True)
-        self._entries.append(known[1])
+        self._entries.append(known)
         if len(self._entries) >= CHUNK_ENTRIES:
             self._store()
 
@@ -182,11 +181,11 @@ class Recorder(Observer):
             self._known_reads.clear()
             self._known_writes.clear()
 
-    def _meet_scalar(self, buffer: Buffer, site: Site, is_write: bool) -> tuple[Site, int]:
+    def _meet_scalar(self, buffer: Buffer, site: Site, is_write: bool) -> int:
         bit = self._bit_of(buffer) * self._syncs_scalars
         awaits = tuple(pipe for pipe in PIPES if bit & (self._written_by[pipe] | self._read_by[pipe] * is_write))
         work = Work("SetValue" if is_write else "GetValue", S, SCALAR_ACCESS, awaits=awaits)
-        return site, entry(tapes.SCALAR, S, self._number_of(work, site))
+        return entry(tapes.SCALAR, S, self._number_of(work, site))
 
     def _cache_line(self, allocation: Allocation, offset: int) -> str:
         line = (allocation, offset // SCALAR_LINE_BYTES)

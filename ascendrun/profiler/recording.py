@@ -9,10 +9,10 @@ from typing import IO, NamedTuple
 import numpy as np
 
 from ascendrun.device.launch import Launch
-from ascendrun.device.source import Site
 from ascendrun.dtypes import Array
 from ascendrun.errors import BadInput
 from ascendrun.profiler.work import Work
+from ascendrun.report.site import Site
 
 # An entry of a tape is `subject << SUBJECT_SHIFT | pipe << PIPE_SHIFT | kind`.
 PIPE_SHIFT, SUBJECT_SHIFT = 4, 7

@@ -1,7 +1,6 @@
 """Adds one replayed launch to a profile."""
 
 from ascendrun.device.enums import PIPE_NAMES, PIPES
-from ascendrun.device.source import file_and_line
 from ascendrun.profiler.costs import conflict_cycles
 from ascendrun.profiler.profile import KINDS, LaunchSpan, Place, Profile, Slice, Track
 from ascendrun.profiler.timeline import PREVIEW_SLICES, CoreTimes, Timeline
@@ -16,7 +15,10 @@ def add_launch(profile: Profile, timeline: Timeline, keeps_tracks: bool) -> None
     for name, cores in cores_of.items():
         if cores:
             _add_cores(profile, name, cores, clock)
-    places = [Place(*file_and_line(site), KINDS[is_cube], work.pipe) for work, site, is_cube in recording.actions]
+    places = [
+        Place(*site.innermost[:2], site.frames[1:], KINDS[is_cube], work.pipe)
+        for work, site, is_cube in recording.actions
+    ]
     for number, runs in recording.runs.items():
         work, place = recording.actions[number].work, places[number]
         line, scale = profile.lines[place], clock * len(cores_of[place.kind])

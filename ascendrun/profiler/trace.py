@@ -7,8 +7,8 @@ from functools import cache
 from typing import Any
 
 from ascendrun.device.enums import PIPE_NAMES
-from ascendrun.device.source import source_text
 from ascendrun.profiler.profile import PIPES_OF, Place, Profile
+from ascendrun.report.site import source_text
 
 SLICE_LIMIT = 20_000  # about 5 MB
 _LAUNCHES = 0  # the process that shows them; cores are numbered from 1
@@ -33,6 +33,8 @@ def _events(profile: Profile) -> Iterator[str]:
     def head(name: str, place: Place, moved_bytes: int) -> str:
         args: dict[str, Any] = {"source": f"{os.path.basename(place.file)}:{place.line}", "file": place.file}
         args |= {"code": source_text(place.file, place.line)} | ({"bytes": moved_bytes} if moved_bytes else {})
+        if place.callers:
+            args["called from"] = ", ".join(f"{os.path.basename(at.file)}:{at.line}" for at in place.callers)
         return json.dumps({"name": name, "cat": PIPE_NAMES[place.pipe], "tid": place.pipe + 1, "args": args})[:-1]
 
     yield from _names(_LAUNCHES, "launches", {1: "kernel"})

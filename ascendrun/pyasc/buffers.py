@@ -3,18 +3,19 @@
 It then drops the kernel's own enqueues, and a dequeue means the tensor that the queue gave out last.
 """
 
-import sys
 from math import prod
 from typing import Any
 
 from ascendrun import lang
 from ascendrun.device.enums import HardEvent, Hardware, TPosition
-from ascendrun.device.faults import DeviceFault
+from ascendrun.device.running import running_core
 from ascendrun.dtypes import DType, float32, int32, int64, uint32, uint64
 from ascendrun.pyasc.crossing import Handle, core_state, lift, lower, on_device
 from ascendrun.pyasc.missing import refuse
 from ascendrun.pyasc.scalars import Scalar
 from ascendrun.pyasc.tensors import LocalTensor
+from ascendrun.report.faults import DeviceFault
+from ascendrun.report.kinds import Kind
 
 
 class TQueBind(Handle):
@@ -47,7 +48,9 @@ class TQueBind(Handle):
         if not core_state().inserts_sync:
             return _deliver(on_device(self.device.deque, _type_of(wanted), src_user_pos, dst_user_pos), wanted)
         if self._allocated is None:
-            raise DeviceFault("queue", "dequeues from a queue that has given out no tensor", "call alloc_tensor first")
+            raise DeviceFault(
+                Kind.QUEUE, "dequeues from a queue that has given out no tensor", "call alloc_tensor first"
+            )
         return _deliver(self._allocated.reinterpret_cast(_type_of(wanted)), wanted)
 
     def init_buf_handle(self, *args: Any, **kwargs: Any) -> None:
@@ -103,7 +106,7 @@ class TBuf(Handle):
     def free_tensor(self, tensor: LocalTensor) -> None:
         if tensor.bound.buffer is not on_device(self.device.get, tensor.dtype).buffer:
             message = f"a tensor of {tensor.bound.buffer.name} is freed through another buffer"
-            raise DeviceFault("queue", message, "a tensor goes back to where it came from")
+            raise DeviceFault(Kind.QUEUE, message, "a tensor goes back to where it came from")
 
     def __getattr__(self, name: str) -> Any:
         if not name.startswith("_") and (hasattr(TQueBind, name) or hasattr(lang.TQueBind, name)):
@@ -141,7 +144,7 @@ class TPipe(Handle):
 def get_tpipe_ptr() -> TPipe:
     pipe: TPipe | None = core_state().pipe
     if pipe is None:
-        raise DeviceFault("queue", "the kernel asks for its TPipe, but has made none")
+        raise DeviceFault(Kind.QUEUE, "the kernel asks for its TPipe, but has made none")
     return pipe
 
 
@@ -153,23 +156,13 @@ class LocalTensorAuto(LocalTensor):
         if state.inserts_sync is None:
             state.inserts_sync = True
         size = prod(self.shape)
-        place, length = (_call_path(), *state.unrolled), size * dtype.itemsize
+        place, length = (running_core().where(), *state.unrolled), size * dtype.itemsize
         buffer, capacity = state.automatic_buffers.get(place, (None, -1))
         if capacity < length:
             buffer = TBuf()
             (state.pipe or TPipe()).init_buffer(buffer, length)
             state.automatic_buffers[place] = (buffer, length)
         self.device = buffer.device.get(dtype, size)
-
-
-def _call_path() -> tuple[Any, ...]:
-    frame: Any = sys._getframe(2)
-    path = []
-    while frame is not None:  # a core's stack starts at its kernel
-        if not frame.f_globals.get("__name__", "").startswith("ascendrun."):
-            path.append((frame.f_code, frame.f_lasti))
-        frame = frame.f_back
-    return tuple(path)
 
 
 class LocalMemAllocator(Handle):

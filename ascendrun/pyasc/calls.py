@@ -5,7 +5,6 @@ from itertools import chain, repeat
 from typing import Any
 
 from ascendrun.device import isa
-from ascendrun.device.faults import illegal
 from ascendrun.device.isa.table import Call
 from ascendrun.device.running import running_core
 from ascendrun.device.soc import BLOCK_BYTES
@@ -13,6 +12,7 @@ from ascendrun.dtypes import DType, bool_, float32, int32
 from ascendrun.pyasc.crossing import core_state, lift, on_device
 from ascendrun.pyasc.scalars import Scalar
 from ascendrun.pyasc.tensors import LocalAddress, LocalTensor
+from ascendrun.report.faults import illegal
 
 # pyasc narrows these results; the others have their C++ types.
 _RESULT_TYPES = {"get_block_idx": int32, "get_block_num": int32}

@@ -4,12 +4,13 @@ import builtins
 from collections.abc import Iterable, Iterator
 from typing import Any, Generic, TypeVar
 
-from ascendrun.device.faults import DeviceFault
 from ascendrun.device.running import is_in_kernel
 from ascendrun.dtypes import bool_, int32
 from ascendrun.pyasc.crossing import core_state
 from ascendrun.pyasc.scalars import Scalar, number, warn
 from ascendrun.pyasc.scalars import at_run_time as at_run_time
+from ascendrun.report.faults import DeviceFault
+from ascendrun.report.kinds import Kind
 
 _Value = TypeVar("_Value")
 ALWAYS = Scalar(True, bool_)  # stands for the condition of a `while`, which pyasc never decides itself
@@ -46,7 +47,9 @@ class Range:
         if indices.step > 0:
             return (Scalar(index, int32) for index in indices)
         if indices.start < indices.stop:
-            raise DeviceFault("crash", f"pyasc loops while i < {indices.stop}, so a step of {indices.step} runs away")
+            raise DeviceFault(
+                Kind.CRASH, f"pyasc loops while i < {indices.stop}, so a step of {indices.step} runs away"
+            )
         if indices:
             warn("pyasc loops while i < stop, so this loop never runs", "count upwards, or use asc.static_range")
         return iter(())

@@ -1,7 +1,5 @@
 """The way from pyasc's values to the device and back, which every call takes."""
 
-import os
-import sys
 from collections.abc import Callable, Hashable
 from copy import copy
 from typing import Any, ClassVar
@@ -16,7 +14,6 @@ from ascendrun.pyasc.missing import Missing, refuse
 from ascendrun.pyasc.scalars import Array, Scalar, at_run_time
 
 _STATE = "pyasc"
-_FOLDER = os.path.dirname(__file__) + os.sep
 _PLAIN = frozenset({int, type(None), DType})
 
 
@@ -96,12 +93,9 @@ def lift(value: Any, integer_type: DType | None = None) -> Any:
 def on_device(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
     """Call the device on behalf of the kernel's current line."""
     core = running_core()
-    frame: Any = sys._getframe(1)
-    while frame.f_code.co_filename.startswith(_FOLDER):
-        frame = frame.f_back
     for name in kwargs:
         kwargs[name] = lower(kwargs[name])
-    outer, core.site = core.site, (frame.f_code, frame.f_lasti)
+    outer, core.site = core.site, core.where()
     try:
         result = function(*map(lower, args), **kwargs)
     finally:

@@ -5,10 +5,10 @@ import sys
 from typing import Any
 
 from ascendrun.cpp.dump import dump_text
-from ascendrun.device.faults import illegal
 from ascendrun.dtypes import unsigned_like
 from ascendrun.pyasc.scalars import Scalar, at_run_time
 from ascendrun.pyasc.tensors import BaseTensor, GlobalTensor, ShapeInfo
+from ascendrun.report.faults import illegal
 
 _CONVERSION = re.compile(r"%([-+ #0]*\d*(?:\.\d+)?)(?:hh?|ll?|z)?([a-zA-Z%])")
 # pyasc pastes the text into a C string, so escapes that Python left alone take effect there.

@@ -10,10 +10,8 @@ import numpy as np
 
 from ascendrun import dtypes
 from ascendrun.device.enums import KernelType
-from ascendrun.device.faults import Violation
 from ascendrun.device.launch import Kernel
 from ascendrun.device.running import is_in_kernel
-from ascendrun.device.source import calling_site
 from ascendrun.errors import BadInput
 from ascendrun.pyasc import session
 from ascendrun.pyasc.buffers import LocalTensorAuto
@@ -23,6 +21,10 @@ from ascendrun.pyasc.missing import Missing, refuse
 from ascendrun.pyasc.rewrite import Rewritten, outer_names, rewrite
 from ascendrun.pyasc.scalars import Scalar, at_run_time, warn
 from ascendrun.pyasc.structs import Struct, for_core
+from ascendrun.report.faults import Violation
+from ascendrun.report.kinds import Kind, Severity
+from ascendrun.report.python_stack import calling_site, site_of_function
+from ascendrun.report.site import Frame, Site
 from ascendrun.runtime.arrays import as_array, launch_on_arrays
 
 # Besides the first three, these steer only how pyasc compiles and caches, or its Matmul object.
@@ -112,7 +114,7 @@ class JITFunction:
 
         kernel_type = KernelType(options.get("kernel_type") or KernelType.AIV_ONLY)
         auto_sync = options.get("auto_sync", True) is not False
-        kernel = Kernel(name, enter, kernel_type, (self.fn.__code__, -1), auto_sync=auto_sync)
+        kernel = Kernel(name, enter, kernel_type, site_of_function(self.fn.__code__), auto_sync=auto_sync)
         passed = [None if at in constants else value for at, value in enumerate(values)]
         launch_on_arrays(runtime, kernel, blocks, passed, names, calling_site())
 
@@ -131,8 +133,10 @@ class JITFunction:
     def _report_refused_syntax(self) -> None:
         for line, what in self._rewritten.refused:
             help = "it runs here, but has to go before the kernel can run on a chip"
-            violation = Violation("illegal-operand", f"pyasc does not compile {what}", help, "warning")
-            session.current().runtime.report.add(violation, (self.fn.__code__.co_filename, line), subject=what)
+            violation = Violation(Kind.ILLEGAL_OPERAND, f"pyasc does not compile {what}", help, Severity.WARNING)
+            session.current().runtime.report.add(
+                violation, Site(Frame(self.fn.__code__.co_filename, line)), subject=what
+            )
 
 
 def _follow(value: Any, attributes: list[str]) -> Any:

@@ -5,12 +5,12 @@ Naming one is harmless, so annotations and imports work and a file's other kerne
 
 from typing import Any, NoReturn
 
-from ascendrun.device.source import calling_site, file_and_line
 from ascendrun.errors import Unsupported
+from ascendrun.report.python_stack import calling_site
 
 
 def refuse(what: str) -> NoReturn:
-    file, line = file_and_line(calling_site())
+    file, line, _ = calling_site().innermost
     raise Unsupported(
         f"{what} is not simulated" + (f"; {file}:{line} uses it" if line and not file.startswith("<") else "")
     )

@@ -11,9 +11,10 @@ from typing import Any
 import numpy as np
 
 from ascendrun import dtypes
-from ascendrun.device.faults import DeviceFault, Violation, illegal
 from ascendrun.device.running import running_core
 from ascendrun.dtypes import DType, bool_, float32, int32
+from ascendrun.report.faults import DeviceFault, Violation, illegal
+from ascendrun.report.kinds import Kind, Severity
 
 _NUMBERS = (int, float, np.generic)
 _LIMITS = {
@@ -25,7 +26,7 @@ _LIMITS = {
 
 def warn(message: str, help: str) -> None:
     """For code that runs here, but not as it stands through pyasc's compiler."""
-    running_core().violate(Violation("illegal-operand", message, help, "warning"))
+    running_core().violate(Violation(Kind.ILLEGAL_OPERAND, message, help, Severity.WARNING))
 
 
 def convert(value: Any, dtype: DType) -> Any:
@@ -208,7 +209,7 @@ class Array:
         item = self._items[self._checked(index)]
         if item is None:
             message = f"element {index} of an array is read, which nothing wrote"
-            running_core().violate(Violation("undefined", message, "write it first, or give a fill value"))
+            running_core().violate(Violation(Kind.UNDEFINED, message, "write it first, or give a fill value"))
             return Scalar(0, self.dtype)
         return item
 
@@ -221,5 +222,5 @@ class Array:
     def _checked(self, index: Any) -> int:
         position = operator.index(index)
         if not 0 <= position < len(self):
-            raise DeviceFault("out-of-bounds", f"element {position} is asked of an array of {len(self)}")
+            raise DeviceFault(Kind.OUT_OF_BOUNDS, f"element {position} is asked of an array of {len(self)}")
         return position

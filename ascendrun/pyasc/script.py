@@ -14,9 +14,9 @@ from pathlib import Path
 from typing import NoReturn
 
 from ascendrun.device.soc import Soc
-from ascendrun.device.source import file_and_line, raising_site
 from ascendrun.errors import AscendrunError, BadInput, is_debugger_quit
 from ascendrun.pyasc.importer import pyasc_session
+from ascendrun.report.python_stack import raising_site
 from ascendrun.runtime import Runtime
 
 _NAME_BYTES = 64
@@ -81,7 +81,7 @@ class Script:
 
 
 def _with_line(error: AscendrunError) -> AscendrunError:
-    file, line = file_and_line(raising_site(error.__traceback__))
+    file, line, _ = raising_site(error.__traceback__).innermost
     return BadInput(f"{file}:{line}: {error}") if type(error) is BadInput and line else error
 
 

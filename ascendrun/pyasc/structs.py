@@ -4,11 +4,11 @@ import dataclasses
 from typing import Any, NamedTuple
 
 from ascendrun import lang
-from ascendrun.device.faults import illegal
 from ascendrun.device.running import is_in_kernel
 from ascendrun.pyasc.crossing import Handle, lower
 from ascendrun.pyasc.missing import refuse
 from ascendrun.pyasc.scalars import number, warn
+from ascendrun.report.faults import illegal
 
 
 class Struct(lang.Struct, abstract=True):

@@ -7,11 +7,11 @@ from typing import Any
 from ascendrun import lang
 from ascendrun.device import tensors
 from ascendrun.device.enums import CacheMode, TPosition
-from ascendrun.device.faults import illegal, require_range
 from ascendrun.dtypes import DType, int32, uint32, uint64
 from ascendrun.pyasc.crossing import Handle, core_state, lift, lower, on_device
 from ascendrun.pyasc.missing import refuse
 from ascendrun.pyasc.scalars import Scalar, number
+from ascendrun.report.faults import illegal, require_range
 
 DataFormat = IntEnum("DataFormat", "ND NZ NCHW NC1HWC0 NHWC", start=0)
 CacheRwMode = IntEnum("CacheRwMode", "READ WRITE RW")

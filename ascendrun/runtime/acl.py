@@ -6,16 +6,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ascendrun.device.faults import DeviceFault, Violation
 from ascendrun.device.launch import Kernel, Launch
 from ascendrun.device.memory import GlobalMemory
 from ascendrun.device.observer import Listener
 from ascendrun.device.soc import MAX_BLOCKS, Soc
-from ascendrun.device.source import UNKNOWN_SITE, Site
 from ascendrun.device.tensors import GlobalAddress
 from ascendrun.dtypes import Array
 from ascendrun.errors import AscendrunError, BadInput, Unsupported
-from ascendrun.runtime.report import Report
+from ascendrun.report.faults import DeviceFault, Violation
+from ascendrun.report.findings import Report
+from ascendrun.report.kinds import Kind, Severity
+from ascendrun.report.site import UNKNOWN_SITE, Site
 
 
 class Options(NamedTuple):
@@ -101,7 +102,7 @@ class Runtime:
         allocation = address.allocation
         if allocation.is_freed or address.offset:
             problem = "twice" if allocation.is_freed else f"through a pointer {address.offset} bytes into it"
-            self.report.add(Violation("out-of-bounds", f"{allocation.name} is freed {problem}"), site)
+            self.report.add(Violation(Kind.OUT_OF_BOUNDS, f"{allocation.name} is freed {problem}"), site)
             return
         for listener in self._listeners:
             listener.host_freed(allocation)
@@ -154,10 +155,10 @@ class Runtime:
         state = "was freed" if allocation.is_freed else f"has {allocation.requested} bytes"
         message = f"the host copies bytes {start}:{start + size} of {allocation.name}, which {state}"
         if start < 0 or start + size > allocation.size:
-            raise self._stop(Violation("out-of-bounds", message), site)
+            raise self._stop(Violation(Kind.OUT_OF_BOUNDS, message), site)
         if start + size > allocation.requested and self.options.check:
             help = "only the allocator's padding makes this safe; copy no more than was allocated"
-            self.report.add(Violation("out-of-bounds", message, help, "warning"), site)
+            self.report.add(Violation(Kind.OUT_OF_BOUNDS, message, help, Severity.WARNING), site)
         return allocation.data[start : start + size]
 
     def _stop(self, violation: Violation, site: Site | None, core: str = "") -> LaunchFailed:

@@ -10,12 +10,13 @@ from numpy.lib.array_utils import byte_bounds
 from ascendrun import dtypes
 from ascendrun.device.launch import Kernel
 from ascendrun.device.soc import DEFAULT_SOC
-from ascendrun.device.source import UNKNOWN_SITE, Site, calling_site
 from ascendrun.device.tensors import GlobalAddress
 from ascendrun.dtypes import Array
 from ascendrun.errors import BadInput
+from ascendrun.report.findings import Report
+from ascendrun.report.python_stack import calling_site
+from ascendrun.report.site import UNKNOWN_SITE, Site
 from ascendrun.runtime.acl import LaunchFailed, Runtime
-from ascendrun.runtime.report import Report
 
 # A kernel of the device, or a function that launches one given the runtime, the blocks and the arguments.
 Launchable = Kernel | Callable[[Runtime, int, Sequence[Any]], None]

@@ -2,10 +2,11 @@
 
 from itertools import groupby
 
-from ascendrun.device.faults import Violation
 from ascendrun.device.memory import Allocation, Buffer, OnChipMemory
 from ascendrun.device.region import Region, negative_hint
 from ascendrun.dtypes import DType
+from ascendrun.report.faults import Violation
+from ascendrun.report.kinds import Kind, Severity
 from ascendrun.sanitizer.naming import name_elements
 
 
@@ -23,7 +24,7 @@ def check_on_chip(name: str, region: Region, writes: bool) -> list[Violation]:
         message += f", which is not a multiple of {region.alignment}"
         elements = max(region.alignment * 8 // region.dtype.bits, 1)
         help = f"keep offsets to multiples of {elements} {region.dtype} elements"
-        violations.append(Violation("misaligned", message, help))
+        violations.append(Violation(Kind.MISALIGNED, message, help))
     if buffer is not None and (region.low < buffer.start or region.high > buffer.end):
         stray = region.low if region.low < buffer.start else max(region.low, buffer.end)
         neighbour = memory.buffer_at(stray)
@@ -34,10 +35,10 @@ def check_on_chip(name: str, region: Region, writes: bool) -> list[Violation]:
         elif not 0 <= region.low <= region.high <= memory.size:
             message += f", and leaves {memory.name}{negative_hint((stray - buffer.start) // region.dtype.itemsize)}"
         help = "check the count, the strides and the offset against the buffer's length"
-        violations.append(Violation("out-of-bounds", message, help, places=[(buffer.site, "the buffer")]))
+        violations.append(Violation(Kind.OUT_OF_BOUNDS, message, help, places=[(buffer.site, "the buffer")]))
     elif buffer is None and (region.low < 0 or region.high > memory.size):
         message = f"{name} {_verb(writes)} bytes {region.low}:{region.high} of {memory.name}, which has {memory.size}"
-        violations.append(Violation("out-of-bounds", message))
+        violations.append(Violation(Kind.OUT_OF_BOUNDS, message))
     return violations
 
 
@@ -46,20 +47,20 @@ def outside_allocation(
 ) -> Violation:
     access = f"{name} {_verb(writes)} {name_elements(allocation, None, dtype, start, end)}"
     if allocation.is_freed:
-        return Violation("out-of-bounds", f"{access} after the host freed it")
+        return Violation(Kind.OUT_OF_BOUNDS, f"{access} after the host freed it")
     size = allocation.requested
     excess = f"{-start} bytes before its start" if start < 0 else f"{end - size} bytes past its end"
     message = f"{access}, but it has {size // dtype.itemsize} {dtype} elements ({size} bytes): {excess}"
     message += negative_hint(start // dtype.itemsize) if start >= allocation.size else ""
     if start >= 0 and end <= allocation.size:
         help = "only the allocator's padding makes this safe; copy the tail with DataCopyPad and its exact length"
-        return Violation("out-of-bounds", message, help, "warning")
-    return Violation("out-of-bounds", message, "check this core's offset and length, above all on the last core")
+        return Violation(Kind.OUT_OF_BOUNDS, message, help, Severity.WARNING)
+    return Violation(Kind.OUT_OF_BOUNDS, message, "check this core's offset and length, above all on the last core")
 
 
 def used_after_free(name: str, buffer: Buffer, writes: bool) -> Violation:
     message = f"{name} {_verb(writes)} a tensor of {buffer.name} after it was freed"
-    return Violation("queue", message, "free the tensor after its last use")
+    return Violation(Kind.QUEUE, message, "free the tensor after its last use")
 
 
 def over_committed(memory: OnChipMemory, overflowing: Buffer) -> Violation:
@@ -75,4 +76,4 @@ def over_committed(memory: OnChipMemory, overflowing: Buffer) -> Violation:
         sizes = [buffer.end - buffer.start for buffer in group]
         places.append((site, f"{len(sizes)} x {sizes[0]:,} bytes" if len(set(sizes)) == 1 else f"{sum(sizes):,} bytes"))
     message = f"{buffers[last].end:,} bytes of {memory.name} are asked for, and {memory.size:,} exist"
-    return Violation("capacity", message, "use smaller tiles or fewer buffers", places=places)
+    return Violation(Kind.CAPACITY, message, "use smaller tiles or fewer buffers", places=places)

@@ -5,13 +5,13 @@ from typing import Any
 
 from ascendrun.device.core import Core
 from ascendrun.device.enums import FIX, MTE1, MTE2, MTE3, M, S, V
-from ascendrun.device.faults import Violation
 from ascendrun.device.memory import Allocation, Buffer
 from ascendrun.device.observer import Announce, Observer, ignore_step
 from ascendrun.device.region import Region
-from ascendrun.device.source import Site
 from ascendrun.device.step import Step
 from ascendrun.dtypes import DType, int32
+from ascendrun.report.faults import Violation
+from ascendrun.report.site import Site
 from ascendrun.sanitizer import bounds
 from ascendrun.sanitizer.clocks import Clock, Clocks, Knowledge
 from ascendrun.sanitizer.definedness import Definedness

@@ -4,11 +4,12 @@ from collections import defaultdict, deque
 from collections.abc import Sequence
 
 from ascendrun.device.enums import S
-from ascendrun.device.faults import Violation
 from ascendrun.device.flags import COUNTER_LIMIT
 from ascendrun.device.launch import Launch
 from ascendrun.device.memory import Allocation
-from ascendrun.device.source import Site
+from ascendrun.report.faults import Violation
+from ascendrun.report.kinds import Kind
+from ascendrun.report.site import Site
 from ascendrun.sanitizer.clocks import NOTHING, Clocks, Knowledge
 
 LINE_BYTES = 64
@@ -40,7 +41,7 @@ class Counters:
             return None
         message = f"flag {flag_id} of {self._launch.core_label(core_number)} can reach {self._raised[key]} "
         message += f"pending signals; the limit is {COUNTER_LIMIT}"
-        return Violation("flag", message, "hold the producer back: have the consumer answer on another flag")
+        return Violation(Kind.FLAG, message, "hold the producer back: have the consumer answer on another flag")
 
 
 class CacheLines:
@@ -63,7 +64,7 @@ class CacheLines:
         message = f"{cores(other)} and {cores(own)} make scalar stores to the same {LINE_BYTES}-byte line of "
         message += f"{allocation.name}, bytes {start}:{start + LINE_BYTES}; one store may be lost"
         help = f"space the cores' elements {LINE_BYTES} bytes apart, or store them with DataCopyPad"
-        return Violation("cache-line", message, help, places=[(other_site, f"scalar store of {cores(other)}")])
+        return Violation(Kind.CACHE_LINE, message, help, places=[(other_site, f"scalar store of {cores(other)}")])
 
     def flush(self, clocks: Clocks, allocation: Allocation | None, offset: int) -> set[Line]:
         """The lines that are written back."""

@@ -5,14 +5,14 @@ from functools import reduce
 
 import numpy as np
 
-from ascendrun.device.faults import Violation
 from ascendrun.device.memory import FREE, Allocation, Buffer, Memory
 from ascendrun.device.observer import Announce
 from ascendrun.device.queues import Slot
 from ascendrun.device.region import Region
-from ascendrun.device.source import Site
 from ascendrun.device.step import Effect
 from ascendrun.dtypes import Array, DType
+from ascendrun.report.faults import Violation
+from ascendrun.report.site import Site
 from ascendrun.sanitizer import shadow
 from ascendrun.sanitizer.bounds import used_after_free
 from ascendrun.sanitizer.footprint import Footprints

@@ -7,8 +7,8 @@ from ascendrun.device.core import Core
 from ascendrun.device.enums import S
 from ascendrun.device.memory import Allocation
 from ascendrun.device.region import Region
-from ascendrun.device.source import Site
 from ascendrun.dtypes import DType
+from ascendrun.report.site import Site
 from ascendrun.sanitizer import bounds
 from ascendrun.sanitizer.clocks import Clocks
 from ascendrun.sanitizer.global_races import READ, WRITE, Pattern, Run
@@ -47,7 +47,7 @@ class GlobalChecker:
                 and now == run.next_stamp
                 and low < run.free_until
                 and run.pattern is pattern
-                and run.site == site
+                and run.site is site
             ):
                 run.next_low = low + run.step
                 run.next_stamp = now + run.stamp_step

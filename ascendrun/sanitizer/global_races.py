@@ -7,8 +7,8 @@ a single entry, so a regular loop costs the same however many tiles it has.
 from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
-from ascendrun.device.source import UNKNOWN_SITE, Site
 from ascendrun.dtypes import DType
+from ascendrun.report.site import UNKNOWN_SITE, Site
 from ascendrun.sanitizer.clocks import Clocks
 from ascendrun.sanitizer.footprint import Footprint
 from ascendrun.sanitizer.grid import Grid

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from ascendrun.device.memory import Allocation
-from ascendrun.device.source import Site
+from ascendrun.report.site import Site
 from ascendrun.sanitizer.clocks import Clock, Clocks
 from ascendrun.sanitizer.global_races import READ, Run
 from ascendrun.sanitizer.launch_state import LaunchState

@@ -4,9 +4,9 @@ from collections.abc import Callable, Hashable, Sequence
 
 from ascendrun.device.launch import Launch
 from ascendrun.device.memory import Allocation, Buffer
+from ascendrun.report.findings import Finding
 from ascendrun.sanitizer.clocks import Knowledge, merged
 from ascendrun.sanitizer.cross_core import CacheLines, Counters
-from ascendrun.sanitizer.findings import Finding
 from ascendrun.sanitizer.footprint import Footprints
 from ascendrun.sanitizer.global_races import AccessLog
 from ascendrun.sanitizer.origins import Origins

@@ -4,9 +4,9 @@ from ascendrun.device.core import Core
 from ascendrun.device.launch import Launch
 from ascendrun.device.memory import Allocation
 from ascendrun.device.observer import Listener, Observer
-from ascendrun.device.source import Site
+from ascendrun.report.findings import Report
+from ascendrun.report.site import Site
 from ascendrun.sanitizer.checker import CoreChecker
-from ascendrun.sanitizer.findings import Report
 from ascendrun.sanitizer.launch_state import LaunchState
 from ascendrun.sanitizer.origins import Origins
 

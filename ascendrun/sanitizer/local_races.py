@@ -10,8 +10,8 @@ from collections.abc import Hashable
 
 from ascendrun.device.memory import Memory
 from ascendrun.device.region import Region
-from ascendrun.device.source import UNKNOWN_SITE
 from ascendrun.device.step import Step
+from ascendrun.report.site import UNKNOWN_SITE
 from ascendrun.sanitizer.footprint import Footprint
 from ascendrun.sanitizer.grid import Grid
 from ascendrun.sanitizer.ordering import BuiltInOrder

@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ascendrun.device.faults import Violation
 from ascendrun.device.memory import Allocation
-from ascendrun.device.source import Site
 from ascendrun.dtypes import uint8
-from ascendrun.sanitizer.findings import Report
+from ascendrun.report.faults import Violation
+from ascendrun.report.findings import Report
+from ascendrun.report.kinds import Kind, Severity
+from ascendrun.report.site import UNKNOWN_SITE, Site
 from ascendrun.sanitizer.naming import name_elements
 from ascendrun.sanitizer.shadow import DEFINED, UNWRITTEN, GlobalShadow
 
@@ -47,7 +48,9 @@ class Origins:
         if key not in self._marks:
             mark, last = self._next[is_certain], 255 if is_certain else _FIRST_CERTAIN - 1
             self._next[is_certain] = min(mark + 1, last)
-            self._origins[mark] = Origin(site, story()) if mark < last else Origin(("", 0), "memory that nobody wrote")
+            self._origins[mark] = (
+                Origin(site, story()) if mark < last else Origin(UNKNOWN_SITE, "memory that nobody wrote")
+            )
             self._marks[key] = mark
         return self._marks[key]
 
@@ -75,7 +78,7 @@ class Origins:
             where = name_elements(allocation, None, dtype, start + first, start + first + length)
             if more := (int(is_marked.sum()) - length) // dtype.itemsize:
                 where += f" and {more:,} more elements"
-            severity = "warning" if self._is_lenient and mark < _FIRST_CERTAIN else "error"
+            severity = Severity.WARNING if self._is_lenient and mark < _FIRST_CERTAIN else Severity.ERROR
             if mark == UNWRITTEN:
                 message, help = (
                     f"the host reads {where}, which nothing wrote",
@@ -86,14 +89,14 @@ class Origins:
                 origin = self._origins[mark]
                 message, help = f"the host reads {where}, which comes from {origin.story}", _HELP
                 places = [(origin.site, "undefined bytes enter here")]
-            violation = Violation("undefined", message, help, severity, places)
+            violation = Violation(Kind.UNDEFINED, message, help, severity, places)
             self.report.add(violation, site, note="read by the host", subject=allocation.name)
 
     def report_scalar_read(self, mark: int, where: str, site: Site, core: str) -> None:
         if mark == UNWRITTEN:
-            violation = Violation("undefined", f"a scalar read of {where}, which nothing wrote", _HELP)
+            violation = Violation(Kind.UNDEFINED, f"a scalar read of {where}, which nothing wrote", _HELP)
         else:
             origin = self._origins[mark]
             message = f"a scalar read of {where}, which comes from {origin.story}"
-            violation = Violation("undefined", message, _HELP, places=[(origin.site, "undefined bytes enter here")])
+            violation = Violation(Kind.UNDEFINED, message, _HELP, places=[(origin.site, "undefined bytes enter here")])
         self.report.add(violation, site, core, note="scalar read")

@@ -3,10 +3,11 @@
 from typing import NamedTuple
 
 from ascendrun.device.enums import PIPE_NAMES, HardEvent, S, V
-from ascendrun.device.faults import Violation
 from ascendrun.device.memory import Buffer
 from ascendrun.device.queues import Slot
-from ascendrun.device.source import Site
+from ascendrun.report.faults import Violation
+from ascendrun.report.kinds import Kind
+from ascendrun.report.site import Site
 
 
 class Party(NamedTuple):
@@ -26,7 +27,7 @@ def describe_race(earlier: Party, later: Party, where: str, buffer: Buffer | Non
     doing = "reading" if earlier.mode == "read" else "writing"
     other = f"{earlier.name} on {earlier.core}" if earlier.core else earlier.name
     message = f"{later.name} {does} {where} while {other} may still be {doing} it"
-    return Violation("race", message, _fix(earlier, later, buffer), places=[(earlier.site, earlier.role)])
+    return Violation(Kind.RACE, message, _fix(earlier, later, buffer), places=[(earlier.site, earlier.role)])
 
 
 def _fix(earlier: Party, later: Party, buffer: Buffer | None) -> str:

@@ -10,9 +10,9 @@ import numpy as np
 
 from ascendrun.device.enums import S
 from ascendrun.device.observer import Announce
-from ascendrun.device.source import UNKNOWN_SITE, Site
 from ascendrun.device.step import Effect, Step
 from ascendrun.device.tensors import LocalTensor
+from ascendrun.report.site import UNKNOWN_SITE, Site
 from ascendrun.sanitizer.definedness import Definedness
 from ascendrun.sanitizer.laps import Laps
 
@@ -24,8 +24,8 @@ class ScalarAccesses:
     def __init__(
         self, watch: Callable[[Step], Announce], definedness: Definedness, laps: Laps, core_label: str
     ) -> None:
-        # A site and its indices, by the tensor, the cheap half of the site, and whether they are stores.
-        self.pending: dict[tuple[LocalTensor, int, bool], tuple[Site, set[int]]] = {}
+        # The indices, by the tensor, the site, and whether they are stores.
+        self.pending: dict[tuple[LocalTensor, Site, bool], set[int]] = {}
         # The pending batch that took the last store.
         self._stored_to: LocalTensor | None = None
         self._stored_at = UNKNOWN_SITE
@@ -37,18 +37,14 @@ class ScalarAccesses:
         self._checks: dict[Hashable, Announce] = {}
 
     def write(self, tensor: LocalTensor, index: int, site: Site) -> None:
-        if tensor is not self._stored_to or site != self._stored_at:
-            batch = self.pending.get((tensor, site[1], True))
-            if batch is None or batch[0] != site:
-                batch = self._start(tensor, site, True)
-            self._stored_to, (self._stored_at, self._stored) = tensor, batch
+        if tensor is not self._stored_to or site is not self._stored_at:
+            batch = self.pending.get((tensor, site, True)) or self._start(tensor, site, True)
+            self._stored_to, self._stored_at, self._stored = tensor, site, batch
         self._stored.add(index)
 
     def read(self, tensor: LocalTensor, index: int, site: Site) -> None:
-        batch = self.pending.get((tensor, site[1], False))
-        if batch is None or batch[0] != site:
-            batch = self._start(tensor, site, False)
-        batch[1].add(index)
+        batch = self.pending.get((tensor, site, False)) or self._start(tensor, site, False)
+        batch.add(index)
         width = tensor.dtype.itemsize
         start = tensor.start + index * width
         is_defined = self._definedness.shadow_of(tensor.memory).bytes.startswith(bytes(width), start)
@@ -62,14 +58,13 @@ class ScalarAccesses:
         )
 
     def _is_just_written(self, tensor: LocalTensor, index: int) -> bool:
-        return any(key[0] is tensor and key[2] and index in batch[1] for key, batch in self.pending.items())
+        return any(key[0] is tensor and key[2] and index in batch for key, batch in self.pending.items())
 
-    def _start(self, tensor: LocalTensor, site: Site, writes: bool) -> tuple[Site, set[int]]:
+    def _start(self, tensor: LocalTensor, site: Site, writes: bool) -> set[int]:
         self._laps.stop()
-        key = (tensor, site[1], writes)
-        if key in self.pending or len(self.pending) >= _MOST_BATCHES:
+        if len(self.pending) >= _MOST_BATCHES:
             self.flush()
-        batch = self.pending[key] = (site, set())
+        batch = self.pending[tensor, site, writes] = set()
         return batch
 
     def flush(self) -> None:
@@ -78,7 +73,7 @@ class ScalarAccesses:
         batches = list(self.pending.items())
         self.pending.clear()
         self._stored_to = None
-        for (tensor, _, writes), (site, indices) in batches:
+        for (tensor, site, writes), indices in batches:
             key = (tensor, writes, frozenset(indices))
             check = self._checks.get(key)
             if check is None:

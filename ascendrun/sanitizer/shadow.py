@@ -5,8 +5,8 @@ import numpy as np
 from ascendrun import dtypes
 from ascendrun.device.memory import Allocation
 from ascendrun.device.region import Region
-from ascendrun.device.source import UNKNOWN_SITE, Site
 from ascendrun.dtypes import Array, DType
+from ascendrun.report.site import UNKNOWN_SITE, Site
 from ascendrun.sanitizer.footprint import Footprint
 from ascendrun.sanitizer.spans import Spans
 

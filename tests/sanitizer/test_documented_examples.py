@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 
 from ascendrun import lang as asc
-from ascendrun.cli.findings import render
 from tests.harness import Output, launch
 
 PAGES = sorted(set((Path(__file__).parents[2] / "docs/findings").glob("[a-z]*.md")))
@@ -24,7 +23,8 @@ def run(source):
     x = np.arange(64, dtype=np.float32)
     blocks, y = (2, x) if "get_block_idx" in source else (1, Output(asc.float32, 64))
     findings = launch(namespace["kernel"], x, y, blocks=blocks).findings
-    return "".join(line.rstrip() + "\n" for finding in findings for line in render(finding).plain.split("\n"))
+    printed = "".join(line.rstrip() + "\n" for finding in findings for line in str(finding).split("\n"))
+    return re.sub(r" +called from .*harness\.py.*\n", "", printed)  # the pages launch the kernel directly
 
 
 def repaired(source, diff):

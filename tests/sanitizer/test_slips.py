@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from ascendrun import lang as asc
-from ascendrun.cli.findings import render
 from ascendrun.device.soc import DEFAULT_SOC
 from ascendrun.errors import BadInput, Unsupported
 from ascendrun.host.execute import execute
@@ -158,7 +157,7 @@ def test_an_operators_fault_shows_the_tiling_once():
     plan = plan_for_arrays(OPERATOR, Settings(blocks=1), [X, X])
     tiling = plan.launches[0].tiling
     tiling.total_length = tiling.block_length = tiling.last_tile_length = 4096
-    *others, last = [render(each).plain for each in execute(plan, [X, X]).report.findings if each.kind != "undefined"]
+    *others, last = [str(each) for each in execute(plan, [X, X]).report.findings if each.kind != "undefined"]
     assert "\n  tiling: totalLength=4096, " in last
     assert "blockLength=4096" in last
     assert others

@@ -8,9 +8,9 @@ from typing import Any
 
 import click
 
-from ascendrun.cli import options, terminal
+from ascendrun.cli import options
 from ascendrun.cli.build import OperatorGroup, make_command
-from ascendrun.cli.findings import render
+from ascendrun.cli.findings import show_finding
 from ascendrun.cli.reply import Reply, Status, plural
 from ascendrun.cli.summary import describe_comparison
 from ascendrun.errors import BadInput
@@ -108,7 +108,7 @@ def _show_failures(reply: Reply, subject: Subject, results: Results) -> None:
     reply.facts["error"] = next((failure.outcome.error for failure in results.failures if failure.outcome.error), None)
     for trials, smallest, outcome in results.failures:
         for finding in outcome.findings:
-            terminal.draw(render(finding), err=True)
+            show_finding(finding)
         if outcome.error:
             reply.problem(f"error: {outcome.error}")
         reply.say("failed", f"{plural(len(trials), 'case')}: {_cause(outcome)}", "red", important=True)

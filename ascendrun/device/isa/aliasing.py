@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ascendrun.device.faults import Violation
 from ascendrun.device.region import Region
 from ascendrun.device.soc import BLOCK_BYTES
 from ascendrun.device.step import Effect
+from ascendrun.report.faults import Violation
+from ascendrun.report.kinds import Kind, Severity
 
 if TYPE_CHECKING:
     from ascendrun.device.isa.lanes import Lanes
@@ -57,7 +58,7 @@ def require_disjoint(dst: Region, src: Region) -> list[Violation]:
     if src.low < dst.high and dst.low < src.high:
         written, read = (region.addresses() // BLOCK_BYTES for region in (dst, src))
         if np.isin(read, written).any():
-            return [Violation("overlap", "the destination overlaps the source", "give the result its own buffer")]
+            return [Violation(Kind.OVERLAP, "the destination overlaps the source", "give the result its own buffer")]
     return []
 
 
@@ -87,13 +88,13 @@ def _examine(dst: Region, src: Region, keys: list[Any], may_chain: bool) -> tupl
         if same_width and not coincide and writes & reads:
             shift = int(written[key][0] - read[key][0])
             message = f"source and destination partly overlap in repeat {repeat}, {abs(shift)} bytes apart"
-            return Violation("overlap", message, _HELP), True
+            return Violation(Kind.OVERLAP, message, _HELP), True
         if reads & earlier and not is_chained:
             is_chained = True
             if not (may_chain and _has_zero_stride(written, read, keys)):
                 message = f"repeat {repeat} reads what an earlier repeat of the same instruction wrote"
                 # Summing into one place through another operand is common, but the vendor does not promise it.
-                violation = Violation("overlap", message, _HELP, "warning" if coincide else "error")
+                violation = Violation(Kind.OVERLAP, message, _HELP, Severity.WARNING if coincide else Severity.ERROR)
         earlier |= writes
     return violation, is_chained
 

@@ -11,21 +11,22 @@ import numpy as np
 
 from ascendrun import dtypes
 from ascendrun.device.core import Core
-from ascendrun.device.faults import Violation
 from ascendrun.device.isa.arithmetic import maximum, minimum
 from ascendrun.device.isa.copy import ATOMIC
 from ascendrun.device.isa.parameters import TypeT
 from ascendrun.device.isa.table import BFLOAT, FLOATS, INTS, immediate, on
+from ascendrun.report.faults import Violation
+from ascendrun.report.kinds import Kind, Severity
 
 _TYPES = on(FLOATS | INTS | BFLOAT | {dtypes.int8})
 
 
 def _declare_mode(operation: str, combine: Callable[..., Any]) -> None:
     left_set = Violation(
-        "flag",
+        Kind.FLAG,
         f"atomic {operation.lower()} is still on when the kernel ends",
         "call DisableDmaAtomic (set_atomic_none) after the last atomic store; the mode outlives the kernel",
-        "warning",
+        Severity.WARNING,
     )
 
     @immediate(f"SetAtomic{operation}", template="typename T", types=_TYPES)

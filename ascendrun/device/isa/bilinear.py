@@ -12,7 +12,6 @@ import numpy as np
 from ascendrun import dtypes
 from ascendrun.device.core import Core
 from ascendrun.device.enums import V
-from ascendrun.device.faults import illegal, require_range
 from ascendrun.device.isa.gather import LocalU32, misaligned_offsets
 from ascendrun.device.isa.lanes import Lanes, Mask, with_mask
 from ascendrun.device.isa.parameters import U8, U16, LocalT, local
@@ -24,6 +23,7 @@ from ascendrun.device.step import Effect, Step, clobber
 from ascendrun.device.tensors import LocalTensor
 from ascendrun.dtypes import Array
 from ascendrun.errors import Unsupported
+from ascendrun.report.faults import illegal, require_range
 
 LocalBytes = Annotated[LocalTensor, local("uint8_t")]
 _PER_BLOCK = 16

@@ -8,10 +8,11 @@ from typing import Annotated
 
 from ascendrun.device import scalar
 from ascendrun.device.core import Core
-from ascendrun.device.faults import Violation, illegal
 from ascendrun.device.isa.parameters import I64, ApiEnum, GlobalT, LocalT, ScalarT, address, global_
 from ascendrun.device.isa.table import BYTES, INTS, LONGS, UNSIGNED, immediate, on
 from ascendrun.device.tensors import GlobalAddress, GlobalTensor
+from ascendrun.report.faults import Violation, illegal
+from ascendrun.report.kinds import Kind, Severity
 
 
 class CacheLine(ApiEnum):
@@ -83,7 +84,7 @@ def preload_code(core: Core, pre_fetch_len: I64) -> None:
     """A hint: it changes no result. The length counts units of 2 KiB and must be less than the cache."""
     if not 0 <= pre_fetch_len < (16 if core.is_cube else 8):
         message = f"a preload of {2 * pre_fetch_len} KiB does not fit the instruction cache"
-        core.violate(Violation("illegal-operand", message, severity="warning"))
+        core.violate(Violation(Kind.ILLEGAL_OPERAND, message, severity=Severity.WARNING))
 
 
 @immediate("GetICachePreloadStatus", python="get_icache_preload_status")

@@ -8,7 +8,6 @@ import numpy as np
 from ascendrun import dtypes
 from ascendrun.device.core import Core
 from ascendrun.device.enums import RoundMode
-from ascendrun.device.faults import illegal
 from ascendrun.device.isa.conversions import LEGAL_CASTS, converter, dequantize
 from ascendrun.device.isa.lanes import Lanes, UnaryRepeatParams, vector
 from ascendrun.device.isa.parameters import U32, LocalT, LocalU
@@ -16,6 +15,7 @@ from ascendrun.device.isa.rounding import TO_WHOLE
 from ascendrun.device.isa.saturation import SaturationMode, clamping_floats, saturates
 from ascendrun.device.step import Effect, Step
 from ascendrun.dtypes import Array, DType
+from ascendrun.report.faults import illegal
 
 DEQ_SCALE = "deq scale"  # a register
 

@@ -13,7 +13,6 @@ import numpy as np
 from ascendrun import dtypes
 from ascendrun.device.core import Core
 from ascendrun.device.enums import V
-from ascendrun.device.faults import Violation, illegal
 from ascendrun.device.isa.aliasing import examine_aliasing, repeat_keys
 from ascendrun.device.isa.lanes import BinaryRepeatParams, Lanes, Mask, UnaryRepeatParams, vector, with_mask
 from ascendrun.device.isa.parameters import API_TYPES, U8, U32, ApiEnum, LocalT, LocalU, ScalarT
@@ -25,6 +24,8 @@ from ascendrun.device.soc import A2, REPEAT_BYTES
 from ascendrun.device.step import Effect, Step
 from ascendrun.device.tensors import LocalTensor
 from ascendrun.dtypes import Array, DType
+from ascendrun.report.faults import Violation, illegal
+from ascendrun.report.kinds import Kind, Severity
 
 
 class CMPMODE(ApiEnum):
@@ -134,7 +135,7 @@ def _compare_whole_repeats(
     if count % per_repeat:
         message = f"the last {count % per_repeat} of {count} elements are not compared, as they fill no whole repeat"
         help = f"round the count up to a multiple of {per_repeat}"
-        step.violations.append(Violation("illegal-operand", message, help, "warning"))
+        step.violations.append(Violation(Kind.ILLEGAL_OPERAND, message, help, Severity.WARNING))
     return step
 
 

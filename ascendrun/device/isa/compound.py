@@ -11,7 +11,6 @@ import numpy as np
 
 from ascendrun.device.core import Core
 from ascendrun.device.enums import RoundMode
-from ascendrun.device.faults import illegal
 from ascendrun.device.isa.aliasing import require_disjoint
 from ascendrun.device.isa.arithmetic import relu
 from ascendrun.device.isa.conversions import converter
@@ -24,6 +23,7 @@ from ascendrun.device.region import Region
 from ascendrun.device.step import Effect, Step
 from ascendrun.device.tensors import LocalTensor
 from ascendrun.dtypes import Array, DType, float16, float32, int8, int16, int32, int64, uint8
+from ascendrun.report.faults import illegal
 
 ScalarU = Annotated[Any, scalar("U")]
 _TWO_TYPES = "typename T, typename U"

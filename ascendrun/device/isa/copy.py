@@ -8,7 +8,6 @@ import numpy as np
 from ascendrun import dtypes
 from ascendrun.device.core import Core
 from ascendrun.device.enums import FIX, MTE1, MTE2, MTE3, V
-from ascendrun.device.faults import Violation, illegal, require_range
 from ascendrun.device.isa.parameters import U8, U16, U32, U64, GlobalT, LocalT, LocalU, Params, ScalarT, TypeT
 from ascendrun.device.isa.table import instruction, instruction_with
 from ascendrun.device.memory import round_up
@@ -17,6 +16,8 @@ from ascendrun.device.soc import BLOCK_BYTES
 from ascendrun.device.step import Effect, Step, clobber, fill
 from ascendrun.device.tensors import GlobalTensor, LocalTensor, Tensor
 from ascendrun.errors import Unsupported
+from ascendrun.report.faults import Violation, illegal, require_range
+from ascendrun.report.kinds import Kind
 
 ATOMIC = "atomic"  # a register: the element type and the function that stores combine with
 PAD_VALUE = "pad value"  # a register: the text of a number, which tells -0.0 from 0, and the number
@@ -94,12 +95,14 @@ def _copy_rows(core: Core, dst: Tensor, src: Tensor, count: int, length: int, ga
     step = Step(pipe, move(core, out, source), cost="copy", repeats=count)
     if pipe == V and out.start != source.start and _share_blocks(out, source):
         message = f"source and destination overlap, {abs(out.start - source.start)} bytes apart"
-        step.violations.append(Violation("overlap", message, "copy through a third buffer"))
+        step.violations.append(Violation(Kind.OVERLAP, message, "copy through a third buffer"))
     for tensor in (dst, src):
         if isinstance(tensor, GlobalTensor) and tensor.skew and out.size:
             message = f"the address in {tensor.memory.name} is not a multiple of {tensor.dtype.itemsize}"
             message += f", the size of a {tensor.dtype}"
-            step.violations.append(Violation("misaligned", message, "DataCopyPad takes any address in global memory"))
+            step.violations.append(
+                Violation(Kind.MISALIGNED, message, "DataCopyPad takes any address in global memory")
+            )
     return step
 
 
@@ -126,7 +129,7 @@ def _copy_count(core: Core, dst: Tensor, src: Tensor, count: int) -> Step:
         message = f"asked to copy {count} {dst.dtype} elements, the device copies {moved}"
         message += f": elements {moved}:{count} are not written"
         help = f"DataCopy rounds down to {unit} bytes; use DataCopyPad for the tail"
-        step.violations.append(Violation("truncated-copy", message, help))
+        step.violations.append(Violation(Kind.TRUNCATED_COPY, message, help))
     return step
 
 

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 
 from ascendrun.device.core import Core
 from ascendrun.device.enums import TPosition
-from ascendrun.device.faults import illegal
 from ascendrun.device.isa.copy import PAD_VALUE, DataCopyParams, copy_blocks
 from ascendrun.device.isa.parameters import U8, U64, ApiEnum, GlobalT, LocalT, Params, ScalarT
 from ascendrun.device.isa.table import immediate, instruction_with
 from ascendrun.device.step import Step
 from ascendrun.device.tensors import Tensor
+from ascendrun.report.faults import illegal
 
 
 class BlockMode(ApiEnum):

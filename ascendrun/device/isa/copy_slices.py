@@ -7,7 +7,6 @@ from typing import Annotated
 import numpy as np
 
 from ascendrun.device.core import Core
-from ascendrun.device.faults import Violation, illegal, require_range
 from ascendrun.device.isa.copy import move, path_pipe
 from ascendrun.device.isa.parameters import U32, GlobalT, LocalT, Params, array, ctype_of
 from ascendrun.device.isa.table import BYTES, LONGS, WIDTH_16_32, instruction, on
@@ -16,6 +15,8 @@ from ascendrun.device.step import Step
 from ascendrun.device.tensors import Tensor
 from ascendrun.dtypes import Array, bool_, float64
 from ascendrun.errors import Unsupported
+from ascendrun.report.faults import Violation, illegal, require_range
+from ascendrun.report.kinds import Kind
 
 _MAX_DIMENSIONS = 8
 _TYPES = on(WIDTH_16_32 | BYTES, LONGS | {bool_, float64})
@@ -70,7 +71,9 @@ def _copy_slices(
     in_ub = (read if dst.memory.is_global else written) * width
     if (stray := in_ub[in_ub % BLOCK_BYTES != 0]).size:
         message = f"a burst starts at byte {stray[0]} of the UB tensor, which is not a multiple of {BLOCK_BYTES}"
-        step.violations.append(Violation("misaligned", message, "keep the start, gap and row length to whole blocks"))
+        step.violations.append(
+            Violation(Kind.MISALIGNED, message, "keep the start, gap and row length to whole blocks")
+        )
     return step
 
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from ascendrun.device.core import Core
-from ascendrun.device.faults import require_range
 from ascendrun.device.isa.lanes import Lanes, Strides
 from ascendrun.device.isa.parameters import U8, U16, U32, U64, BitMask, LocalT, Params
 from ascendrun.device.isa.table import BYTES, LONGS, WIDTH_16_32, instruction, on
@@ -14,6 +13,7 @@ from ascendrun.device.region import Region
 from ascendrun.device.soc import BLOCK_BYTES
 from ascendrun.device.step import Effect, Step
 from ascendrun.device.tensors import LocalTensor
+from ascendrun.report.faults import require_range
 
 _TEMPLATE = "typename T, bool isSetMask = true"
 _TYPES = on(WIDTH_16_32, BYTES | LONGS)

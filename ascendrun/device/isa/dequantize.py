@@ -13,7 +13,6 @@ import numpy as np
 from ascendrun import dtypes
 from ascendrun.device.core import Core
 from ascendrun.device.enums import RoundMode
-from ascendrun.device.faults import illegal
 from ascendrun.device.isa.arithmetic import relu
 from ascendrun.device.isa.cast import DEQ_SCALE, cast, conversion
 from ascendrun.device.isa.elementwise import two_sources
@@ -25,6 +24,7 @@ from ascendrun.device.soc import BLOCK_BYTES
 from ascendrun.device.step import Effect, Step
 from ascendrun.device.tensors import LocalTensor
 from ascendrun.dtypes import Array
+from ascendrun.report.faults import illegal
 
 Half = Annotated[Any, scalar("half")]
 LocalHalf = Annotated[LocalTensor, local("half")]

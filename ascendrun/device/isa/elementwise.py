@@ -5,7 +5,6 @@ from typing import Any
 
 from ascendrun import dtypes
 from ascendrun.device.core import Core
-from ascendrun.device.faults import illegal
 from ascendrun.device.isa.lanes import BinaryRepeatParams, Lanes, UnaryRepeatParams, vector
 from ascendrun.device.isa.parameters import LocalT, ScalarT
 from ascendrun.device.isa.saturation import saturating
@@ -14,6 +13,7 @@ from ascendrun.device.region import Region
 from ascendrun.device.step import Effect, Step, WithScalar
 from ascendrun.device.tensors import LocalTensor
 from ascendrun.dtypes import DType
+from ascendrun.report.faults import illegal
 
 Compute = Callable[..., Any]
 # Given the type and the scalar operand, if any: a ufunc that computes the same. It needs no temporary.

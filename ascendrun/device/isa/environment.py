@@ -6,11 +6,12 @@ The cycle counter is no clock: it gains one tick each time a core reads it, so t
 from typing import Annotated
 
 from ascendrun.device.core import Core
-from ascendrun.device.faults import DeviceFault
 from ascendrun.device.isa.parameters import I64, address
 from ascendrun.device.isa.table import immediate
 from ascendrun.device.soc import MIB
 from ascendrun.device.tensors import GlobalAddress
+from ascendrun.report.faults import DeviceFault
+from ascendrun.report.kinds import Kind
 
 SYSTEM_WORKSPACE_BYTES = 16 * MIB
 _SYSTEM_WORKSPACE = "system workspace"
@@ -51,4 +52,4 @@ def get_system_cycle(core: Core) -> I64:
 
 @immediate("Trap")
 def trap(core: Core) -> None:
-    raise DeviceFault("crash", "the kernel calls Trap", "look at the condition that leads here")
+    raise DeviceFault(Kind.CRASH, "the kernel calls Trap", "look at the condition that leads here")

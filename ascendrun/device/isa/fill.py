@@ -13,7 +13,6 @@ import numpy as np
 from ascendrun import dtypes
 from ascendrun.device.core import Core
 from ascendrun.device.enums import V
-from ascendrun.device.faults import require_range
 from ascendrun.device.isa.aliasing import require_disjoint
 from ascendrun.device.isa.lanes import Lanes, Mask, with_mask
 from ascendrun.device.isa.parameters import I32, U8, U16, U32, LocalT, Params, ScalarT
@@ -21,6 +20,7 @@ from ascendrun.device.isa.table import BYTES, FLOATS, INTS, LONGS, WIDTH_16_32, 
 from ascendrun.device.soc import A2, BLOCK_BYTES
 from ascendrun.device.step import FULL_MASK, Effect, Step, fill
 from ascendrun.dtypes import Array, DType
+from ascendrun.report.faults import require_range
 
 _ANY_WIDTH = WIDTH_16_32 | BYTES | LONGS
 

@@ -11,7 +11,6 @@ import numpy as np
 
 from ascendrun.device.core import Core
 from ascendrun.device.enums import V
-from ascendrun.device.faults import Violation
 from ascendrun.device.isa.aliasing import require_disjoint
 from ascendrun.device.isa.lanes import Lanes, Mask, leave_counter_mode, with_mask
 from ascendrun.device.isa.parameters import U8, U16, U32, LocalT, Params, freeze, local
@@ -21,6 +20,8 @@ from ascendrun.device.soc import A2, BLOCK_BYTES
 from ascendrun.device.step import FULL_MASK, Effect, Step
 from ascendrun.device.tensors import LocalTensor
 from ascendrun.dtypes import Array
+from ascendrun.report.faults import Violation
+from ascendrun.report.kinds import Kind, Severity
 
 LocalU32 = Annotated[LocalTensor, local("uint32_t")]
 _MOST_REPEATS = 255
@@ -60,7 +61,7 @@ def gather(core: Core, dst: LocalT, src: LocalT, src_offset: LocalU32, src_base:
         step = _decode(lanes.region(dst, "dst"), src, src_offset, src_base, lanes)
         if core.soc.arch is A2 and count // lanes.per_repeat > _MOST_REPEATS:
             message = f"{count} elements take over {_MOST_REPEATS} repeats, which the vendor's library miscounts"
-            step.violations.append(Violation("illegal-operand", message, "split the call", "warning"))
+            step.violations.append(Violation(Kind.ILLEGAL_OPERAND, message, "split the call", Severity.WARNING))
         return step
 
     leave_counter_mode(core)
@@ -107,7 +108,9 @@ def _gathering(
 
 def misaligned_offsets(offsets: Array, unit: int) -> list[Violation]:
     return [
-        Violation("misaligned", f"the offset {stray} is not a multiple of {unit}", "offsets count bytes, not elements")
+        Violation(
+            Kind.MISALIGNED, f"the offset {stray} is not a multiple of {unit}", "offsets count bytes, not elements"
+        )
         for stray in offsets[offsets % unit != 0][:1]
     ]
 

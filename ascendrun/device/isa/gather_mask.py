@@ -12,7 +12,6 @@ import numpy as np
 from ascendrun import dtypes
 from ascendrun.device.core import Core
 from ascendrun.device.enums import V
-from ascendrun.device.faults import illegal, require_range
 from ascendrun.device.isa.gather import TableStep, picking, run_by_table
 from ascendrun.device.isa.lanes import leave_counter_mode
 from ascendrun.device.isa.parameters import I64, U8, U16, U32, U64, ApiEnum, LocalT, LocalU, Params, freeze
@@ -23,6 +22,7 @@ from ascendrun.device.soc import BLOCK_BYTES, MIB, REPEAT_BYTES
 from ascendrun.device.step import FULL_MASK
 from ascendrun.device.tensors import LocalTensor
 from ascendrun.dtypes import Array
+from ascendrun.report.faults import illegal, require_range
 
 
 class GatherMaskMode(ApiEnum):

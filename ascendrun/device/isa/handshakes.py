@@ -12,12 +12,13 @@ import numpy as np
 
 from ascendrun.device.core import Core
 from ascendrun.device.enums import MTE2, S
-from ascendrun.device.faults import DeviceFault, illegal, require_range
 from ascendrun.device.isa.parameters import I32, global_, local
 from ascendrun.device.isa.table import immediate, run_step
 from ascendrun.device.soc import BLOCK_BYTES
 from ascendrun.device.step import Step, clobber
 from ascendrun.device.tensors import GlobalTensor, LocalTensor
+from ascendrun.report.faults import DeviceFault, illegal, require_range
+from ascendrun.report.kinds import Kind
 
 GlobalWords = Annotated[GlobalTensor, global_("int32_t")]
 LocalWords = Annotated[LocalTensor, local("int32_t")]
@@ -34,7 +35,7 @@ class _Slots:
         end, size = self._start + count * BLOCK_BYTES, min(self._allocation.requested, self._allocation.size)
         if self._start < 0 or end > size:
             message = f"{name} needs bytes {self._start}:{end} of {self._allocation.name}, which has {size}"
-            raise DeviceFault("out-of-bounds", message, "the workspace takes 32 bytes per core and event")
+            raise DeviceFault(Kind.OUT_OF_BOUNDS, message, "the workspace takes 32 bytes per core and event")
         self.words = np.frombuffer(self._allocation.data, np.int32, count * _SLOT_WORDS, self._start)[::_SLOT_WORDS]
 
     def announce(self, slot: int, count: int = 1, *, reads: bool) -> None:

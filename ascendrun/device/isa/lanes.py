@@ -10,7 +10,6 @@ import numpy as np
 
 from ascendrun.device.core import Core
 from ascendrun.device.enums import V
-from ascendrun.device.faults import illegal
 from ascendrun.device.isa.aliasing import examine_aliasing
 from ascendrun.device.isa.parameters import I32, U8, U16, U64, BitMask, Params, ctype_of
 from ascendrun.device.isa.table import Body, Overload, Param, Types, params_of, register
@@ -20,6 +19,7 @@ from ascendrun.device.soc import A2, BLOCK_BYTES, MIB, REPEAT_BYTES
 from ascendrun.device.step import FULL_MASK, Effect, Step, VectorMask
 from ascendrun.device.tensors import LocalTensor
 from ascendrun.dtypes import Array
+from ascendrun.report.faults import illegal
 
 COUNTER_MODE = "counter mode"  # a register: the mask holds an element count
 _LARGEST_COUNT = 4 * MIB  # far beyond UB

@@ -6,7 +6,6 @@ import numpy as np
 
 from ascendrun import dtypes
 from ascendrun.device.core import Core
-from ascendrun.device.faults import Violation, illegal, require_range
 from ascendrun.device.isa.elementwise import Compute, destination, two_sources, with_scalar
 from ascendrun.device.isa.lanes import BinaryRepeatParams, Lanes, UnaryRepeatParams, vector
 from ascendrun.device.isa.parameters import I32, LocalT, LocalU, ScalarT
@@ -16,6 +15,8 @@ from ascendrun.device.step import Effect, Step
 from ascendrun.device.tensors import LocalTensor
 from ascendrun.dtypes import Array
 from ascendrun.errors import Unsupported
+from ascendrun.report.faults import Violation, illegal, require_range
+from ascendrun.report.kinds import Kind, Severity
 
 _SHORTS = frozenset({dtypes.int16, dtypes.uint16})
 _INTEGERS = on(INTS | UNSIGNED, BYTES | LONGS)
@@ -33,7 +34,7 @@ def _bitwise(name: str, operation: np.ufunc) -> None:
         dst16, src0_16, src1_16 = (tensor.reinterpret_cast(dtypes.uint16) for tensor in (dst, src0, src1))
         step = decode(core, dst16, src0_16, src1_16, halves)
         message = f"the count is of 16-bit units, so {lanes.count // 2} {dst.dtype} elements are computed"
-        step.violations.append(Violation("illegal-operand", message, help, "warning"))
+        step.violations.append(Violation(Kind.ILLEGAL_OPERAND, message, help, Severity.WARNING))
         return step
 
 

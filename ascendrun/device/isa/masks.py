@@ -1,12 +1,13 @@
 """The vector mask and its mode. The next kernel on the core inherits both, so leaving them set is a warning."""
 
 from ascendrun.device.core import VECTOR_MASK, Core
-from ascendrun.device.faults import Violation, require_range
 from ascendrun.device.isa.lanes import COUNTER_MODE, leading_lanes, leave_counter_mode
 from ascendrun.device.isa.parameters import I32, U64, ApiEnum, TypeT
 from ascendrun.device.isa.table import immediate
 from ascendrun.device.soc import REPEAT_BYTES
 from ascendrun.device.step import FULL_MASK, VectorMask
+from ascendrun.report.faults import Violation, require_range
+from ascendrun.report.kinds import Kind, Severity
 
 
 class MaskMode(ApiEnum):
@@ -15,8 +16,12 @@ class MaskMode(ApiEnum):
 
 
 _TEMPLATE = "typename T, MaskMode mode = MaskMode::NORMAL"
-_MASK_LEFT = Violation("flag", "the kernel returns with this vector mask set", "call ResetMask after it", "warning")
-_COUNTER_LEFT = Violation("flag", "the kernel returns in counter mode", "call SetMaskNorm after it", "warning")
+_MASK_LEFT = Violation(
+    Kind.FLAG, "the kernel returns with this vector mask set", "call ResetMask after it", Severity.WARNING
+)
+_COUNTER_LEFT = Violation(
+    Kind.FLAG, "the kernel returns in counter mode", "call SetMaskNorm after it", Severity.WARNING
+)
 
 
 @immediate("SetVectorMask", template=_TEMPLATE)

@@ -8,9 +8,10 @@ from typing import Annotated, Any, ClassVar, NamedTuple, get_args, get_origin, g
 import numpy as np
 
 from ascendrun import dtypes
-from ascendrun.device.faults import Violation
 from ascendrun.device.tensors import GlobalAddress, GlobalTensor, LocalTensor, Tensor, origin_of
 from ascendrun.dtypes import DType
+from ascendrun.report.faults import Violation
+from ascendrun.report.kinds import Kind, Severity
 
 # The structs and enums of the API, by name.
 API_TYPES: dict[str, type] = {}
@@ -132,7 +133,9 @@ def as_c_value(name: str, ctype: CType, value: Any, violations: list[Violation])
         wrapped = ctype.width.wrap(int(value))
         if wrapped != value and not (ctype.width.bits == 64 and value < 0):  # -1 is a usual full mask
             message = f"{name} is {value}, which its type {ctype.spelling} turns into {wrapped}"
-            violations.append(Violation("illegal-operand", message, "split the call into smaller ones", "warning"))
+            violations.append(
+                Violation(Kind.ILLEGAL_OPERAND, message, "split the call into smaller ones", Severity.WARNING)
+            )
         return wrapped
     if isinstance(value, Tensor) and ctype.kind == "local":
         return getattr(value, "origin", None) if ctype.may_be_unbound else origin_of(value)

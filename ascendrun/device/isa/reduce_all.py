@@ -14,7 +14,6 @@ import numpy as np
 
 from ascendrun.device.core import Core
 from ascendrun.device.enums import MTE3, S, V
-from ascendrun.device.faults import require_range
 from ascendrun.device.isa.lanes import Lanes, with_mask
 from ascendrun.device.isa.parameters import I32, LocalT, freeze
 from ascendrun.device.isa.reducing import Groups, Mask, ReduceType, bits_type, finder, settler, tree_sum
@@ -26,6 +25,7 @@ from ascendrun.device.soc import BLOCK_BYTES, REPEAT_BYTES
 from ascendrun.device.step import Effect, Step, clobber
 from ascendrun.device.tensors import LocalTensor
 from ascendrun.dtypes import Array, int32, uint32
+from ascendrun.report.faults import require_range
 
 _PACKED = 8  # the repeat stride of contiguous data
 _SUM_ON_950 = frozenset({int32, uint32})

@@ -10,7 +10,6 @@ import numpy as np
 from ascendrun import dtypes
 from ascendrun.device.core import Core
 from ascendrun.device.enums import V
-from ascendrun.device.faults import illegal, require_range
 from ascendrun.device.isa.lanes import Lanes, with_mask
 from ascendrun.device.isa.parameters import I32, ApiEnum, LocalT, LocalU
 from ascendrun.device.isa.reducing import Groups, Mask, ReduceType, bits_type, chained_repeats, settler
@@ -21,6 +20,7 @@ from ascendrun.device.soc import BLOCK_BYTES
 from ascendrun.device.step import Effect, Step, fill
 from ascendrun.device.tensors import LocalTensor
 from ascendrun.dtypes import Array, DType
+from ascendrun.report.faults import illegal, require_range
 
 _CURRENT = "ReduceType reduceType, typename T, typename U, bool isSetMask = true"
 _OLDER = "typename T, bool isSetMask = true"

@@ -12,12 +12,13 @@ import numpy as np
 
 from ascendrun import dtypes
 from ascendrun.device.core import Core
-from ascendrun.device.faults import Violation
 from ascendrun.device.isa.lanes import Lanes
 from ascendrun.device.isa.parameters import ApiEnum, integer
 from ascendrun.device.isa.saturation import clamping_floats
 from ascendrun.device.region import Region
 from ascendrun.dtypes import Array, DType
+from ascendrun.report.faults import Violation
+from ascendrun.report.kinds import Kind
 
 # A count of leading lanes or, in the second form that `with_mask` declares, two words of bits.
 Mask = Annotated[int | Sequence[int], integer(dtypes.int32)]
@@ -102,4 +103,4 @@ def chained_repeats(dst: Region, dst_repeats: Array, src: Region, src_repeats: A
     if not too_late.size:
         return []
     message = f"repeat {too_late.min()} reads what an earlier repeat of the same instruction wrote"
-    return [Violation("overlap", message, "give the result its own buffer")]
+    return [Violation(Kind.OVERLAP, message, "give the result its own buffer")]

@@ -10,12 +10,13 @@ import numpy as np
 
 from ascendrun.device.core import Core
 from ascendrun.device.enums import V
-from ascendrun.device.faults import Violation
 from ascendrun.device.isa.parameters import I64, ScalarT, TypeT, array, scalar
 from ascendrun.device.isa.reducing import ReduceType, bits_type, finder
 from ascendrun.device.isa.table import FLOATS, immediate, on
 from ascendrun.device.memory import poison
 from ascendrun.dtypes import Array, DType
+from ascendrun.report.faults import Violation
+from ascendrun.report.kinds import Kind
 
 SUM = "sum"
 EXTREME = "extreme"
@@ -36,14 +37,14 @@ def read_result(core: Core, register: str, source: str) -> Any:
     core.observer.read_result(V)
     held = core.results.get(register)
     if held is None:
-        core.violate(Violation("undefined", "the result register holds no result", f"call {source} first"))
+        core.violate(Violation(Kind.UNDEFINED, "the result register holds no result", f"call {source} first"))
     return held
 
 
 def _holds(core: Core, held: Any, dtype: DType) -> bool:
     if held.dtype != dtype.numpy:
         message = f"the result register is read as {dtype}, but holds {held.dtype}"
-        core.violate(Violation("undefined", message, "read it with the type of the reduction"))
+        core.violate(Violation(Kind.UNDEFINED, message, "read it with the type of the reduction"))
     return bool(held.dtype == dtype.numpy)
 
 

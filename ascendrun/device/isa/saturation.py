@@ -12,12 +12,12 @@ import numpy as np
 
 from ascendrun import dtypes
 from ascendrun.device.core import Core
-from ascendrun.device.faults import illegal, require_range
 from ascendrun.device.isa.parameters import I8, I64, ApiEnum
 from ascendrun.device.isa.table import immediate
 from ascendrun.device.soc import A2
 from ascendrun.dtypes import Array, DType
 from ascendrun.errors import Unsupported
+from ascendrun.report.faults import illegal, require_range
 
 Compute = Callable[..., Any]
 

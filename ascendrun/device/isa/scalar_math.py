@@ -7,11 +7,11 @@ import numpy as np
 from ascendrun import dtypes
 from ascendrun.device.core import Core
 from ascendrun.device.enums import RoundMode
-from ascendrun.device.faults import illegal, require_range
 from ascendrun.device.isa.conversions import converter
 from ascendrun.device.isa.parameters import I32, I64, U64, ScalarT, scalar, type_
 from ascendrun.device.isa.table import immediate
 from ascendrun.device.scalar import to_kernel_value
+from ascendrun.report.faults import illegal, require_range
 
 ScalarU = Annotated[Any, scalar("U")]
 Bfloat = Annotated[Any, scalar("bfloat16_t")]

@@ -14,7 +14,6 @@ import numpy as np
 from ascendrun import dtypes
 from ascendrun.device.core import Core
 from ascendrun.device.enums import V
-from ascendrun.device.faults import Violation, illegal, require_range
 from ascendrun.device.isa.parameters import I32, U8, U16, LocalT, Params, TypeT, array, integer, local
 from ascendrun.device.isa.reducing import bits_type
 from ascendrun.device.isa.results import read_result
@@ -24,6 +23,8 @@ from ascendrun.device.region import Region
 from ascendrun.device.step import Effect, Step
 from ascendrun.device.tensors import LocalTensor
 from ascendrun.dtypes import Array, DType, uint32
+from ascendrun.report.faults import Violation, illegal, require_range
+from ascendrun.report.kinds import Kind, Severity
 
 RECORD_BYTES = 8
 RUN = 32  # the records that one repeat sorts
@@ -137,7 +138,9 @@ def mrg_sort(core: Core, dst: LocalT, sort_list: MrgSortSrcList, params: MrgSort
         return Step(V, cost="sort")
     if repeats > 1 and not _can_repeat(lists, params):
         help = "it takes four adjacent lists of one length, and no stop at an exhausted list"
-        violations.append(Violation("illegal-operand", f"repeat_times is {repeats} but has no effect", help, "warning"))
+        violations.append(
+            Violation(Kind.ILLEGAL_OPERAND, f"repeat_times is {repeats} but has no effect", help, Severity.WARNING)
+        )
         repeats = 1
     total = sum(length for _, length in lists)
     strides = (total * RECORD_BYTES, RECORD_BYTES)
@@ -153,7 +156,9 @@ def mrg_sort(core: Core, dst: LocalT, sort_list: MrgSortSrcList, params: MrgSort
     merge = _in_order(dst, sources, lambda scores: _merge_order(scores)[:, :total], repeats * total)
     end = dst.start + repeats * total * RECORD_BYTES
     if total and any(source.size and source.low < end and dst.start < source.high for source in sources):
-        violations.append(Violation("overlap", "the merged list overlaps a source", "give the result its own buffer"))
+        violations.append(
+            Violation(Kind.OVERLAP, "the merged list overlaps a source", "give the result its own buffer")
+        )
     results, counts = core.results, taken and (*taken, 0, 0)[:4]
     note = Effect(None, (), lambda: results.update({MERGED: counts}))
     return Step(V, merge, note, cost="sort", repeats=repeats * ceil_div(total, RUN), violations=violations)

@@ -5,12 +5,13 @@ Offsets count elements, as in the vendor's library, although its pages say bytes
 
 from ascendrun.device.core import Core
 from ascendrun.device.enums import MTE2, MTE3, V
-from ascendrun.device.faults import Violation, illegal
 from ascendrun.device.isa.copy import DataCopyParams
 from ascendrun.device.isa.parameters import I32, GlobalT, LocalT
 from ascendrun.device.isa.table import CALLS, immediate
 from ascendrun.device.soc import BLOCK_BYTES
 from ascendrun.device.tensors import GlobalTensor, LocalTensor
+from ascendrun.report.faults import Violation, illegal
+from ascendrun.report.kinds import Kind
 
 _SPM = "spm buffer"
 
@@ -70,7 +71,7 @@ def _place(core: Core, tensor: LocalTensor, amount: int | DataCopyParams, offset
         length = (amount.block_count * (amount.block_len + getattr(amount, gap)) - getattr(amount, gap)) * BLOCK_BYTES
     start = offset * width
     if start < 0 or start + length > size:
-        core.violate(Violation("out-of-bounds", f"uses bytes {start}:{start + length} of an SPM buffer of {size}"))
+        core.violate(Violation(Kind.OUT_OF_BOUNDS, f"uses bytes {start}:{start + length} of an SPM buffer of {size}"))
     spm = GlobalTensor()
     spm.set_global_buffer(address.view(tensor.dtype) + offset)
     return spm

@@ -3,9 +3,9 @@
 from ascendrun.device import flags
 from ascendrun.device.core import Core
 from ascendrun.device.enums import FIX, MTE3, HardEvent, PipeID, pipe_index
-from ascendrun.device.faults import illegal
 from ascendrun.device.isa.parameters import I32, U8, U16
 from ascendrun.device.isa.table import immediate
+from ascendrun.report.faults import illegal
 
 # The flag ids that SyncAll uses.
 _ALL_CUBES, _VECTOR_TO_CUBE, _CUBE_TO_VECTOR, _ALL_VECTORS = 11, 12, 13, 14

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple, TypeVar
 
 from ascendrun import dtypes
 from ascendrun.device.core import Core
-from ascendrun.device.faults import DeviceFault, Violation, illegal
 from ascendrun.device.isa.parameters import CType, as_c_value, camel_case, ctype_of, freeze_all
-from ascendrun.device.source import Site
 from ascendrun.device.step import Step
 from ascendrun.device.tensors import GlobalTensor
 from ascendrun.dtypes import DType
+from ascendrun.report.faults import DeviceFault, Violation, illegal
+from ascendrun.report.site import Site
 
 Body = TypeVar("Body", bound=Callable[..., Any])
 REQUIRED = inspect.Parameter.empty

@@ -13,7 +13,6 @@ import numpy as np
 from ascendrun import dtypes
 from ascendrun.device.core import Core
 from ascendrun.device.enums import TPosition, V
-from ascendrun.device.faults import Violation, illegal, require_range
 from ascendrun.device.isa.parameters import U8, U16, ApiEnum, LocalT, Params, TypeT, array, integer, local
 from ascendrun.device.isa.reducing import chained_repeats
 from ascendrun.device.isa.table import (
@@ -34,6 +33,8 @@ from ascendrun.device.soc import BLOCK_BYTES
 from ascendrun.device.step import Effect, Step, clobber
 from ascendrun.device.tensors import LocalTensor
 from ascendrun.dtypes import Array, DType
+from ascendrun.report.faults import Violation, illegal, require_range
+from ascendrun.report.kinds import Kind
 
 _SIDE = 16  # of a tile, and the length of an address list
 _TILE_BYTES = _SIDE * BLOCK_BYTES
@@ -94,7 +95,9 @@ def _swap_axes(dst: LocalTensor, src: LocalTensor, shape: tuple[int, int, int], 
         V, Effect(out, [source], swap, swap), cost="transpose", repeats=ceil_div(out.high - out.low, _TILE_BYTES)
     )
     if out.low < source.high and source.low < out.high and not (may_coincide and out.low == source.low):
-        step.violations.append(Violation("overlap", "source and destination overlap", "give the result its own buffer"))
+        step.violations.append(
+            Violation(Kind.OVERLAP, "source and destination overlap", "give the result its own buffer")
+        )
     return step
 
 

@@ -14,6 +14,7 @@ from ascendrun.host.workers import Lost
 from ascendrun.ops import Operator
 from ascendrun.ops.case import Shape
 from ascendrun.ops.guards import BrokenOperator
+from ascendrun.report.kinds import Severity
 from ascendrun.runtime import Finding, Options, Report
 
 # The command line's statuses, the one that wins first.
@@ -87,9 +88,9 @@ class Subject(NamedTuple):
         return self._judge(report, comparison)
 
     def _judge(self, report: Report, comparison: Comparison | None) -> Outcome:
-        failing = [each for each in report.findings if self.options.strict or each.severity == "error"]
-        failing.sort(key=lambda finding: finding.severity != "error")
-        symptoms: list[Hashable] = [(each.kind, frozenset(at[:2] for at in each.locations)) for each in failing]
+        failing = [each for each in report.findings if self.options.strict or each.severity is Severity.ERROR]
+        failing.sort(key=lambda finding: finding.severity is not Severity.ERROR)
+        symptoms: list[Hashable] = [(each.kind, frozenset(at.stack for at in each.locations)) for each in failing]
         mismatch = None if comparison is None or comparison.passed else comparison
         if mismatch and not failing:
             symptoms.append("mismatch")

@@ -10,7 +10,6 @@ from typing import Annotated, Any, ClassVar, NamedTuple
 from ascendrun import dtypes
 from ascendrun.device.core import Core
 from ascendrun.device.enums import FIX, TPosition
-from ascendrun.device.faults import illegal, require_range
 from ascendrun.device.isa.copy import move
 from ascendrun.device.isa.cube.fractals import RESULT_FRACTAL_BYTES, RESULT_ROW_BYTES, ROWS, groups, require_a2
 from ascendrun.device.isa.cube.mmad import uses_unit_flag
@@ -22,6 +21,7 @@ from ascendrun.device.region import Region
 from ascendrun.device.soc import BLOCK_BYTES
 from ascendrun.device.step import Effect, Step, clobber
 from ascendrun.device.tensors import LocalTensor, Tensor
+from ascendrun.report.faults import illegal, require_range
 
 _QUANT_WORD = "fixpipe quantisation word"
 _QUANT_TABLE = "fixpipe quantisation table"

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 from ascendrun.device.core import Core
-from ascendrun.device.faults import illegal
 from ascendrun.device.isa.cube.fractals import require_a2
 from ascendrun.device.isa.parameters import I32, U8, U16, U32, GlobalT, LocalT, Params
 from ascendrun.device.isa.table import immediate
+from ascendrun.report.faults import illegal
 
 
 @dataclass

@@ -8,7 +8,6 @@ import numpy as np
 from ascendrun import dtypes
 from ascendrun.device.core import Core
 from ascendrun.device.enums import MTE1, MTE2
-from ascendrun.device.faults import illegal, require_range
 from ascendrun.device.isa.cube.fractals import (
     FRACTAL_BYTES,
     MOVABLE,
@@ -25,6 +24,7 @@ from ascendrun.device.step import Effect, Step, fill
 from ascendrun.device.tensors import LocalTensor, Tensor
 from ascendrun.dtypes import Array
 from ascendrun.errors import Unsupported
+from ascendrun.report.faults import illegal, require_range
 
 _MAX_FILL = 32767
 

@@ -14,7 +14,6 @@ import numpy as np
 from ascendrun import dtypes
 from ascendrun.device.core import Core
 from ascendrun.device.enums import MTE1
-from ascendrun.device.faults import illegal, require_range
 from ascendrun.device.isa.cube.fractals import FRACTAL_BYTES, MOVABLE, ROWS, per_block, placed, require_a2
 from ascendrun.device.isa.parameters import (
     U8,
@@ -37,6 +36,7 @@ from ascendrun.device.step import Effect, Step, clobber, fill
 from ascendrun.device.tensors import LocalTensor
 from ascendrun.dtypes import Array, DType
 from ascendrun.errors import Unsupported
+from ascendrun.report.faults import illegal, require_range
 
 # Loads set these two as they run, so they are results: as modes, each tile shape would need its own steps.
 _FEATURE_MAP = "feature map"

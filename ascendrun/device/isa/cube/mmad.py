@@ -15,7 +15,6 @@ import numpy as np
 from ascendrun import dtypes
 from ascendrun.device.core import Core
 from ascendrun.device.enums import M, TPosition
-from ascendrun.device.faults import illegal, require_range
 from ascendrun.device.isa.cube.fractals import (
     FRACTAL_BYTES,
     RESULT_FRACTAL_BYTES,
@@ -34,6 +33,7 @@ from ascendrun.device.step import Effect, Step
 from ascendrun.device.tensors import LocalTensor
 from ascendrun.dtypes import Array, DType
 from ascendrun.errors import Unsupported
+from ascendrun.report.faults import illegal, require_range
 
 _HF32 = "hf32"
 _HF32_TIES_TO_ZERO = "hf32 ties to zero"

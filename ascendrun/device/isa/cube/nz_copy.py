@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from ascendrun import dtypes
 from ascendrun.device.core import Core
 from ascendrun.device.enums import MTE2, MTE3
-from ascendrun.device.faults import illegal, require_range
 from ascendrun.device.isa.copy import DataCopyExtParams, DataCopyParams, move
 from ascendrun.device.isa.cube.fractals import MOVABLE, ROWS, groups, per_block
 from ascendrun.device.isa.parameters import U16, GlobalT, LocalT, Params
@@ -16,6 +15,7 @@ from ascendrun.device.isa.table import WIDTH_16_32, instruction, instruction_wit
 from ascendrun.device.soc import BLOCK_BYTES
 from ascendrun.device.step import Effect, Step, fill
 from ascendrun.errors import Unsupported
+from ascendrun.report.faults import illegal, require_range
 
 _MAX_MATRICES = 4095
 _MAX_ROWS = 16384

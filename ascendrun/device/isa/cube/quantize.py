@@ -12,10 +12,10 @@ from typing import Any
 
 import numpy as np
 
-from ascendrun.device.faults import illegal
 from ascendrun.device.isa.parameters import ApiEnum
 from ascendrun.device.isa.table import BYTES
 from ascendrun.dtypes import Array, DType, bfloat16, float16, float32, int32
+from ascendrun.report.faults import illegal
 
 
 class QuantMode_t(ApiEnum):

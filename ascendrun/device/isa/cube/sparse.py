@@ -11,7 +11,6 @@ import numpy as np
 from ascendrun import dtypes
 from ascendrun.device.core import Core
 from ascendrun.device.enums import MTE1, M
-from ascendrun.device.faults import illegal
 from ascendrun.device.isa.cube.fractals import FRACTAL_BYTES, ROWS, require_a2
 from ascendrun.device.isa.cube.load2d import LoadData2DParams, move_fractals
 from ascendrun.device.isa.cube.mmad import (
@@ -32,6 +31,7 @@ from ascendrun.device.region import Region
 from ascendrun.device.soc import BLOCK_BYTES
 from ascendrun.device.step import Effect, Step
 from ascendrun.dtypes import Array
+from ascendrun.report.faults import illegal
 
 _INDEX_BUFFER = "the sparse index buffer"
 _PER_BYTE = 4  # indices of two bits

@@ -13,7 +13,6 @@ import numpy as np
 
 from ascendrun import dtypes
 from ascendrun.device.core import Core
-from ascendrun.device.faults import illegal
 from ascendrun.device.isa.library.form import TempBuffer, in_ub, library_call, library_step
 from ascendrun.device.isa.library.queries import FACTOR, HALF_NUMBER, Shape, TypeNumber, elements_of, host_query
 from ascendrun.device.isa.library.scratch import NO_NEED, Need
@@ -25,6 +24,7 @@ from ascendrun.device.step import Effect, Step
 from ascendrun.device.tensors import LocalTensor
 from ascendrun.dtypes import Array, bfloat16, float16
 from ascendrun.errors import Unsupported
+from ascendrun.report.faults import illegal
 
 _NAME = "AscendAntiQuant"
 _Offsets = Annotated[LocalTensor | None, local("U")]

@@ -9,7 +9,6 @@ import numpy as np
 
 from ascendrun import dtypes
 from ascendrun.device.core import Core
-from ascendrun.device.faults import illegal
 from ascendrun.device.isa.library.form import TempBuffer, in_place_warning, in_ub, library_call, library_step
 from ascendrun.device.isa.library.queries import factor_query, size_query, usual_queries
 from ascendrun.device.isa.library.rows import ANY_FLOAT, binary, in_double, map_step
@@ -19,6 +18,7 @@ from ascendrun.device.isa.table import on, require_type
 from ascendrun.device.soc import REPEAT_BYTES
 from ascendrun.device.step import Effect, Step
 from ascendrun.dtypes import Array
+from ascendrun.report.faults import illegal
 
 _ScalarU = Annotated[Any, scalar("U")]
 

@@ -7,7 +7,6 @@ import numpy as np
 
 from ascendrun import dtypes
 from ascendrun.device.core import Core
-from ascendrun.device.faults import illegal, require_range
 from ascendrun.device.isa.library.form import Count, TempBuffer, in_ub, library_call, library_step
 from ascendrun.device.isa.library.queries import FACTOR, Shape, host_query, lengths_of
 from ascendrun.device.isa.library.scratch import Need
@@ -20,6 +19,7 @@ from ascendrun.device.step import Effect, Step, clobber
 from ascendrun.device.tensors import LocalTensor
 from ascendrun.dtypes import Array, bfloat16, float16, float32
 from ascendrun.errors import Unsupported
+from ascendrun.report.faults import illegal, require_range
 
 _Sums = Annotated[LocalTensor, local("int32_t")]
 _Scales = Annotated[LocalTensor, local("U")]

@@ -13,7 +13,6 @@ import numpy as np
 
 from ascendrun import dtypes
 from ascendrun.device.core import Core
-from ascendrun.device.faults import Violation, illegal, require_range
 from ascendrun.device.isa.library.form import TempBuffer, in_ub, library_call, library_step
 from ascendrun.device.isa.library.queries import Platform, Shape, elements_of, host_query
 from ascendrun.device.isa.library.scratch import NO_NEED, Need
@@ -24,6 +23,8 @@ from ascendrun.device.soc import BLOCK_BYTES, REPEAT_BYTES
 from ascendrun.device.step import Effect, Step, fill
 from ascendrun.dtypes import Array, DType
 from ascendrun.errors import BadInput
+from ascendrun.report.faults import Violation, illegal, require_range
+from ascendrun.report.kinds import Kind, Severity
 
 _Lengths = Annotated[Sequence[int], array(integer(dtypes.uint32))]  # as many as `dim` says
 _BLOCKS_PER_REPEAT = REPEAT_BYTES // BLOCK_BYTES
@@ -104,7 +105,7 @@ def arange(core: Core, dst: LocalT, first_value: ScalarT, diff_value: ScalarT, c
     first, difference, per_block = dtype.scalar(first_value), dtype.scalar(diff_value), BLOCK_BYTES // dtype.itemsize
     if difference < 0 or not count:
         message = f"Arange is promised for a count above 0 and a difference of 0 or more, not {count} and {difference}"
-        violations.append(Violation("illegal-operand", message, severity="warning"))
+        violations.append(Violation(Kind.ILLEGAL_OPERAND, message, severity=Severity.WARNING))
     region = dst.span(count if count <= per_block else round_up(count, per_block))
     values = _progression(dtype, first, difference, region.size)
     return library_step(core, "Arange", fill(region, values), cost="simple", violations=violations)

@@ -12,7 +12,6 @@ import numpy as np
 
 from ascendrun import dtypes
 from ascendrun.device.core import Core
-from ascendrun.device.faults import illegal, require_range
 from ascendrun.device.isa.library.form import TempBuffer, in_ub, library_call, library_step
 from ascendrun.device.isa.library.queries import Shape, elements_of, host_query
 from ascendrun.device.isa.library.rows import ANY_FLOAT, Compute
@@ -26,6 +25,7 @@ from ascendrun.device.step import Effect, Step
 from ascendrun.device.tensors import LocalTensor
 from ascendrun.dtypes import Array
 from ascendrun.errors import BadInput, Unsupported
+from ascendrun.report.faults import illegal, require_range
 
 _LocalBytes = Annotated[LocalTensor, local("uint8_t")]
 _MASK_TYPES = on(BYTES | INTS | UNSIGNED | {dtypes.bool_})

@@ -15,7 +15,6 @@ import numpy as np
 
 from ascendrun.device.core import Core
 from ascendrun.device.enums import V
-from ascendrun.device.faults import Violation
 from ascendrun.device.isa.lanes import COUNTER_MODE
 from ascendrun.device.isa.library.scratch import NO_NEED, Need, take_scratch
 from ascendrun.device.isa.parameters import integer, local
@@ -26,6 +25,8 @@ from ascendrun.device.soc import REPEAT_BYTES
 from ascendrun.device.step import FULL_MASK, Effect, Step, clobber
 from ascendrun.device.tensors import LocalTensor
 from ascendrun.dtypes import uint32
+from ascendrun.report.faults import Violation
+from ascendrun.report.kinds import Kind, Severity
 
 # Parameters that an overload may leave out. The body then gets None.
 TempBuffer = Annotated[LocalTensor | None, local("uint8_t")]
@@ -99,7 +100,7 @@ def library_step(
     if scratch is not None and any(_share_bytes(scratch, operand) for operand in operands):
         origin = "its scratch tensor" if temp_buffer is not None else "the free part of UB, where it keeps its scratch"
         message = f"an operand of {name} overlaps {origin}"
-        found.append(Violation("overlap", message, "give the call a scratch tensor of its own"))
+        found.append(Violation(Kind.OVERLAP, message, "give the call a scratch tensor of its own"))
     if repeats is None:
         repeats = max((ceil_div(region.size * region.dtype.itemsize, REPEAT_BYTES) for region in operands), default=0)
     lost = [region for region in spoiled if not any(_share_bytes(region, dst) for dst in written)]
@@ -118,7 +119,9 @@ def library_step(
 
 
 def in_place_warning(name: str) -> Violation:
-    return Violation("overlap", f"{name} works in place here, which the vendor does not support", _HELP, "warning")
+    return Violation(
+        Kind.OVERLAP, f"{name} works in place here, which the vendor does not support", _HELP, Severity.WARNING
+    )
 
 
 def _overlaps(name: str, effects: Sequence[Effect], in_place: bool) -> Iterator[Violation]:
@@ -129,7 +132,7 @@ def _overlaps(name: str, effects: Sequence[Effect], in_place: bool) -> Iterator[
                 continue
             narrows = in_place and dst.size == source.size and dst.dtype.itemsize < source.dtype.itemsize
             if dst.low != source.low or (dst.high != source.high and not narrows):
-                yield Violation("overlap", f"a source of {name} partly overlaps its destination", _HELP)
+                yield Violation(Kind.OVERLAP, f"a source of {name} partly overlaps its destination", _HELP)
             elif not in_place:
                 yield in_place_warning(name)
 

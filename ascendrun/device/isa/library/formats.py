@@ -13,7 +13,6 @@ import numpy as np
 
 from ascendrun import dtypes
 from ascendrun.device.core import Core
-from ascendrun.device.faults import DeviceFault, illegal
 from ascendrun.device.isa.library.form import TempBuffer, in_ub, library_call, library_step
 from ascendrun.device.isa.library.queries import Platform, Shape, TypeNumber, host_query
 from ascendrun.device.isa.library.scratch import Need
@@ -23,6 +22,7 @@ from ascendrun.device.memory import ceil_div, round_up
 from ascendrun.device.step import Effect, Step, clobber, fill
 from ascendrun.dtypes import Array
 from ascendrun.errors import BadInput
+from ascendrun.report.faults import DeviceFault, illegal
 
 _SIDE, _WIDTH = 16, 2  # the elements of a block, and the bytes of one
 # The source's shape and the destination's.

@@ -6,7 +6,6 @@ from typing import Annotated
 
 from ascendrun import dtypes
 from ascendrun.device.core import Core
-from ascendrun.device.faults import Violation, illegal, require_range
 from ascendrun.device.isa.library.form import TempBuffer, in_ub, library_call, library_step
 from ascendrun.device.isa.library.queries import Platform, Shape, Tiling, host_query, lengths_of, require_type_size
 from ascendrun.device.isa.library.scratch import NO_NEED, Need
@@ -17,6 +16,8 @@ from ascendrun.device.region import Region
 from ascendrun.device.soc import BLOCK_BYTES
 from ascendrun.device.step import Effect, Step, fill
 from ascendrun.device.tensors import LocalTensor
+from ascendrun.report.faults import Violation, illegal, require_range
+from ascendrun.report.kinds import Kind, Severity
 
 _TYPES = on(FLOATS | INTS | UNSIGNED)
 _SCRATCH_PER_ELEMENT, _LEAST_ELEMENTS = 2 * BLOCK_BYTES, 16
@@ -81,7 +82,7 @@ def pad(core: Core, dst: LocalT, src: LocalT, params: PadParams, temp_buffer: Te
             raise illegal(f"Pad cannot add {left} and {right} columns to {width}: the next whole block ends at {pitch}")
         if height * width * size % BLOCK_BYTES:
             message = f"the source of Pad has {height * width * size:,} bytes, which is no multiple of {BLOCK_BYTES}"
-            violations.append(Violation("illegal-operand", message))
+            violations.append(Violation(Kind.ILLEGAL_OPERAND, message))
         effects = [fill(_columns(dst, height, pitch, 0, left), value)]
     effects += [
         Effect(_columns(dst, height, pitch, left, valid), [_columns(src, height, width, 0, valid)]),
@@ -130,7 +131,7 @@ def unpad(
     kept, violations = width - params.right_pad, []
     if params.left_pad:
         message = f"left_pad is {params.left_pad}, but UnPad drops columns on the right only"
-        violations.append(Violation("illegal-operand", message, severity="warning"))
+        violations.append(Violation(Kind.ILLEGAL_OPERAND, message, severity=Severity.WARNING))
     effect = Effect(_columns(dst, height, kept, 0, kept), [_columns(src, height, width, 0, kept)])
     return library_step(core, "UnPad", effect, temp_buffer=temp_buffer, cost="simple", violations=violations)
 

@@ -10,7 +10,6 @@ from typing import Annotated
 
 from ascendrun import dtypes
 from ascendrun.device.core import Core
-from ascendrun.device.faults import illegal
 from ascendrun.device.isa.library.form import TempBuffer, in_ub, library_call, library_step
 from ascendrun.device.isa.library.queries import Shape, Tiling, host_query, lengths_of, require_type_size
 from ascendrun.device.isa.library.scratch import NO_NEED, Need
@@ -22,6 +21,7 @@ from ascendrun.device.region import Region
 from ascendrun.device.step import Effect, Step
 from ascendrun.device.tensors import LocalTensor
 from ascendrun.errors import BadInput, Unsupported
+from ascendrun.report.faults import illegal
 
 _SIDE = 16
 _PLAIN = TransposeType.TRANSPOSE_ND2ND_ONLY

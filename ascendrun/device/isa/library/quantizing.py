@@ -13,7 +13,6 @@ import numpy as np
 from ascendrun import dtypes
 from ascendrun.device.core import Core
 from ascendrun.device.enums import RoundMode
-from ascendrun.device.faults import Violation, illegal
 from ascendrun.device.isa.conversions import converter
 from ascendrun.device.isa.library.form import Count, TempBuffer, in_ub, library_call, library_step
 from ascendrun.device.isa.library.queries import FACTOR, Shape, elements_of, host_query
@@ -26,6 +25,8 @@ from ascendrun.device.soc import BLOCK_BYTES, REPEAT_BYTES
 from ascendrun.device.step import Effect, Step
 from ascendrun.device.tensors import LocalTensor
 from ascendrun.dtypes import Array, float16
+from ascendrun.report.faults import Violation, illegal
+from ascendrun.report.kinds import Kind, Severity
 
 _Bytes = Annotated[LocalTensor, local("int8_t")]
 _QUANT = "typename T, bool isReuseSource = false, const AscendQuantConfig& config = ASCEND_QUANT_DEFAULT_CFG"
@@ -146,7 +147,7 @@ def _quant_step(
     shape, violations = (count // columns, columns), []
     if count * size % BLOCK_BYTES:
         message = f"AscendQuant is promised for whole blocks, not for {count:,} {src.dtype} elements"
-        violations.append(Violation("illegal-operand", message, severity="warning"))
+        violations.append(Violation(Kind.ILLEGAL_OPERAND, message, severity=Severity.WARNING))
     source, target = src.strided(shape, (columns * size, size)), dst.strided(shape, (columns, 1))
     return library_step(
         core,

@@ -11,7 +11,6 @@ import numpy as np
 
 from ascendrun import dtypes
 from ascendrun.device.core import Core
-from ascendrun.device.faults import illegal
 from ascendrun.device.isa.library.form import TempBuffer, in_ub, library_call, library_step
 from ascendrun.device.isa.library.queries import Shape, TypeNumber, elements_of, host_query, size_of_type
 from ascendrun.device.isa.library.scratch import Need
@@ -23,6 +22,7 @@ from ascendrun.device.soc import BLOCK_BYTES, REPEAT_BYTES
 from ascendrun.device.step import Effect, Step
 from ascendrun.dtypes import Array
 from ascendrun.errors import BadInput, Unsupported
+from ascendrun.report.faults import illegal
 
 _TEMPLATE = "typename T, ReducePattern pattern, bool isReuseSource = false"
 _Matrix = Annotated[Sequence[int], array(integer(dtypes.uint32), 2)]

@@ -11,7 +11,6 @@ import numpy as np
 
 from ascendrun import dtypes
 from ascendrun.device.core import Core
-from ascendrun.device.faults import illegal, require_range
 from ascendrun.device.isa.library.form import TempBuffer, in_ub, library_call, library_step
 from ascendrun.device.isa.library.queries import Shape, elements_of, factor_query, host_query
 from ascendrun.device.isa.library.scratch import Factors, Need
@@ -25,6 +24,7 @@ from ascendrun.device.step import Effect, Step
 from ascendrun.device.tensors import LocalTensor
 from ascendrun.dtypes import Array, DType
 from ascendrun.errors import BadInput, Unsupported
+from ascendrun.report.faults import illegal, require_range
 
 
 @dataclass

@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 
 from ascendrun.device.core import Core
-from ascendrun.device.faults import Violation
 from ascendrun.device.isa.library.form import Count, TempBuffer, in_ub, library_call, library_step
 from ascendrun.device.isa.library.scratch import Factors
 from ascendrun.device.isa.parameters import LocalT
 from ascendrun.device.isa.table import FLOATS, Types, on
 from ascendrun.device.step import Effect, Step
 from ascendrun.device.tensors import LocalTensor
+from ascendrun.report.faults import Violation
+from ascendrun.report.kinds import Kind
 
 Compute = Callable[..., Any]
 
@@ -97,5 +98,5 @@ def binary(
         violations = []
         if same_size and count is None and src0.size != src1.size:
             message = f"{name} has no count, and its sources hold {src0.size:,} and {src1.size:,} elements"
-            violations.append(Violation("illegal-operand", message, "pass a count, or sources of one size"))
+            violations.append(Violation(Kind.ILLEGAL_OPERAND, message, "pass a count, or sources of one size"))
         return map_step(core, name, compute, dst, [src0, src1], count, temp_buffer, factors, violations=violations)

@@ -7,11 +7,12 @@ Without a tensor from the kernel it uses the part of UB that the TPipe has not h
 from typing import NamedTuple
 
 from ascendrun.device.core import Core
-from ascendrun.device.faults import Violation
 from ascendrun.device.pools import stack_buffer
 from ascendrun.device.region import Region
 from ascendrun.device.soc import REPEAT_BYTES
 from ascendrun.device.tensors import LocalTensor
+from ascendrun.report.faults import Violation
+from ascendrun.report.kinds import Kind
 
 
 class Need(NamedTuple):
@@ -59,6 +60,6 @@ def take_scratch(core: Core, name: str, given: LocalTensor | None, need: Need) -
     available, violations = given.get_length(), []
     if available < need.least:
         message = f"{name} needs {need.least:,} bytes of scratch, and the scratch tensor holds {available:,}"
-        violations.append(Violation("capacity", message, "size it with the call's scratch-size query"))
+        violations.append(Violation(Kind.CAPACITY, message, "size it with the call's scratch-size query"))
     used = min(available, max(need)) // given.dtype.itemsize
     return (given.span(used) if used else None), violations

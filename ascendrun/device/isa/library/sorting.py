@@ -7,7 +7,6 @@ from typing import Annotated
 from ascendrun import dtypes
 from ascendrun.device.core import Core
 from ascendrun.device.enums import V
-from ascendrun.device.faults import illegal, require_range
 from ascendrun.device.isa.library.form import in_ub
 from ascendrun.device.isa.library.queries import Platform, Shape, TypeNumber, elements_of, host_query, size_of_type
 from ascendrun.device.isa.library.scratch import Need, take_scratch
@@ -26,6 +25,7 @@ from ascendrun.device.isa.table import CALLS, FLOATS, immediate, instruction, on
 from ascendrun.device.memory import round_up
 from ascendrun.device.step import Effect, Step, clobber
 from ascendrun.device.tensors import LocalTensor
+from ascendrun.report.faults import illegal, require_range
 
 _RADIX_BUCKET_BYTES = 512
 

@@ -12,7 +12,6 @@ import numpy as np
 
 from ascendrun import dtypes
 from ascendrun.device.core import Core
-from ascendrun.device.faults import illegal, require_range
 from ascendrun.device.isa.library.form import TempBuffer, in_ub, library_call, library_step
 from ascendrun.device.isa.library.queries import Platform, Tiling, host_query, require_type_size
 from ascendrun.device.isa.library.scratch import Need
@@ -26,6 +25,7 @@ from ascendrun.device.step import Effect, Step
 from ascendrun.device.tensors import LocalTensor
 from ascendrun.dtypes import Array
 from ascendrun.errors import BadInput
+from ascendrun.report.faults import illegal, require_range
 
 _Indices = Annotated[LocalTensor, local("int32_t")]
 _GivenIndices = Annotated[LocalTensor | None, local("int32_t")._replace(may_be_unbound=True)]

@@ -1,31 +1,48 @@
 """Findings, folded across cores and tiles, and the report that holds them."""
 
 import os
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from ascendrun.device.faults import Violation
-from ascendrun.device.source import Site, file_and_line, source_text
 from ascendrun.errors import BadInput
+from ascendrun.report.faults import Violation
+from ascendrun.report.kinds import Kind, Severity
+from ascendrun.report.render import Piece, lay_out
+from ascendrun.report.site import Frame, Site, source_text
 
-KINDS = (
-    *("out-of-bounds", "misaligned", "capacity", "illegal-operand", "truncated-copy", "overlap", "undefined"),
-    *("race", "cache-line", "queue", "flag", "deadlock", "leak", "crash"),
-)
 
-
-class Location(NamedTuple):
+class _Line(NamedTuple):
     file: str
     line: int
     note: str = ""
+
+
+class Location(_Line):
+    """A line that takes part in a finding. It unpacks as three values, so its callers are no field."""
+
+    callers: tuple[Frame, ...] = ()  # outwards
+
+    @staticmethod
+    def of(site: Site, note: str) -> "Location":
+        location = Location(site.innermost.file, site.innermost.line, note)
+        location.callers = site.frames[1:]
+        return location
 
     @property
     def text(self) -> str:
         return source_text(self.file, self.line)
 
+    @property
+    def stack(self) -> tuple[Frame, ...]:
+        """This line and its callers. Functions are left out, as a template's name varies with its arguments."""
+        return Frame(self.file, self.line), *(Frame(caller.file, caller.line) for caller in self.callers)
+
+    def to_json(self) -> dict[str, Any]:
+        return self._asdict() | {"callers": [caller._asdict() for caller in self.callers]}
+
 
 class Finding:
-    """One problem at one set of source lines. The numbers in its message are the first occurrence's."""
+    """One problem at one set of call stacks. The numbers in its message are the first occurrence's."""
 
     def __init__(self, violation: Violation, locations: list[Location]) -> None:
         self.kind = violation.kind
@@ -60,14 +77,16 @@ class Finding:
             "severity": self.severity,
             "message": self.message,
             "count": self.count,
-            "locations": [location._asdict() for location in self.locations],
+            "locations": [location.to_json() for location in self.locations],
             "help": self.help,
         }
 
+    def pieces(self) -> Iterator[Piece]:
+        lines = [(location.stack, location.note) for location in self.locations]
+        return lay_out(f"{self.severity}[{self.kind}]", self.message, self.count, lines, self.remarks)
+
     def __str__(self) -> str:
-        lines = [f"{self.severity}[{self.kind}]: {self.message}"]
-        lines += [f"  {at.file}:{at.line}  {at.text}  {at.note}".rstrip() for at in self.locations]
-        return "\n".join(lines + [f"  {label}: {text}" for label, text in self.remarks])
+        return "".join(piece.text for piece in self.pieces())
 
     def __repr__(self) -> str:
         lines = ", ".join(f"{os.path.basename(at.file)}:{at.line}" for at in self.locations)
@@ -75,29 +94,31 @@ class Finding:
 
 
 class _IgnoreRule(NamedTuple):
-    kind: str
+    kind: Kind
     file: str
     line: int | None
 
     @staticmethod
     def parse(text: str) -> "_IgnoreRule":
         kind, _, place = text.partition(":")
-        if kind not in KINDS:
-            raise BadInput(f"--ignore {text}: there is no kind {kind!r}; choose one of {', '.join(KINDS)}")
+        if kind not in list(Kind):
+            raise BadInput(f"--ignore {text}: there is no kind {kind!r}; choose one of {', '.join(Kind)}")
         file, colon, line = place.rpartition(":")
         if not colon:
-            return _IgnoreRule(kind, place, None)
+            return _IgnoreRule(Kind(kind), place, None)
         if not line.isdecimal():
             raise BadInput(f"--ignore {text}: {line!r} is not a line number")
-        return _IgnoreRule(kind, file, int(line))
+        return _IgnoreRule(Kind(kind), file, int(line))
 
     def matches(self, finding: Finding) -> bool:
-        return finding.kind == self.kind and (not self.file or any(map(self._is_at, finding.locations)))
+        """A rule with a line may name a caller, which silences one use of a helper and not the others."""
+        frames = [frame for at in finding.locations for frame in at.stack[: 1 if self.line is None else None]]
+        return finding.kind == self.kind and (not self.file or any(map(self._is_at, frames)))
 
-    def _is_at(self, location: Location) -> bool:
-        path = os.path.abspath(location.file)
+    def _is_at(self, frame: Frame) -> bool:
+        path = os.path.abspath(frame.file)
         is_file = path == os.path.abspath(self.file) or path.endswith(os.sep + os.path.normpath(self.file))
-        return is_file and self.line in (None, location.line)
+        return is_file and self.line in (None, frame.line)
 
 
 class Report:
@@ -106,6 +127,7 @@ class Report:
     def __init__(self, ignore: Sequence[str] = (), strict: bool = False) -> None:
         self.findings: list[Finding] = []
         self.silenced = 0
+        self.profile: Any = None  # the profiler's, if the options ask for one
         self.on_finding: Callable[[Finding], None] | None = None  # hears of each new one at once
         self._rules = [_IgnoreRule.parse(text) for text in ignore]
         self._strict = strict
@@ -113,7 +135,7 @@ class Report:
 
     @property
     def failed(self) -> bool:
-        return any(self._strict or finding.severity == "error" for finding in self.findings)
+        return any(self._strict or finding.severity is Severity.ERROR for finding in self.findings)
 
     def add(
         self,
@@ -125,14 +147,14 @@ class Report:
         subject: Hashable = None,
         is_fatal: bool = False,
     ) -> Finding:
-        """Count one occurrence. Findings at the same lines fold unless their `subject` differs.
+        """Count one occurrence. Findings at the same stacks fold unless their `subject` differs.
 
         A fatal one ended the launch, so it cannot be silenced.
         """
         places = [*violation.places, *([(site, note)] if site else [])]
-        locations = [Location(*file_and_line(at), role) for at, role in places if at[0]]
-        lines = frozenset(location[:2] for location in locations) or violation.message
-        key = (violation.kind, violation.severity, lines, subject, is_fatal)
+        locations = [Location.of(at, role) for at, role in places if at.frames]
+        stacks = frozenset(location.stack for location in locations) or violation.message
+        key = (violation.kind, violation.severity, stacks, subject, is_fatal)
         finding = self._folded.get(key)
         if finding is None:
             finding = self._folded[key] = Finding(violation, locations)

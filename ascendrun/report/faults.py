@@ -4,36 +4,37 @@ from collections.abc import Sequence
 from operator import index
 from typing import Any, NamedTuple
 
-from ascendrun.device.source import Site
 from ascendrun.errors import AscendrunError
+from ascendrun.report.kinds import Kind, Severity
+from ascendrun.report.site import Site
 
-# A source position, and the part that it plays in a report.
-Place = tuple[Site, str]
+# A position, and the part that it plays in a report.
+Mention = tuple[Site, str]
 
 
 class Violation(NamedTuple):
     """A broken rule that the device can run past. Observers hear of it; execution is unchanged."""
 
-    kind: str
+    kind: Kind
     message: str
     help: str = ""
-    severity: str = "error"
-    places: Sequence[Place] = ()  # besides the call itself
+    severity: Severity = Severity.ERROR
+    places: Sequence[Mention] = ()  # besides the call itself
 
 
 class DeviceFault(AscendrunError):
     """A call that the device cannot execute. It stops the launch and becomes a finding of this kind."""
 
-    def __init__(self, kind: str, message: str, help: str = "", places: Sequence[Place] = ()) -> None:
+    def __init__(self, kind: Kind, message: str, help: str = "", places: Sequence[Mention] = ()) -> None:
         super().__init__(message)
-        self.violation = Violation(kind, message, help, "error", places)
+        self.violation = Violation(kind, message, help, Severity.ERROR, places)
         # The scheduler fills these in as the fault leaves its core.
         self.site: Site | None = None
         self.core_label = ""
 
 
 def illegal(message: str, help: str = "") -> DeviceFault:
-    return DeviceFault("illegal-operand", message, help)
+    return DeviceFault(Kind.ILLEGAL_OPERAND, message, help)
 
 
 def whole(name: str, value: Any) -> int:
