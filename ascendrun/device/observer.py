@@ -98,6 +98,10 @@ class Observer:
     def waiter(self, pipe: int) -> Callable[[Any], None]:
         return partial(self.wait, pipe)
 
+    def taker(self, slot: Buffer, pipe: int) -> Callable[[Any], None]:
+        """The slot is allocated again, and the pipe waits for the token of its release."""
+        return self.waiter(pipe)
+
     def releaser(self, slot: Buffer, pipe: int) -> Callable[[], Any]:
         """Signals that the pipe is done with a slot, whose contents then no longer mean anything."""
         return self.signaller(pipe)
@@ -162,6 +166,10 @@ class ObserverPair(Observer):
 
     def waiter(self, pipe: int) -> Callable[[Any], None]:
         first, second = self._first.waiter(pipe), self._second.waiter(pipe)
+        return lambda token: first(token[0]) or second(token[1])
+
+    def taker(self, slot: Buffer, pipe: int) -> Callable[[Any], None]:
+        first, second = self._first.taker(slot, pipe), self._second.taker(slot, pipe)
         return lambda token: first(token[0]) or second(token[1])
 
     def releaser(self, slot: Buffer, pipe: int) -> Callable[[], Any]:

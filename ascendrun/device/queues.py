@@ -66,10 +66,11 @@ _NO_EVENT = object()
 class Slot(Buffer):
     """One buffer of a queue."""
 
-    __slots__ = ("following", "hand_on", "queue", "release", "taken_at", "tensors", "token")
+    __slots__ = ("following", "hand_on", "queue", "release", "take", "taken_at", "tensors", "token")
     following: "Slot"
     hand_on: Callable[[], Any]
     release: Callable[[], Any]
+    take: Callable[[Any], None]
 
     def __init__(self, queue: "TQueBind", memory: OnChipMemory, start: int, size: int, site: Site, number: int) -> None:
         super().__init__(memory, queue.position, start, size, site, number)
@@ -97,7 +98,7 @@ class TQueBind:
     """A queue for data that travels from position `src` to position `dst`."""
 
     __slots__ = (
-        *("_await_data", "_await_slot", "_capacity", "_core", "_next", "_queued"),
+        *("_await_data", "_capacity", "_core", "_next", "_queued"),
         *("depth", "events", "is_crowded", "position", "route", "slots"),
     )
     _core: "Core"
@@ -121,9 +122,9 @@ class TQueBind:
         self._core, self.slots, self._next, self._capacity = core, slots, slots[0], self.depth or len(slots)
         self._queued.clear()
         observer, (producer, consumer) = core.observer, self.pipes
-        self._await_data, self._await_slot = observer.waiter(consumer), observer.waiter(producer)
+        self._await_data = observer.waiter(consumer)
         for slot, following in zip(slots, slots[1:] + slots[:1], strict=True):
-            slot.following = following
+            slot.following, slot.take = following, observer.taker(slot, producer)
             slot.hand_on, slot.release = observer.signaller(producer), observer.releaser(slot, consumer)
         if self not in core.events.queues:
             core.events.queues.append(self)
@@ -146,9 +147,9 @@ class TQueBind:
         if slot.holder is not FREE:
             slot = self._find_free_slot()
         self._next = slot.following
-        wait, token = self._await_slot, slot.token
+        take, token = slot.take, slot.token
         if token is not _NO_EVENT:
-            wait(token)
+            take(token)
         else:
             self._core.observer.lend_fresh(slot)
         slot.holder = self
@@ -204,7 +205,7 @@ class TQueBind:
     def free_all_event(self) -> None:
         for slot in self.slots:
             if slot.is_free and slot.token is not _NO_EVENT:
-                self._await_slot(slot.token)
+                self._core.observer.wait(self.pipes[0], slot.token)
                 slot.token = _NO_EVENT
 
     def has_idle_buffer(self) -> bool:
