@@ -2,13 +2,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: docs demo test lint bench calibrate clean
+.PHONY: docs demo test bless lint bench calibrate clean
 
 demo: $(READY)
 	$(BIN)/ascendrun add --dtype bf16 --verify input/
 
 test: $(READY)
 	$(BIN)/pytest -q -n auto
+
+bless: $(READY)
+	$(BIN)/pytest -q tests/ui --bless
 
 lint: $(READY)
 	$(BIN)/ruff check .

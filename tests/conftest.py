@@ -22,6 +22,10 @@ settings.load_profile("seeded")
 ROOT = Path(__file__).parent.parent
 
 
+def pytest_addoption(parser):
+    parser.addoption("--bless", action="store_true", help="Rewrite the expected reports in tests/ui.")
+
+
 def _words(command, extra):
     return [*shlex.split(command), *map(str, extra)]
 

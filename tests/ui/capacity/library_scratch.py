@@ -1,0 +1,20 @@
+"""A library call is given one block of scratch."""
+
+import sys
+
+import ascendrun
+from ascendrun import lang as asc
+
+REPAIRED = "repaired" in sys.argv
+
+
+@asc.jit
+def kernel():
+    angles = asc.LocalTensor(asc.float32, asc.TPosition.VECCALC, 0, 64)
+    sines = asc.LocalTensor(asc.float32, asc.TPosition.VECCALC, 256, 64)
+    scratch = asc.LocalTensor(asc.uint8, asc.TPosition.VECCALC, 512, 4096 if REPAIRED else 32)
+    asc.duplicate(angles, 1.0, 64)
+    asc.sin(sines, angles, scratch, 64)  # here
+
+
+report = ascendrun.launch(kernel, strict=True)
