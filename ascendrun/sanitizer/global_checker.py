@@ -45,7 +45,7 @@ class GlobalChecker:
             if (
                 low == run.next_low
                 and now == run.next_stamp
-                and low < run.free_until
+                and now < run.free_until
                 and run.pattern is pattern
                 and run.site is site
             ):
@@ -100,7 +100,7 @@ class GlobalChecker:
                 ):
                     log.forget(run)
         log.record(pattern, site, low, now, self._clocks)
-        if pattern.pipe != S and log.open_run.free_until > low + 4 * FEWEST_LAPS * abs(log.open_run.step):
+        if pattern.pipe != S and log.open_run.free_count >= 4 * FEWEST_LAPS:
             self._laps.study()
 
     def _is_ordered_anyway(self, run: Run, pattern: Pattern, now: int) -> bool:

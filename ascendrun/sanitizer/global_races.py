@@ -53,7 +53,9 @@ class Run:
         self.step, self.stamp_step = 0, 1
         self.leap = leap  # how far it starts from the same line's access before it
         self.reach = (0, 0)  # the addresses that it is filed under, with room to grow
-        self.free_until = 0  # while it is the log's open run, it can extend below this with no check
+        # While it is the log's open run, it can extend with no check before this stamp. Stamps only rise, whichever
+        # way the addresses go.
+        self.free_until = stamp
 
     @property
     def count(self) -> int:
@@ -62,6 +64,11 @@ class Run:
     @property
     def last_stamp(self) -> int:
         return self.next_stamp - self.stamp_step if self.step else self.first_stamp
+
+    @property
+    def free_count(self) -> int:
+        """How many more accesses need no check."""
+        return max(self.free_until - self.next_stamp, 0) // self.stamp_step
 
     @property
     def extent(self) -> tuple[int, int]:
@@ -135,7 +142,8 @@ class AccessLog:
         if not (run.reach[0] <= start and end <= run.reach[1]) or not run.step:
             room = (end - start) * (7 if run.count > 16 else run.count > 2)
             self._file(run, start - room * (run.step < 0), end + room * (run.step > 0))
-        run.free_until = self._free_until(run, end, clocks) if run is self.open_run else 0
+        free_count = self._count_free(run, clocks) if run is self.open_run else 0
+        run.free_until = run.next_stamp + free_count * run.stamp_step
         self.open_run = run
 
     def forget(self, run: Run) -> None:
@@ -157,16 +165,20 @@ class AccessLog:
             self._grids[run.pattern.mode].remove(self._closed[key])
         self._closed[key] = run
 
-    def _free_until(self, run: Run, end: int, clocks: Clocks) -> int:
-        """Runs that happen before this one are no obstacle: none of them can grow while this one is open."""
-        length, mode = run.pattern.footprint.length, run.pattern.mode
-        if not length <= run.step <= _MOST_SPREAD * length or run.next_low < 0:
+    def _count_free(self, run: Run, clocks: Clocks) -> int:
+        """How many steps the run can take before it meets an edge of the allocation, or a run that it could race with.
+
+        Runs that happen before this one are no obstacle: none of them can grow while this one is open.
+        """
+        pattern, length = run.pattern, run.pattern.footprint.length
+        low, high = max(run.reach[0], 0), min(run.reach[1], self._size)
+        if not length <= abs(run.step) <= _MOST_SPREAD * length or not low <= run.next_low <= high - length:
             return 0
-        limit, start = min(run.reach[1], self._size), min(end, run.next_low)
-        for other in self._rivals(mode, start, limit):
-            other_start, other_end = other.extent
-            if other is run or other_end <= start:
+        low, high = (run.next_low, high) if run.step > 0 else (low, run.next_low + length)
+        for other in self._rivals(pattern.mode, low, high):
+            start, end = other.extent
+            if other is run or end <= low or high <= start:
                 continue
-            if clocks.known(run.pattern.pipe, other.pattern.core_number, other.pattern.pipe) < other.last_stamp:
-                limit = min(limit, other_start)
-        return max(limit - length + 1, 0)
+            if clocks.known(pattern.pipe, other.pattern.core_number, other.pattern.pipe) < other.last_stamp:
+                low, high = (low, start) if run.step > 0 else (end, high)
+        return max((high - low - length) // abs(run.step) + 1, 0)

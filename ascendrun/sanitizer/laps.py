@@ -150,13 +150,13 @@ class Laps:
 
     def _laps_ahead(self, stride: _Stride) -> int:
         """For how many laps every access to global memory is sure to pass."""
-        laps = min([_MOST_LAPS, *((run.free_until - run.next_low) // advance for _, run, advance, _ in stride.runs)])
+        laps = min([_MOST_LAPS, *(run.free_count // (advance // run.step) for _, run, advance, _ in stride.runs)])
         for allocation, run, advance, _ in stride.runs if laps >= FEWEST_LAPS else ():
-            footprint, end = run.pattern.footprint, run.next_low + laps * advance - run.step
+            footprint = run.pattern.footprint
             if run.pattern.mode == READ:
-                is_plain = self._state.origins.shadow_of(allocation).is_defined(run.next_low, end + footprint.length)
+                is_plain = self._state.origins.shadow_of(allocation).is_defined(*_ahead(run, laps * advance))
             else:
-                is_plain = footprint.is_dense and footprint.length == run.step
+                is_plain = footprint.is_dense and footprint.length == abs(run.step)
             if not is_plain:
                 return 0
         return laps
@@ -201,6 +201,12 @@ class Laps:
             access.stamp += laps * stride.clocks[0][access.pipe]
         for allocation, run, advance, stamps in stride.runs:
             if run.pattern.mode != READ and laps:
-                self._state.origins.shadow_of(allocation).define(run.next_low, run.next_low + laps * advance)
+                self._state.origins.shadow_of(allocation).define(*_ahead(run, laps * advance))
             run.next_low += laps * advance
             run.next_stamp += laps * stamps
+
+
+def _ahead(run: Run, distance: int) -> tuple[int, int]:
+    """The extent of the accesses that move the run on by this many bytes, in either direction."""
+    lows = (run.next_low, run.next_low + distance - run.step)
+    return min(lows), max(lows) + run.pattern.footprint.length

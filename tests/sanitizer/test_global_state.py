@@ -46,8 +46,8 @@ def test_columns_that_fill_a_matrix_need_no_marks():
     assert state._marks is None
 
 
-@pytest.mark.parametrize(("stores_awaited", "unchecked_below"), [(0, 97), (1, 129), (2, 161)])
-def test_a_run_of_loads_goes_unchecked_only_over_stores_that_it_waited_for(stores_awaited, unchecked_below):
+@pytest.mark.parametrize(("stores_awaited", "unchecked"), [(0, 1), (1, 2), (2, 3)])
+def test_a_run_of_loads_goes_unchecked_only_over_stores_that_it_waited_for(stores_awaited, unchecked):
     tile = Footprints().of(Region(Allocation("y", SIZE, SIZE), None, asc.uint8, 0, (32,), (1,)))
     log, clocks = AccessLog(SIZE), Clocks(0)
     for stamp, low in ((1, 128), (2, 160)):
@@ -55,4 +55,4 @@ def test_a_run_of_loads_goes_unchecked_only_over_stores_that_it_waited_for(store
     clocks.of_pipe[MTE2][MTE3] = stores_awaited
     for index in range(3):
         log.record(Pattern("load", 0, MTE2, READ, tile, asc.uint8), ("kernel", 3), 32 * index, index + 1, clocks)
-    assert log.open_run.free_until == unchecked_below
+    assert log.open_run.free_count == unchecked
