@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: docs demo test bless lint bench calibrate clean
+.PHONY: docs demo test bless lint bench calibrate vendor-names clean
 
 demo: $(READY)
 	$(BIN)/ascendrun add --dtype bf16 --verify input/
@@ -26,6 +26,10 @@ docs: $(READY)
 
 calibrate: $(READY)
 	$(BIN)/python -m benchmarks.calibration
+
+# make vendor-names CHECKOUTS="path/to/asc-devkit path/to/pyasc"
+vendor-names: $(READY)
+	$(BIN)/python -m tools.vendor_names $(CHECKOUTS)
 
 clean:
 	rm -rf .venv build dist *.egg-info .hypothesis .mypy_cache .pytest_cache .ruff_cache

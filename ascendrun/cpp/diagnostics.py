@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
+from itertools import product
 from typing import NamedTuple
 
-from ascendrun.cpp.generate import calls_by_cpp_name, table_names
+from ascendrun.cpp.generate import GAPS, Generator, calls_by_cpp_name, table_names
 from ascendrun.cpp.headers import is_own_header
 from ascendrun.cpp.translate import Translation
-from ascendrun.device.api_names import api_names
+from ascendrun.device import vendor_names
+from ascendrun.device.vendor_names import Name, with_feature
 from ascendrun.errors import AscendrunError, BadInput, Unsupported
 from ascendrun.report.site import source_text
 
@@ -18,7 +20,10 @@ _UNKNOWN_NAME = re.compile(
     r"not declared|not been declared|not a member|does not name|no member named|undeclared|unknown type name"
     r"|no template named|no type named|is not a |expected|no arguments to|incomplete type|type specifier is required"
 )
-_OUR_NAMESPACES = re.compile(r"\b(AscendC|ascendrun|platform_ascendc|ge|matmul)\b")
+_QUOTED = re.compile("'([^']*)'")
+_AFTER_THE_NAME = re.compile("; did you mean| member of ")
+_STRING_OR_ENUM_MEMBERS = re.compile(r'"[^"]*"|\{(?: \w+ = -?\d+,?)+ \}')
+_NO_MEMBER = re.compile("no member named|not a member")
 _TILING_FIELD = re.compile(r"(?=.*\bAscendC::(\w+Tiling)').*no member named '(\w+)'")
 _NO_OVERLOAD = re.compile(r"no matching (?:member )?function for call to '(?:\w+::)*(\w+)")
 
@@ -49,7 +54,7 @@ def explain_failure(messages: str, translations: Sequence[Translation]) -> Ascen
     if not found:
         return compile_error(messages)
     names = ", ".join(list(found)[:_SHOWN]) + (f" and {len(found) - _SHOWN} more" if len(found) > _SHOWN else "")
-    places = "\n".join(str(error._replace(text=name)) for name, error in list(found.items())[:_SHOWN])
+    places = "\n".join(map(str, list(found.values())[:_SHOWN]))
     return Unsupported(f"valid Ascend C that is not simulated yet: {names}\n{places}")
 
 
@@ -68,30 +73,57 @@ def _errors(messages: str) -> Iterator[_Error]:
 
 
 def _unsupported_names(errors: Sequence[_Error], translations: Sequence[Translation]) -> dict[str, _Error]:
-    """The API's names that we lack and that the compiler stumbled over, each with its first error."""
-    listed = api_names()
-    names, patterns = set(listed), [name for name in listed if "*" in name]
-    ours = table_names().union(*(translation.own_words for translation in translations))
+    """The API's names that we lack and that the compiler stumbled over, each at the place of its first error."""
+    ours = table_names().union(*map(_declared_words, translations))
+    visible = _visible_names({token.text for translation in translations for token in translation.tokens})
+    patterns = [name for name in visible if "*" in name]
     qualified = {
         (name.file, name.line, name.text)
         for tokens in (translation.tokens for translation in translations)
         for scope, name in zip(tokens, tokens[2:], strict=False)
         if scope.text == "AscendC"
     }
+
+    def lacking(error: _Error) -> Iterator[tuple[str, str]]:
+        yield from _lacking_members(error.text.partition("; did you mean")[0])
+        is_about_a_class = "no member named" in error.text and "namespace" not in error.text
+        if _UNKNOWN_NAME.search(error.text) and not is_about_a_class:
+            on_line = sorted(name for file, line, name in qualified if (file, line) == error[:2])
+            quotes = _QUOTED.findall(_AFTER_THE_NAME.split(error.text)[0])
+            for name in (*re.findall(r"\w+", " ".join(quotes)), *on_line):
+                listed = next((each for each in patterns if fnmatchcase(name, each)), name)
+                if name not in ours and listed in visible:
+                    yield name, visible[listed]
+
     found: dict[str, _Error] = {}
     for error in errors:
-        if field := _TILING_FIELD.match(error.text):  # our tiling structs hold only what the calls need
-            found.setdefault(f"{field[1]}::{field[2]}", error)
-            continue
-        is_users_class = "no member named" in error.text and not _OUR_NAMESPACES.search(error.text)
-        if is_users_class or not _UNKNOWN_NAME.search(error.text):
-            continue
-        quoted = " ".join(re.findall(r"'([^']*)'", error.text.partition("; did you mean")[0]))
-        on_line = sorted(name for file, line, name in qualified if (file, line) == error[:2])
-        for name in (*re.findall(r"\w+", quoted), *on_line):
-            if name not in ours and (name in names or any(fnmatchcase(name, pattern) for pattern in patterns)):
-                found.setdefault(name, error)
+        for name, feature in lacking(error):
+            found.setdefault(name, error._replace(text=with_feature(name, feature)))
     return found
+
+
+def _declared_words(translation: Translation) -> set[str]:
+    """Those of our headers, and of what was generated for this source."""
+    generator = Generator([*translation.own_words, *(token.text for token in translation.tokens)])
+    generated = _STRING_OR_ENUM_MEMBERS.sub(" ", " ".join(map(generator.fill, GAPS)))
+    return translation.own_words.union(re.findall(r"\w+", generated))
+
+
+def _visible_names(words: set[str]) -> dict[str, str]:
+    """With their features. What a namespace holds is visible only to a source that names the namespace."""
+    scopes = {"", *(f"{word}::" for word in words)}
+    listed = sorted(vendor_names.ascend_c().items())  # so that a namespace's feature wins over a bare name's
+    return {name.word: feature for name, feature in listed if name.scope in scopes}
+
+
+def _lacking_members(text: str) -> Iterator[tuple[str, str]]:
+    if field := _TILING_FIELD.match(text):  # our tiling structs hold only what the calls need
+        yield f"{field[1]}::{field[2]}", ""
+    elif _NO_MEMBER.search(text):
+        quotes = _QUOTED.findall(text)
+        for owner, member in product(re.findall(r"\w+", " ".join(quotes)), quotes):
+            if (feature := vendor_names.ascend_c().get(Name(f"{owner}.", member))) is not None:
+                yield f"{owner}::{member}", feature
 
 
 def _simulated_forms(error: _Error) -> list[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from difflib import get_close_matches
 
-from ascendrun.device.api_names import api_names
+from ascendrun.device import vendor_names
 from ascendrun.device.isa.parameters import API_TYPES
 from ascendrun.device.isa.table import CALLS, snake_case
 from ascendrun.errors import Unsupported
@@ -16,7 +16,8 @@ class UnsupportedName(Unsupported, AttributeError):
 def missing_name(name: str, own_names: Sequence[str]) -> AttributeError:
     known = [*own_names, *CALLS, *API_TYPES]
     is_misspelt = snake_case(name) in known
-    if not is_misspelt and any(name in (listed, snake_case(listed)) for listed in api_names()):
-        return UnsupportedName(f"asc.{name} is not simulated")
+    for (scope, listed), feature in vendor_names.ascend_c().items():
+        if not (is_misspelt or scope) and name in (listed, snake_case(listed)):
+            return UnsupportedName(f"{vendor_names.with_feature(f'asc.{name}', feature)} is not simulated")
     close = get_close_matches(snake_case(name), known, 1, 0.8) or get_close_matches(name, known, 1, 0.8)
     return AttributeError(f"the kernel language has no {name!r}" + (f"; did you mean {close[0]}?" if close else ""))

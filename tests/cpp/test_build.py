@@ -75,8 +75,15 @@ def test_parallel_first_runs_share_a_cache(any_compiler, process, write, workdir
         ("int x = lenght;", 2, ["k.asc:5: ", "lenght", "int x = lenght;"]),
         ("LocalTensor<float> a; LocalTensor<half> b; Add(a, a, b, 8);", 2, ["k.asc:5: ", "Add is simulated in"]),
         ("LocalTensor<float> a; a.SetValue(0, nullptr);", 2, ["k.asc:5: "]),
-        ("TPipe p; SoftMaxTiling tiling; p.GetAbsAddr<TPosition::A1>(0, 0);", 4, ["SoftMaxTiling, GetAbsAddr"]),
-        ("matmul::Matmul<int, int, int> mm;", 4, ["yet: Matmul\n", "k.asc:5"]),
+        ("TPipe p; SoftMaxTiling tiling; p.GetAbsAddr<TPosition::A1>(0, 0);", 4, ["SoftMaxTiling, TPipe::GetAbsAddr"]),
+        ("matmul::Matmul<int, int, int> mm;", 4, ["yet: Matmul\n", "k.asc:5: Matmul (the Matmul object)"]),
+        ("LocalTensor<float> a; a.Print(); int n = Size + Load + Print;", 4, ["yet: LocalTensor::Print\n"]),
+        ("LocalTensor<float> a; a.Iterate(); a.Size(); a.SoftMax();", 2, ["Iterate", "Size", "SoftMax"]),
+        ("auto mode = AscendC::RoundMode::CAST_RNT; auto at = TPosition::VECINN;", 2, ["CAST_RNT", "VECINN"]),
+        ("auto config = AscendC::CFG_ROW_MAJOR, other = lenght;", 2, ["lenght"]),
+        ("enum class Layout { A }; auto layout = Layout::B;", 2, ["k.asc:5: "]),
+        ("SetAtomicAdd<half>(); set_atomic_add(); TSCM<TPosition::GM> q;", 4, ["yet: set_atomic_add, TSCM"]),
+        ("using namespace Reg; RegTensor<float> r;", 4, ["RegTensor (register-based vector calls)"]),
     ],
 )
 def test_a_failed_build_is_explained_briefly(compiler, run, write, body, code, words):
