@@ -6,6 +6,14 @@ from typing import Any
 class AscendrunError(Exception):
     """Base of every error that has a message for the user."""
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle would call `__init__` with the message alone, and some take more."""
+        return _blank_error, (type(self), self.args), vars(self)
+
+
+def _blank_error(kind: type[AscendrunError], args: tuple[Any, ...]) -> AscendrunError:
+    return kind.__new__(kind, *args)
+
 
 class BadInput(AscendrunError):
     """A usage error, a missing or malformed file, a compile error or an output that cannot be written."""

@@ -38,6 +38,18 @@ def show_report(reply: Reply, report: Report, options: Options) -> None:
         show_profile(reply, report.profile, options.trace)
 
 
+def show_ending(reply: Reply, report: Report, error: BaseException | None, options: Options) -> None:
+    """The report of a run, and then the error that cut it short, if any, which is raised."""
+    if isinstance(error, BrokenPipeError | KeyboardInterrupt):
+        raise error
+    if report.findings or error is None:
+        show_report(reply, report, options)
+    else:
+        show_findings(reply, report)
+    if error is not None:
+        raise error
+
+
 def show_findings(reply: Reply, report: Report) -> None:
     reply.facts.update(findings=[finding.to_json() for finding in report.findings], silenced=report.silenced)
     for finding in report.findings:

@@ -49,6 +49,12 @@ def non_negative(text: str) -> float:
     return float(text)
 
 
+def _seconds(text: str) -> float:
+    if not 0 < float(text) < math.inf:
+        raise ValueError(f"{text} is not a number of seconds above 0")
+    return float(text)
+
+
 class _DTypeChoice(click.Choice[str]):
     """Lists the short names, and takes the long ones too."""
 
@@ -89,6 +95,7 @@ BLOCKS = click.Option(
     help="Cores to tile for. By default the kernel's own choice, usually all of the chip's.",
 )
 SEED = click.Option(["--seed"], type=click.IntRange(0), default=0, metavar="N", help="Seed of the random data.")
+TIMEOUT = click.Option(["--timeout"], type=_seconds, metavar="S", help="End the run after this many seconds.")
 LAUNCH = (
     click.Option(["--no-check"], is_flag=True, help="Turn the sanitizer off."),
     click.Option(["--strict"], is_flag=True, help="Let warnings fail the run too."),

@@ -17,6 +17,7 @@ from ascendrun.cpp.cache import cache_folder, drop_old_builds, is_cached, scratc
 from ascendrun.cpp.compiler import Compiler
 from ascendrun.device.soc import Soc
 from ascendrun.errors import BadInput
+from ascendrun.runtime.isolate import building
 
 _PACKAGE = Path(__file__).parent.parent
 _LANGUAGE = ("-std=gnu++17", "-w", "-fPIC", "-pthread", "-fsigned-char")
@@ -32,6 +33,7 @@ class Sources(NamedTuple):
     include_folders: Sequence[Path] = ()
 
 
+@building()
 def build(sources: Sources, soc: Soc) -> Path:
     """The shared object, from the cache if it is there."""
     _check(sources)

@@ -1,17 +1,16 @@
 """The user's folder of finished builds. A file appears there whole or not at all, so runs can share it."""
 
-import atexit
 import os
-import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
 from ascendrun.errors import BadInput
+from ascendrun.runtime.isolate import lasting_folder, scratch_folder
 
 _KEPT_BUILDS = 256
+_temporary_folder = cache(lasting_folder)
 
 
 def cache_folder() -> Path:
@@ -25,13 +24,6 @@ def cache_folder() -> Path:
     return _temporary_folder()
 
 
-@cache
-def _temporary_folder() -> Path:
-    folder = tempfile.mkdtemp(prefix="ascendrun-")
-    atexit.register(shutil.rmtree, folder, ignore_errors=True)
-    return Path(folder)
-
-
 def is_cached(build: Path) -> bool:
     """Also marks the build as just used."""
     try:
@@ -42,11 +34,11 @@ def is_cached(build: Path) -> bool:
 
 
 @contextmanager
-def scratch_in(folder: Path) -> Iterator[str]:
+def scratch_in(folder: Path) -> Iterator[Path]:
     """A temporary folder, from which finished files are renamed into the cache."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=folder) as scratch:
+        with scratch_folder(folder) as scratch:
             yield scratch
     except OSError as error:
         reason = (error.strerror or str(error)).lower()

@@ -3,22 +3,13 @@
 import os
 import shlex
 import shutil
-import signal
-import subprocess
 from collections.abc import Sequence
-from contextlib import suppress
-from typing import NamedTuple
 
 from ascendrun.errors import BadInput
+from ascendrun.runtime.isolate import Completed, run_command
 
 _USUAL_NAMES = ("g++", "clang++", "c++")
 _INSTALL = "install g++ or clang++ (apt install g++, dnf install gcc-c++ or xcode-select --install)"
-
-
-class Outcome(NamedTuple):
-    succeeded: bool
-    output: bytes
-    messages: str
 
 
 class Compiler:
@@ -41,21 +32,5 @@ class Compiler:
         programs = [os.stat(path) for word in self._command if (path := shutil.which(word))]
         return repr((self._command, [(each.st_ino, each.st_size, each.st_mtime_ns) for each in programs]))
 
-    def run(self, arguments: Sequence[str]) -> Outcome:
-        # Messages are matched in English. A process group lets an interruption end the compiler's own children.
-        environment = os.environ | {"LC_ALL": "C"}
-        with subprocess.Popen(
-            [*self._command, *arguments],
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            env=environment,
-            start_new_session=True,
-        ) as process:
-            try:
-                output, messages = process.communicate()
-            except BaseException:
-                with suppress(ProcessLookupError):
-                    os.killpg(process.pid, signal.SIGTERM)
-                raise
-        return Outcome(process.returncode == 0, output, os.fsdecode(messages))
+    def run(self, arguments: Sequence[str]) -> Completed:
+        return run_command([*self._command, *arguments])

@@ -25,6 +25,11 @@ class LastSite(ctypes.Structure):
     def shared() -> "LastSite":
         return LastSite.from_buffer(mmap.mmap(-1, ctypes.sizeof(LastSite)))
 
+    def start_recording(self) -> None:
+        """In the child, before each job. A crash must not be blamed on a line of the job before."""
+        ctypes.memset(ctypes.addressof(self), 0, ctypes.sizeof(self))
+        record_sites_in(self)
+
     @property
     def site(self) -> Site:
         return Site(Frame(os.fsdecode(self.file), self.line)) if self.line else UNKNOWN_SITE

@@ -2,7 +2,7 @@
 
 import ctypes
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -12,23 +12,15 @@ from ascendrun.device.tensors import GlobalAddress
 from ascendrun.errors import BadInput
 from ascendrun.report.site import UNKNOWN_SITE
 from ascendrun.runtime import Runtime
+from ascendrun.runtime.isolate import end_with_error, record_end
 
 
-def run_main(
-    built: Path,
-    arguments: Sequence[str],
-    runtime: Runtime,
-    stop: Callable[[BaseException], NoReturn],
-    at_exit: Callable[[], None],
-) -> NoReturn:
-    """Become the program: run its `main`, then end the process as C does.
-
-    `stop` must end the process when the device cannot go on. `at_exit` runs after the program's own destructors.
-    """
+def run_main(built: Path, arguments: Sequence[str], runtime: Runtime) -> NoReturn:
+    """In a child, become the program: run its `main`, then end the process as C does."""
     libc = ctypes.CDLL(None)
-    last_words = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(lambda _: at_exit())
+    last_words = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(lambda _: record_end())  # after its own destructors
     libc["__cxa_atexit"](last_words, None, None)
-    host_calls = HostCalls(runtime, stop)
+    host_calls = HostCalls(runtime, end_with_error)
     with linked_to(host_calls):
         main = _symbol(built, "main", "the sources have no main(); add the host program that launches the kernel")
         argv = (ctypes.c_char_p * (len(arguments) + 1))(*map(os.fsencode, arguments))

@@ -8,7 +8,7 @@ import runpy
 import sys
 import threading
 import traceback
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
@@ -18,6 +18,7 @@ from ascendrun.errors import AscendrunError, BadInput, is_debugger_quit
 from ascendrun.pyasc.importer import pyasc_session
 from ascendrun.report.python_stack import raising_site
 from ascendrun.runtime import Runtime
+from ascendrun.runtime.isolate import end_with_error, record_end
 
 _NAME_BYTES = 64
 
@@ -41,9 +42,7 @@ class Script:
     def _note_launch(self, soc: Soc) -> None:
         self._last_chip[:] = soc.name.encode().ljust(_NAME_BYTES, b"\0")
 
-    def __call__(self, stop: Callable[[BaseException], NoReturn], at_exit: Callable[[], None]) -> NoReturn:
-        # Line by line, so that what was printed outlives a timeout.
-        sys.stdout, sys.stderr = (open(fd, "w", 1, errors="backslashreplace", closefd=False) for fd in (1, 2))  # noqa: SIM115
+    def __call__(self) -> NoReturn:
         sys.argv = [str(self._path), *self._arguments]
         sys.path.insert(0, str(self._path.resolve().parent))
         atexit._clear()  # the parent's
@@ -53,9 +52,9 @@ class Script:
                 status = self._run()
             except AscendrunError as error:
                 _shut_down()
-                stop(_with_line(error))
+                end_with_error(_with_line(error))
             _shut_down()
-            at_exit()
+            record_end()
             os._exit(status)
 
     def _run(self) -> int:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from ascendrun.errors import BadInput
 from ascendrun.report.faults import Violation
@@ -122,16 +122,22 @@ class _IgnoreRule(NamedTuple):
 
 
 class Report:
-    """Everything that the launches of one device found."""
+    """Everything that the launches of one device found. It can be pickled."""
+
+    # Set in a child process, which may not live to hand over its reports. It hears of each new finding at once.
+    watcher: ClassVar[Callable[["Report", Finding, bool], None] | None] = None
 
     def __init__(self, ignore: Sequence[str] = (), strict: bool = False) -> None:
         self.findings: list[Finding] = []
         self.silenced = 0
         self.profile: Any = None  # the profiler's, if the options ask for one
-        self.on_finding: Callable[[Finding], None] | None = None  # hears of each new one at once
         self._rules = [_IgnoreRule.parse(text) for text in ignore]
         self._strict = strict
         self._folded: dict[Hashable, Finding] = {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The keys for folding mean something only in the process that made them."""
+        return vars(self) | {"_folded": {}}
 
     @property
     def failed(self) -> bool:
@@ -156,13 +162,20 @@ class Report:
         stacks = frozenset(location.stack for location in locations) or violation.message
         key = (violation.kind, violation.severity, stacks, subject, is_fatal)
         finding = self._folded.get(key)
-        if finding is None:
-            finding = self._folded[key] = Finding(violation, locations)
-            if not is_fatal and any(rule.matches(finding) for rule in self._rules):
-                self.silenced += 1
-            else:
-                self.findings.append(finding)
-                if self.on_finding:
-                    self.on_finding(finding)
+        if finding is not None:
+            finding.repeat(core)
+            return finding
+        finding = self._folded[key] = Finding(violation, locations)
         finding.repeat(core)
+        is_silenced = not is_fatal and any(rule.matches(finding) for rule in self._rules)
+        self.take(finding, is_silenced)
+        if Report.watcher:
+            Report.watcher(self, finding, is_silenced)
         return finding
+
+    def take(self, finding: Finding, is_silenced: bool) -> None:
+        """Keep a finding that has been folded and judged already."""
+        if is_silenced:
+            self.silenced += 1
+        else:
+            self.findings.append(finding)

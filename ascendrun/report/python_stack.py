@@ -116,6 +116,17 @@ def calling_site() -> Site:
     return _site_of(stack[::-1])
 
 
+def running_site(frame: FrameType | None, outermost: CodeType) -> Site:
+    """Where a thread is in the user's own code, below the call of `outermost`."""
+    stack = []
+    while frame is not None and frame.f_code is not outermost:
+        path = frame.f_code.co_filename
+        if _is_users(path) and (path.startswith(_OPERATORS) or not _is_library(path)):
+            stack.append((frame.f_code, frame.f_lasti))
+        frame = frame.f_back
+    return _site_of(stack[::-1])
+
+
 def _is_library(path: str) -> bool:
     return path.startswith(_LIBRARIES) or f"-packages{os.sep}" in path
 

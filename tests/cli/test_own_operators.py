@@ -1,7 +1,5 @@
 import os
 import re
-import select
-import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -47,18 +45,6 @@ def cpp_operator_that(cli, statements):
     source = Path("scale/kernel.cpp")
     source.write_text("#include <unistd.h>\n" + source.read_text().replace("TPipe pipe;", f"TPipe pipe; {statements}"))
     return "op scale --shape 8 --random 0 -q"
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="only Linux signals a child when its parent ends")
-def test_a_hanging_cpp_kernel_ends_with_a_killed_command(cli):
-    command = cpp_operator_that(cli, "int pid = getpid(); write(1, &pid, sizeof pid); for (;;) pause();")
-    with subprocess.Popen([sys.executable, "-m", "ascendrun", *command.split()], stdout=subprocess.PIPE) as running:
-        child = int.from_bytes(running.stdout.read(4), sys.byteorder)
-        running.kill()
-        has_ended = select.select([running.stdout], [], [], 20)[0]  # the pipe closes with its last writer
-        if not has_ended:
-            os.kill(child, signal.SIGKILL)
-        assert child and has_ended
 
 
 def test_a_cpp_kernel_that_prints_to_a_closed_pipe_ends_quietly(cli, process):

@@ -30,7 +30,8 @@ def test_a_plain_run_imports_nothing_heavy(process, inputs):
     imports = process("add", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr.decode()
     names = {line.split("|")[-1].strip() for line in imports.splitlines()}
     assert "numpy" in names
-    assert names & {"rich", "ml_dtypes", "soundfile", "matplotlib", "numpy.random"} == set()
+    assert names & {"rich", "ml_dtypes", "soundfile", "matplotlib", "numpy.random", "multiprocessing"} == set()
+    assert "ascendrun.runtime.isolate" not in names
 
 
 @pytest.mark.parametrize("command", ["socs", "socs --json", "--help", "add"])

@@ -1,15 +1,6 @@
 """Every way in which a program can end."""
 
-import os
-import signal
-import subprocess
-import sys
-import time
-from pathlib import Path
-
 import pytest
-
-FAULTS = Path(__file__).parent / "programs" / "faults.asc"
 
 
 def test_a_deadlock_unwinds_the_paused_frames_and_stops_the_host(compiler, scene):
@@ -72,35 +63,3 @@ def test_the_programs_own_failure_is_a_mismatch(scene):
 
 def test_host_threads_may_launch(scene):
     assert scene("faults", "threads").printed == "joined\n"
-
-
-def is_gone(pid):
-    for _ in range(500):
-        state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True).stdout
-        if not state.strip() or state.strip().startswith("Z"):
-            return True
-        time.sleep(0.01)
-    return False
-
-
-def test_a_timeout_ends_the_program_and_what_it_started(scene):
-    result = scene("faults", "hang", "--timeout", "1", code=3)
-    assert "timed out after 1 s" in result.reply["error"]
-    assert [is_gone(int(pid)) for pid in result.printed.split()] == [True, True]
-
-
-@pytest.mark.parametrize(("number", "code"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
-def test_an_interruption_ends_quietly_and_leaves_nothing(any_compiler, number, code):
-    command = [sys.executable, "-m", "ascendrun", "run", FAULTS, "--timeout", "60", "--", "hang"]
-    with subprocess.Popen(
-        command,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        env=os.environ | {"PYTHONPATH": str(Path(__file__).parents[2])},
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background shell ignores it
-    ) as process:
-        pids = process.stdout.readline().split()
-        process.send_signal(number)
-        assert process.communicate(timeout=30) == (b"", b"")
-    assert process.returncode == code
-    assert [is_gone(int(pid)) for pid in pids] == [True, True]

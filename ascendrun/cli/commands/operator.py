@@ -10,7 +10,7 @@ from click.core import ParameterSource
 
 from ascendrun.cli import options
 from ascendrun.cli.build import make_command
-from ascendrun.cli.findings import show_report
+from ascendrun.cli.findings import show_ending, show_report
 from ascendrun.cli.reply import Reply, Status, plural
 from ascendrun.cli.summary import show_comparison, show_plan
 from ascendrun.errors import BadInput
@@ -52,6 +52,7 @@ def run_command(operator: Operator) -> click.Command:
         options.SOC,
         options.BLOCKS,
         click.Option(["--tiling"], type=options.PATH, metavar="FILE", help="Launch with this saved struct."),
+        *([] if "timeout" in operator.all_attributes else [options.TIMEOUT]),  # the operator's own comes first
         *options.LAUNCH,
     ]
     help = f"{operator.help or f'Run {operator.name}.'}\n\n{_input_help(operator)}"
@@ -88,7 +89,7 @@ def _run(operator: Operator, reply: Reply, /, **values: Any) -> None:
     show_plan(reply, "launch", program.plan)
 
     launch_options = options.launch_options(values)
-    output, report = _execute(reply, program, launch_options)
+    output, report = _execute(reply, program, launch_options, values.get("timeout"))
     show_report(reply, report, launch_options)
     if output is None:
         reply.status = Status.FAULT
@@ -101,13 +102,18 @@ def _run(operator: Operator, reply: Reply, /, **values: Any) -> None:
         show_comparison(reply, program.compare(output), str(files.golden or "the numpy reference"))
 
 
-def _execute(reply: Reply, program: Program, launch_options: Options) -> Result:
+def _execute(reply: Reply, program: Program, launch_options: Options, timeout: float | None) -> Result:
     """Under `--json`, what the kernel prints goes to stderr."""
     plan = program.plan
-    if not isinstance(plan.kernel.entry, JitFunction):
-        from ascendrun.host.isolation import execute_in_child
+    if timeout is not None or not isinstance(plan.kernel.entry, JitFunction):
+        from ascendrun.cpp.link import LastSite
+        from ascendrun.runtime.isolate import run_in_child
 
-        return execute_in_child(plan, program.inputs, launch_options, 2 if reply.as_json else 1)
+        work = partial(execute, plan, program.inputs, launch_options)
+        ending = run_in_child(work, LastSite.shared(), timeout=timeout, stdout=2 if reply.as_json else 1)
+        if ending.error:
+            show_ending(reply, ending.report, ending.error, launch_options)
+        return ending.value or Result(None, ending.report)
     with reply.progress(plan.operator.name) as progress, redirect_stdout(sys.stderr if reply.as_json else sys.stdout):
         return execute(plan, program.inputs, launch_options, progress)
 

@@ -1,6 +1,5 @@
 """`ascendrun run`: a host program in Ascend C or a pyasc script, unchanged."""
 
-import math
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -10,27 +9,22 @@ import click
 
 from ascendrun.cli import options
 from ascendrun.cli.build import make_command
-from ascendrun.cli.findings import show_report
+from ascendrun.cli.findings import show_ending
 from ascendrun.cli.reply import Reply, Status
 from ascendrun.cpp.build import Sources, build
-from ascendrun.cpp.child import run_in_child
+from ascendrun.cpp.link import LastSite
 from ascendrun.cpp.program import run_main
 from ascendrun.device.soc import find_soc
 from ascendrun.errors import BadInput
 from ascendrun.host.files import check_outputs
 from ascendrun.runtime import Runtime
+from ascendrun.runtime.isolate import run_in_child
 
 if TYPE_CHECKING:
     from ascendrun.pyasc.script import Script
 
 _STDOUT, _STDERR = 1, 2
 _PROGRAM_ARGUMENTS = "ascendrun.program_arguments"
-
-
-def _seconds(text: str) -> float:
-    if not 0 < float(text) < math.inf:
-        raise ValueError(f"{text} is not a number of seconds above 0")
-    return float(text)
 
 
 def _run(
@@ -48,7 +42,8 @@ def _run(
     sources, arguments = Sources(files, defines, include_folders), click.get_current_context().meta[_PROGRAM_ARGUMENTS]
     script = _script(sources, arguments, runtime) if any(file.suffix == ".py" for file in files) else None
     main = script or partial(run_main, build(sources, soc), [files[0].stem, *arguments], runtime)
-    ending = run_in_child(main, runtime, timeout, _STDERR if reply.as_json else _STDOUT)
+    stdout = _STDERR if reply.as_json else _STDOUT
+    ending = run_in_child(main, LastSite.shared(), timeout=timeout, stdout=stdout, report=runtime.report)
 
     reply.summary_to_stderr = True  # stdout is the program's
     if script and script.last_chip:
@@ -59,10 +54,7 @@ def _run(
     if ending.status:
         reply.status = Status.MISMATCH
         reply.say("exit", f"the program ended with status {ending.status}", "red", important=True)
-    if ending.report.findings or not ending.error:
-        show_report(reply, ending.report, runtime.options)
-    if ending.error:
-        raise ending.error
+    show_ending(reply, ending.report, ending.error, runtime.options)
 
 
 def _script(sources: Sources, arguments: Sequence[str], runtime: Runtime) -> "Script":
@@ -98,7 +90,7 @@ COMMAND = make_command(
             metavar="DIR",
             help="Look for headers here too. Repeatable.",
         ),
-        click.Option(["--timeout"], type=_seconds, metavar="S", help="End the program after this many seconds."),
+        options.TIMEOUT,
         options.SOC,
         *options.LAUNCH,
     ],

@@ -18,9 +18,9 @@ from ascendrun.host.files import check_outputs, write_files
 from ascendrun.host.sweep.campaign import Failure, Results, Scope, sweep
 from ascendrun.host.sweep.junit import Entry, junit_xml
 from ascendrun.host.sweep.trial import Outcome, Subject, Trial
-from ascendrun.host.workers import host_cores
 from ascendrun.ops import Operator
 from ascendrun.runtime import Report
+from ascendrun.runtime.isolate import host_cores
 
 _HELP = "Run an operator on awkward sizes, types and chips, and shrink any failure."
 _MOST_CASES = 1_000_000
@@ -119,7 +119,7 @@ def _show_failures(reply: Reply, subject: Subject, results: Results) -> None:
 
 def _cause(outcome: Outcome) -> str:
     kinds = [finding.kind for finding in outcome.findings] if outcome.status == "fault" else []
-    return ", ".join(dict.fromkeys(kinds)) or ("timeout" if outcome.timed_out else outcome.status)
+    return ", ".join(dict.fromkeys([*kinds, *(["timeout"] if outcome.timed_out else [])])) or outcome.status
 
 
 def _mismatch_lines(outcome: Outcome) -> list[str]:

@@ -4,13 +4,14 @@ import math
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NamedTuple
 
+from ascendrun.cpp.link import LastSite
 from ascendrun.host.execute import Progress
 from ascendrun.host.plan import Settings
 from ascendrun.host.sweep.cases import Cases
 from ascendrun.host.sweep.shrink import shrink
 from ascendrun.host.sweep.sizes import measure_tile
-from ascendrun.host.sweep.trial import FAILURES, Outcome, Subject, Trial, outcome_of_loss
-from ascendrun.host.workers import Lost, Workers
+from ascendrun.host.sweep.trial import FAILURES, Outcome, Subject, Trial
+from ascendrun.runtime.isolate import Ending, Pool, TimedOut
 
 _SHRINK_RUNS = 400  # for each failure
 _RUNS_PER_TIMEOUT = 20  # what a run that times out counts as
@@ -49,7 +50,7 @@ def sweep(subject: Subject, scope: Scope, progress: Progress | None = None) -> R
     def work(job: tuple[Callable[[Subject, Trial], Any], Trial]) -> Any:
         return job[0](subject, job[1])
 
-    with Workers(work, scope.jobs, scope.timeout) as workers:
+    with Pool(work, scope.jobs, scope.timeout, LastSite.shared) as workers:
         runner = _Runner(subject, workers)
         cases = Cases(subject, scope.pinned, scope.socs, runner.measure)
         shard, shards = scope.shard
@@ -70,7 +71,7 @@ def sweep(subject: Subject, scope: Scope, progress: Progress | None = None) -> R
 class _Runner:
     """Runs each trial once, however often it is asked for."""
 
-    def __init__(self, subject: Subject, workers: Workers) -> None:
+    def __init__(self, subject: Subject, workers: Pool) -> None:
         self._subject = subject
         self._workers = workers
         self._outcomes: dict[Trial, Outcome] = {}
@@ -79,26 +80,25 @@ class _Runner:
         self._has_hung = False
 
     def measure(self, probes: Sequence[Trial]) -> list[int | None]:
-        answers = self._answers(measure_tile, probes, None)
-        return [None if isinstance(value, Lost) else value for value, _ in answers]
+        return [ending.value for ending, _ in self._answers(measure_tile, probes, None)]
 
     def run(self, trials: Sequence[Trial], progress: Progress | None = None) -> list[Outcome]:
         new = [trial for trial in dict.fromkeys(trials) if trial not in self._outcomes]
-        for trial, (value, seconds) in zip(new, self._answers(Subject.run, new, progress), strict=True):
-            outcome = outcome_of_loss(value) if isinstance(value, Lost) else value
+        for trial, (ending, seconds) in zip(new, self._answers(Subject.run, new, progress), strict=True):
+            outcome = ending.value or self._subject.judge_unfinished(ending)
             self._outcomes[trial] = outcome._replace(seconds=seconds)
         return [self._outcomes[trial] for trial in trials]
 
-    def _answers(self, function: Any, trials: Sequence[Trial], progress: Progress | None) -> list[tuple[Any, float]]:
+    def _answers(self, function: Any, trials: Sequence[Trial], progress: Progress | None) -> list[tuple[Ending, float]]:
         answers = {}
-        for position, value, seconds in self._workers.answers([(function, trial) for trial in trials]):
-            answers[position] = value, seconds
-            if isinstance(value, Lost) and value.timed_out:
+        for position, ending, seconds in self._workers.answers([(function, trial) for trial in trials]):
+            answers[position] = ending, seconds
+            if isinstance(ending.error, TimedOut):
                 self._has_hung = True
             else:
                 self._slowest = max(self._slowest, seconds)
             if self._has_hung and self._slowest:
-                self._workers.limit = min(self._timeout, max(_LEAST_LIMIT_SECONDS, _PATIENCE * self._slowest))
+                self._workers.limit = min(self._timeout, max(_LEAST_LIMIT_SECONDS, round(_PATIENCE * self._slowest, 1)))
             if progress:
                 progress(len(answers), len(trials))
         return [answers[position] for position in range(len(trials))]

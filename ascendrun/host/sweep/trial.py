@@ -10,12 +10,13 @@ from ascendrun.host.compare import Comparison
 from ascendrun.host.execute import execute
 from ascendrun.host.plan import Plan, Settings, plan_for_shape, resolve_attributes
 from ascendrun.host.reference import compare_with_reference, generate_inputs
-from ascendrun.host.workers import Lost
 from ascendrun.ops import Operator
 from ascendrun.ops.case import Shape
 from ascendrun.ops.guards import BrokenOperator
-from ascendrun.report.kinds import Severity
+from ascendrun.report.faults import Violation
+from ascendrun.report.kinds import Kind, Severity
 from ascendrun.runtime import Finding, Options, Report
+from ascendrun.runtime.isolate import Ending, TimedOut, Unexpected
 
 # The command line's statuses, the one that wins first.
 FAILURES = ("fault", "mismatch", "bad-input", "unsupported")
@@ -87,6 +88,21 @@ class Subject(NamedTuple):
             return Outcome("bad-input", error=str(error), symptoms=[_without_numbers(str(error))])
         return self._judge(report, comparison)
 
+    def judge_unfinished(self, ending: Ending) -> Outcome:
+        """What ended the case is its main symptom, or shrinking would follow an earlier finding and lose it."""
+        report, error = ending.report, ending.error
+        if isinstance(error, TimedOut):
+            found = self._judge(report, None)
+            return found._replace(
+                status="fault", error=str(error), symptoms=["timeout", *found.symptoms], timed_out=True
+            )
+        if error is not None:
+            message = f"the run raised {(error if isinstance(error, Unexpected) else Unexpected.of(error)).summary}"
+            report.add(Violation(Kind.CRASH, message, "run the case by itself to see where"), None, is_fatal=True)
+        found = self._judge(report, None)
+        crash = _without_numbers(report.findings[-1].message), ending.last_site.frames
+        return found._replace(symptoms=[crash, *found.symptoms])
+
     def _judge(self, report: Report, comparison: Comparison | None) -> Outcome:
         failing = [each for each in report.findings if self.options.strict or each.severity is Severity.ERROR]
         failing.sort(key=lambda finding: finding.severity is not Severity.ERROR)
@@ -96,12 +112,6 @@ class Subject(NamedTuple):
             symptoms.append("mismatch")
         status = "fault" if failing else "mismatch" if mismatch else "ok"
         return Outcome(status, report.findings, mismatch, silenced=report.silenced, symptoms=symptoms)
-
-
-def outcome_of_loss(lost: Lost) -> Outcome:
-    if lost.timed_out:
-        return Outcome("fault", error=f"timed out: {lost.reason}", symptoms=["timeout"], timed_out=True)
-    return Outcome("fault", lost.as_report().findings, symptoms=[lost.reason])
 
 
 def _without_numbers(message: str) -> str:

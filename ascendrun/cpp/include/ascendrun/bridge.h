@@ -45,7 +45,8 @@ inline void resume(Core* core)
 inline void note_site(const Link& link, const Site& site)
 {
     static const char* file = nullptr;
-    if (site.file != file) std::strncpy(link.last_site->file, file = site.file, sizeof link.last_site->file - 1);
+    if (site.file != file || !link.last_site->line)  // it is cleared before each job
+        std::strncpy(link.last_site->file, file = site.file, sizeof link.last_site->file - 1);
     link.last_site->line = site.line;
 }
 
