@@ -24,7 +24,7 @@ FAMILIES = {
     "Synchronisation": "sync handshakes",
     "Scalar and system": "",
 }
-NOT_FOR_USERS = ("table", "parameters", "lanes", "aliasing", "rounding", "library.queries", "cube.fractals")
+NOT_FOR_USERS = ("table", "keys", "parameters", "lanes", "aliasing", "rounding", "library.queries", "cube.fractals")
 INTRODUCTION = """# Supported calls
 
 Generated from the instruction table by `make docs`. Each call works from C++ and from Python. A valid Ascend C name

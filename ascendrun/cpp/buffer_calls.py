@@ -6,14 +6,14 @@ from typing import Any
 from ascendrun.cpp.handles import Handles, bound
 from ascendrun.cpp.rows import Prepared
 from ascendrun.cpp.services import Services, hot
-from ascendrun.device import pools
 from ascendrun.device.core import Core
 from ascendrun.device.enums import HardEvent, Hardware, PipeID, TPosition
-from ascendrun.device.events import TQueSync
 from ascendrun.device.isa.copy import DataCopyParams
 from ascendrun.device.pipe import BufferOwner, TPipe, current_tpipe
 from ascendrun.device.pools import LocalMemAllocator, TBufPool
+from ascendrun.device.que_sync import TQueSync
 from ascendrun.device.queues import TBuf, TQue, TQueBind
+from ascendrun.device.stack_buffer import stack_buffer
 from ascendrun.device.tensors import GlobalTensor, LocalTensor
 from ascendrun.dtypes import DType
 from ascendrun.report.faults import illegal
@@ -133,7 +133,7 @@ class BufferCalls(Services):
         return self._handles.place(allocator.alloc(None if position is None else TPosition(position), dtype, size))
 
     def stack_buffer(self, dtype: DType, position: int) -> bytes:
-        return self._handles.place(pools.stack_buffer(self._core, TPosition(position)).reinterpret_cast(dtype))
+        return self._handles.place(stack_buffer(self._core, TPosition(position)).reinterpret_cast(dtype))
 
     @hot
     def buffer_tensor(self, site: Site, dtype: DType, number: int, size: int | None, offset: int) -> Prepared:

@@ -13,10 +13,10 @@ from ascendrun.cpp.rows import Prepared, as_parameter
 from ascendrun.cpp.services import assertion_message, require_tiling_key
 from ascendrun.cpp.wire import read_header, read_values
 from ascendrun.device import isa
+from ascendrun.device.core import running_core
 from ascendrun.device.enums import KernelType
 from ascendrun.device.launch import Kernel
 from ascendrun.device.memory import ceil_div
-from ascendrun.device.running import running_core
 from ascendrun.device.soc import MIB
 from ascendrun.device.tensors import GlobalAddress
 from ascendrun.dtypes import Array

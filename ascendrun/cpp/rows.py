@@ -23,35 +23,24 @@ Prepared = Callable[[int, int], Any]
 def prepare_row(core: Core, handles: Handles, message: bytes, name: str, site: Site, sent: Sequence[Any]) -> Prepared:
     overload = _overload_named(name)
     values = [as_parameter(param.ctype, value) for param, value in zip(overload.params, sent, strict=True)]
+    outputs = [index for index, param in enumerate(overload.params) if param.ctype.kind == "out"]
 
-    def run_step(base: int, _: int) -> None:
+    def run(base: int, _: int) -> Any:
         core.site = site
-        key = (message, core.mask)
-        step = core.steps.get(key)
-        if step is None:
-            step = overload.step_for(core, values)
-            if not core.decoding_saw_data:
-                core.remember(key, step)
-        announce, run = step.announce, step.run  # as `Core.execute` does, less one call
-        announce(site, base)
-        run(base)
-        if step.mask_after is not None:
-            core.mask = step.mask_after
-
-    def run_at_once(_: int, __: int) -> Any:
-        core.site = site
-        result = overload.invoke(core, values, site)
+        action = core.actions.get(message)
+        if action is None:
+            core.remember(message, action := overload.action(core, values))
+        result = action(site, base)
         return result if result is None else _as_result(handles, result)
 
     def run_with_outputs(_: int, __: int) -> None:
         core.site = site
         filled = {index: overload.params[index].ctype.accepts[0]() for index in outputs}
-        overload.invoke(core, [filled.get(index, value) for index, value in enumerate(values)], site)
+        overload.action(core, [filled.get(index, value) for index, value in enumerate(values)])(site, 0)
         for index, output in filled.items():
             _store(handles, values[index], output)
 
-    outputs = [index for index, param in enumerate(overload.params) if param.ctype.kind == "out"]
-    return run_step if overload.decodes else run_with_outputs if outputs else run_at_once
+    return run_with_outputs if outputs else run
 
 
 def _store(handles: Handles, address: int, output: LocalTensor | list[int]) -> None:

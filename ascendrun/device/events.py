@@ -1,27 +1,47 @@
 """Events between the pipes of one core: a bit for each kind and id."""
 
 from collections import defaultdict
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence, Sized
+from typing import Any, Protocol
 
 from ascendrun.device.enums import EVENT_PIPES, HardEvent, PipeID
-from ascendrun.device.running import running_core
+from ascendrun.device.observer import Observer
 from ascendrun.report.faults import DeviceFault, Violation, illegal, require_range
 from ascendrun.report.kinds import Kind, Severity
 from ascendrun.report.site import Site
 
-if TYPE_CHECKING:
-    from ascendrun.device.core import Core
-    from ascendrun.device.queues import TQueBind
-
 EVENT_IDS = 8
+
+
+class _Core(Protocol):
+    observer: Observer
+
+    @property
+    def pipes(self) -> Sequence[int]: ...
+
+
+class _Queue(Protocol):
+    events: tuple[HardEvent, HardEvent]
+    is_crowded: bool
+
+    @property
+    def slots(self) -> Sized: ...
+    def pending_events(self, event: HardEvent) -> int: ...
+
+
+def event_between(src: PipeID, dst: PipeID) -> HardEvent:
+    name = f"{src.name}_{dst.name}".replace("PIPE_", "")
+    if name not in HardEvent.__members__:
+        raise illegal(f"there is no event from {src.name} to {dst.name}")
+    return HardEvent[name]
 
 
 class Events:
     """Queues draw on the same ids. They are taken to hold the lowest ones that the kernel has not allocated."""
 
-    def __init__(self, core: "Core") -> None:
+    def __init__(self, core: _Core) -> None:
         self._core = core
-        self.queues: list[TQueBind] = []
+        self.queues: list[_Queue] = []
         self._allocated: dict[HardEvent, set[int]] = defaultdict(set)
         self._pending: dict[tuple[HardEvent, int], list[tuple[Any, Site]]] = defaultdict(list)
 
@@ -97,21 +117,3 @@ class Events:
                 message = f"{event.name} id {event_id} is still set when the kernel ends"
                 help = "wait for it before returning; a bit left set disturbs the next kernel"
                 self._core.observer.violate(Violation(Kind.FLAG, message, help, Severity.WARNING), pending[-1][1])
-
-
-class TQueSync:
-    """An event that is named by its two pipes."""
-
-    def __init__(self, src: PipeID, dst: PipeID) -> None:
-        name = f"{src.name}_{dst.name}".replace("PIPE_", "")
-        if name not in HardEvent.__members__:
-            raise illegal(f"there is no event from {src.name} to {dst.name}")
-        self.event = HardEvent[name]
-
-    def set_flag(self, id: int) -> None:
-        core = running_core()
-        core.events.set(self.event, id, core.where())
-
-    def wait_flag(self, id: int) -> None:
-        core = running_core()
-        core.events.wait(self.event, id, core.where())

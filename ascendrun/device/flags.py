@@ -1,24 +1,40 @@
 """Cross-core flags: a counter per core and id, raised when a round of sets is complete."""
 
 from collections import defaultdict, deque
-from collections.abc import Hashable, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, Protocol
 
+from ascendrun.device.observer import Observer
+from ascendrun.device.soc import Soc
 from ascendrun.report.faults import Violation, illegal
 from ascendrun.report.kinds import Kind, Severity
 from ascendrun.report.site import Site
-
-if TYPE_CHECKING:
-    from ascendrun.device.core import Core
-    from ascendrun.device.launch import Launch
 
 FLAG_IDS = 16
 COUNTER_LIMIT = 15
 ALL_OF_A_KIND, BOTH_VECTOR_CORES, CUBE_AND_VECTOR, CUBE_AND_ONE_VECTOR = 0, 1, 2, 4
 
 
+class _Core(Protocol):
+    soc: Soc
+    number: int
+    label: str
+    block: int
+    sub_block: int
+    is_cube: bool
+    observer: Observer
+
+    def where(self) -> Site: ...
+    def block_until(self, is_over: Callable[[], bool], what: str) -> None: ...
+
+
+class _Launch(Protocol):
+    def cores_of_kind(self, is_cube: bool) -> range: ...
+    def cores_of_block(self, block: int) -> tuple[range, range]: ...
+
+
 class Flags:
-    def __init__(self, launch: "Launch") -> None:
+    def __init__(self, launch: _Launch) -> None:
         self._launch = launch
         # Sets that wait for the rest of their round, by round and then by core.
         self._rounds: dict[Hashable, dict[int, deque[tuple[Any, Site]]]] = defaultdict(dict)
@@ -26,7 +42,7 @@ class Flags:
         self._counters: dict[tuple[int, int], deque[tuple[list[Any], Site]]] = defaultdict(deque)
         self.waits: dict[tuple[int, int], int] = defaultdict(int)
 
-    def set(self, core: "Core", mode: int, pipe: int, flag_id: int) -> None:
+    def set(self, core: _Core, mode: int, pipe: int, flag_id: int) -> None:
         setters, targets = self._parties(core, mode, flag_id)
         site = core.where()
         sets = self._rounds[mode, flag_id, setters[0]]
@@ -42,13 +58,13 @@ class Flags:
             core.observer.raise_counter(target, counter, tokens, site)
             self._counters[target, counter].append((tokens, site))
 
-    def wait(self, core: "Core", flag_id: int, what: str) -> None:
+    def wait(self, core: _Core, flag_id: int, what: str) -> None:
         counter = self._counters[core.number, flag_id]
         self.waits[core.number, flag_id] += 1
         core.block_until(lambda: bool(counter), f"{what} (call {self.waits[core.number, flag_id]})")
         core.observer.take_counter(flag_id, counter.popleft()[0])
 
-    def _parties(self, core: "Core", mode: int, flag_id: int) -> tuple[Sequence[int], Sequence[int]]:
+    def _parties(self, core: _Core, mode: int, flag_id: int) -> tuple[Sequence[int], Sequence[int]]:
         """The cores whose sets make up a round, and the cores that it releases."""
         launch = self._launch
         cubes, vectors = launch.cores_of_block(core.block)

@@ -6,16 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from ascendrun.device.enums import TPosition
-from ascendrun.device.soc import BLOCK_BYTES, MIB, Soc
+from ascendrun.device.enums import MEMORY_AT, TPosition
+from ascendrun.device.soc import BLOCK_BYTES, MIB, REPEAT_BYTES, Soc
 from ascendrun.dtypes import Array, DType
-from ascendrun.errors import BadInput
-from ascendrun.report.site import Site
+from ascendrun.errors import BadInput, Unsupported
+from ascendrun.report.site import UNKNOWN_SITE, Site
 
 # A quiet NaN as half, bfloat16 and float, so that using memory that nobody wrote shows in the result.
 POISON = b"\xda\x7f"
 
-_ALIGNMENTS = {"UB": 32, "L1": 32, "L0A": 512, "L0B": 512, "L0C": 64, "BT": 64, "FB": 64, "CMPMASK": 16}
+# Two memories that no tensor can lie in.
+COMPARE_MASK, SPARSE_INDICES = "CMPMASK", "the sparse index buffer"
+_ALIGNMENTS = {"UB": 32, "L1": 32, "L0A": 512, "L0B": 512, "L0C": 64, "BT": 64, "FB": 64, COMPARE_MASK: 16}
 FREE, QUEUED = "free", "queued"
 _GM_ALIGNMENT = 512
 # Untouched address space on each side of an allocation. A stray C++ pointer lands here, not in a neighbour.
@@ -34,23 +36,42 @@ def poison(dtype: DType) -> Any:
     return np.frombuffer(POISON * 4, dtype.numpy)[0]
 
 
+def memory_name_at(position: TPosition) -> str:
+    if position not in MEMORY_AT:
+        raise Unsupported(f"a buffer at position {position.name} is not simulated")
+    return MEMORY_AT[position]
+
+
+def on_chip_layout(soc: Soc, name: str) -> tuple[int, int]:
+    """The size of one core's memory, and the alignment of operands in it."""
+    sizes = soc.arch.memory_bytes
+    if name == SPARSE_INDICES:  # two bits for each value in L0B
+        return sizes["L0B"] // 4, _ALIGNMENTS["L0B"]
+    return REPEAT_BYTES if name == COMPARE_MASK else sizes[name], _ALIGNMENTS[name]
+
+
 class Memory:
-    """A flat run of bytes."""
+    """A flat run of bytes. One of this very class holds none: it is a stand-in, on which calls are decoded."""
 
-    is_global = False
+    data: Array
+    address: int  # in this process, for C++ pointers
 
-    def __init__(self, name: str, data: Array, alignment: int) -> None:
+    def __init__(self, name: str, size: int, alignment: int, is_global: bool = False) -> None:
         self.name = name
-        self.data = data
-        self.size = len(data)
+        self.size = size
         self.alignment = alignment
-        self.address: int = data.__array_interface__["data"][0]  # in this process, for C++ pointers
+        self.is_global = is_global
+
+    def _hold(self, data: Array) -> None:
+        self.data, self.address = data, data.__array_interface__["data"][0]
 
 
 class OnChipMemory(Memory):
-    def __init__(self, name: str, size: int) -> None:
-        super().__init__(name, np.frombuffer(bytearray(POISON) * (size // 2), np.uint8), _ALIGNMENTS[name])
+    def __init__(self, name: str, size: int, alignment: int) -> None:
+        super().__init__(name, size, alignment)
+        self._hold(np.frombuffer(bytearray(POISON) * (size // 2), np.uint8))
         self.buffers: list[Buffer] = []
+        self.reach = 0  # the end of the highest buffer that was ever laid out
 
     def buffer_at(self, address: int) -> "Buffer | None":
         """The buffer that was laid over this address last."""
@@ -60,10 +81,16 @@ class OnChipMemory(Memory):
 class Buffer:
     """The part of an on-chip memory that a queue slot, a TBuf or a static tensor owns."""
 
-    __slots__ = ("end", "holder", "memory", "position", "site", "slot", "start")
+    __slots__ = ("end", "holder", "memory", "position", "site", "slot", "start", "user_tag")
 
     def __init__(
-        self, memory: OnChipMemory, position: TPosition, start: int, size: int, site: Site, slot: int | None
+        self,
+        memory: Memory,
+        position: TPosition,
+        start: int,
+        size: int,
+        site: Site = UNKNOWN_SITE,
+        slot: int | None = None,
     ) -> None:
         self.memory = memory
         self.position = position
@@ -73,7 +100,10 @@ class Buffer:
         self.slot = slot  # its number within a queue
         # A queue's slot is FREE, QUEUED, or in the kernel's hands; then this is the queue that lent it.
         self.holder: object = None if slot is None else FREE
-        memory.buffers.append(self)
+        self.user_tag = 0
+        if isinstance(memory, OnChipMemory):
+            memory.buffers.append(self)
+            memory.reach = max(memory.reach, self.end)
 
     @property
     def is_free(self) -> bool:
@@ -82,6 +112,7 @@ class Buffer:
     @property
     def name(self) -> str:
         """What the kernel calls the queue or buffer, read from the line that set it up."""
+        assert isinstance(self.memory, OnChipMemory)
         stack = self.site.frames
         for pattern in _NAME_PATTERNS:
             if found := re.findall(pattern, self.site.innermost.text):
@@ -101,12 +132,11 @@ _NAME_PATTERNS = (
 class Allocation(Memory):
     """What one malloc returned. `size` counts the allocator's padding; `requested` does not."""
 
-    is_global = True
-
     def __init__(self, name: str, requested: int, size: int) -> None:
         pages = np.zeros(size + 2 * _GM_GUARD, np.uint8)
         start = _GM_GUARD - pages.__array_interface__["data"][0] % _GM_ALIGNMENT
-        super().__init__(name, pages[start : start + size], 1)
+        super().__init__(name, size, 1, is_global=True)
+        self._hold(pages[start : start + size])
         self.requested = requested
         self.is_freed = False
         self.origins: dict[DType, dict[Any, Any]] = {}  # the tensor at offset 0, by type, skew and cache hint

@@ -2,18 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ascendrun.device.memory import Allocation, Buffer
 from ascendrun.device.step import Step
+from ascendrun.device.tensors import LocalTensor
 from ascendrun.dtypes import DType
 from ascendrun.report.faults import Violation
 from ascendrun.report.site import Site
-
-if TYPE_CHECKING:
-    from ascendrun.device.core import Core
-    from ascendrun.device.launch import Launch
-    from ascendrun.device.tensors import LocalTensor
 
 Announce = Callable[[Site, int], None]
 
@@ -50,10 +46,10 @@ class Observer:
     def read_result(self, pipe: int) -> None:
         """The scalar unit reads a register in which the pipe leaves results."""
 
-    def read_scalar(self, tensor: "LocalTensor", index: int, site: Site) -> None:
+    def read_scalar(self, tensor: LocalTensor, index: int, site: Site) -> None:
         pass
 
-    def write_scalar(self, tensor: "LocalTensor", index: int, site: Site) -> None:
+    def write_scalar(self, tensor: LocalTensor, index: int, site: Site) -> None:
         pass
 
     def read_global(self, allocation: Allocation, offset: int, dtype: DType, count: int, site: Site) -> None:
@@ -105,31 +101,6 @@ class Observer:
     def releaser(self, slot: Buffer, pipe: int) -> Callable[[], Any]:
         """Signals that the pipe is done with a slot, whose contents then no longer mean anything."""
         return self.signaller(pipe)
-
-
-class Listener:
-    """Hears what the host does with a device, and supplies an observer for each core."""
-
-    def start_launch(self, launch: "Launch") -> None:
-        pass
-
-    def observe(self, core: "Core") -> Observer:
-        return Observer()
-
-    def end_launch(self, launch: "Launch") -> None:
-        pass
-
-    def host_wrote(self, allocation: Allocation, start: int, end: int) -> None:
-        pass
-
-    def host_read(self, allocation: Allocation, start: int, end: int, site: Site) -> None:
-        pass
-
-    def host_copied(self, dst: Allocation, dst_start: int, src: Allocation, src_start: int, size: int) -> None:
-        pass
-
-    def host_freed(self, allocation: Allocation) -> None:
-        pass
 
 
 class ObserverPair(Observer):

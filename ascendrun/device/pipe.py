@@ -2,11 +2,12 @@
 
 from typing import TYPE_CHECKING, Any
 
+from ascendrun.device.core import running_core
 from ascendrun.device.enums import HardEvent, TPosition
 from ascendrun.device.memory import Buffer, OnChipMemory, round_up
 from ascendrun.device.queues import Slot, TBuf, TQueBind
-from ascendrun.device.running import running_core
 from ascendrun.device.soc import BLOCK_BYTES
+from ascendrun.device.stack_buffer import no_tpipe
 from ascendrun.report.faults import DeviceFault, Violation, illegal, whole
 from ascendrun.report.kinds import Kind, Severity
 
@@ -44,7 +45,7 @@ class BufferOwner:
         if isinstance(holder, TBuf) and (num is None) != (len is None):
             size = self._admit(1, num or len or 0)
             memory, start = self.reserve(holder.position, size)
-            buffers = [Buffer(memory, holder.position, start, size, site, None)]
+            buffers = [Buffer(memory, holder.position, start, size, site)]
             holder.attach(core, buffers[0])
         elif isinstance(holder, TQueBind) and num is not None and len is not None:
             size = self._admit(whole("the number of buffers", num), len)
@@ -115,20 +116,18 @@ class TPipe(BufferOwner):
         self.reset()
         core.tpipe = self
 
-    def used_bytes(self, memory: OnChipMemory) -> int:
-        return self._cursors.get(memory.name, 0)
+    def used_bytes(self, memory_name: str) -> int:
+        return self._cursors.get(memory_name, 0)
 
     def reserve(self, position: TPosition, size: int) -> tuple[OnChipMemory, int]:
         memory = self._core.memory_at(position)
-        start = self.used_bytes(memory)
+        start = self.used_bytes(memory.name)
         self._cursors[memory.name] = start + size
-        self._core.note_layout_change()
         return memory, start
 
     def reset(self) -> None:
         self.take_back()
         self._cursors.clear()
-        self._core.note_layout_change()
         self._core.events.release_all_ids()
 
     def destroy(self) -> None:
@@ -170,6 +169,6 @@ class TPipe(BufferOwner):
 
 
 def current_tpipe(core: "Core") -> TPipe:
-    if core.tpipe is None:
-        raise DeviceFault(Kind.QUEUE, "the kernel asks for its TPipe, but has made none")
+    if not isinstance(core.tpipe, TPipe):
+        raise no_tpipe()
     return core.tpipe

@@ -1,23 +1,17 @@
-"""The other ways to lay out on-chip memory: pools, the allocator for static tensors, and the stack buffer."""
+"""The other ways to lay out on-chip memory: pools, and the allocator for static tensors."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
+from ascendrun.device.core import Core, running_core
 from ascendrun.device.enums import MEMORY_AT, Hardware, TPosition
-from ascendrun.device.memory import Buffer, OnChipMemory
-from ascendrun.device.pipe import BufferOwner, current_tpipe
+from ascendrun.device.memory import OnChipMemory
+from ascendrun.device.pipe import BufferOwner
 from ascendrun.device.queues import TBuf, TQueBind
-from ascendrun.device.running import running_core
 from ascendrun.device.tensors import LocalTensor
-from ascendrun.dtypes import DType, uint8
+from ascendrun.dtypes import DType
 from ascendrun.report.faults import DeviceFault, Violation, illegal
 from ascendrun.report.kinds import Kind, Severity
 
-if TYPE_CHECKING:
-    from ascendrun.device.core import Core
-
-# The top of UB that the stack buffer leaves free for messages to the cube core.
-_MESSAGE_BYTES = {"A2": 128}
 _DEFAULT_POSITIONS = {
     Hardware.UB: TPosition.VECCALC,
     Hardware.L1: TPosition.A1,
@@ -46,7 +40,7 @@ class TBufPool(BufferOwner):
         self._was_reset = False
         self._chosen: list[int] = []  # the addresses of the next buffers, where the kernel gives them
 
-    def attach(self, core: "Core", start: int, size: int) -> None:
+    def attach(self, core: Core, start: int, size: int) -> None:
         """Take the memory that a pipe or a larger pool laid out."""
         self._core, self._start, self._size, self._used = core, start, size, 0
         self._was_reset = False
@@ -140,28 +134,3 @@ class LocalMemAllocator:
         tensor = self._core.static_tensor(data_type, position, self._next_address, int(tile_size))
         self._next_address += int(tile_size) * data_type.bits // 8
         return tensor
-
-
-class _StackBuffer(Buffer):
-    __slots__ = ()
-
-    @property
-    def name(self) -> str:
-        return f"the stack buffer (UB from byte {self.start} on)"
-
-
-def stack_buffer(core: "Core", position: TPosition = TPosition.VECCALC, needed: int = 1) -> LocalTensor:
-    """All of UB above the TPipe's buffers, as bytes. It is a fault if fewer than `needed` are left."""
-    if MEMORY_AT.get(position) != "UB":
-        raise illegal(f"the stack buffer lies in UB, not at position {position.name}")
-    memory = core.memory_at(position)
-    start, end = current_tpipe(core).used_bytes(memory), memory.size - _MESSAGE_BYTES.get(core.soc.arch.name, 0)
-    if end - start < needed:
-        message = f"this call needs {needed:,} bytes of scratch above the TPipe's buffers"
-        message += f"; they take {start:,} bytes of UB and leave {max(end - start, 0):,}"
-        raise DeviceFault(Kind.CAPACITY, message, "use smaller buffers, or pass the call a scratch tensor of its own")
-    key = (_StackBuffer, start)
-    if key not in core.tensors:
-        buffer = _StackBuffer(memory, position, start, end - start, core.where(), None)
-        core.tensors[key] = LocalTensor.at(core, buffer, start, uint8)
-    return core.tensors[key]

@@ -86,6 +86,16 @@ class Region:
             packed *= length
         return low, high, is_dense
 
+    def placed(self, memory: Memory, buffer: Buffer | None) -> "Region":
+        """The same elements of another memory."""
+        twin = object.__new__(Region)
+        twin.memory, twin.buffer, twin.dtype = memory, buffer, self.dtype
+        twin.start, twin.shape, twin.strides = self.start, self.shape, self.strides
+        twin.offsets, twin.anchor, twin.alignment = self.offsets, self.anchor, self.alignment
+        twin.low, twin.high, twin.size = self.low, self.high, self.size
+        twin.is_dense, twin.bypasses_l2 = self.is_dense, self.bypasses_l2
+        return twin
+
     def addresses(self) -> Array:
         """The address of each element."""
         if self.offsets is not None:

@@ -1,17 +1,29 @@
 """The scalar unit's loads and stores in global memory."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import numpy as np
 
+from ascendrun.device.address import GlobalAddress
 from ascendrun.device.memory import Allocation, poison
-from ascendrun.device.running import running_core
+from ascendrun.device.running import running_unit
 from ascendrun.dtypes import Array, DType, uint8
 from ascendrun.report.faults import illegal
+from ascendrun.report.site import Site
 
-if TYPE_CHECKING:
-    from ascendrun.device.core import Core
-    from ascendrun.device.tensors import GlobalAddress
+
+class _Hooks(Protocol):
+    def read_global(self, allocation: Allocation, offset: int, dtype: DType, count: int, site: Site) -> None: ...
+    def write_global(self, allocation: Allocation, offset: int, dtype: DType, cached: bool, site: Site) -> None: ...
+
+
+class ScalarUnit(Protocol):
+    """A core, as far as these accesses need it."""
+
+    @property
+    def observer(self) -> _Hooks: ...
+    def where(self) -> Site: ...
+    def note_poll(self) -> None: ...
 
 
 def to_kernel_value(element: Any) -> Any:
@@ -24,7 +36,7 @@ def require_whole_bytes(dtype: DType) -> None:
         raise illegal(f"the scalar unit cannot address single {dtype} elements")
 
 
-def load_global(core: "Core", address: "GlobalAddress", count: int) -> Array:
+def load_global(core: ScalarUnit, address: GlobalAddress, count: int) -> Array:
     allocation, offset, dtype = address.allocation, address.offset, address.dtype
     require_whole_bytes(dtype)
     core.note_poll()
@@ -34,7 +46,7 @@ def load_global(core: "Core", address: "GlobalAddress", count: int) -> Array:
     return np.frombuffer(allocation.data, dtype.numpy, count, offset)
 
 
-def store_global(core: "Core", address: "GlobalAddress", value: Any, *, cached: bool = True) -> None:
+def store_global(core: ScalarUnit, address: GlobalAddress, value: Any, *, cached: bool = True) -> None:
     """Store one element, through the core's data cache unless `cached` is off."""
     allocation, offset, dtype = address.allocation, address.offset, address.dtype
     require_whole_bytes(dtype)
@@ -43,9 +55,9 @@ def store_global(core: "Core", address: "GlobalAddress", value: Any, *, cached: 
         np.frombuffer(allocation.data, dtype.numpy, 1, offset)[0] = dtype.scalar(value)
 
 
-def read_global(address: "GlobalAddress", size: int) -> bytes:
+def read_global(address: GlobalAddress, size: int) -> bytes:
     """`size` bytes, as a kernel reads its tiling struct."""
-    return load_global(running_core(), address.view(uint8), size).tobytes()
+    return load_global(running_unit(), address.view(uint8), size).tobytes()
 
 
 def _is_inside(allocation: Allocation, offset: int, size: int) -> bool:

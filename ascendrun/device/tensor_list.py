@@ -7,7 +7,7 @@ half of the last header is the last index. A list of rank 0 has no shapes, only 
 
 from math import prod
 
-from ascendrun.device.running import running_core
+from ascendrun.device.core import running_core
 from ascendrun.device.scalar import load_global
 from ascendrun.device.tensors import GlobalAddress, GlobalTensor
 from ascendrun.dtypes import DType, float32, uint64

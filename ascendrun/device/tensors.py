@@ -1,42 +1,28 @@
 """Tensors: typed positions in a memory. Instructions turn them into regions."""
 
+from collections.abc import Hashable
 from sys import _getframe
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import numpy as np
 
 from ascendrun.device import scalar
+from ascendrun.device.address import GlobalAddress as GlobalAddress
 from ascendrun.device.enums import CacheMode, TPosition
-from ascendrun.device.memory import Allocation, Buffer, Memory
+from ascendrun.device.memo import keep
+from ascendrun.device.memory import Buffer, Memory
 from ascendrun.device.region import Region
-from ascendrun.device.running import running_core
-from ascendrun.dtypes import Array, DType, uint8
+from ascendrun.device.running import running_unit
+from ascendrun.dtypes import Array, DType
 from ascendrun.report.faults import DeviceFault, illegal, whole
 
-if TYPE_CHECKING:
-    from ascendrun.device.core import Core
-
-_MEMO_LIMIT = 4096
 _new = object.__new__
 
 
-class GlobalAddress:
-    """A typed pointer into global memory. Adding to it counts elements."""
+class TensorOwner(Protocol):
+    """A core, or the home of stand-ins."""
 
-    __slots__ = ("allocation", "dtype", "offset")
-
-    def __init__(self, allocation: Allocation, offset: int = 0, dtype: DType = uint8) -> None:
-        self.allocation = allocation
-        self.offset = offset
-        self.dtype = dtype
-
-    def __add__(self, elements: int) -> "GlobalAddress":
-        return GlobalAddress(
-            self.allocation, self.offset + whole("the offset", elements) * self.dtype.bits // 8, self.dtype
-        )
-
-    def view(self, dtype: DType) -> "GlobalAddress":
-        return GlobalAddress(self.allocation, self.offset, dtype)
+    tensors: dict[Hashable, "LocalTensor"]
 
 
 class Tensor:
@@ -101,10 +87,7 @@ class Tensor:
         return Region(memory, buffer, dtype, start + offset, shape, strides, offsets, start, alignment)
 
     def _remember(self, key: Any, region: Region) -> Region:
-        if len(self._regions) >= (_MEMO_LIMIT if region.offsets is None else 64):
-            self._regions.clear()
-        self._regions[key] = region
-        return region
+        return keep(self._regions, key, region, 4096 if region.offsets is None else 64)
 
     def require_memory(self, role: str, *names: str) -> None:
         actual = "GM" if self.memory.is_global else self.memory.name
@@ -143,10 +126,10 @@ class LocalTensor(Tensor):
     _elements: Array | None
     _views: dict[int, "LocalTensor"]
     buffer: Buffer
-    core: "Core"
+    core: Any  # its owner; the scalar unit of a core, unless this is a stand-in
 
     @staticmethod
-    def at(core: "Core", buffer: Buffer, start: int, dtype: DType, size: int | None = None) -> "LocalTensor":
+    def at(core: TensorOwner, buffer: Buffer, start: int, dtype: DType, size: int | None = None) -> "LocalTensor":
         """The one tensor of this type and size at this address. By default it runs to the buffer's end."""
         if size is None:
             size = max(buffer.end - start, 0) * 8 // dtype.bits
@@ -243,10 +226,7 @@ class GlobalTensor(Tensor):
         origins, skew = buffer.allocation.origins.setdefault(buffer.dtype, {}), buffer.offset % buffer.dtype.itemsize
         origin = origins.get((skew, bypasses_l2))
         if origin is None:
-            origin = origins[skew, bypasses_l2] = _new(GlobalTensor)
-            origin.skew, origin.bypasses_l2 = skew, bypasses_l2
-            origin.memory, origin.buffer, origin.dtype = buffer.allocation, None, buffer.dtype
-            origin.origin, origin.start, origin.base, origin.size, origin._regions = origin, 0, 0, 0, {}
+            origin = origins[skew, bypasses_l2] = global_origin(buffer.allocation, buffer.dtype, skew, bypasses_l2)
         self.origin, self.dtype, self.base, self.size = origin, buffer.dtype, buffer.offset, buffer_size
 
     def __getitem__(self, key: slice | int) -> "GlobalTensor":
@@ -279,10 +259,17 @@ class GlobalTensor(Tensor):
         return view
 
     def get_value(self, index: int) -> Any:
-        return scalar.to_kernel_value(scalar.load_global(running_core(), self.get_phy_addr(index), 1)[0])
+        return scalar.to_kernel_value(scalar.load_global(running_unit(), self.get_phy_addr(index), 1)[0])
 
     def set_value(self, index: int, value: Any) -> None:
-        scalar.store_global(running_core(), self.get_phy_addr(index), value)
+        scalar.store_global(running_unit(), self.get_phy_addr(index), value)
+
+
+def global_origin(memory: Memory, dtype: DType, skew: int, bypasses_l2: bool) -> GlobalTensor:
+    origin = _new(GlobalTensor)
+    origin.memory, origin.buffer, origin.dtype, origin.skew, origin.bypasses_l2 = memory, None, dtype, skew, bypasses_l2
+    origin.origin, origin.start, origin.base, origin.size, origin._regions = origin, 0, 0, 0, {}
+    return origin
 
 
 def origin_of(tensor: Tensor) -> Any:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ascendrun.device.observer import Listener
+from ascendrun.device.listener import Listener
 from ascendrun.dtypes import Array, DType, from_numpy, uint8
 from ascendrun.errors import BadInput
 from ascendrun.host.plan import Plan

@@ -7,9 +7,9 @@ from typing import Any
 
 from ascendrun.device import isa
 from ascendrun.device.enums import CacheMode, HardEvent, Hardware, KernelType, PipeID, RoundMode, TPosition
-from ascendrun.device.events import TQueSync
 from ascendrun.device.pipe import TPipe
 from ascendrun.device.pools import LocalMemAllocator, TBufPool
+from ascendrun.device.que_sync import TQueSync
 from ascendrun.device.queues import TBuf, TQue, TQueBind
 from ascendrun.device.tensor_list import ListTensorDesc, TensorDesc
 from ascendrun.device.tensors import GlobalAddress, GlobalTensor

@@ -3,12 +3,12 @@
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 from ascendrun.device import tensors
+from ascendrun.device.core import running_core
 from ascendrun.device.enums import TPosition
 from ascendrun.device.memory import ceil_div
 from ascendrun.device.pipe import TPipe, current_tpipe
-from ascendrun.device.pools import stack_buffer
-from ascendrun.device.running import running_core
 from ascendrun.device.soc import BLOCK_BYTES
+from ascendrun.device.stack_buffer import stack_buffer
 from ascendrun.dtypes import DType
 from ascendrun.report.faults import whole
 

@@ -7,8 +7,8 @@ from math import prod
 from typing import Any
 
 from ascendrun import lang
+from ascendrun.device.core import running_core
 from ascendrun.device.enums import HardEvent, Hardware, TPosition
-from ascendrun.device.running import running_core
 from ascendrun.dtypes import DType, float32, int32, int64, uint32, uint64
 from ascendrun.pyasc.crossing import Handle, core_state, lift, lower, on_device
 from ascendrun.pyasc.missing import refuse

@@ -5,8 +5,8 @@ from itertools import chain, repeat
 from typing import Any
 
 from ascendrun.device import isa
+from ascendrun.device.core import running_core
 from ascendrun.device.isa.table import Call
-from ascendrun.device.running import running_core
 from ascendrun.device.soc import BLOCK_BYTES
 from ascendrun.dtypes import DType, bool_, float32, int32
 from ascendrun.pyasc.crossing import core_state, lift, on_device
@@ -31,9 +31,11 @@ def row_function(call: Call) -> Callable[..., Any]:
 
     def run(*args: Any, **kwargs: Any) -> Any:
         core = running_core()
-        overload, values = call.bind(*_with_enums(call, args, kwargs)) if takes_enums else call.bind(args, kwargs)
-        result = overload.invoke(core, values, core.where())
-        return None if result is None else lift(result, _RESULT_TYPES.get(name) or _integer_type(overload.returns))
+        args, kwargs = _with_enums(call, args, kwargs) if takes_enums else (args, kwargs)
+        result = call.run(core, core.where(), args, kwargs)
+        if result is None:
+            return None
+        return lift(result, _RESULT_TYPES.get(name) or _integer_type(call.bind(args, kwargs)[0].returns))
 
     def function(*args: Any, **kwargs: Any) -> Any:
         if is_erased and core_state().inserts_sync:
@@ -45,7 +47,7 @@ def row_function(call: Call) -> Callable[..., Any]:
     return function
 
 
-def _with_enums(call: Call, args: Sequence[Any], kwargs: dict[str, Any]) -> tuple[list[Any], dict[str, Any]]:
+def _with_enums(call: Call, args: Sequence[Any], kwargs: dict[str, Any]) -> tuple[tuple[Any, ...], dict[str, Any]]:
     """pyasc takes a member's number for the member."""
     params = call.overloads[0].params
     enums = {param.name: param.ctype.accepts[0] for param in params if param.ctype.kind == "enum"}
@@ -54,7 +56,7 @@ def _with_enums(call: Call, args: Sequence[Any], kwargs: dict[str, Any]) -> tupl
     def member(name: str, value: Any) -> Any:
         return enums[name](value) if name in enums and type(value) is int else value
 
-    return list(map(member, names, args)), {name: member(name, value) for name, value in kwargs.items()}
+    return tuple(map(member, names, args)), {name: member(name, value) for name, value in kwargs.items()}
 
 
 def _integer_type(returns: Any) -> DType | None:

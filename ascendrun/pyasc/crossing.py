@@ -2,18 +2,17 @@
 
 from collections.abc import Callable, Hashable
 from copy import copy
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 import numpy as np
 
+from ascendrun.device.core import running_core
 from ascendrun.device.isa.parameters import Params
 from ascendrun.device.memory import Buffer
-from ascendrun.device.running import running_core
 from ascendrun.dtypes import DType
 from ascendrun.pyasc.missing import Missing, refuse
 from ascendrun.pyasc.scalars import Array, Scalar, at_run_time
 
-_STATE = "pyasc"
 _PLAIN = frozenset({int, type(None), DType})
 
 
@@ -30,12 +29,11 @@ class CoreState:
 
 
 def core_state() -> CoreState:
-    state: CoreState = running_core().results[_STATE]
-    return state
+    return cast(CoreState, running_core().front_end)
 
 
 def start_core(inserts_sync: bool | None) -> None:
-    running_core().results[_STATE] = CoreState(inserts_sync)
+    running_core().front_end = CoreState(inserts_sync)
 
 
 class Handle:
@@ -100,6 +98,6 @@ def on_device(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any
         result = function(*map(lower, args), **kwargs)
     finally:
         core.site = outer
-    if core.results[_STATE].inserts_sync:
+    if core_state().inserts_sync:
         core.observer.barrier(None)
     return result

@@ -7,9 +7,9 @@ from typing import Any
 
 from ascendrun import dtypes, lang
 from ascendrun.device import isa
+from ascendrun.device.core import running_core
 from ascendrun.device.isa.parameters import Params
 from ascendrun.device.isa.table import Call
-from ascendrun.device.running import running_core
 from ascendrun.device.soc import BLOCK_BYTES
 from ascendrun.pyasc import buffers, calls, control, debugging, exported, host_calls, jit, scalars, structs, tensors
 from ascendrun.pyasc.missing import missing

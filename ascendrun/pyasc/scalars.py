@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ascendrun import dtypes
-from ascendrun.device.running import running_core
+from ascendrun.device.core import running_core
 from ascendrun.dtypes import DType, bool_, float32, int32
 from ascendrun.report.faults import DeviceFault, Violation, illegal
 from ascendrun.report.kinds import Kind, Severity

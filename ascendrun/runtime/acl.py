@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ascendrun.device.launch import Kernel, Launch
+from ascendrun.device.listener import Listener
 from ascendrun.device.memory import GlobalMemory
-from ascendrun.device.observer import Listener
+from ascendrun.device.scheduler import Scheduler
 from ascendrun.device.soc import MAX_BLOCKS, Soc
 from ascendrun.device.tensors import GlobalAddress
 from ascendrun.dtypes import Array
@@ -27,6 +28,7 @@ class Options(NamedTuple):
     profile: bool = False
     host_program: bool = False  # it may ignore part of a buffer, so undefined bytes are only a warning
     trace: Path | None = None  # a profile that also keeps slices; whoever shows it writes them here
+    shortcuts: bool = True  # tests turn every cache and fast path off, and must get the same results
 
 
 class LaunchFailed(AscendrunError):
@@ -135,7 +137,8 @@ class Runtime:
         if not 1 <= blocks <= MAX_BLOCKS:
             raise BadInput(f"{kernel.name} is launched on {blocks} blocks; a launch takes 1 to {MAX_BLOCKS:,}")
         try:
-            Launch(self.soc, self.memory, kernel, int(blocks), self._listeners, self._progress).run(args)
+            launch = Launch(self.soc, self.memory, kernel, int(blocks), self.options.shortcuts)
+            Scheduler(launch, self._listeners, self._progress).run(args)
         except DeviceFault as fault:
             raise self._stop(fault.violation, fault.site, fault.core_label) from fault.__cause__
         except Unsupported as error:

@@ -277,4 +277,6 @@ class CoreChecker(Observer):
         self.pause()
         self._state.signals.finish(self._core.number)
         for buffer in self._overflowing.values():
-            self._state.report.add(bounds.over_committed(buffer.memory, buffer), None, self._core.label)
+            self._state.report.add(
+                bounds.over_committed(self._core.memories[buffer.memory.name], buffer), None, self._core.label
+            )

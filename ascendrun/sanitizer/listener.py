@@ -2,8 +2,9 @@
 
 from ascendrun.device.core import Core
 from ascendrun.device.launch import Launch
+from ascendrun.device.listener import Listener
 from ascendrun.device.memory import Allocation
-from ascendrun.device.observer import Listener, Observer
+from ascendrun.device.observer import Observer
 from ascendrun.report.findings import Report
 from ascendrun.report.site import Site
 from ascendrun.sanitizer.checker import CoreChecker

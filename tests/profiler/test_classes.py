@@ -8,9 +8,8 @@ import pytest
 
 from ascendrun import device
 from ascendrun import lang as asc
+from ascendrun.device.core import running_core
 from ascendrun.device.enums import V
-from ascendrun.device.isa.table import run_step
-from ascendrun.device.running import running_core
 from ascendrun.device.step import Step, fill
 from ascendrun.errors import Unsupported
 from ascendrun.profiler.costs import CLASSES
@@ -60,7 +59,7 @@ def test_every_type_that_the_cube_takes_has_a_cost():
 @pytest.mark.parametrize("cost", ["teleport", ""])
 def test_an_unknown_class_fails_by_name(cost):
     def kernel():
-        run_step(running_core(), "Novelty", Step(V, fill(ub(0, 8).span(8), 0), cost=cost, repeats=1))
+        running_core().run_once("Novelty", Step(V, fill(ub(0, 8).span(8), 0), cost=cost, repeats=1))
 
     with pytest.raises(Unsupported, match="no cost for Novelty"):
         launch(kernel, profile=True)

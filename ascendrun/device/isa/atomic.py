@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 
 from ascendrun import dtypes
-from ascendrun.device.core import Core
+from ascendrun.device.core import Core, Setting
 from ascendrun.device.isa.arithmetic import maximum, minimum
-from ascendrun.device.isa.copy import ATOMIC
 from ascendrun.device.isa.parameters import TypeT
 from ascendrun.device.isa.table import BFLOAT, FLOATS, INTS, immediate, on
+from ascendrun.device.registers import AtomicMode
 from ascendrun.report.faults import Violation
 from ascendrun.report.kinds import Kind, Severity
 
@@ -31,8 +31,8 @@ def _declare_mode(operation: str, combine: Callable[..., Any]) -> None:
 
     @immediate(f"SetAtomic{operation}", template="typename T", types=_TYPES)
     def set_mode(core: Core, dtype: TypeT) -> None:
-        core.set_register(ATOMIC, (dtype, combine))
-        core.left_set[ATOMIC] = (left_set, core.where())
+        core.enter_modes(core.modes._replace(atomic=AtomicMode(dtype, combine)))
+        core.settings["atomic"] = Setting(lambda core: core.modes.atomic is not None, left_set, core.where())
 
 
 _declare_mode("Add", np.add)
@@ -43,11 +43,10 @@ _declare_mode("Min", minimum)
 @immediate("SetAtomicType", template="typename T", types=_TYPES)
 def set_atomic_type(core: Core, dtype: TypeT) -> None:
     """Every call that turns a mode on names its own type, so this matters only while one is on."""
-    if ATOMIC in core.registers:
-        core.set_register(ATOMIC, (dtype, core.registers[ATOMIC][1]))
+    if core.modes.atomic:
+        core.enter_modes(core.modes._replace(atomic=AtomicMode(dtype, core.modes.atomic.combine)))
 
 
 @immediate("DisableDmaAtomic", older="SetAtomicNone")
 def disable_dma_atomic(core: Core) -> None:
-    core.set_register(ATOMIC, None)
-    core.left_set.pop(ATOMIC, None)
+    core.enter_modes(core.modes._replace(atomic=None))

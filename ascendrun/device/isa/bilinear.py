@@ -10,7 +10,7 @@ from typing import Annotated
 import numpy as np
 
 from ascendrun import dtypes
-from ascendrun.device.core import Core
+from ascendrun.device.decoding import CoreView
 from ascendrun.device.enums import V
 from ascendrun.device.isa.gather import LocalU32, misaligned_offsets
 from ascendrun.device.isa.lanes import Lanes, Mask, with_mask
@@ -31,7 +31,7 @@ _PER_BLOCK = 16
 
 @with_mask("BilinearInterpolation", types=on({dtypes.float16}))
 def bilinear_interpolation(
-    core: Core,
+    core: CoreView,
     dst: LocalT,
     src0: LocalT,
     src0_offset: LocalU32,

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ascendrun import dtypes
-from ascendrun.device.core import Core
+from ascendrun.device.decoding import CoreFacts, CoreView
 from ascendrun.device.enums import RoundMode
 from ascendrun.device.isa.conversions import LEGAL_CASTS, converter, dequantize
 from ascendrun.device.isa.lanes import Lanes, UnaryRepeatParams, vector
@@ -17,11 +17,9 @@ from ascendrun.device.step import Effect, Step
 from ascendrun.dtypes import Array, DType
 from ascendrun.report.faults import illegal
 
-DEQ_SCALE = "deq scale"  # a register
-
 
 @vector("Cast", UnaryRepeatParams, template="typename T, typename U", count=U32)
-def cast(core: Core, dst: LocalT, src: LocalU, round_mode: RoundMode, lanes: Lanes) -> Step:
+def cast(core: CoreView, dst: LocalT, src: LocalU, round_mode: RoundMode, lanes: Lanes) -> Step:
     convert = conversion(core, src.dtype, dst.dtype, round_mode)
     out, source = lanes.region(dst, "dst"), lanes.region(src, "src")
     if dtypes.int4 not in (dst.dtype, src.dtype):
@@ -36,7 +34,7 @@ def cast(core: Core, dst: LocalT, src: LocalU, round_mode: RoundMode, lanes: Lan
     return lanes.step(effect, cost="cast")
 
 
-def conversion(core: Core, src: DType, dst: DType, mode: RoundMode) -> Any:
+def conversion(core: CoreFacts, src: DType, dst: DType, mode: RoundMode) -> Any:
     legal = LEGAL_CASTS[core.soc.arch.name]
     if (src, dst) not in legal:
         targets = ", ".join(str(target) for source, target in legal if source is src) or "nothing"
@@ -50,10 +48,11 @@ def conversion(core: Core, src: DType, dst: DType, mode: RoundMode) -> Any:
         convert = converter(src, dst, mode)
         clamped = clamping_floats(core, dst, convert or np.asarray)
         return convert if clamped is np.asarray else clamped
-    scale = core.registers.get(DEQ_SCALE)
-    if not isinstance(scale, float):
+    held = core.modes.deq_scale
+    if not isinstance(held, bytes):
         message = "a cast from int32 to float16 is scaled, and no scale is set"
         raise illegal(message, "call set_deq_scale first, with one float16")
+    scale = float(np.frombuffer(held, np.float16)[0])
     return clamping_floats(core, dst, lambda values: dequantize(values, scale))
 
 

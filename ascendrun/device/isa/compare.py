@@ -11,14 +11,14 @@ from typing import Any
 import numpy as np
 
 from ascendrun import dtypes
-from ascendrun.device.core import Core
+from ascendrun.device.decoding import CoreView
 from ascendrun.device.enums import V
 from ascendrun.device.isa.aliasing import examine_aliasing, repeat_keys
 from ascendrun.device.isa.lanes import BinaryRepeatParams, Lanes, Mask, UnaryRepeatParams, vector, with_mask
 from ascendrun.device.isa.parameters import API_TYPES, U8, U32, ApiEnum, LocalT, LocalU, ScalarT
 from ascendrun.device.isa.reserved import reserved_scratch
 from ascendrun.device.isa.table import BYTES, FLOATS, LONGS, UNSIGNED, WIDTH_16_32, instruction, on, require_type
-from ascendrun.device.memory import OnChipMemory, ceil_div
+from ascendrun.device.memory import COMPARE_MASK, ceil_div
 from ascendrun.device.region import Region
 from ascendrun.device.soc import A2, REPEAT_BYTES
 from ascendrun.device.step import Effect, Step
@@ -58,29 +58,27 @@ _SELECTED = on(FLOATS, WIDTH_16_32 | BYTES | LONGS)
 _BIT_HOLDERS = on(UNSIGNED | {dtypes.uint8, dtypes.uint64})
 _TWO_TYPES = "typename T, typename U"
 _MASKED = f"{_TWO_TYPES}, bool isSetMask = true"
-_REGISTER, _REGISTER_BYTES = "CMPMASK", 16
+_REGISTER_BYTES = 16
 _PASSED = 32  # elements of scratch through which A2 passes the scalar, or the address of the bits
 
 
-def _register(core: Core, dtype: DType, count: int) -> Region:
-    if _REGISTER not in core.memories:
-        core.memories[_REGISTER] = OnChipMemory(_REGISTER, REPEAT_BYTES)
-    return Region(core.memories[_REGISTER], None, dtype, 0, (count,), (dtype.itemsize,))
+def _register(core: CoreView, dtype: DType, count: int) -> Region:
+    return Region(core.memory_named(COMPARE_MASK), None, dtype, 0, (count,), (dtype.itemsize,))
 
 
 @instruction("Compare", template=_TWO_TYPES)
-def compare(core: Core, dst: LocalU, src0: LocalT, src1: LocalT, cmp_mode: CMPMODE, count: U32) -> Step:
+def compare(core: CoreView, dst: LocalU, src0: LocalT, src1: LocalT, cmp_mode: CMPMODE, count: U32) -> Step:
     return _compare_whole_repeats(core, dst, src0, src1, cmp_mode, count)
 
 
 @instruction("Compares", template=_TWO_TYPES, older="CompareScalar")
-def compares(core: Core, dst: LocalU, src0: LocalT, src1_scalar: ScalarT, cmp_mode: CMPMODE, count: U32) -> Step:
+def compares(core: CoreView, dst: LocalU, src0: LocalT, src1_scalar: ScalarT, cmp_mode: CMPMODE, count: U32) -> Step:
     return _compare_whole_repeats(core, dst, src0, src1_scalar, cmp_mode, count)
 
 
 @with_mask("Compare", template=_MASKED)
 def compare_masked(
-    core: Core,
+    core: CoreView,
     dst: LocalU,
     src0: LocalT,
     src1: LocalT,
@@ -96,7 +94,7 @@ def compare_masked(
 
 @with_mask("Compares", template=_MASKED, older="CompareScalar")
 def compares_masked(
-    core: Core,
+    core: CoreView,
     dst: LocalU,
     src0: LocalT,
     src1_scalar: ScalarT,
@@ -112,7 +110,7 @@ def compares_masked(
 
 @with_mask("Compare", template="typename T, bool isSetMask = true", types=on(FLOATS))
 def compare_into_register(
-    core: Core,
+    core: CoreView,
     src0: LocalT,
     src1: LocalT,
     cmp_mode: CMPMODE,
@@ -127,7 +125,7 @@ def compare_into_register(
 
 
 def _compare_whole_repeats(
-    core: Core, dst: LocalTensor, src0: LocalTensor, src1: Any, mode: CMPMODE, count: int
+    core: CoreView, dst: LocalTensor, src0: LocalTensor, src1: Any, mode: CMPMODE, count: int
 ) -> Step:
     per_repeat = REPEAT_BYTES // src0.dtype.itemsize
     lanes = Lanes(per_repeat, count - count % per_repeat)
@@ -139,19 +137,19 @@ def _compare_whole_repeats(
     return step
 
 
-def _compared_lanes(core: Core, dtype: DType, mask: Mask, repeats: int, params: Any, set_mask: bool) -> Lanes:
+def _compared_lanes(core: CoreView, dtype: DType, mask: Mask, repeats: int, params: Any, set_mask: bool) -> Lanes:
     if core.soc.arch is A2:
         return Lanes(REPEAT_BYTES // dtype.itemsize, None, -1, repeats, params)
     return Lanes.masked(core, dtype.bits, mask, repeats, params, set_mask)
 
 
-def _bits_in(core: Core, dst: LocalTensor, lanes: Lanes) -> Region:
+def _bits_in(core: CoreView, dst: LocalTensor, lanes: Lanes) -> Region:
     dst.require_memory("dst", "UB")
     require_type(core, "the result of a comparison", dst.dtype, on(BYTES))
     return dst.span(lanes.repeats * lanes.per_repeat // 8, dtype=dtypes.uint8)
 
 
-def _comparison(core: Core, out: Region, src0: LocalTensor, src1: Any, mode: CMPMODE, lanes: Lanes) -> Step:
+def _comparison(core: CoreView, out: Region, src0: LocalTensor, src1: Any, mode: CMPMODE, lanes: Lanes) -> Step:
     require_type(core, "a comparison", src0.dtype, _COMPARED)
     if core.soc.arch is A2 and src0.dtype is dtypes.int32 and mode is not CMPMODE.EQ:
         raise illegal(f"{core.soc.name} compares int32 with EQ only, not {mode.name}", "cast to float32 first")
@@ -176,7 +174,7 @@ def _comparison(core: Core, out: Region, src0: LocalTensor, src1: Any, mode: CMP
         # A byte that holds one real result is defined: its other bits are usually padding.
         return np.asarray(by_bit(np.maximum(marks[0], marks[-1])).reshape(-1, 8).min(axis=1))
 
-    effect = Effect(out, sources, compute, flow)
+    effect = Effect(out, sources, compute, flow, is_steered=True)
     return Step(V, effect, cost="simple", repeats=lanes.repeats, mask_after=lanes.mask_after)
 
 
@@ -188,14 +186,14 @@ def _bit_numbers(lanes: Lanes, advances: bool = True) -> Array:
 
 
 @instruction("GetCmpMask")
-def get_cmp_mask(core: Core, dst: LocalT) -> Step:
+def get_cmp_mask(core: CoreView, dst: LocalT) -> Step:
     dst.require_memory("dst", "UB")
     out = dst.span(_REGISTER_BYTES, dtype=dtypes.uint8, align=_REGISTER_BYTES)
     return Step(V, Effect(out, [_register(core, dtypes.uint8, _REGISTER_BYTES)]), cost="simple", repeats=1)
 
 
 @instruction("SetCmpMask")
-def set_cmp_mask(core: Core, src: LocalT) -> Step:
+def set_cmp_mask(core: CoreView, src: LocalT) -> Step:
     src.require_memory("src", "UB")
     source = src.span(_REGISTER_BYTES, dtype=dtypes.uint8, align=_REGISTER_BYTES)
     return Step(V, Effect(_register(core, dtypes.uint8, _REGISTER_BYTES), [source]), cost="simple", repeats=1)
@@ -203,7 +201,7 @@ def set_cmp_mask(core: Core, src: LocalT) -> Step:
 
 @vector("Select", BinaryRepeatParams, template=_TWO_TYPES, types=_SELECTED, count=U32, sized_by="dst")
 def select(
-    core: Core, dst: LocalT, sel_mask: LocalU, src0: LocalT, src1: LocalT, sel_mode: SELMODE, lanes: Lanes
+    core: CoreView, dst: LocalT, sel_mask: LocalU, src0: LocalT, src1: LocalT, sel_mode: SELMODE, lanes: Lanes
 ) -> Step:
     _require_two_tensor_mode(sel_mode)
     advances = sel_mode is SELMODE.VSEL_TENSOR_TENSOR_MODE
@@ -213,7 +211,7 @@ def select(
 
 @vector("Select", BinaryRepeatParams, template=_TWO_TYPES, types=_SELECTED, count=U32, sized_by="dst")
 def select_scalar(
-    core: Core, dst: LocalT, sel_mask: LocalU, src0: LocalT, src1: ScalarT, sel_mode: SELMODE, lanes: Lanes
+    core: CoreView, dst: LocalT, sel_mask: LocalU, src0: LocalT, src1: ScalarT, sel_mode: SELMODE, lanes: Lanes
 ) -> Step:
     if sel_mode is not SELMODE.VSEL_TENSOR_SCALAR_MODE:
         raise illegal(f"{sel_mode.name} selects between two tensors", "use VSEL_TENSOR_SCALAR_MODE with a scalar")
@@ -230,7 +228,7 @@ def select_scalar(
 
 @instruction("Select", template="typename T, SELMODE selMode", types=on(FLOATS, WIDTH_16_32))
 def select_by_register(
-    core: Core,
+    core: CoreView,
     dst: LocalT,
     src0: LocalT,
     src1: LocalT,
@@ -243,13 +241,13 @@ def select_by_register(
     lanes = Lanes.masked(core, dst.dtype.bits, 0, repeat_times, repeat_params, set_mask=False)
     register = _register(core, dtypes.uint32, 1)
     advances = sel_mode is SELMODE.VSEL_TENSOR_TENSOR_MODE and not core.is_cube
-    bits = _bits_at(dst, int(core.peek(register)[0])) if advances else register
+    bits = _bits_at(core, int(core.peek(register)[0])) if advances else register
     return _selection(dst, bits, src0, lanes.region(src1, "src1"), lanes, advances, [])
 
 
 @instruction("Select", template=_TWO_TYPES, types=on(FLOATS, WIDTH_16_32))
 def select_scalar_in_register(
-    core: Core, dst: LocalT, sel_mask: LocalU, src0: LocalT, repeat_times: U8, repeat_params: BinaryRepeatParams
+    core: CoreView, dst: LocalT, sel_mask: LocalU, src0: LocalT, repeat_times: U8, repeat_params: BinaryRepeatParams
 ) -> Step:
     lanes = Lanes.masked(core, dst.dtype.bits, 0, repeat_times, repeat_params, set_mask=False)
     return _selection(dst, _bits_of(core, sel_mask), src0, _register(core, dst.dtype, 1), lanes, True, [])
@@ -260,20 +258,20 @@ def _require_two_tensor_mode(mode: SELMODE) -> None:
         raise illegal(f"{mode.name} takes a scalar as src1", "use VSEL_TENSOR_TENSOR_MODE with two tensors")
 
 
-def _bits_of(core: Core, sel_mask: LocalTensor) -> Region:
+def _bits_of(core: CoreView, sel_mask: LocalTensor) -> Region:
     sel_mask.require_memory("selMask", "UB")
     require_type(core, "the selMask of Select", sel_mask.dtype, _BIT_HOLDERS)
     return sel_mask.span(1)
 
 
-def _bits_at(dst: LocalTensor, address: int) -> Region:
+def _bits_at(core: CoreView, address: int) -> Region:
     """A C++ kernel gets its addresses from pointers of this process, cut to 32 bits."""
-    ub = dst.buffer.memory
-    start = address if address < ub.size else (address - ub.address) % (1 << 32)
+    ub = core.memory_named("UB")
+    start = address if address < ub.size else (address - core.address_of(ub)) % (1 << 32)
     if start >= ub.size:
         message = f"the compare-mask register holds {address:#x}, which is no address in UB"
         raise illegal(message, "give set_cmp_mask a tensor that holds the address of the selection bits")
-    return Region(ub, ub.buffer_at(start), dtypes.uint8, start, (1,), (1,), None, start, ub.alignment)
+    return Region(ub, core.buffer_at(ub, start), dtypes.uint8, start, (1,), (1,), None, start, ub.alignment)
 
 
 def _selection(
@@ -320,8 +318,8 @@ def _selecting(out: Region, packed: Region, tensors: list[Region], scalar: Any, 
         result ^= b
         return result.view(element)
 
-    def flow(bits: Array, a: Array, b: Any = 0) -> Any:
-        takes_a = np.unpackbits(packed.load(), bitorder="little")[pick]
+    def flow(values: list[Array], bits: Array, a: Array, b: Any = 0) -> Any:
+        takes_a = np.unpackbits(values[0], bitorder="little")[pick]
         return np.maximum(np.where(takes_a, a, b), bits.repeat(8)[pick])
 
-    return Effect(out, [packed, *tensors], compute, flow)
+    return Effect(out, [packed, *tensors], compute, flow, is_steered=True)

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from ascendrun.device.core import Core
+from ascendrun.device.decoding import CoreView
 from ascendrun.device.enums import RoundMode
 from ascendrun.device.isa.aliasing import require_disjoint
 from ascendrun.device.isa.arithmetic import relu
@@ -32,19 +32,19 @@ binary("AddRelu", lambda a, b: relu(a + b), on(FLOATS | {int16}, LONGS), accumul
 binary("SubRelu", lambda a, b: relu(a - b), on(FLOATS | {int16}, LONGS), accumulates=True)
 
 
-def _multiply_add(core: Core, dtype: DType) -> Compute:
+def _multiply_add(core: CoreView, dtype: DType) -> Compute:
     multiply = clamping_floats(core, dtype, lambda a, b: a.astype(dtype.numpy, copy=False) * b)
     return clamping_floats(core, dtype, lambda a, b, addend: multiply(a, b) + addend)
 
 
 @vector("Axpy", UnaryRepeatParams, template=_TWO_TYPES, types=on(FLOATS, BFLOAT | LONGS))
-def axpy(core: Core, dst: LocalT, src: LocalU, scalar: ScalarU, lanes: Lanes) -> Step:
+def axpy(core: CoreView, dst: LocalT, src: LocalU, scalar: ScalarU, lanes: Lanes) -> Step:
     factor, multiply_add = src.dtype.scalar(scalar), _multiply_add(core, dst.dtype)
     return _adding_to(dst, [lanes.region(src, "src")], lambda x, held: multiply_add(x, factor, held), lanes, "simple")
 
 
 @vector("MulAddDst", BinaryRepeatParams, template=_TWO_TYPES, types=on(FLOATS, LONGS))
-def mul_add_dst(core: Core, dst: LocalT, src0: LocalU, src1: LocalU, lanes: Lanes) -> Step:
+def mul_add_dst(core: CoreView, dst: LocalT, src0: LocalU, src1: LocalU, lanes: Lanes) -> Step:
     return _adding_to(dst, two_sources(src0, src1, lanes), _multiply_add(core, dst.dtype), lanes, "multiply-add")
 
 
@@ -60,7 +60,7 @@ def _adding_to(dst: LocalTensor, sources: list[Region], compute: Compute, lanes:
 
 def _scaling_dst(name: str, last_stage: Compute, types: Types, older: str = "") -> None:
     @vector(name, BinaryRepeatParams, types=types, older=older)
-    def decode(core: Core, dst: LocalT, src0: LocalT, src1: LocalT, lanes: Lanes) -> Step:
+    def decode(core: CoreView, dst: LocalT, src0: LocalT, src1: LocalT, lanes: Lanes) -> Step:
         out, multiply_add = destination(dst, lanes), _multiply_add(core, dst.dtype)
         sources = [out, *two_sources(src0, src1, lanes)]
         return lanes.step(Effect(out, sources, lambda *values: last_stage(multiply_add(*values))))
@@ -74,7 +74,7 @@ def _then_cast(name: str, operation: Compute, sources_of: Mapping[DType, set[DTy
     types = on(on_a2, sources_of)
 
     @vector(name, BinaryRepeatParams, template=_TWO_TYPES, types=types, count=U32)
-    def decode(core: Core, dst: LocalT, src0: LocalU, src1: LocalU, lanes: Lanes) -> Step:
+    def decode(core: CoreView, dst: LocalT, src0: LocalU, src1: LocalU, lanes: Lanes) -> Step:
         if src0.dtype not in sources_of[dst.dtype]:
             names = " or ".join(sorted(map(str, sources_of[dst.dtype])))
             raise illegal(f"{name} makes {dst.dtype} from {names}, not from {src0.dtype}")

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ascendrun import dtypes
-from ascendrun.device.core import Core
+from ascendrun.device.decoding import CoreView
 from ascendrun.device.enums import FIX, MTE1, MTE2, MTE3, V
 from ascendrun.device.isa.parameters import U8, U16, U32, U64, GlobalT, LocalT, LocalU, Params, ScalarT, TypeT
 from ascendrun.device.isa.table import instruction, instruction_with
@@ -19,8 +19,6 @@ from ascendrun.errors import Unsupported
 from ascendrun.report.faults import Violation, illegal, require_range
 from ascendrun.report.kinds import Kind
 
-ATOMIC = "atomic"  # a register: the element type and the function that stores combine with
-PAD_VALUE = "pad value"  # a register: the text of a number, which tells -0.0 from 0, and the number
 MAX_ROWS = 4095
 _MAX_PADDED_ROW = 2097151
 
@@ -73,11 +71,11 @@ def path_pipe(dst: Tensor, src: Tensor) -> int:
     return PIPE_FOR[to, source]
 
 
-def move(core: Core, dst: Region, src: Region) -> Effect:
+def move(core: CoreView, dst: Region, src: Region) -> Effect:
     """Copy a region. A store to global memory follows the core's atomic mode."""
-    if not dst.memory.is_global or ATOMIC not in core.registers:
+    if not dst.memory.is_global or core.modes.atomic is None:
         return Effect(dst, [src])
-    dtype, combine = core.registers[ATOMIC]
+    dtype, combine = core.modes.atomic
     if dtype is not dst.dtype:
         raise illegal(f"atomic mode is set for {dtype}, but {dst.dtype} is stored", "set the mode for this type")
     return Effect(dst, [src], atomic=combine)
@@ -89,7 +87,7 @@ def rows(tensor: Tensor, count: int, length: int, pitch: int, offset: int = 0) -
     return tensor.strided((count, length // width), (pitch, width), offset=offset)
 
 
-def _copy_rows(core: Core, dst: Tensor, src: Tensor, count: int, length: int, gaps: tuple[int, int]) -> Step:
+def _copy_rows(core: CoreView, dst: Tensor, src: Tensor, count: int, length: int, gaps: tuple[int, int]) -> Step:
     pipe = path_pipe(dst, src)
     out, source = rows(dst, count, length, length + gaps[0]), rows(src, count, length, length + gaps[1])
     step = Step(pipe, move(core, out, source), cost="copy", repeats=count)
@@ -98,7 +96,7 @@ def _copy_rows(core: Core, dst: Tensor, src: Tensor, count: int, length: int, ga
         step.violations.append(Violation(Kind.OVERLAP, message, "copy through a third buffer"))
     for tensor in (dst, src):
         if isinstance(tensor, GlobalTensor) and tensor.skew and out.size:
-            message = f"the address in {tensor.memory.name} is not a multiple of {tensor.dtype.itemsize}"
+            message = f"the global address is not a multiple of {tensor.dtype.itemsize}"
             message += f", the size of a {tensor.dtype}"
             step.violations.append(
                 Violation(Kind.MISALIGNED, message, "DataCopyPad takes any address in global memory")
@@ -112,7 +110,7 @@ def _share_blocks(a: Region, b: Region) -> bool:
     return not set((a.addresses() // BLOCK_BYTES).flat).isdisjoint((b.addresses() // BLOCK_BYTES).flat)
 
 
-def _unit(core: Core, dst: Tensor) -> int:
+def _unit(core: CoreView, dst: Tensor) -> int:
     if dst.memory.is_global or dst.memory.name not in _TABLE_UNITS:
         return BLOCK_BYTES
     if core.soc.arch.name != "A2":
@@ -120,7 +118,7 @@ def _unit(core: Core, dst: Tensor) -> int:
     return _TABLE_UNITS[dst.memory.name]
 
 
-def _copy_count(core: Core, dst: Tensor, src: Tensor, count: int) -> Step:
+def _copy_count(core: CoreView, dst: Tensor, src: Tensor, count: int) -> Step:
     unit = _unit(core, dst)
     length = count * dst.dtype.bits // 8 // unit * unit
     step = _copy_rows(core, dst, src, 1, length, (0, 0))
@@ -133,7 +131,7 @@ def _copy_count(core: Core, dst: Tensor, src: Tensor, count: int) -> Step:
     return step
 
 
-def copy_blocks(core: Core, dst: Tensor, src: Tensor, params: DataCopyParams) -> Step:
+def copy_blocks(core: CoreView, dst: Tensor, src: Tensor, params: DataCopyParams) -> Step:
     require_range("blockCount", params.block_count, 0, MAX_ROWS)
     unit = _unit(core, dst)
     if unit == _TABLE_UNITS["FB"] and params.block_count > 1:
@@ -143,7 +141,7 @@ def copy_blocks(core: Core, dst: Tensor, src: Tensor, params: DataCopyParams) ->
 
 
 @instruction("DataCopy", template="typename T, typename U")
-def _copy_blocks_on_chip(core: Core, dst: LocalT, src: LocalU, repeat_params: DataCopyParams) -> Step:
+def _copy_blocks_on_chip(core: CoreView, dst: LocalT, src: LocalU, repeat_params: DataCopyParams) -> Step:
     """The types differ only for a bias, which may widen from half on its way. Its length counts the source."""
     if dst.dtype is src.dtype:
         return copy_blocks(core, dst, src, repeat_params)
@@ -166,7 +164,7 @@ def _padded_rows(tensor: Tensor, params: DataCopyParams | DataCopyExtParams) -> 
     return params.block_count, params.block_len
 
 
-def _copy_in_padded(core: Core, dst: LocalTensor, src: GlobalTensor, params: Any, pad: Any) -> Step:
+def _copy_in_padded(core: CoreView, dst: LocalTensor, src: GlobalTensor, params: Any, pad: Any) -> Step:
     dst.require_memory("dst", "UB")
     count, length = _padded_rows(dst, params)
     left, right = pad.left_padding * dst.dtype.itemsize, pad.right_padding * dst.dtype.itemsize
@@ -190,14 +188,14 @@ def _copy_in_padded(core: Core, dst: LocalTensor, src: GlobalTensor, params: Any
     return Step(MTE2, data, *padding, cost="copy", repeats=count)
 
 
-def _pad_value(core: Core, dtype: dtypes.DType, pad: DataCopyPadParams | DataCopyPadExtParams) -> Any:
+def _pad_value(core: CoreView, dtype: dtypes.DType, pad: DataCopyPadParams | DataCopyPadExtParams) -> Any:
     if pad.is_pad and dtype.bits == 64 and pad.padding_value != 0:
         raise illegal("the padding value of a 64-bit type must be 0")
     if pad.is_pad and isinstance(pad, DataCopyPadExtParams):
         return dtype.scalar(pad.padding_value)
     if pad.is_pad:
         return _from_bits(dtype, pad.padding_value)
-    _, value = core.registers.get(PAD_VALUE, ("", None))
+    _, value = core.modes.pad_value or (None, None)
     if isinstance(value, np.generic):
         return _from_bits(dtype, int.from_bytes(value.tobytes(), "little"))
     return None if value is None else dtype.scalar(value)  # a Python number has no type of its own
@@ -207,7 +205,7 @@ def _from_bits(dtype: dtypes.DType, bits: int) -> Any:
     return dtypes.unsigned_like(dtype).scalar(bits).view(dtype.numpy)
 
 
-def _copy_out_padded(core: Core, dst: GlobalTensor, src: LocalTensor, params: Any) -> Step:
+def _copy_out_padded(core: CoreView, dst: GlobalTensor, src: LocalTensor, params: Any) -> Step:
     src.require_memory("src", "UB")
     count, length = _padded_rows(src, params)
     source = rows(src, count, length, round_up(length, BLOCK_BYTES) + params.src_stride * BLOCK_BYTES)

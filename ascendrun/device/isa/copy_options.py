@@ -6,10 +6,13 @@ Those parameters steer copies to and from L0C on older chips. On the paths here 
 from dataclasses import dataclass
 
 from ascendrun.device.core import Core
+from ascendrun.device.decoding import CoreView
 from ascendrun.device.enums import TPosition
-from ascendrun.device.isa.copy import PAD_VALUE, DataCopyParams, copy_blocks
+from ascendrun.device.isa.copy import DataCopyParams, copy_blocks
+from ascendrun.device.isa.keys import key_of
 from ascendrun.device.isa.parameters import U8, U64, ApiEnum, GlobalT, LocalT, Params, ScalarT
 from ascendrun.device.isa.table import immediate, instruction_with
+from ascendrun.device.registers import PadValue
 from ascendrun.device.step import Step
 from ascendrun.device.tensors import Tensor
 from ascendrun.report.faults import illegal
@@ -61,10 +64,12 @@ class DataCopyEnhancedParams(Params):
 def set_pad_value(core: Core, padding_value: ScalarT, pos: TPosition = TPosition.MAX) -> None:
     if pos not in (TPosition.MAX, TPosition.VECIN, TPosition.VECOUT):
         raise illegal(f"the padding value is for VECIN and VECOUT, not for {pos.name}")
-    core.set_register(PAD_VALUE, (f"{type(padding_value)} {padding_value}", padding_value))
+    core.enter_modes(core.modes._replace(pad_value=PadValue(key_of([padding_value]), padding_value)))
 
 
-def _copy_enhanced(core: Core, dst: Tensor, src: Tensor, rows: DataCopyParams, options: DataCopyEnhancedParams) -> Step:
+def _copy_enhanced(
+    core: CoreView, dst: Tensor, src: Tensor, rows: DataCopyParams, options: DataCopyEnhancedParams
+) -> Step:
     return copy_blocks(core, dst, src, rows)
 
 

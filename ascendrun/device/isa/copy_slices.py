@@ -6,7 +6,7 @@ from typing import Annotated
 
 import numpy as np
 
-from ascendrun.device.core import Core
+from ascendrun.device.decoding import CoreView
 from ascendrun.device.isa.copy import move, path_pipe
 from ascendrun.device.isa.parameters import U32, GlobalT, LocalT, Params, array, ctype_of
 from ascendrun.device.isa.table import BYTES, LONGS, WIDTH_16_32, instruction, on
@@ -38,7 +38,7 @@ Slices = Annotated[Sequence[SliceInfo], array(ctype_of(SliceInfo))]
 
 @instruction("DataCopy", types=_TYPES)
 def copy_slices_in(
-    core: Core, dst: LocalT, src: GlobalT, dst_slice_info: Slices, src_slice_info: Slices, dim_value: U32 = 1
+    core: CoreView, dst: LocalT, src: GlobalT, dst_slice_info: Slices, src_slice_info: Slices, dim_value: U32 = 1
 ) -> Step:
     dst.require_memory("dst", "UB")
     return _copy_slices(core, dst, src, dst_slice_info, src_slice_info, dim_value)
@@ -46,14 +46,14 @@ def copy_slices_in(
 
 @instruction("DataCopy", types=_TYPES)
 def copy_slices_out(
-    core: Core, dst: GlobalT, src: LocalT, dst_slice_info: Slices, src_slice_info: Slices, dim_value: U32 = 1
+    core: CoreView, dst: GlobalT, src: LocalT, dst_slice_info: Slices, src_slice_info: Slices, dim_value: U32 = 1
 ) -> Step:
     src.require_memory("src", "UB")
     return _copy_slices(core, dst, src, dst_slice_info, src_slice_info, dim_value)
 
 
 def _copy_slices(
-    core: Core, dst: Tensor, src: Tensor, to: Sequence[SliceInfo], source: Sequence[SliceInfo], dimensions: int
+    core: CoreView, dst: Tensor, src: Tensor, to: Sequence[SliceInfo], source: Sequence[SliceInfo], dimensions: int
 ) -> Step:
     require_range("dimValue", dimensions, 1, _MAX_DIMENSIONS)
     if min(len(to), len(source)) < dimensions:

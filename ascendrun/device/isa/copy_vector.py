@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ascendrun.device.core import Core
+from ascendrun.device.decoding import CoreView
 from ascendrun.device.isa.lanes import Lanes, Strides
 from ascendrun.device.isa.parameters import U8, U16, U32, U64, BitMask, LocalT, Params
 from ascendrun.device.isa.table import BYTES, LONGS, WIDTH_16_32, instruction, on
@@ -30,7 +30,7 @@ class CopyRepeatParams(Params):
 
 @instruction("Copy", template=_TEMPLATE, types=_TYPES)
 def copy_leading_lanes(
-    core: Core,
+    core: CoreView,
     dst: LocalT,
     src: LocalT,
     mask: U64,
@@ -43,7 +43,7 @@ def copy_leading_lanes(
 
 @instruction("Copy", template=_TEMPLATE, types=_TYPES)
 def copy_chosen_lanes(
-    core: Core,
+    core: CoreView,
     dst: LocalT,
     src: LocalT,
     mask: BitMask,
@@ -55,14 +55,14 @@ def copy_chosen_lanes(
 
 
 @instruction("Copy", template=_TEMPLATE, types=on((), WIDTH_16_32 | BYTES | LONGS))
-def copy_count(core: Core, dst: LocalT, src: LocalT, count: U32, is_set_mask: bool = True) -> Step:
+def copy_count(core: CoreView, dst: LocalT, src: LocalT, count: U32, is_set_mask: bool = True) -> Step:
     """The chip ignores `is_set_mask` in this form."""
     lanes = Lanes.counted(core, dst.dtype.bits, count)
     return lanes.step(Effect(lanes.region(dst, "dst"), [lanes.region(src, "src")]))
 
 
 def _copy_lanes(
-    core: Core,
+    core: CoreView,
     dst: LocalTensor,
     src: LocalTensor,
     mask: int | Sequence[int],

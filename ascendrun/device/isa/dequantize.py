@@ -12,14 +12,16 @@ import numpy as np
 
 from ascendrun import dtypes
 from ascendrun.device.core import Core
+from ascendrun.device.decoding import CoreView
 from ascendrun.device.enums import RoundMode
 from ascendrun.device.isa.arithmetic import relu
-from ascendrun.device.isa.cast import DEQ_SCALE, cast, conversion
+from ascendrun.device.isa.cast import cast, conversion
 from ascendrun.device.isa.elementwise import two_sources
 from ascendrun.device.isa.lanes import BinaryRepeatParams, Lanes, UnaryRepeatParams, vector
 from ascendrun.device.isa.parameters import I16, U32, LocalT, LocalU, Params, array, ctype_of, local, scalar
 from ascendrun.device.isa.reserved import reserved_scratch
 from ascendrun.device.isa.table import BYTES, immediate, instruction, on
+from ascendrun.device.placement import held_in_mode
 from ascendrun.device.soc import BLOCK_BYTES
 from ascendrun.device.step import Effect, Step
 from ascendrun.device.tensors import LocalTensor
@@ -44,19 +46,14 @@ class VdeqInfo(Params):
     cpp_names: ClassVar[dict[str, str]] = {"scale": "vdeqScale", "offset": "vdeqOffset", "sign_mode": "vdeqSignMode"}
 
 
-@dataclass(frozen=True)
-class _Settings:
-    word: int
-
-
 @immediate("SetDeqScale")
 def set_deq_scale(core: Core, scale: Half) -> None:
-    core.set_register(DEQ_SCALE, float(np.float16(scale)))
+    core.enter_modes(core.modes._replace(deq_scale=np.float16(scale).tobytes()))
 
 
 @immediate("SetDeqScale")
 def set_deq_settings(core: Core, scale: float, offset: I16, sign_mode: bool) -> None:
-    core.set_register(DEQ_SCALE, _Settings(_packed(scale, offset, sign_mode)))
+    core.enter_modes(core.modes._replace(deq_scale=_packed(scale, offset, sign_mode)))
 
 
 @immediate("SetDeqScale", template="typename T", types=on({dtypes.uint64}))
@@ -67,7 +64,7 @@ def set_deq_table(core: Core, vdeq: LocalT, vdeq_info: VdeqInfo) -> None:
         raise illegal(f"VdeqInfo takes {_GROUP} scales, offsets and sign modes")
     for index, settings in enumerate(zip(*columns, strict=True)):
         vdeq.set_value(index, _packed(*settings))
-    core.set_register(DEQ_SCALE, vdeq)
+    core.enter_modes(core.modes._replace(deq_scale=held_in_mode(core, vdeq)))
 
 
 def _packed(scale: float, offset: int, is_signed: bool) -> int:
@@ -84,7 +81,7 @@ def _quantized(values: Array, words: Array) -> Array:
 
 @instruction("CastDequant", template=f"typename T, typename U, {_OPTIONS}", types=_RESULTS, older="CastDeq")
 def cast_dequant_counted(
-    core: Core, dst: LocalT, src: LocalU, count: U32, is_vec_deq: bool = True, half_block: bool = True
+    core: CoreView, dst: LocalT, src: LocalU, count: U32, is_vec_deq: bool = True, half_block: bool = True
 ) -> Step:
     return cast_dequant(core, dst, src, Lanes.counted(core, src.dtype.bits, count), is_vec_deq, half_block)
 
@@ -98,7 +95,7 @@ def cast_dequant_counted(
     count=None,
 )
 def cast_dequant(
-    core: Core, dst: LocalT, src: LocalU, lanes: Lanes, is_vec_deq: bool = True, half_block: bool = True
+    core: CoreView, dst: LocalT, src: LocalU, lanes: Lanes, is_vec_deq: bool = True, half_block: bool = True
 ) -> Step:
     """A block of int16 gives 16 bytes, in the second half of a block or, without `half_block`, the first."""
     wanted = dtypes.int32 if dst.dtype is dtypes.float16 else dtypes.int16
@@ -111,19 +108,19 @@ def cast_dequant(
     block_stride, repeat_stride = lanes.strides("dst") or (1, 8)
     blocks, place = repeat * repeat_stride + lane // _GROUP * block_stride, lane % _GROUP
     out = dst.indexed(blocks * BLOCK_BYTES + half_block * _GROUP + place, dtype=dtypes.uint8)
-    held = core.registers.get(DEQ_SCALE)
+    held = core.modes.deq_scale
     if is_vec_deq and isinstance(held, LocalTensor):
         table = held.indexed(np.broadcast_to(place * 8, out.shape))
         return lanes.step(Effect(out, [*sources, table], _quantized), cost="cast")
-    if not is_vec_deq and isinstance(held, _Settings):
-        words = np.array([held.word], np.uint64)
+    if not is_vec_deq and isinstance(held, int):
+        words = np.array([held], np.uint64)
         return lanes.step(Effect(out, sources, lambda values: _quantized(values, words)), cost="cast")
     form = "a tensor and a VdeqInfo" if is_vec_deq else "a scale, an offset and a sign mode"
     raise illegal(f"CastDequant with isVecDeq {is_vec_deq} has no settings", f"call set_deq_scale with {form} first")
 
 
 @vector("AddDeqRelu", BinaryRepeatParams, template="bool isSetMask = true")
-def add_deq_relu(core: Core, dst: LocalHalf, src0: LocalI32, src1: LocalI32, lanes: Lanes) -> Step:
+def add_deq_relu(core: CoreView, dst: LocalHalf, src0: LocalI32, src1: LocalI32, lanes: Lanes) -> Step:
     convert = conversion(core, dtypes.int32, dtypes.float16, RoundMode.CAST_RINT)
     effect = Effect(lanes.region(dst, "dst"), two_sources(src0, src1, lanes), lambda a, b: relu(convert(a + b)))
     sums = lanes.repeats * lanes.per_repeat if lanes.count is None else lanes.count

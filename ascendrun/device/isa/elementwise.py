@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ascendrun import dtypes
-from ascendrun.device.core import Core
+from ascendrun.device.decoding import CoreView
 from ascendrun.device.isa.lanes import BinaryRepeatParams, Lanes, UnaryRepeatParams, vector
 from ascendrun.device.isa.parameters import LocalT, ScalarT
 from ascendrun.device.isa.saturation import saturating
@@ -26,7 +26,7 @@ def _no_shortcut(dtype: DType, scalar: Any) -> None:
 
 def unary(name: str, compute: Compute, types: Types, cost: str = "simple", count_only: bool = False) -> None:
     @vector(name, None if count_only else UnaryRepeatParams, types=types, plain_count=True)
-    def decode(core: Core, dst: LocalT, src: LocalT, lanes: Lanes) -> Step:
+    def decode(core: CoreView, dst: LocalT, src: LocalT, lanes: Lanes) -> Step:
         effect = Effect(destination(dst, lanes), [lanes.region(src, "src")], saturating(core, dst.dtype, compute))
         return lanes.step(effect, cost=cost)
 
@@ -41,7 +41,7 @@ def binary(
     shortcut: Shortcut = _no_shortcut,
 ) -> None:
     @vector(name, None if count_only else BinaryRepeatParams, types=types)
-    def decode(core: Core, dst: LocalT, src0: LocalT, src1: LocalT, lanes: Lanes) -> Step:
+    def decode(core: CoreView, dst: LocalT, src0: LocalT, src1: LocalT, lanes: Lanes) -> Step:
         operation = saturating(core, dst.dtype, shortcut(dst.dtype, None) or compute)
         effect = Effect(destination(dst, lanes), two_sources(src0, src1, lanes), operation)
         return lanes.step(effect, cost=cost, accumulates=accumulates and dst.dtype is not dtypes.int16)
@@ -51,7 +51,7 @@ def with_scalar(
     name: str, compute: Compute, types: Types, cost: str = "simple", shortcut: Shortcut = _no_shortcut
 ) -> None:
     @vector(name, UnaryRepeatParams, types=types)
-    def decode(core: Core, dst: LocalT, src: LocalT, scalar: ScalarT, lanes: Lanes) -> Step:
+    def decode(core: CoreView, dst: LocalT, src: LocalT, scalar: ScalarT, lanes: Lanes) -> Step:
         value = src.dtype.scalar(scalar)
         operation = saturating(core, dst.dtype, shortcut(dst.dtype, value) or compute)
         effect = Effect(destination(dst, lanes), [lanes.region(src, "src")], WithScalar(operation, value))

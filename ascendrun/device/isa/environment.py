@@ -14,8 +14,6 @@ from ascendrun.report.faults import DeviceFault
 from ascendrun.report.kinds import Kind
 
 SYSTEM_WORKSPACE_BYTES = 16 * MIB
-_SYSTEM_WORKSPACE = "system workspace"
-_CYCLE = "system cycle"
 
 Bytes = Annotated[GlobalAddress, address("uint8_t")]
 BytesOrNull = Annotated[GlobalAddress | None, address("uint8_t")]
@@ -24,17 +22,17 @@ BytesOrNull = Annotated[GlobalAddress | None, address("uint8_t")]
 @immediate("SetSysWorkspace", older="SetSysWorkSpace")
 def set_sys_workspace(core: Core, workspace: Bytes) -> None:
     """Only the first call counts."""
-    core.results.setdefault(_SYSTEM_WORKSPACE, workspace)
+    core.registers.system_workspace = core.registers.system_workspace or workspace
 
 
 @immediate("SetSysWorkspaceForce", older="SetSysWorkSpacePtr")
 def set_sys_workspace_force(core: Core, workspace: Bytes) -> None:
-    core.results[_SYSTEM_WORKSPACE] = workspace
+    core.registers.system_workspace = workspace
 
 
 @immediate("GetSysWorkSpacePtr", python="get_sys_workspace")
 def get_sys_workspace(core: Core) -> BytesOrNull:
-    return core.results.get(_SYSTEM_WORKSPACE)
+    return core.registers.system_workspace
 
 
 @immediate("GetUserWorkspace")
@@ -45,9 +43,8 @@ def get_user_workspace(core: Core, workspace: Bytes) -> Bytes:
 
 @immediate("GetSystemCycle")
 def get_system_cycle(core: Core) -> I64:
-    cycle: int = core.results.get(_CYCLE, 0) + 1
-    core.results[_CYCLE] = cycle
-    return cycle
+    core.registers.cycle += 1
+    return core.registers.cycle
 
 
 @immediate("Trap")

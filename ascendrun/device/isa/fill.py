@@ -11,14 +11,15 @@ from typing import Any
 import numpy as np
 
 from ascendrun import dtypes
-from ascendrun.device.core import Core
+from ascendrun.device.decoding import CoreView
 from ascendrun.device.enums import V
 from ascendrun.device.isa.aliasing import require_disjoint
 from ascendrun.device.isa.lanes import Lanes, Mask, with_mask
 from ascendrun.device.isa.parameters import I32, U8, U16, U32, LocalT, Params, ScalarT
 from ascendrun.device.isa.table import BYTES, FLOATS, INTS, LONGS, WIDTH_16_32, instruction, on
+from ascendrun.device.registers import FULL_MASK
 from ascendrun.device.soc import A2, BLOCK_BYTES
-from ascendrun.device.step import FULL_MASK, Effect, Step, fill
+from ascendrun.device.step import Effect, Step, fill
 from ascendrun.dtypes import Array, DType
 from ascendrun.report.faults import require_range
 
@@ -26,14 +27,14 @@ _ANY_WIDTH = WIDTH_16_32 | BYTES | LONGS
 
 
 @instruction("Duplicate", types=on(WIDTH_16_32, _ANY_WIDTH | {dtypes.bool_}))
-def duplicate(core: Core, dst: LocalT, scalar: ScalarT, count: I32) -> Step:
+def duplicate(core: CoreView, dst: LocalT, scalar: ScalarT, count: I32) -> Step:
     lanes = Lanes.counted(core, dst.dtype.bits, count)
     return lanes.step(fill(lanes.region(dst, "dst"), dst.dtype.scalar(scalar)))
 
 
 @with_mask("Duplicate", template="typename T, bool isSetMask = true", types=on(WIDTH_16_32))
 def duplicate_masked(
-    core: Core,
+    core: CoreView,
     dst: LocalT,
     scalar: ScalarT,
     mask: Mask,
@@ -47,14 +48,14 @@ def duplicate_masked(
 
 
 @instruction("Duplicate", types=on((), _ANY_WIDTH | {dtypes.bool_}))
-def duplicate_first_element(core: Core, dst: LocalT, src: LocalT, count: I32) -> Step:
+def duplicate_first_element(core: CoreView, dst: LocalT, src: LocalT, count: I32) -> Step:
     src.require_memory("src", "UB")
     lanes = Lanes.counted(core, dst.dtype.bits, count)
     return lanes.step(Effect(lanes.region(dst, "dst"), [src.span(1)], np.ndarray.copy))
 
 
 @instruction("CreateVecIndex", types=on(FLOATS | INTS, {dtypes.int8, dtypes.int64}))
-def create_vec_index(core: Core, dst: LocalT, first_value: ScalarT, count: U32) -> Step:
+def create_vec_index(core: CoreView, dst: LocalT, first_value: ScalarT, count: U32) -> Step:
     lanes = Lanes.counted(core, dst.dtype.bits, count)
     out = lanes.region(dst, "dst")
     return lanes.step(fill(out, _ramp(core, dst.dtype, first_value, lanes, by_block=True)))
@@ -62,14 +63,20 @@ def create_vec_index(core: Core, dst: LocalT, first_value: ScalarT, count: U32) 
 
 @with_mask("CreateVecIndex", types=on(FLOATS | INTS))
 def create_vec_index_masked(
-    core: Core, dst: LocalT, first_value: ScalarT, mask: Mask, repeat_times: U8, dst_blk_stride: U16, dst_rep_stride: U8
+    core: CoreView,
+    dst: LocalT,
+    first_value: ScalarT,
+    mask: Mask,
+    repeat_times: U8,
+    dst_blk_stride: U16,
+    dst_rep_stride: U8,
 ) -> Step:
     lanes = Lanes.masked(core, dst.dtype.bits, mask, repeat_times, None)
     out = lanes.region(dst, "dst", (dst_blk_stride, dst_rep_stride))
     return lanes.step(fill(out, _ramp(core, dst.dtype, first_value, lanes, by_block=isinstance(mask, int))))
 
 
-def _ramp(core: Core, dtype: DType, first_value: Any, lanes: Lanes, by_block: bool) -> Array:
+def _ramp(core: CoreView, dtype: DType, first_value: Any, lanes: Lanes, by_block: bool) -> Array:
     first = dtype.scalar(first_value)
     repeat, lane = lanes.positions
     if dtype.is_int() or core.soc.arch is not A2:
@@ -99,7 +106,7 @@ class BrcbRepeatParams(Params):
 
 
 @instruction("Brcb", types=on(WIDTH_16_32, _ANY_WIDTH))
-def brcb(core: Core, dst: LocalT, src0: LocalT, repeat_times: U8, repeat_params: BrcbRepeatParams) -> Step:
+def brcb(core: CoreView, dst: LocalT, src0: LocalT, repeat_times: U8, repeat_params: BrcbRepeatParams) -> Step:
     """Each of a repeat's eight source elements fills one block."""
     dst.require_memory("dst", "UB")
     src0.require_memory("src", "UB")

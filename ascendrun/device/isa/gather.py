@@ -3,21 +3,21 @@
 An offset may reach any byte of UB, so it is no fault to leave the source's buffer.
 """
 
-from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from typing import Annotated
 
 import numpy as np
 
-from ascendrun.device.core import Core
+from ascendrun.device.decoding import CoreView
 from ascendrun.device.enums import V
 from ascendrun.device.isa.aliasing import require_disjoint
-from ascendrun.device.isa.lanes import Lanes, Mask, leave_counter_mode, with_mask
-from ascendrun.device.isa.parameters import U8, U16, U32, LocalT, Params, freeze, local
-from ascendrun.device.isa.table import BYTES, LONGS, UNSIGNED, WIDTH_16_32, immediate, instruction, on
+from ascendrun.device.isa.lanes import Lanes, Mask, with_mask
+from ascendrun.device.isa.parameters import U8, U16, U32, LocalT, Params, local
+from ascendrun.device.isa.table import BYTES, LONGS, UNSIGNED, WIDTH_16_32, instruction, on
 from ascendrun.device.region import Region
+from ascendrun.device.registers import FULL_MASK
 from ascendrun.device.soc import A2, BLOCK_BYTES
-from ascendrun.device.step import FULL_MASK, Effect, Step
+from ascendrun.device.step import Effect, Step
 from ascendrun.device.tensors import LocalTensor
 from ascendrun.dtypes import Array
 from ascendrun.report.faults import Violation
@@ -27,50 +27,19 @@ LocalU32 = Annotated[LocalTensor, local("uint32_t")]
 _MOST_REPEATS = 255
 
 
-class TableStep(Step):
-    """A step whose addresses come from a table in UB. It can run again for as long as that is unchanged."""
-
-    __slots__ = ("_decoded_from", "_table")
-
-    def reading(self, table: Region | None) -> "TableStep":
-        self._table = table
-        self._decoded_from = self._entries()
-        return self
-
-    def is_current(self) -> bool:
-        return self._entries() == self._decoded_from
-
-    def _entries(self) -> bytes:
-        return b"" if self._table is None else self._table.load().tobytes()
-
-
-def run_by_table(core: Core, name: str, operands: Hashable, decode: Callable[[], TableStep]) -> TableStep:
-    step = core.steps.get((name, operands))
-    if not (isinstance(step, TableStep) and step.is_current()):
-        step = decode()
-        step.name = name
-        core.remember((name, operands), core.accept(step))
-    core.execute(step, core.where(), 0)
+@instruction("Gather", types=on(WIDTH_16_32, BYTES | LONGS))
+def gather(core: CoreView, dst: LocalT, src: LocalT, src_offset: LocalU32, src_base: U32, count: U32) -> Step:
+    lanes = Lanes.counted(core, dst.dtype.bits, count)
+    step = _by_table(core, lanes.region(dst, "dst"), src, src_offset, src_base, lanes)
+    if core.soc.arch is A2 and count // lanes.per_repeat > _MOST_REPEATS:
+        message = f"{count} elements take over {_MOST_REPEATS} repeats, which the vendor's library miscounts"
+        step.violations.append(Violation(Kind.ILLEGAL_OPERAND, message, "split the call", Severity.WARNING))
     return step
 
 
-@immediate("Gather", template="typename T", types=on(WIDTH_16_32, BYTES | LONGS))
-def gather(core: Core, dst: LocalT, src: LocalT, src_offset: LocalU32, src_base: U32, count: U32) -> None:
-    def decode() -> TableStep:
-        lanes = Lanes.counted(core, dst.dtype.bits, count)
-        step = _decode(lanes.region(dst, "dst"), src, src_offset, src_base, lanes)
-        if core.soc.arch is A2 and count // lanes.per_repeat > _MOST_REPEATS:
-            message = f"{count} elements take over {_MOST_REPEATS} repeats, which the vendor's library miscounts"
-            step.violations.append(Violation(Kind.ILLEGAL_OPERAND, message, "split the call", Severity.WARNING))
-        return step
-
-    leave_counter_mode(core)
-    run_by_table(core, "Gather", (dst, src, src_offset, src_base, count), decode)
-
-
-@with_mask("Gather", types=on(WIDTH_16_32, LONGS), decodes=False)
+@with_mask("Gather", types=on(WIDTH_16_32, LONGS))
 def gather_masked(
-    core: Core,
+    core: CoreView,
     dst: LocalT,
     src: LocalT,
     src_offset: LocalU32,
@@ -78,21 +47,15 @@ def gather_masked(
     mask: Mask,
     repeat_times: U8,
     dst_rep_stride: U16,
-) -> None:
-    def decode() -> TableStep:
-        lanes = Lanes.masked(core, dst.dtype.bits, mask, repeat_times, None)
-        return _decode(lanes.region(dst, "dst", (1, dst_rep_stride)), src, src_offset, src_base, lanes)
-
-    run_by_table(core, "Gather", (dst, src, src_offset, src_base, freeze(mask), repeat_times, dst_rep_stride), decode)
+) -> Step:
+    lanes = Lanes.masked(core, dst.dtype.bits, mask, repeat_times, None)
+    return _by_table(core, lanes.region(dst, "dst", (1, dst_rep_stride)), src, src_offset, src_base, lanes)
 
 
-def _decode(out: Region, src: LocalTensor, src_offset: LocalTensor, base: int, lanes: Lanes) -> TableStep:
+def _by_table(core: CoreView, out: Region, src: LocalTensor, src_offset: LocalTensor, base: int, lanes: Lanes) -> Step:
     table = lanes.region(src_offset, "srcOffset", (1, lanes.per_repeat * 4 // BLOCK_BYTES))
-    effect, violations = _gathering(out, src, table, table.load().astype(np.int64) + base, src.dtype.itemsize)
-    step = TableStep(
-        V, effect, cost="gather", repeats=lanes.repeats, violations=violations, mask_after=lanes.mask_after
-    )
-    return step.reading(table)
+    effect, violations = _gathering(out, src, table, core.peek(table).astype(np.int64) + base, src.dtype.itemsize)
+    return Step(V, effect, cost="gather", repeats=lanes.repeats, violations=violations, mask_after=lanes.mask_after)
 
 
 def _gathering(
@@ -136,7 +99,7 @@ class GatherRepeatParams(Params):
 
 @instruction("Gatherb", types=on(UNSIGNED, WIDTH_16_32 | BYTES | LONGS))
 def gatherb(
-    core: Core, dst: LocalT, src0: LocalT, offset: LocalU32, repeat_times: U8, repeat_params: GatherRepeatParams
+    core: CoreView, dst: LocalT, src0: LocalT, offset: LocalU32, repeat_times: U8, repeat_params: GatherRepeatParams
 ) -> Step:
     dst.require_memory("dst", "UB")
     offset.require_memory("offset", "UB")

@@ -4,22 +4,23 @@ C++ gets that count through a last parameter, `uint64_t& rsvdCnt`. Only the kept
 are read before any is written, so it may work in place. It leaves the mask and its mode at their defaults.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from ascendrun import dtypes
 from ascendrun.device.core import Core
+from ascendrun.device.decoding import CoreView
 from ascendrun.device.enums import V
-from ascendrun.device.isa.gather import TableStep, picking, run_by_table
+from ascendrun.device.isa.gather import picking
 from ascendrun.device.isa.lanes import leave_counter_mode
-from ascendrun.device.isa.parameters import I64, U8, U16, U32, U64, ApiEnum, LocalT, LocalU, Params, freeze
-from ascendrun.device.isa.table import BYTES, WIDTH_16_32, immediate, on
+from ascendrun.device.isa.parameters import I64, U8, U16, U32, U64, ApiEnum, LocalT, LocalU, Params
+from ascendrun.device.isa.table import BYTES, WIDTH_16_32, immediate, instruction, on
 from ascendrun.device.memory import ceil_div
 from ascendrun.device.region import Region
+from ascendrun.device.registers import FULL_MASK
 from ascendrun.device.soc import BLOCK_BYTES, MIB, REPEAT_BYTES
-from ascendrun.device.step import FULL_MASK
+from ascendrun.device.step import Step
 from ascendrun.device.tensors import LocalTensor
 from ascendrun.dtypes import Array
 from ascendrun.report.faults import illegal, require_range
@@ -44,13 +45,12 @@ class GatherMaskParams(Params):
 _PATTERNS = {1: 0x55, 2: 0xAA, 3: 0x11, 4: 0x22, 5: 0x44, 6: 0x88, 7: 0xFF}
 _MODE = "GatherMaskMode gatherMaskMode = GatherMaskMode::VERSION_V2"
 _TYPES = on(WIDTH_16_32, BYTES)
-_KEPT = "elements kept by GatherMask"  # a result
 _MOST_ELEMENTS = 16 * MIB
 
 
-@immediate("GatherMask", template=f"typename T, typename U, {_MODE}", types=_TYPES)
+@instruction("GatherMask", template=f"typename T, typename U, {_MODE}", types=_TYPES, result=U64)
 def gather_mask(
-    core: Core,
+    core: CoreView,
     dst: LocalT,
     src0: LocalT,
     src1_pattern: LocalU,
@@ -58,19 +58,19 @@ def gather_mask(
     mask: U32,
     params: GatherMaskParams,
     gather_mask_mode: GatherMaskMode = GatherMaskMode.VERSION_V2,
-) -> U64:
+) -> Step:
     src1_pattern.require_memory("src1Pattern", "UB")
     if src1_pattern.dtype is not (wanted := dtypes.unsigned_like(dst.dtype)):
         raise illegal(f"GatherMask of {dst.dtype} takes its pattern as {wanted}, not {src1_pattern.dtype}")
     length = _elements_per_repeat(dst, reduce_mode, mask, params)
     shape, strides = (params.repeat_times, ceil_div(length, 8)), (params.src1_repeat_stride * BLOCK_BYTES, 1)
     table = src1_pattern.strided(shape, strides, dtype=dtypes.uint8)
-    return _keep(core, dst, src0, length, params, table, table.load, table)
+    return _keep(core, dst, src0, length, params, table, core.peek(table))
 
 
-@immediate("GatherMask", template=f"typename T, {_MODE}", types=_TYPES)
+@instruction("GatherMask", template=f"typename T, {_MODE}", types=_TYPES, result=U64)
 def gather_fixed_pattern(
-    core: Core,
+    core: CoreView,
     dst: LocalT,
     src0: LocalT,
     src1_pattern: U8,
@@ -78,21 +78,18 @@ def gather_fixed_pattern(
     mask: U32,
     params: GatherMaskParams,
     gather_mask_mode: GatherMaskMode = GatherMaskMode.VERSION_V2,
-) -> U64:
+) -> Step:
     require_range("src1Pattern", src1_pattern, 1, 7)
     length = _elements_per_repeat(dst, reduce_mode, mask, params)
-
-    def pattern() -> Array:
-        return np.full((params.repeat_times, ceil_div(length, 8)), _PATTERNS[src1_pattern], np.uint8)
-
-    return _keep(core, dst, src0, length, params, None, pattern, src1_pattern)
+    bits = np.full((params.repeat_times, ceil_div(length, 8)), _PATTERNS[src1_pattern], np.uint8)
+    return _keep(core, dst, src0, length, params, None, bits)
 
 
 @immediate("GetGatherMaskRemainCount")
 def get_gather_mask_remain_count(core: Core) -> I64:
-    if _KEPT not in core.results:
+    if core.registers.kept is None:
         raise illegal("no GatherMask has run on this core, so there is no count to read")
-    return int(core.results[_KEPT])
+    return core.registers.kept
 
 
 def _elements_per_repeat(dst: LocalTensor, reduce_mode: bool, mask: int, params: GatherMaskParams) -> int:
@@ -104,29 +101,28 @@ def _elements_per_repeat(dst: LocalTensor, reduce_mode: bool, mask: int, params:
 
 
 def _keep(
-    core: Core,
+    core: CoreView,
     dst: LocalTensor,
     src: LocalTensor,
     length: int,
     params: GatherMaskParams,
     table: Region | None,
-    pattern: Callable[[], Array],
-    pattern_key: Region | int,
-) -> int:
-    def decode() -> TableStep:
-        dst.require_memory("dst", "UB")
-        repeat, lane = np.nonzero(np.unpackbits(pattern(), axis=1, count=length, bitorder="little"))
-        block, byte = np.divmod(lane * src.dtype.itemsize, BLOCK_BYTES)
-        offsets = (repeat * params.src0_repeat_stride + block * params.src0_block_stride) * BLOCK_BYTES + byte
-        effect = picking(dst.span(len(offsets)), src, offsets, table, confined=True)
-        if table is not None:  # one undefined bit would move every element after it
-            effect.flow = lambda values, bits: np.maximum(values, bits.max())
-        repeats = params.repeat_times * ceil_div(length * src.dtype.itemsize, REPEAT_BYTES)
-        step = TableStep(V, effect, cost="gather-mask", repeats=repeats, mask_after=FULL_MASK)
-        return step.reading(table)
+    bits: Array,
+) -> Step:
+    dst.require_memory("dst", "UB")
+    repeat, lane = np.nonzero(np.unpackbits(bits, axis=1, count=length, bitorder="little"))
+    block, byte = np.divmod(lane * src.dtype.itemsize, BLOCK_BYTES)
+    offsets = (repeat * params.src0_repeat_stride + block * params.src0_block_stride) * BLOCK_BYTES + byte
+    kept = len(offsets)
+    effect = picking(dst.span(kept), src, offsets, table, confined=True)
+    if table is not None:  # one undefined bit would move every element after it
+        effect.flow = lambda values, bits: np.maximum(values, bits.max())
+
+    def give_count(core: Core) -> int:
+        core.observer.read_result(V)
+        core.registers.kept = kept
+        return kept
 
     leave_counter_mode(core)
-    step = run_by_table(core, "GatherMask", (dst, src, pattern_key, length, freeze(params)), decode)
-    core.observer.read_result(V)
-    kept = core.results[_KEPT] = sum(region.size for region, writes in step.regions() if writes)
-    return kept
+    repeats = params.repeat_times * ceil_div(length * src.dtype.itemsize, REPEAT_BYTES)
+    return Step(V, effect, cost="gather-mask", repeats=repeats, mask_after=FULL_MASK, conclude=give_count)

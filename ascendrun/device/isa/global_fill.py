@@ -4,27 +4,21 @@ Nothing waits for the stores, so whatever writes that memory next needs an event
 value needs none, since it changes no byte there. The piece size of Fill is a choice: 255 repeats.
 """
 
-from typing import Any, NamedTuple
+from typing import Any
 
 from ascendrun.device.core import Core
 from ascendrun.device.enums import MTE3, V
 from ascendrun.device.isa.copy import DataCopyExtParams
 from ascendrun.device.isa.parameters import U32, U64, GlobalT, ScalarT
-from ascendrun.device.isa.table import BFLOAT, BYTES, CALLS, FLOATS, INTS, LONGS, UNSIGNED, immediate, on, run_step
+from ascendrun.device.isa.table import BFLOAT, BYTES, CALLS, FLOATS, INTS, LONGS, UNSIGNED, immediate, on
 from ascendrun.device.memory import ceil_div
-from ascendrun.device.pools import stack_buffer
+from ascendrun.device.registers import ScratchFill
 from ascendrun.device.soc import BLOCK_BYTES, REPEAT_BYTES
+from ascendrun.device.stack_buffer import stack_buffer
 from ascendrun.device.step import Step, fill
 from ascendrun.device.tensors import GlobalTensor, LocalTensor
 
-_LAST_FILL = "last global fill"
 _MAX_REPEATS = 255
-
-
-class _Filled(NamedTuple):
-    scratch: LocalTensor
-    buffers_laid_out: int  # a buffer that was set up since may have used the memory
-    elements: int
 
 
 @immediate("InitGlobalMemory", template="typename T", types=on(FLOATS | INTS | UNSIGNED, BYTES | BFLOAT | LONGS))
@@ -53,7 +47,7 @@ def _fill(core: Core, name: str, dst: GlobalTensor, size: int, value: Any, piece
 
 
 def _fill_scratch(core: Core, name: str, scratch: LocalTensor, count: int, value: Any) -> None:
-    last, layout, kept = core.results.get(_LAST_FILL), len(core.memories["UB"].buffers), 0
+    last, layout, kept = core.registers.last_fill, len(core.memories["UB"].buffers), 0
     is_same_place = last is not None and last[:2] == (scratch, layout)
     if (
         last is not None
@@ -64,5 +58,5 @@ def _fill_scratch(core: Core, name: str, scratch: LocalTensor, count: int, value
     if count > kept:
         rest = scratch.span(count - kept, offset=kept * scratch.dtype.itemsize)
         repeats = ceil_div(rest.high - rest.low, REPEAT_BYTES)
-        run_step(core, name, Step(V, fill(rest, value), cost="simple", repeats=repeats))
-    core.results[_LAST_FILL] = _Filled(scratch, layout, max(count, kept))
+        core.run_once(name, Step(V, fill(rest, value), cost="simple", repeats=repeats))
+    core.registers.last_fill = ScratchFill(scratch, layout, max(count, kept))

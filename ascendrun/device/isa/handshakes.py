@@ -13,7 +13,7 @@ import numpy as np
 from ascendrun.device.core import Core
 from ascendrun.device.enums import MTE2, S
 from ascendrun.device.isa.parameters import I32, global_, local
-from ascendrun.device.isa.table import immediate, run_step
+from ascendrun.device.isa.table import immediate
 from ascendrun.device.soc import BLOCK_BYTES
 from ascendrun.device.step import Step, clobber
 from ascendrun.device.tensors import GlobalTensor, LocalTensor
@@ -57,15 +57,13 @@ class _Slots:
         self._core.observer.take_counter(None, [notes[label] for notes in map(self._notes, slots) if label in notes])
 
     def _notes(self, slot: int) -> dict[int, Any]:
-        key = (_Slots, self._allocation, self._start + slot * BLOCK_BYTES)
-        notes: dict[int, Any] = self._core.launch.shared.setdefault(key, {})
-        return notes
+        return self._core.launch.handshake_notes.setdefault((self._allocation, self._start + slot * BLOCK_BYTES), {})
 
 
 def _drain_and_use(core: Core, name: str, workspace: LocalTensor, slots: int) -> None:
     workspace.require_memory("ubWorkspace", "UB")
     core.observer.barrier(None)
-    run_step(core, name, Step(MTE2, clobber(workspace.span(slots * _SLOT_WORDS)), cost="copy", repeats=1))
+    core.run_once(name, Step(MTE2, clobber(workspace.span(slots * _SLOT_WORDS)), cost="copy", repeats=1))
     core.observer.barrier(None)
 
 

@@ -5,7 +5,7 @@ Those that move or compute data are not simulated.
 
 from ascendrun.device.core import Core
 from ascendrun.device.enums import PipeID
-from ascendrun.device.events import TQueSync
+from ascendrun.device.events import event_between
 from ascendrun.device.isa import atomic, gather_mask, masks, sync, system
 from ascendrun.device.isa.parameters import I32, I64, U64
 from ascendrun.device.isa.table import immediate
@@ -32,12 +32,12 @@ def get_block_idx(core: Core) -> I64:
 
 @immediate("set_flag", python="raw_set_flag")
 def set_flag(core: Core, src: PipeID, dst: PipeID, event_id: I32) -> None:
-    TQueSync(src, dst).set_flag(event_id)
+    sync.set_flag(core, event_between(src, dst), event_id)
 
 
 @immediate("wait_flag", python="raw_wait_flag")
 def wait_flag(core: Core, src: PipeID, dst: PipeID, event_id: I32) -> None:
-    sync.wait_flag(core, TQueSync(src, dst).event, event_id)
+    sync.wait_flag(core, event_between(src, dst), event_id)
 
 
 @immediate("set_vector_mask", python="raw_set_vector_mask")

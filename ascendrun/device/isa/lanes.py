@@ -8,20 +8,20 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from ascendrun.device.core import Core
+from ascendrun.device.decoding import CoreView
 from ascendrun.device.enums import V
 from ascendrun.device.isa.aliasing import examine_aliasing
 from ascendrun.device.isa.parameters import I32, U8, U16, U64, BitMask, Params, ctype_of
 from ascendrun.device.isa.table import Body, Overload, Param, Types, params_of, register
 from ascendrun.device.memory import ceil_div
 from ascendrun.device.region import Region
+from ascendrun.device.registers import FULL_MASK, VectorMask
 from ascendrun.device.soc import A2, BLOCK_BYTES, MIB, REPEAT_BYTES
-from ascendrun.device.step import FULL_MASK, Effect, Step, VectorMask
+from ascendrun.device.step import Effect, Step
 from ascendrun.device.tensors import LocalTensor
 from ascendrun.dtypes import Array
 from ascendrun.report.faults import illegal
 
-COUNTER_MODE = "counter mode"  # a register: the mask holds an element count
 _LARGEST_COUNT = 4 * MIB  # far beyond UB
 _LOW_64 = (1 << 64) - 1
 
@@ -71,8 +71,8 @@ class Lanes:
         self.mask_after = mask_after
 
     @staticmethod
-    def counted(core: Core, widest_bits: int, count: int, set_mask: bool = True) -> "Lanes":
-        if not set_mask and (core.soc.arch is A2 or core.registers.get(COUNTER_MODE)):
+    def counted(core: CoreView, widest_bits: int, count: int, set_mask: bool = True) -> "Lanes":
+        if not set_mask and (core.soc.arch is A2 or core.modes.is_counter):
             return Lanes.masked(core, widest_bits, 0, 1, None, set_mask)  # the count has no way to the instruction
         if count < 0:
             raise illegal(f"the count is {count}", "check the tiling arithmetic that gives this core its length")
@@ -81,7 +81,7 @@ class Lanes:
 
     @staticmethod
     def masked(
-        core: Core,
+        core: CoreView,
         widest_bits: int,
         mask: int | Sequence[int],
         repeats: int,
@@ -89,7 +89,7 @@ class Lanes:
         set_mask: bool = True,
     ) -> "Lanes":
         per_repeat = REPEAT_BYTES * 8 // widest_bits
-        is_counter = core.registers.get(COUNTER_MODE)
+        is_counter = core.modes.is_counter
         if not set_mask:
             register = core.mask
         elif not isinstance(mask, int):
@@ -144,10 +144,9 @@ class Lanes:
         return Step(V, *effects, cost=cost, repeats=self.repeats, violations=violations, mask_after=self.mask_after)
 
 
-def leave_counter_mode(core: Core) -> None:
-    if COUNTER_MODE in core.registers:
-        core.set_register(COUNTER_MODE, None)
-        core.left_set.pop(COUNTER_MODE, None)
+def leave_counter_mode(core: CoreView) -> None:
+    if core.modes.is_counter:
+        core.modes = core.modes._replace(is_counter=False)
 
 
 def leading_lanes(count: int, per_repeat: int) -> VectorMask:
@@ -196,7 +195,7 @@ def vector(
 
 
 def with_mask(
-    name: str, *, template: str = "typename T", types: Types | None = None, older: str = "", decodes: bool = True
+    name: str, *, template: str = "typename T", types: Types | None = None, older: str = ""
 ) -> Callable[[Body], Body]:
     """Declare a body that has its own stride parameters, once for each spelling of its `mask: Mask`."""
 
@@ -205,7 +204,7 @@ def with_mask(
             return [p._replace(ctype=ctype_of(mask)) if mask and p.name == "mask" else p for p in params_of(body)]
 
         for mask in (None, BitMask):  # first as the body declares it, since the integer's width varies by call
-            register(Overload(name, body, template, types, decodes, partial(params, mask)), older=older)
+            register(Overload(name, body, template, types, True, partial(params, mask)), older=older)
         return body
 
     return declare
@@ -234,7 +233,7 @@ class _Form:
         flag = [Param("is_set_mask", ctype_of(bool), True)] if self._has_flag else []
         return [*own[:at], *selection, *flag, *own[at:]]
 
-    def decode(self, core: Core, *values: Any) -> Step:
+    def decode(self, core: CoreView, *values: Any) -> Step:
         at = self._names.index("lanes")
         end = at + len(self._annotations) + self._has_flag
         sizing = [values[self._names.index(self._sized_by)]] if self._sized_by else values[:at]

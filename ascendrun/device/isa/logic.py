@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ascendrun import dtypes
-from ascendrun.device.core import Core
+from ascendrun.device.decoding import CoreView
 from ascendrun.device.isa.elementwise import Compute, destination, two_sources, with_scalar
 from ascendrun.device.isa.lanes import BinaryRepeatParams, Lanes, UnaryRepeatParams, vector
 from ascendrun.device.isa.parameters import I32, LocalT, LocalU, ScalarT
@@ -24,7 +24,7 @@ _INTEGERS = on(INTS | UNSIGNED, BYTES | LONGS)
 
 def _bitwise(name: str, operation: np.ufunc) -> None:
     @vector(name, BinaryRepeatParams, types=_INTEGERS, python=f"bitwise_{name.lower()}")
-    def decode(core: Core, dst: LocalT, src0: LocalT, src1: LocalT, lanes: Lanes) -> Step:
+    def decode(core: CoreView, dst: LocalT, src0: LocalT, src1: LocalT, lanes: Lanes) -> Step:
         if core.soc.arch is not A2 or dst.dtype in _SHORTS:
             return lanes.step(Effect(destination(dst, lanes), two_sources(src0, src1, lanes), operation))
         help = "reinterpret the tensors as uint16"
@@ -45,20 +45,22 @@ with_scalar("Ors", np.bitwise_or, on((), _SHORTS | LONGS))
 
 
 @vector("Not", UnaryRepeatParams, types=on(_SHORTS, _INTEGERS["950"] | FLOATS), python="bitwise_not", plain_count=True)
-def bitwise_not(core: Core, dst: LocalT, src: LocalT, lanes: Lanes) -> Step:
+def bitwise_not(core: CoreView, dst: LocalT, src: LocalT, lanes: Lanes) -> Step:
     word = dtypes.unsigned_like(dst.dtype).numpy
     return _of_one_source(dst, src, lanes, lambda x: (~x.view(word)).view(x.dtype))
 
 
 @vector("ShiftLeft", UnaryRepeatParams, types=_INTEGERS)
-def shift_left(core: Core, dst: LocalT, src: LocalT, scalar: ScalarT, lanes: Lanes) -> Step:
+def shift_left(core: CoreView, dst: LocalT, src: LocalT, scalar: ScalarT, lanes: Lanes) -> Step:
     distance = _distance(core, src, scalar)
     sign = src.dtype.scalar(0 if src.dtype.is_unsigned() else 1 << src.dtype.bits - 1)
     return _of_one_source(dst, src, lanes, lambda x: x << distance & ~sign | x & sign)
 
 
 @vector("ShiftRight", UnaryRepeatParams, types=_INTEGERS)
-def shift_right(core: Core, dst: LocalT, src: LocalT, scalar: ScalarT, lanes: Lanes, round_en: bool = False) -> Step:
+def shift_right(
+    core: CoreView, dst: LocalT, src: LocalT, scalar: ScalarT, lanes: Lanes, round_en: bool = False
+) -> Step:
     distance = _distance(core, src, scalar)
     if round_en and core.soc.arch is not A2:
         raise illegal(f"{core.soc.name} cannot round in ShiftRight")
@@ -72,7 +74,7 @@ def shift_right(core: Core, dst: LocalT, src: LocalT, scalar: ScalarT, lanes: La
 
 def _by_tensor(name: str) -> None:
     @instruction(name, template="typename T, typename U", types=on((), _INTEGERS["950"]))
-    def decode(core: Core, dst: LocalT, src0: LocalT, src1: LocalU, count: I32) -> Step:
+    def decode(core: CoreView, dst: LocalT, src0: LocalT, src1: LocalU, count: I32) -> Step:
         raise Unsupported(f"{name} by a tensor of distances is not simulated")
 
 
@@ -80,7 +82,7 @@ _by_tensor("ShiftLeft")
 _by_tensor("ShiftRight")
 
 
-def _distance(core: Core, src: LocalTensor, scalar: Any) -> int:
+def _distance(core: CoreView, src: LocalTensor, scalar: Any) -> int:
     distance = int(src.dtype.scalar(scalar))
     require_range("the shift", distance, 0, src.dtype.bits if core.soc.arch is A2 else np.iinfo(src.dtype.numpy).max)
     return distance

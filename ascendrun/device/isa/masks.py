@@ -1,11 +1,11 @@
 """The vector mask and its mode. The next kernel on the core inherits both, so leaving them set is a warning."""
 
-from ascendrun.device.core import VECTOR_MASK, Core
-from ascendrun.device.isa.lanes import COUNTER_MODE, leading_lanes, leave_counter_mode
+from ascendrun.device.core import Core, Setting
+from ascendrun.device.isa.lanes import leading_lanes
 from ascendrun.device.isa.parameters import I32, U64, ApiEnum, TypeT
 from ascendrun.device.isa.table import immediate
+from ascendrun.device.registers import FULL_MASK, VectorMask
 from ascendrun.device.soc import REPEAT_BYTES
-from ascendrun.device.step import FULL_MASK, VectorMask
 from ascendrun.report.faults import Violation, require_range
 from ascendrun.report.kinds import Kind, Severity
 
@@ -15,6 +15,7 @@ class MaskMode(ApiEnum):
     COUNTER = 1
 
 
+_MASK = "vector mask"
 _TEMPLATE = "typename T, MaskMode mode = MaskMode::NORMAL"
 _MASK_LEFT = Violation(
     Kind.FLAG, "the kernel returns with this vector mask set", "call ResetMask after it", Severity.WARNING
@@ -44,20 +45,21 @@ def reset_mask(core: Core) -> None:
 
 
 def choose_mask(core: Core, mask: VectorMask) -> None:
-    core.mask = core.chosen_mask = mask
+    core.mask = mask
     if mask == FULL_MASK or core.is_cube:
-        core.left_set.pop(VECTOR_MASK, None)
-    else:
-        core.left_set[VECTOR_MASK] = (_MASK_LEFT, core.where())
+        core.settings.pop(_MASK, None)
+    else:  # instructions replace the mask as they go, and what they leave is no slip of the kernel's
+        core.settings[_MASK] = Setting(lambda core: core.mask == mask, _MASK_LEFT, core.where())
 
 
 @immediate("SetMaskCount")
 def set_mask_count(core: Core) -> None:
-    core.set_register(COUNTER_MODE, True)
+    core.enter_modes(core.modes._replace(is_counter=True))
     if not core.is_cube:
-        core.left_set[COUNTER_MODE] = (_COUNTER_LEFT, core.where())
+        core.settings["counter mode"] = Setting(lambda core: core.modes.is_counter, _COUNTER_LEFT, core.where())
 
 
 @immediate("SetMaskNorm")
 def set_mask_norm(core: Core) -> None:
-    leave_counter_mode(core)
+    if core.modes.is_counter:
+        core.enter_modes(core.modes._replace(is_counter=False))

@@ -1,6 +1,6 @@
 """The types of a call's parameters. Each says how C++ spells it and what Python may pass for it."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from enum import Enum, IntEnum
 from functools import cache
 from typing import Annotated, Any, ClassVar, NamedTuple, get_args, get_origin, get_type_hints
@@ -8,13 +8,15 @@ from typing import Annotated, Any, ClassVar, NamedTuple, get_args, get_origin, g
 import numpy as np
 
 from ascendrun import dtypes
-from ascendrun.device.tensors import GlobalAddress, GlobalTensor, LocalTensor, Tensor, origin_of
+from ascendrun.device.tensors import GlobalAddress, GlobalTensor, LocalTensor, Tensor
 from ascendrun.dtypes import DType
 from ascendrun.report.faults import Violation
 from ascendrun.report.kinds import Kind, Severity
 
 # The structs and enums of the API, by name.
 API_TYPES: dict[str, type] = {}
+# What stands for a tensor among a call's values.
+OfTensor = Callable[[Tensor], Any]
 
 
 class CType(NamedTuple):
@@ -127,7 +129,7 @@ def camel_case(name: str) -> str:
     return first + "".join(word.capitalize() for word in rest)
 
 
-def as_c_value(name: str, ctype: CType, value: Any, violations: list[Violation]) -> Any:
+def as_c_value(name: str, ctype: CType, value: Any, violations: list[Violation], of_tensor: OfTensor) -> Any:
     """The value as a C++ callee would get it. Integers wrap at their width, which is worth a warning."""
     if ctype.width is not None:
         wrapped = ctype.width.wrap(int(value))
@@ -137,51 +139,15 @@ def as_c_value(name: str, ctype: CType, value: Any, violations: list[Violation])
                 Violation(Kind.ILLEGAL_OPERAND, message, "split the call into smaller ones", Severity.WARNING)
             )
         return wrapped
-    if isinstance(value, Tensor) and ctype.kind == "local":
-        return getattr(value, "origin", None) if ctype.may_be_unbound else origin_of(value)
+    if isinstance(value, Tensor) and ctype.kind != "out":
+        return None if ctype.may_be_unbound and not hasattr(value, "origin") else of_tensor(value)
     if ctype.element is not None:
-        return [as_c_value(name, ctype.element, item, violations) for item in value]
+        return [as_c_value(name, ctype.element, item, violations, of_tensor) for item in value]
     if ctype.kind == "struct":
         converted = object.__new__(type(value))
         for field, field_type in fields_of(ctype.accepts[0]).items():
-            setattr(converted, field, as_c_value(field, field_type, getattr(value, field), violations))
+            setattr(converted, field, as_c_value(field, field_type, getattr(value, field), violations, of_tensor))
         return converted
     if ctype.kind == "enum":
         return ctype.accepts[0](value)
     return bool(value) if ctype.kind == "bool" else value
-
-
-_OWN_KEYS = frozenset({int, bool, DType})
-
-
-def freeze(value: Any) -> Hashable:
-    """A key that is equal for arguments which decode alike."""
-    return _FREEZERS[type(value)](value)
-
-
-def freeze_all(values: Iterable[Any]) -> tuple[Hashable, ...]:
-    return tuple([value if type(value) in _OWN_KEYS else _FREEZERS[type(value)](value) for value in values])
-
-
-def _freeze_struct(struct: Params) -> Hashable:
-    fields = (*struct.__dict__.values(),)
-    return fields if _OWN_KEYS.issuperset(map(type, fields)) else freeze_all(fields)
-
-
-class _Freezers(dict[type, Callable[[Any], Hashable]]):
-    """How to freeze each type. Every call with a struct among its arguments comes here, so it is worked out once."""
-
-    def __missing__(self, kind: type) -> Callable[[Any], Hashable]:
-        choices: list[tuple[Any, Callable[[Any], Hashable]]] = [
-            (LocalTensor, lambda tensor: getattr(tensor, "origin", None)),
-            (Tensor, origin_of),
-            (Params, _freeze_struct),
-            ((float, np.generic), repr),  # tells -0.0 from 0.0, and NaN from nothing
-            ((list, tuple), freeze_all),
-            (object, lambda value: value),
-        ]
-        self[kind] = next(freezer for kinds, freezer in choices if issubclass(kind, kinds))
-        return self[kind]
-
-
-_FREEZERS = _Freezers()

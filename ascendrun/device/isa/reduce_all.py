@@ -7,20 +7,22 @@ left undefined where the chip keeps its partial results.
 On A2 the scalar unit stores the result, so these calls wait for V, and later work on V and MTE3 waits for them.
 """
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from functools import reduce
+from typing import Any
 
 import numpy as np
 
 from ascendrun.device.core import Core
+from ascendrun.device.decoding import CoreView
 from ascendrun.device.enums import MTE3, S, V
 from ascendrun.device.isa.lanes import Lanes, with_mask
-from ascendrun.device.isa.parameters import I32, LocalT, freeze
+from ascendrun.device.isa.parameters import I32, LocalT
 from ascendrun.device.isa.reducing import Groups, Mask, ReduceType, bits_type, finder, settler, tree_sum
-from ascendrun.device.isa.results import EXTREME, SUM, Extremes
-from ascendrun.device.isa.table import FLOATS, INTS, LONGS, UNSIGNED, immediate, on
+from ascendrun.device.isa.table import FLOATS, INTS, LONGS, UNSIGNED, instruction, on
 from ascendrun.device.memory import ceil_div, round_up
 from ascendrun.device.region import Region
+from ascendrun.device.registers import Extremes, Registers
 from ascendrun.device.soc import BLOCK_BYTES, REPEAT_BYTES
 from ascendrun.device.step import Effect, Step, clobber
 from ascendrun.device.tensors import LocalTensor
@@ -31,26 +33,28 @@ _PACKED = 8  # the repeat stride of contiguous data
 _SUM_ON_950 = frozenset({int32, uint32})
 
 
-def _run(core: Core, name: str, decode: Callable[..., Step], *operands: object) -> None:
-    key: Hashable = (name, decode, core.mask, *map(freeze, operands))
-    step = core.steps.get(key)
-    if step is None:
-        step = decode(core, *operands)
-        step.name = name
-        core.remember(key, core.accept(step))
-    core.execute(step, core.where(), 0)
-    if step.effects and core.soc.arch.name == "A2" and not core.is_cube:
-        observer = core.observer
-        observer.wait(S, observer.signal(V))
-        stored = observer.signal(S)
-        observer.wait(V, stored)
-        observer.wait(MTE3, stored)
+def _store_by_scalar(core: Core) -> None:
+    observer = core.observer
+    observer.wait(S, observer.signal(V))
+    stored = observer.signal(S)
+    observer.wait(V, stored)
+    observer.wait(MTE3, stored)
 
 
-def _step(lanes: Lanes, source: Region, out: Region, compute: Callable[[Array], Array], *scratch: Effect) -> Step:
-    result = Effect(out, [source], compute, lambda marks: np.full(out.shape, marks.max()))
+def _step(
+    core: CoreView,
+    lanes: Lanes,
+    source: Region,
+    out: Region,
+    compute: Callable[[Registers, Array], Array],
+    *scratch: Effect,
+) -> Step:
+    result = Effect(out, [source], compute, lambda marks: np.full(out.shape, marks.max()), uses_registers=True)
     effects = (result, *scratch) if source.size else ()
-    return Step(V, *effects, cost="reduce repeat", repeats=lanes.repeats, mask_after=lanes.mask_after)
+    conclude = _store_by_scalar if effects and core.soc.arch.name == "A2" and not core.is_cube else None
+    return Step(
+        V, *effects, cost="reduce repeat", repeats=lanes.repeats, mask_after=lanes.mask_after, conclude=conclude
+    )
 
 
 def _leave_undefined(work: LocalTensor, elements: Array, out: Region) -> Effect:
@@ -62,7 +66,7 @@ def _leave_undefined(work: LocalTensor, elements: Array, out: Region) -> Effect:
     return clobber(work.span(offsets.size, offset=int(offsets[:1].sum())) if is_dense else work.indexed(offsets))
 
 
-def _select(core: Core, src: LocalTensor, mask: Mask, repeats: int, stride: int) -> tuple[Lanes, Region]:
+def _select(core: CoreView, src: LocalTensor, mask: Mask, repeats: int, stride: int) -> tuple[Lanes, Region]:
     require_range("repeat_time", repeats, 0, src.memory.size)
     require_range("src_rep_stride", stride, 0, 65535)
     lanes = Lanes.masked(core, src.dtype.bits, mask, repeats, None)
@@ -76,47 +80,53 @@ def _result(dst: LocalTensor, has_index: bool = False) -> Region:
     return dst.span(1, align=dst.dtype.itemsize)
 
 
-def _sum_in_sequence(core: Core, dst: LocalTensor, src: LocalTensor, count: int, set_mask: bool) -> Step:
+def _sum_in_sequence(core: CoreView, dst: LocalTensor, src: LocalTensor, count: int, set_mask: bool) -> Step:
     if set_mask or core.soc.arch.name == "950":
         lanes = Lanes.counted(core, src.dtype.bits, count)
     else:
         lanes = Lanes.masked(core, src.dtype.bits, 0, 1, None, set_mask=False)
     source = lanes.region(src, "src")
-    groups, settle, results = Groups(lanes, lanes.per_repeat), settler(core, src.dtype), core.results
+    groups, settle = Groups(lanes, lanes.per_repeat), settler(core, src.dtype)
 
-    def compute(x: Array) -> Array:
+    def compute(registers: Registers, x: Array) -> Array:
         sums = groups.sums(x, settle)
         if settle is np.asarray:
             total = np.add.accumulate(sums, dtype=sums.dtype)[-1:]
         else:
             total = reduce(lambda a, b: settle(a + b), sums[:, None])
-        results[SUM] = total[0]
+        registers.sum = total[0]
         return total
 
-    return _step(lanes, source, _result(dst), compute)
+    return _step(core, lanes, source, _result(dst), compute)
 
 
 def _sum_in_tree(
-    core: Core, dst: LocalTensor, src: LocalTensor, work: LocalTensor, mask: Mask, repeats: int, stride: int
+    core: CoreView, dst: LocalTensor, src: LocalTensor, work: LocalTensor, mask: Mask, repeats: int, stride: int
 ) -> Step:
     lanes, source = _select(core, src, mask, repeats, stride)
     groups, settle, out = Groups(lanes, lanes.per_repeat), settler(core, src.dtype), _result(dst)
     scratch = _leave_undefined(work, np.arange(lanes.repeats), out)
-    return _step(lanes, source, out, lambda x: tree_sum(groups.sums(x, settle), settle), scratch)
+    return _step(core, lanes, source, out, lambda _, x: tree_sum(groups.sums(x, settle), settle), scratch)
 
 
-@immediate("ReduceSum", template="typename T, bool isSetMask = true", types=on(FLOATS, _SUM_ON_950 | LONGS))
+@instruction("ReduceSum", template="typename T, bool isSetMask = true", types=on(FLOATS, _SUM_ON_950 | LONGS))
 def reduce_sum(
-    core: Core, dst: LocalT, src: LocalT, shared_tmp_buffer: LocalT, count: I32, is_set_mask: bool = True
-) -> None:
-    _run(core, "ReduceSum", _sum_in_sequence, dst, src, count, is_set_mask)
+    core: CoreView, dst: LocalT, src: LocalT, shared_tmp_buffer: LocalT, count: I32, is_set_mask: bool = True
+) -> Step:
+    return _sum_in_sequence(core, dst, src, count, is_set_mask)
 
 
-@with_mask("ReduceSum", types=on(FLOATS, _SUM_ON_950), decodes=False)
+@with_mask("ReduceSum", types=on(FLOATS, _SUM_ON_950))
 def reduce_sum_masked(
-    core: Core, dst: LocalT, src: LocalT, shared_tmp_buffer: LocalT, mask: Mask, repeat_time: I32, src_rep_stride: I32
-) -> None:
-    _run(core, "ReduceSum", _sum_in_tree, dst, src, shared_tmp_buffer, mask, repeat_time, src_rep_stride)
+    core: CoreView,
+    dst: LocalT,
+    src: LocalT,
+    shared_tmp_buffer: LocalT,
+    mask: Mask,
+    repeat_time: I32,
+    src_rep_stride: I32,
+) -> Step:
+    return _sum_in_tree(core, dst, src, shared_tmp_buffer, mask, repeat_time, src_rep_stride)
 
 
 def _search_scratch(repeats: int, itemsize: int, has_index: bool) -> Array:
@@ -131,13 +141,13 @@ def _search_scratch(repeats: int, itemsize: int, has_index: bool) -> Array:
 
 
 def _search(
-    core: Core,
+    core: CoreView,
     kind: ReduceType,
     dst: LocalTensor,
     src: LocalTensor,
     work: LocalTensor,
     has_index: bool,
-    *selection: int,
+    *selection: Any,
 ) -> Step:
     if len(selection) == 1:
         lanes = Lanes.counted(core, src.dtype.bits, selection[0])
@@ -145,32 +155,32 @@ def _search(
     else:
         lanes, source = _select(core, src, *selection)
         repeats, is_kept = lanes.repeats, selection[2] == _PACKED and lanes.count is None
-    out, settle, find, results = _result(dst, has_index), settler(core, src.dtype), finder(kind), core.results
+    out, settle, find = _result(dst, has_index), settler(core, src.dtype), finder(kind)
     places = (source.addresses().ravel() - src.start) // src.dtype.itemsize
     word = out.dtype.numpy
 
-    def compute(x: Array) -> Array:
+    def compute(registers: Registers, x: Array) -> Array:
         best = find(x)
         value, place = settle(x.ravel()[best : best + 1].copy()), places[best : best + 1]
-        results[EXTREME] = Extremes(value, place, kind) if is_kept else None
+        registers.extremes = Extremes(value, place, find) if is_kept else None
         return np.concatenate((value.view(word), place.astype(word))) if has_index else value
 
     if core.soc.arch.name == "950":
-        return _step(lanes, source, out, compute)
+        return _step(core, lanes, source, out, compute)
     scratch = _leave_undefined(work, _search_scratch(repeats, src.dtype.itemsize, has_index), out)
-    return _step(lanes, source, out, compute, scratch)
+    return _step(core, lanes, source, out, compute, scratch)
 
 
 def _extreme(name: str, kind: ReduceType) -> None:
-    @immediate(name, template="typename T", types=on(FLOATS, INTS | UNSIGNED | LONGS))
+    @instruction(name, template="typename T", types=on(FLOATS, INTS | UNSIGNED | LONGS))
     def counted(
-        core: Core, dst: LocalT, src: LocalT, shared_tmp_buffer: LocalT, count: I32, cal_index: bool = False
-    ) -> None:
-        _run(core, name, _search, kind, dst, src, shared_tmp_buffer, cal_index, count)
+        core: CoreView, dst: LocalT, src: LocalT, shared_tmp_buffer: LocalT, count: I32, cal_index: bool = False
+    ) -> Step:
+        return _search(core, kind, dst, src, shared_tmp_buffer, cal_index, count)
 
-    @with_mask(name, template="typename T", types=on(FLOATS, INTS | UNSIGNED), decodes=False)
+    @with_mask(name, template="typename T", types=on(FLOATS, INTS | UNSIGNED))
     def masked(
-        core: Core,
+        core: CoreView,
         dst: LocalT,
         src: LocalT,
         shared_tmp_buffer: LocalT,
@@ -178,8 +188,8 @@ def _extreme(name: str, kind: ReduceType) -> None:
         repeat_time: I32,
         src_rep_stride: I32,
         cal_index: bool = False,
-    ) -> None:
-        _run(core, name, _search, kind, dst, src, shared_tmp_buffer, cal_index, mask, repeat_time, src_rep_stride)
+    ) -> Step:
+        return _search(core, kind, dst, src, shared_tmp_buffer, cal_index, mask, repeat_time, src_rep_stride)
 
 
 _extreme("ReduceMax", ReduceType.MAX)

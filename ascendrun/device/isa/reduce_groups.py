@@ -8,14 +8,14 @@ from collections.abc import Callable
 import numpy as np
 
 from ascendrun import dtypes
-from ascendrun.device.core import Core
+from ascendrun.device.decoding import CoreView
 from ascendrun.device.enums import V
 from ascendrun.device.isa.lanes import Lanes, with_mask
 from ascendrun.device.isa.parameters import I32, ApiEnum, LocalT, LocalU
-from ascendrun.device.isa.reducing import Groups, Mask, ReduceType, bits_type, chained_repeats, settler
-from ascendrun.device.isa.results import EXTREME, Extremes
+from ascendrun.device.isa.reducing import Groups, Mask, ReduceType, bits_type, chained_repeats, finder, settler
 from ascendrun.device.isa.table import FLOATS, INTS, UNSIGNED, Types, instruction, on
 from ascendrun.device.region import Region
+from ascendrun.device.registers import Extremes, Registers
 from ascendrun.device.soc import BLOCK_BYTES
 from ascendrun.device.step import Effect, Step, fill
 from ascendrun.device.tensors import LocalTensor
@@ -41,7 +41,7 @@ class _Reduction:
 
     def __init__(
         self,
-        core: Core,
+        core: CoreView,
         dst: LocalTensor,
         src: LocalTensor,
         width: int,
@@ -69,7 +69,7 @@ class _Reduction:
             return self._dst.strided((len(offsets), words), (step, dtype.itemsize), dtype=dtype, align=align)
         return self._dst.indexed(offsets[:, None] + np.arange(words) * dtype.itemsize, dtype=dtype, align=align)
 
-    def step(self, cost: str, dtype: DType, compute: Callable[[Array], Array], words: int = 1) -> Step:
+    def step(self, cost: str, dtype: DType, compute: Callable[[Registers, Array], Array], words: int = 1) -> Step:
         groups, lanes = self.groups, self.lanes
         if not self.source.size:
             return Step(V, cost=cost, mask_after=lanes.mask_after)
@@ -77,20 +77,21 @@ class _Reduction:
         effect = Effect(
             out,
             [self.source],
-            lambda x: compute(x).reshape(-1, words),
+            lambda registers, x: compute(registers, x).reshape(-1, words),
             lambda marks: np.repeat(groups.marks(marks)[:, None], words, axis=1),
+            uses_registers=True,
         )
         violations = chained_repeats(out, groups.numbers[:, None] // groups.per_repeat, self.source, lanes.positions[0])
         return Step(V, effect, cost=cost, repeats=lanes.repeats, violations=violations, mask_after=lanes.mask_after)
 
-    def values_only(self, core: Core, kind: ReduceType, cost: str) -> Step:
+    def values_only(self, core: CoreView, kind: ReduceType, cost: str) -> Step:
         """A2 skips a group with no active lane. The 950 writes the reduction's identity there."""
         groups, dtype = self.groups, self._dst.dtype
         settle = settler(core, dtype)
         if kind is ReduceType.SUM:
-            step = self.step(cost, dtype, lambda x: groups.sums(x.astype(dtype.numpy, copy=False), settle))
+            step = self.step(cost, dtype, lambda _, x: groups.sums(x.astype(dtype.numpy, copy=False), settle))
         else:
-            step = self.step(cost, dtype, lambda x: settle(groups.extremes(x, kind)[0]))
+            step = self.step(cost, dtype, lambda _, x: settle(groups.extremes(x, kind)[0]))
         if core.soc.arch.name == "950" and self.source.size:
             idle = np.setdiff1d(np.arange(self.lanes.repeats * groups.per_repeat), groups.numbers)
             if idle.size:
@@ -105,7 +106,7 @@ def _require_pair(dst: LocalTensor, src: LocalTensor, wanted: DType) -> None:
 
 @with_mask("ReduceRepeat", template=_CURRENT, types=_REPEAT_TYPES)
 def reduce_repeat(
-    core: Core,
+    core: CoreView,
     reduce_type: ReduceType,
     dst: LocalT,
     src: LocalU,
@@ -123,30 +124,30 @@ def reduce_repeat(
     reduction = _Reduction(core, dst, src, 0, mask, repeat_time, strides, is_set_mask)
     if is_sum:
         return reduction.values_only(core, reduce_type, "reduce repeat")
-    groups, settle, bits, results = reduction.groups, settler(core, dst.dtype), bits_type(dst.dtype), core.results
+    groups, settle, bits = reduction.groups, settler(core, dst.dtype), bits_type(dst.dtype)
     is_kept = strides[1:] == (1, 8) and reduction.lanes.count is None
 
-    def search(x: Array) -> tuple[Array, Array]:
+    def search(registers: Registers, x: Array) -> tuple[Array, Array]:
         values, places = groups.extremes(x, reduce_type)
         values = settle(values)
-        results[EXTREME] = Extremes(values, places, reduce_type) if is_kept else None
+        registers.extremes = Extremes(values, places, finder(reduce_type)) if is_kept else None
         return values, places % groups.width
 
-    def search_pairs(x: Array) -> Array:
-        values, indices = search(x)
+    def search_pairs(registers: Registers, x: Array) -> Array:
+        values, indices = search(registers, x)
         pairs = np.stack((values.view(bits.numpy), indices.astype(bits.numpy)), axis=1)
         return pairs if order is ReduceOrder.ORDER_VALUE_INDEX else pairs[:, ::-1]
 
     if order is ReduceOrder.ORDER_ONLY_VALUE:
-        return reduction.step("reduce repeat", dst.dtype, lambda x: search(x)[0])
+        return reduction.step("reduce repeat", dst.dtype, lambda registers, x: search(registers, x)[0])
     if order is ReduceOrder.ORDER_ONLY_INDEX:
-        return reduction.step("reduce repeat", dtypes.uint32, lambda x: search(x)[1])
+        return reduction.step("reduce repeat", dtypes.uint32, lambda registers, x: search(registers, x)[1])
     return reduction.step("reduce repeat", bits, search_pairs, words=2)
 
 
 @with_mask("ReduceDataBlock", template=_CURRENT, types=on(FLOATS))
 def reduce_data_block(
-    core: Core,
+    core: CoreView,
     reduce_type: ReduceType,
     dst: LocalT,
     src: LocalU,
@@ -166,7 +167,7 @@ def reduce_data_block(
 
 @with_mask("ReducePairElem", template=_CURRENT, types=on(FLOATS))
 def reduce_pair_elem(
-    core: Core,
+    core: CoreView,
     reduce_type: ReduceType,
     dst: LocalT,
     src: LocalU,
@@ -191,7 +192,7 @@ def _repeats_before_mask(name: str, body: Callable[..., Step], kind: ReduceType,
 
     @with_mask(name, template=_OLDER, types=types)
     def decode(
-        core: Core,
+        core: CoreView,
         dst: LocalT,
         src: LocalT,
         repeat_time: I32,
@@ -209,7 +210,7 @@ def _repeats_before_mask(name: str, body: Callable[..., Step], kind: ReduceType,
 def _whole_extreme(name: str, kind: ReduceType) -> None:
     @with_mask(name, template=_OLDER, types=_REPEAT_TYPES)
     def decode(
-        core: Core,
+        core: CoreView,
         dst: LocalT,
         src: LocalT,
         mask: Mask,
@@ -226,7 +227,7 @@ def _whole_extreme(name: str, kind: ReduceType) -> None:
 
 @with_mask("WholeReduceSum", template=_OLDER, types=_REPEAT_TYPES)
 def whole_reduce_sum(
-    core: Core,
+    core: CoreView,
     dst: LocalT,
     src: LocalT,
     mask: Mask,
@@ -242,7 +243,7 @@ def whole_reduce_sum(
 
 @instruction("RepeatReduceSum", template=_OLDER, types=_REPEAT_TYPES)
 def repeat_reduce_sum(
-    core: Core,
+    core: CoreView,
     dst: LocalT,
     src: LocalT,
     repeat_time: I32,

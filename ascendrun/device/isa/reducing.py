@@ -11,7 +11,7 @@ from typing import Annotated, Any
 import numpy as np
 
 from ascendrun import dtypes
-from ascendrun.device.core import Core
+from ascendrun.device.decoding import CoreFacts
 from ascendrun.device.isa.lanes import Lanes
 from ascendrun.device.isa.parameters import ApiEnum, integer
 from ascendrun.device.isa.saturation import clamping_floats
@@ -31,7 +31,7 @@ class ReduceType(ApiEnum):
     MIN = 2
 
 
-def settler(core: Core, dtype: DType) -> Settle:
+def settler(core: CoreFacts, dtype: DType) -> Settle:
     """What becomes of each result: in saturation mode a half is clamped, and NaN becomes 0."""
     return clamping_floats(core, dtype, np.asarray)
 

@@ -4,38 +4,28 @@ Reading one that the last such call did not fill, or filled for another type, is
 registers carry no marks, so a result made from undefined bytes is reported only where it is stored.
 """
 
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, TypeVar
 
 import numpy as np
 
 from ascendrun.device.core import Core
 from ascendrun.device.enums import V
 from ascendrun.device.isa.parameters import I64, ScalarT, TypeT, array, scalar
-from ascendrun.device.isa.reducing import ReduceType, bits_type, finder
+from ascendrun.device.isa.reducing import bits_type
 from ascendrun.device.isa.table import FLOATS, immediate, on
 from ascendrun.device.memory import poison
-from ascendrun.dtypes import Array, DType
+from ascendrun.dtypes import DType
 from ascendrun.report.faults import Violation
 from ascendrun.report.kinds import Kind
 
-SUM = "sum"
-EXTREME = "extreme"
+Held = TypeVar("Held")
 _SUM_SOURCE = "ReduceSum with a count"
 _EXTREME_SOURCE = "a maximum or minimum over contiguous repeats, outside counter mode"
 
 
-class Extremes(NamedTuple):
-    """Each repeat's extreme. Few kernels ask for the overall one, so it is found only when they do."""
-
-    values: Array
-    places: Array
-    kind: ReduceType
-
-
-def read_result(core: Core, register: str, source: str) -> Any:
-    """What the register holds, or None after a finding."""
+def read_result(core: Core, held: Held | None, source: str) -> Held | None:
+    """The scalar unit reads a register that holds this. If that is nothing, it is a finding."""
     core.observer.read_result(V)
-    held = core.results.get(register)
     if held is None:
         core.violate(Violation(Kind.UNDEFINED, "the result register holds no result", f"call {source} first"))
     return held
@@ -50,13 +40,13 @@ def _holds(core: Core, held: Any, dtype: DType) -> bool:
 
 @immediate("GetReduceRepeatSumSpr", template="typename T", types=on(FLOATS), older="GetAccVal")
 def get_sum(core: Core, dtype: TypeT) -> ScalarT:
-    held = read_result(core, SUM, _SUM_SOURCE)
+    held = read_result(core, core.registers.sum, _SUM_SOURCE)
     return held if held is not None and _holds(core, held, dtype) else poison(dtype)
 
 
 @immediate("GetReduceRepeatSumSpr", older="GetAccVal")
 def get_sum_bits(core: Core) -> I64:
-    held = read_result(core, SUM, _SUM_SOURCE)
+    held = read_result(core, core.registers.sum, _SUM_SOURCE)
     return 0 if held is None else int.from_bytes(held.tobytes(), "little")
 
 
@@ -68,8 +58,8 @@ def get_sum_bits(core: Core) -> I64:
 )
 def get_extreme(core: Core, dtype: TypeT) -> Annotated[tuple[Any, Any], array(scalar("T"), 2)]:
     """The value and the index, whose bits are an unsigned integer's. C++ takes both by reference."""
-    held = read_result(core, EXTREME, _EXTREME_SOURCE)
+    held = read_result(core, core.registers.extremes, _EXTREME_SOURCE)
     if held is None or not _holds(core, held.values, dtype):
         return poison(dtype), poison(dtype)
-    best = finder(held.kind)(held.values)
+    best = held.find(held.values)
     return held.values[best], np.asarray(held.places).astype(bits_type(dtype).numpy).view(dtype.numpy)[best]

@@ -12,6 +12,7 @@ import numpy as np
 
 from ascendrun import dtypes
 from ascendrun.device.core import Core
+from ascendrun.device.decoding import CoreFacts
 from ascendrun.device.isa.parameters import I8, I64, ApiEnum
 from ascendrun.device.isa.table import immediate
 from ascendrun.device.soc import A2
@@ -29,16 +30,21 @@ class SaturationMode(ApiEnum):
     CAST = 3
 
 
+_SWITCHES = {
+    SaturationMode.FLOAT: "saturates_floats",
+    SaturationMode.INT: "saturates_integers",
+    SaturationMode.CAST: "saturates_casts",
+}
 _LARGEST = {dtypes.float16: 65504.0, dtypes.bfloat16: float.fromhex("0x1.fep127")}
 _FLOAT_BIT = 48  # of the CTRL register; 0 means saturate
 _BIT_RANGE = "int8_t startBit, int8_t endBit"
 
 
-def saturates(core: Core, mode: SaturationMode) -> bool:
-    return bool(core.registers.get(f"{mode.name} saturation", mode is SaturationMode.CAST))
+def saturates(core: CoreFacts, mode: SaturationMode) -> bool:
+    return bool(getattr(core.modes, _SWITCHES[mode]))
 
 
-def clamping_floats(core: Core, dtype: DType, compute: Compute) -> Compute:
+def clamping_floats(core: CoreFacts, dtype: DType, compute: Compute) -> Compute:
     """`compute`, with its results of this type made finite if the switch is on. float32 never is."""
     if dtype not in _LARGEST or not saturates(core, SaturationMode.FLOAT):
         return compute
@@ -51,7 +57,7 @@ def clamping_floats(core: Core, dtype: DType, compute: Compute) -> Compute:
     return clamped
 
 
-def saturating(core: Core, dtype: DType, compute: Compute) -> Compute:
+def saturating(core: CoreFacts, dtype: DType, compute: Compute) -> Compute:
     """An arithmetic operation as the switches make it."""
     if not (dtype.is_int() and saturates(core, SaturationMode.INT)):
         return clamping_floats(core, dtype, compute)
@@ -62,8 +68,8 @@ def saturating(core: Core, dtype: DType, compute: Compute) -> Compute:
 @immediate("SetSaturationFlag", template="SaturationMode mode")
 def set_saturation_flag(core: Core, enable_sat: bool, mode: SaturationMode) -> None:
     _require_switch(core, mode)
-    is_default = enable_sat == (mode is SaturationMode.CAST)
-    core.set_register(f"{mode.name} saturation", None if is_default else enable_sat)
+    switch: dict[str, Any] = {_SWITCHES[mode]: enable_sat}
+    core.enter_modes(core.modes._replace(**switch))
 
 
 @immediate("GetSaturationFlag", template="SaturationMode mode")

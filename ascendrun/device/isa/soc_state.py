@@ -2,7 +2,6 @@
 
 from ascendrun.device.core import Core
 from ascendrun.device.isa import atomic, masks
-from ascendrun.device.isa.cube import load3d
 from ascendrun.device.isa.table import immediate
 
 
@@ -12,5 +11,5 @@ def init_soc_state(core: Core) -> None:
     masks.set_mask_norm(core)
     masks.reset_mask(core)
     if core.is_cube:
-        core.results.pop(load3d.PADDING, None)
-        core.set_register(load3d.BOUNDARY, None)
+        core.registers.load_padding = 0
+        core.enter_modes(core.modes._replace(load_boundary=0))

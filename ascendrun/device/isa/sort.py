@@ -13,6 +13,7 @@ import numpy as np
 
 from ascendrun import dtypes
 from ascendrun.device.core import Core
+from ascendrun.device.decoding import CoreView
 from ascendrun.device.enums import V
 from ascendrun.device.isa.parameters import I32, U8, U16, LocalT, Params, TypeT, array, integer, local
 from ascendrun.device.isa.reducing import bits_type
@@ -28,7 +29,6 @@ from ascendrun.report.kinds import Kind, Severity
 
 RECORD_BYTES = 8
 RUN = 32  # the records that one repeat sorts
-MERGED = "merged"  # the result register
 _LIST_COUNTS = {0b11: 2, 0b111: 3, 0b1111: 4}
 
 Indices = Annotated[LocalTensor, local("uint32_t")]
@@ -70,12 +70,12 @@ def _in_order(dst: LocalTensor, sources: list[Region], order: Callable[[list[Arr
         positions = order(list(values[:lists]))
         return np.stack((arrange(values[:lists], positions).view(word), arrange(values[lists:], positions)), axis=1)
 
-    def flow(*marks: Array) -> Array:
-        positions = order([source.load() for source in sources[:lists]])
+    def flow(values: list[Array], *marks: Array) -> Array:
+        positions = order(values[:lists])
         shared = np.repeat(np.concatenate(marks[:lists], axis=1).max(axis=1), positions.shape[1])
         return np.stack((shared, np.maximum(shared, arrange(marks[lists:], positions))), axis=1)
 
-    return Effect(dst.strided((count, 2), (RECORD_BYTES, 4), dtype=uint32), sources, compute, flow)
+    return Effect(dst.strided((count, 2), (RECORD_BYTES, 4), dtype=uint32), sources, compute, flow, is_steered=True)
 
 
 def sort_runs(dst: LocalTensor, scores: LocalTensor, indices: LocalTensor, runs: int, length: int) -> Effect:
@@ -88,7 +88,7 @@ def sort_runs(dst: LocalTensor, scores: LocalTensor, indices: LocalTensor, runs:
 
 
 @instruction("Sort32", types=on(FLOATS))
-def sort32(core: Core, dst: LocalT, src0: LocalT, src1: Indices, repeat_time: I32) -> Step:
+def sort32(core: CoreView, dst: LocalT, src0: LocalT, src1: Indices, repeat_time: I32) -> Step:
     require_range("repeat_time", repeat_time, 0, 255)
     return Step(V, sort_runs(dst, src0, src1, repeat_time, RUN), cost="sort", repeats=repeat_time)
 
@@ -132,7 +132,7 @@ def _can_repeat(lists: list[tuple[LocalTensor, int]], params: MrgSort4Info) -> b
 
 
 @instruction("MrgSort", types=on(FLOATS))
-def mrg_sort(core: Core, dst: LocalT, sort_list: MrgSortSrcList, params: MrgSort4Info) -> Step:
+def mrg_sort(core: CoreView, dst: LocalT, sort_list: MrgSortSrcList, params: MrgSort4Info) -> Step:
     lists, repeats, violations = _valid_lists(sort_list, params, dst.dtype), params.repeat_times, []
     if not repeats:
         return Step(V, cost="sort")
@@ -159,12 +159,15 @@ def mrg_sort(core: Core, dst: LocalT, sort_list: MrgSortSrcList, params: MrgSort
         violations.append(
             Violation(Kind.OVERLAP, "the merged list overlaps a source", "give the result its own buffer")
         )
-    results, counts = core.results, taken and (*taken, 0, 0)[:4]
-    note = Effect(None, (), lambda: results.update({MERGED: counts}))
-    return Step(V, merge, note, cost="sort", repeats=repeats * ceil_div(total, RUN), violations=violations)
+
+    def note_counts(core: Core) -> None:
+        core.registers.merged = (*taken, 0, 0)[:4] if taken else None
+
+    work = repeats * ceil_div(total, RUN)
+    return Step(V, merge, cost="sort", repeats=work, violations=violations, conclude=note_counts)
 
 
 @immediate("GetMrgSortResult")
 def get_mrg_sort_result(core: Core) -> Annotated[tuple[Any, ...], array(integer(dtypes.uint16), 4)]:
     """How many records the last merge took from each list. C++ takes the four by reference."""
-    return read_result(core, MERGED, "MrgSort with if_exhausted_suspension") or (0, 0, 0, 0)
+    return read_result(core, core.registers.merged, "MrgSort with if_exhausted_suspension") or (0, 0, 0, 0)

@@ -13,12 +13,10 @@ from ascendrun.device.tensors import GlobalTensor, LocalTensor
 from ascendrun.report.faults import Violation, illegal
 from ascendrun.report.kinds import Kind
 
-_SPM = "spm buffer"
-
 
 @immediate("InitSpmBuffer", template="typename T")
 def init_in_workspace(core: Core, workspace: GlobalT, buffer_size: I32) -> None:
-    core.results[_SPM] = (workspace.get_phy_addr(), buffer_size)
+    core.registers.spill_area = (workspace.get_phy_addr(), buffer_size)
 
 
 @immediate("WriteSpmBuffer", template="typename T")
@@ -62,9 +60,9 @@ def _order(core: Core, *pairs: tuple[int, int]) -> None:
 
 def _place(core: Core, tensor: LocalTensor, amount: int | DataCopyParams, offset: int, gap: str) -> GlobalTensor:
     """Where in the buffer a copy starts. `gap` names the parameter that spaces its rows there."""
-    if _SPM not in core.results:
+    if core.registers.spill_area is None:
         raise illegal("there is no SPM buffer", "call init_spm_buffer first")
-    (address, size), width = core.results[_SPM], tensor.dtype.itemsize
+    (address, size), width = core.registers.spill_area, tensor.dtype.itemsize
     if isinstance(amount, int):
         length = amount * width
     else:

@@ -2,15 +2,18 @@
 
 import inspect
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
 from ascendrun import dtypes
-from ascendrun.device.core import Core
-from ascendrun.device.isa.parameters import CType, as_c_value, camel_case, ctype_of, freeze_all
+from ascendrun.device.core import Action, Core
+from ascendrun.device.decoding import CoreFacts, CoreView, action_for
+from ascendrun.device.isa.keys import key_of, snapshot
+from ascendrun.device.isa.parameters import CType, OfTensor, Params, as_c_value, camel_case, ctype_of
+from ascendrun.device.placement import Placement
 from ascendrun.device.step import Step
-from ascendrun.device.tensors import GlobalTensor
+from ascendrun.device.tensors import GlobalTensor, Tensor, origin_of
 from ascendrun.dtypes import DType
 from ascendrun.report.faults import DeviceFault, Violation, illegal
 from ascendrun.report.site import Site
@@ -28,8 +31,6 @@ LONGS = frozenset({dtypes.int64, dtypes.uint64})
 BFLOAT = frozenset({dtypes.bfloat16})
 WIDTH_16_32 = FLOATS | INTS | UNSIGNED | BFLOAT
 _FIXED_TYPES = {dtype.c_name: dtype for dtype in dtypes.ALL}
-_NUMBER_KINDS = frozenset({"integer", "bool", "enum"})
-_ON_CHIP_KINDS = _NUMBER_KINDS | {"local"}
 
 
 def on(a2: Iterable[DType], also_950: Iterable[DType] = ()) -> Types:
@@ -63,14 +64,15 @@ class Overload:
         types: Types | None,
         decodes: bool,
         declare: Callable[[], list[Param]] | None = None,
+        result: Any = None,
     ) -> None:
         self.name = name
         self.body = body
         self.template = template
         self.types = types  # of the first operand
         self.decodes = decodes  # the body returns a Step, which is cached; otherwise it runs at once
+        self._result = result  # the annotation of what a step's `conclude` gives
         self._declare = declare or (lambda: params_of(body))
-        self._converted: dict[Any, list[Any]] = {}  # flags and barriers repeat the same few arguments
 
     @cached_property
     def params(self) -> list[Param]:
@@ -78,70 +80,62 @@ class Overload:
 
     @cached_property
     def returns(self) -> CType | None:
-        annotation = None if self.decodes else inspect.signature(self.body).return_annotation
+        annotation = self._result if self.decodes else inspect.signature(self.body).return_annotation
         return None if annotation is None else ctype_of(annotation)
 
     @cached_property
     def global_operand(self) -> int | None:
         return next((i for i, param in enumerate(self.params) if param.ctype.kind == "global"), None)
 
-    @cached_property
-    def _kinds(self) -> frozenset[str]:
-        return frozenset(param.ctype.kind for param in self.params)
-
     def is_template_argument(self, param: Param) -> bool:
         names = [re.split(r"[\s&*]+", part.split("=")[0].strip())[-1] for part in self.template.split(",")]
         return param.ctype.kind == "type" or camel_case(param.name).lower() in map(str.lower, names)
 
-    def invoke(self, core: Core, values: Sequence[Any], site: Site) -> Any:
-        """Run the call on a core, with a value for every parameter."""
-        if not self.decodes:
-            return self._run_at_once(core, values, site)
-        index = self.global_operand
-        step = self.step_for(core, values)
-        return core.execute(step, site, 0 if index is None else values[index].base)
+    @cached_property
+    def is_repeatable(self) -> bool:
+        """Whether equal keys mean the same action. A step's global tensor moves; an immediate call's would not."""
+        return self.decodes or not any(param.ctype.kind in ("global", "address", "out") for param in self.params)
 
-    def step_for(self, core: Core, values: Sequence[Any]) -> Step:
-        key = (self, core.mask, freeze_all(values))
-        step = core.steps.get(key)
-        core.decoding_saw_data = False
-        if step is None:
-            violations: list[Violation] = []
-            operands = self._convert(core, values, violations)
-            step = self.body(core, *[v.origin if isinstance(v, GlobalTensor) else v for v in operands])
-            step.name = self.name
-            step.violations += violations
-            core.accept(step)
-            if not core.decoding_saw_data:
-                core.remember(key, step)
+    def action(self, core: Core, values: Sequence[Any]) -> Action:
+        """What runs the call on this core, given a value for every parameter."""
+        if self.decodes:
+            return action_for(core, self, values)
+        violations: list[Violation] = []
+        body, operands = self.body, self._convert(core, values, violations, _fixed)
+
+        def run_at_once(site: Site, base: int) -> Any:
+            outer, core.site = core.site, site  # the calls that it is made of report the same line
+            try:
+                for violation in violations:
+                    core.violate(violation)
+                return body(core, *operands)
+            finally:
+                core.site = outer
+
+        return run_at_once
+
+    def key(self, values: Sequence[Any], placement: Placement) -> Hashable:
+        return key_of(values, placement.stand_in)
+
+    def snapshot(self, values: Sequence[Any]) -> Sequence[Any]:
+        return [*map(snapshot, values)]
+
+    def decode(self, core: CoreView, values: Sequence[Any], placement: Placement) -> Step:
+        violations: list[Violation] = []
+        step: Step = self.body(core, *self._convert(core, values, violations, placement.stand_in))
+        step.name = self.name
+        step.violations += violations
         return step
 
-    def _run_at_once(self, core: Core, values: Sequence[Any], site: Site) -> Any:
-        outer, core.site = core.site, site  # the calls that it is made of report the same line
-        key = None
-        converted = self._converted
-        if self._kinds <= _NUMBER_KINDS:
-            key = (*values,)
-        elif self._kinds <= _ON_CHIP_KINDS:
-            converted, key = core.converted_operands, (self, freeze_all(values))
-        operands = converted.get(key)
-        if operands is None:
-            violations: list[Violation] = []
-            operands = self._convert(core, values, violations)
-            for violation in violations:
-                core.violate(violation)
-            if key is not None and not violations and len(converted) < 256:
-                converted[key] = operands
-        result = self.body(core, *operands)
-        core.site = outer
-        return result
-
-    def _convert(self, core: Core, values: Sequence[Any], violations: list[Violation]) -> list[Any]:
-        operands = [as_c_value(p.name, p.ctype, v, violations) for p, v in zip(self.params, values, strict=True)]
+    def _convert(
+        self, core: CoreFacts, values: Sequence[Any], violations: list[Violation], of_tensor: OfTensor
+    ) -> list[Any]:
+        pairs = zip(self.params, values, strict=True)
+        operands = [as_c_value(param.name, param.ctype, value, violations, of_tensor) for param, value in pairs]
         self._check_types(core, operands)
         return operands
 
-    def _check_types(self, core: Core, operands: Sequence[Any]) -> None:
+    def _check_types(self, core: CoreFacts, operands: Sequence[Any]) -> None:
         first: dict[str, tuple[str, DType]] = {}
         for param, operand in zip(self.params, operands, strict=True):
             if param.ctype.kind not in ("local", "global", "address", "type") or operand is None:
@@ -158,7 +152,13 @@ class Overload:
             require_type(core, self.name, next(iter(first.values()))[1], self.types)
 
 
-def require_type(core: Core, name: str, dtype: DType, types: Types) -> None:
+def _fixed(tensor: Tensor) -> Tensor:
+    """A local handle can be pointed elsewhere, and its origin cannot."""
+    origin: Tensor = origin_of(tensor)
+    return tensor if isinstance(tensor, GlobalTensor) else origin
+
+
+def require_type(core: CoreFacts, name: str, dtype: DType, types: Types) -> None:
     allowed = types[core.soc.arch.name]
     if not allowed:
         raise illegal(f"{name} does not exist on {core.soc.name}", "choose another chip with --soc")
@@ -178,8 +178,25 @@ class Call:
         self._bindings: dict[Any, tuple[Overload, list[int], list[Any]]] = {}
 
     def __call__(self, core: Core, *args: Any, **kwargs: Any) -> Any:
-        overload, values = self.bind(args, kwargs)
-        return overload.invoke(core, values, core.where())
+        return self.run(core, core.where(), args, kwargs)
+
+    def run(self, core: Core, site: Site, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> Any:
+        """Run it with Python arguments. The core keeps its action, their types and the place of its global tensor."""
+        given = (*args, *kwargs.values()) if kwargs else args
+        key = ((self, *kwargs) if kwargs else self, key_of(given))
+        entry = core.actions.get(key)
+        for index, wanted in entry[1] if entry else ():
+            if type(given[index]) is not wanted:
+                entry = None
+        if entry is None:
+            overload, values = self.bind(args, kwargs)
+            types = [(index, type(arg)) for index, arg in enumerate(given) if not isinstance(arg, Tensor | Params)]
+            moving = next((index for index, arg in enumerate(given) if isinstance(arg, GlobalTensor)), None)
+            entry = (overload.action(core, values), types, moving)
+            if overload.is_repeatable:
+                core.remember(key, entry)
+        action, _, moving = entry
+        return action(site, 0 if moving is None else given[moving].base)
 
     def bind(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> tuple[Overload, list[Any]]:
         """The first overload that takes these Python arguments, and a value for each of its parameters."""
@@ -254,15 +271,21 @@ def register(overload: Overload, python: str = "", older: str = "") -> Call:
 
 
 def instruction(
-    name: str, *, template: str = "typename T", types: Types | None = None, python: str = "", older: str = ""
+    name: str,
+    *,
+    template: str = "typename T",
+    types: Types | None = None,
+    python: str = "",
+    older: str = "",
+    result: Any = None,
 ) -> Callable[[Body], Body]:
-    """Declare `body(core, ...) -> Step`. It runs once per set of operands, so it must only decode.
+    """Declare `body(core: CoreView, ...) -> Step`. It runs once for all cores, on stand-ins for the tensors.
 
     It may take one GlobalTensor, which it gets at offset 0; the real offset is added when the step runs.
     """
 
     def declare(body: Body) -> Body:
-        register(Overload(name, body, template, types, decodes=True), python, older)
+        register(Overload(name, body, template, types, decodes=True, result=result), python, older)
         return body
 
     return declare
@@ -287,9 +310,3 @@ def immediate(
         return body
 
     return declare
-
-
-def run_step(core: Core, name: str, step: Step, base: int = 0) -> None:
-    """Run a step that an immediate call built itself."""
-    step.name = name
-    core.execute(core.accept(step), core.where(), base)

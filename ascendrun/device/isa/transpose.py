@@ -12,6 +12,7 @@ import numpy as np
 
 from ascendrun import dtypes
 from ascendrun.device.core import Core
+from ascendrun.device.decoding import CoreView
 from ascendrun.device.enums import TPosition, V
 from ascendrun.device.isa.parameters import U8, U16, ApiEnum, LocalT, Params, TypeT, array, integer, local
 from ascendrun.device.isa.reducing import chained_repeats
@@ -102,13 +103,13 @@ def _swap_axes(dst: LocalTensor, src: LocalTensor, shape: tuple[int, int, int], 
 
 
 @instruction("Transpose", types=on(_TILE_TYPES))
-def transpose_tile(core: Core, dst: LocalT, src: LocalT) -> Step:
+def transpose_tile(core: CoreView, dst: LocalT, src: LocalT) -> Step:
     return _swap_axes(dst, src, (1, _SIDE, _SIDE), may_coincide=True)
 
 
 @instruction("Transpose", types=_LAYOUT_TYPES)
 def transpose_layout(
-    core: Core, dst: LocalT, src: LocalT, shared_tmp_buffer: _Bytes, params: TransposeParamsExt
+    core: CoreView, dst: LocalT, src: LocalT, shared_tmp_buffer: _Bytes, params: TransposeParamsExt
 ) -> Step:
     kind, channels, pixels = params.transpose_type, params.c_size, params.h_size * params.w_size
     if kind is TransposeType.TRANSPOSE_TYPE_NONE:
@@ -151,7 +152,7 @@ def _moves(dtype: DType, params: TransDataTo5HDParams) -> tuple[Array, Array, Ar
 
 
 def _transpose_blocks(
-    core: Core, dtype: DType, dst: list[_Block], src: list[_Block], params: TransDataTo5HDParams
+    core: CoreView, dtype: DType, dst: list[_Block], src: list[_Block], params: TransDataTo5HDParams
 ) -> Step:
     require_type(core, "TransDataTo5HD", dtype, _LAYOUT_TYPES)
     memory = core.memory_at(TPosition.VECCALC)
@@ -183,7 +184,7 @@ def _owners(blocks: list[_Block]) -> Array:
     return np.array([buffers.index(buffer) for buffer in buffers])
 
 
-def _blocks(core: Core, role: str, entries: Sequence[LocalTensor | int], dtype: DType) -> list[_Block]:
+def _blocks(core: CoreView, role: str, entries: Sequence[LocalTensor | int], dtype: DType) -> list[_Block]:
     if len(entries) != _SIDE:
         raise illegal(f"{role} has {len(entries)} entries; TransDataTo5HD takes {_SIDE}")
     memory, blocks = core.memory_at(TPosition.VECCALC), []
@@ -194,7 +195,7 @@ def _blocks(core: Core, role: str, entries: Sequence[LocalTensor | int], dtype: 
                 raise illegal(f"TransDataTo5HD needs one type, but {role}[{number}] is {entry.dtype}, not {dtype}")
             blocks.append(_Block(entry.start, entry.buffer))
             continue
-        start = entry if entry < memory.size else entry - memory.address
+        start = entry if entry < memory.size else entry - core.address_of(memory)
         if not 0 <= start < memory.size:
             raise illegal(f"{role}[{number}] is not an address in UB", "take it from a LocalTensor's GetPhyAddr")
         blocks.append(_Block(start, None))
@@ -203,7 +204,7 @@ def _blocks(core: Core, role: str, entries: Sequence[LocalTensor | int], dtype: 
 
 @instruction("TransDataTo5HD", python="trans_data_to_5hd")
 def transpose_at_addresses(
-    core: Core, dtype: TypeT, dst_list: _AddressList, src_list: _AddressList, params: TransDataTo5HDParams
+    core: CoreView, dtype: TypeT, dst_list: _AddressList, src_list: _AddressList, params: TransDataTo5HDParams
 ) -> Step:
     dst, src = _blocks(core, "dst_list", dst_list, dtype), _blocks(core, "src_list", src_list, dtype)
     return _transpose_blocks(core, dtype, dst, src, params)
@@ -211,7 +212,7 @@ def transpose_at_addresses(
 
 @instruction("TransDataTo5HD", python="trans_data_to_5hd")
 def transpose_at_tensors(
-    core: Core, dst_list: _TensorList, src_list: _TensorList, params: TransDataTo5HDParams
+    core: CoreView, dst_list: _TensorList, src_list: _TensorList, params: TransDataTo5HDParams
 ) -> Step:
     if not (dst_list and isinstance(dst_list[0], LocalTensor)):
         raise illegal("a list of addresses has no element type", "pass the type first: trans_data_to_5hd(dtype, ...)")

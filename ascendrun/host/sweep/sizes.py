@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from ascendrun import dtypes
 from ascendrun.device.core import Core
+from ascendrun.device.listener import Listener
 from ascendrun.device.memory import Buffer
-from ascendrun.device.observer import Listener, Observer
+from ascendrun.device.observer import Observer
 from ascendrun.device.soc import BLOCK_BYTES, find_soc
 from ascendrun.errors import AscendrunError
 from ascendrun.host.execute import execute

@@ -9,6 +9,7 @@ from typing import Annotated, Any, ClassVar, NamedTuple
 
 from ascendrun import dtypes
 from ascendrun.device.core import Core
+from ascendrun.device.decoding import CoreView
 from ascendrun.device.enums import FIX, TPosition
 from ascendrun.device.isa.copy import move
 from ascendrun.device.isa.cube.fractals import RESULT_FRACTAL_BYTES, RESULT_ROW_BYTES, ROWS, groups, require_a2
@@ -17,15 +18,13 @@ from ascendrun.device.isa.cube.quantize import SCALAR_MODES, VECTOR_MODES, Quant
 from ascendrun.device.isa.parameters import U8, U16, U32, U64, ApiEnum, GlobalT, LocalT, LocalU, Params, local
 from ascendrun.device.isa.table import immediate, instruction
 from ascendrun.device.memory import ceil_div, round_up
+from ascendrun.device.placement import held_in_mode
 from ascendrun.device.region import Region
 from ascendrun.device.soc import BLOCK_BYTES
 from ascendrun.device.step import Effect, Step, clobber
 from ascendrun.device.tensors import LocalTensor, Tensor
 from ascendrun.report.faults import illegal, require_range
 
-_QUANT_WORD = "fixpipe quantisation word"
-_QUANT_TABLE = "fixpipe quantisation table"
-_MATRICES = "fixpipe matrices"
 _FB_WORDS = 256
 _TEMPLATE = "typename T, typename U, const FixpipeConfig& config = CFG_ROW_MAJOR"
 
@@ -137,7 +136,7 @@ def _check(dst: Tensor, src: LocalTensor, p: FixpipeParamsV220, is_row_major: bo
 
 
 def _move_out(
-    core: Core, dst: Tensor, src: LocalTensor, p: FixpipeParamsV220, is_row_major: bool, table: LocalTensor | None
+    core: CoreView, dst: Tensor, src: LocalTensor, p: FixpipeParamsV220, is_row_major: bool, table: LocalTensor | None
 ) -> Step:
     require_a2(core, "the Fixpipe")
     _check(dst, src, p, is_row_major)
@@ -156,7 +155,12 @@ def _move_out(
 
 
 def _fixpipe(
-    core: Core, dst: Tensor, src: LocalTensor, table: LocalTensor | None, p: FixpipeParamsV220, config: FixpipeConfig
+    core: CoreView,
+    dst: Tensor,
+    src: LocalTensor,
+    table: LocalTensor | None,
+    p: FixpipeParamsV220,
+    config: FixpipeConfig,
 ) -> Step:
     if config.format is CO2Layout.COLUMN_MAJOR:
         require_a2(core, "Fixpipe")
@@ -174,21 +178,21 @@ def _fixpipe(
 
 @instruction("Fixpipe", template=_TEMPLATE)
 def _to_global(
-    core: Core, dst: GlobalT, src: LocalU, params: FixpipeParamsV220, config: FixpipeConfig = CFG_ROW_MAJOR
+    core: CoreView, dst: GlobalT, src: LocalU, params: FixpipeParamsV220, config: FixpipeConfig = CFG_ROW_MAJOR
 ) -> Step:
     return _fixpipe(core, dst, src, None, params, config)
 
 
 @instruction("Fixpipe", template=_TEMPLATE)
 def _to_l1(
-    core: Core, dst: LocalT, src: LocalU, params: FixpipeParamsV220, config: FixpipeConfig = CFG_ROW_MAJOR
+    core: CoreView, dst: LocalT, src: LocalU, params: FixpipeParamsV220, config: FixpipeConfig = CFG_ROW_MAJOR
 ) -> Step:
     return _fixpipe(core, dst, src, None, params, config)
 
 
 @instruction("Fixpipe", template=_TEMPLATE)
 def _to_global_by_column(
-    core: Core,
+    core: CoreView,
     dst: GlobalT,
     src: LocalU,
     cbuf_workspace: Words,
@@ -200,7 +204,7 @@ def _to_global_by_column(
 
 @instruction("Fixpipe", template=_TEMPLATE)
 def _to_l1_by_column(
-    core: Core,
+    core: CoreView,
     dst: LocalT,
     src: LocalU,
     cbuf_workspace: Words,
@@ -212,12 +216,12 @@ def _to_l1_by_column(
 
 @immediate("SetFixpipePreQuantFlag", python="set_fix_pipe_pre_quant_flag")
 def _set_quant_word(core: Core, config: U64) -> None:
-    core.set_register(_QUANT_WORD, config)
+    core.enter_modes(core.modes._replace(quant_word=config))
 
 
 @immediate("SetFixpipeNz2ndFlag", python="set_fixpipe_nz2nd_flag")
 def _set_matrices(core: Core, nd_num: U16, src_nd_stride: U16, dst_nd_stride: U16) -> None:
-    core.set_register(_MATRICES, (nd_num, src_nd_stride, dst_nd_stride))
+    core.enter_modes(core.modes._replace(matrices=(nd_num, src_nd_stride, dst_nd_stride)))
 
 
 @immediate("SetFixPipeConfig", template="typename T, bool setRelu = false")
@@ -227,7 +231,7 @@ def _set_quant_table(core: Core, pre_data: LocalT, is_unit_flag: bool = False, s
     if is_unit_flag and pre_data.memory.name == "L0C":
         return  # this clears L0C's full bits, which hold no data; steps with unit flags are ordered without them
     pre_data.require_memory("the quantisation table", "FB")
-    core.set_register(_QUANT_TABLE, pre_data.reinterpret_cast(dtypes.uint64))
+    core.enter_modes(core.modes._replace(quant_table=held_in_mode(core, pre_data.reinterpret_cast(dtypes.uint64))))
 
 
 @immediate("SetFixPipeConfig", template="typename T")
@@ -235,30 +239,30 @@ def _set_tables(core: Core, relu_pre: LocalT, quant_pre: LocalT, is_unit_flag: b
     _set_quant_table(core, quant_pre, is_unit_flag)  # reluPre is reserved
 
 
-def _copy_out(core: Core, dst: Tensor, src: LocalTensor, p: DataCopyCO12DstParams) -> Step:
-    def setting(is_needed: bool, register: str, call: str) -> Any:
-        if is_needed and register not in core.registers:
+def _copy_out(core: CoreView, dst: Tensor, src: LocalTensor, p: DataCopyCO12DstParams) -> Step:
+    def setting(is_needed: bool, value: Any, call: str) -> Any:
+        if is_needed and value is None:
             raise illegal(f"this DataCopy needs {call} before it")
-        return core.registers[register] if is_needed else None
+        return value if is_needed else None
 
     require_a2(core, "DataCopy from L0C")
     require_range("reluPre", p.relu_pre, 0, 1)
     if p.clip_relu_pre or p.elt_wise_op:
         raise illegal("clipReluPre and eltWiseOp do not exist on A2")
-    word = setting(p.quant_pre in SCALAR_MODES, _QUANT_WORD, "SetFixpipePreQuantFlag") or 0
-    table = setting(p.quant_pre in VECTOR_MODES, _QUANT_TABLE, "SetFixPipeConfig")
+    word = setting(p.quant_pre in SCALAR_MODES, core.modes.quant_word, "SetFixpipePreQuantFlag") or 0
+    table = setting(p.quant_pre in VECTOR_MODES, core.modes.quant_table, "SetFixPipeConfig")
     params = FixpipeParamsV220(p.n_size, p.m_size, p.src_stride, p.dst_stride, bool(p.relu_pre), p.quant_pre, word)
     params.unit_flag, params.is_channel_split = p.unit_flag, p.channel_split
-    if matrices := setting(p.nz2nd_en, _MATRICES, "SetFixpipeNz2ndFlag"):
+    if matrices := setting(p.nz2nd_en, core.modes.matrices, "SetFixpipeNz2ndFlag"):
         params.nd_num, params.src_nd_stride, params.dst_nd_stride = matrices
     return _move_out(core, dst, src, params, p.nz2nd_en, table)
 
 
 @instruction("DataCopy", template="typename T, typename U")
-def _copy_to_global(core: Core, dst: GlobalT, src: LocalU, intri_params: DataCopyCO12DstParams) -> Step:
+def _copy_to_global(core: CoreView, dst: GlobalT, src: LocalU, intri_params: DataCopyCO12DstParams) -> Step:
     return _copy_out(core, dst, src, intri_params)
 
 
 @instruction("DataCopy", template="typename T, typename U")
-def _copy_to_l1(core: Core, dst: LocalT, src: LocalU, intri_params: DataCopyCO12DstParams) -> Step:
+def _copy_to_l1(core: CoreView, dst: LocalT, src: LocalU, intri_params: DataCopyCO12DstParams) -> Step:
     return _copy_out(core, dst, src, intri_params)

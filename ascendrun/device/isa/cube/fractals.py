@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ascendrun import dtypes
-from ascendrun.device.core import Core
+from ascendrun.device.decoding import CoreFacts
 from ascendrun.device.isa.table import BYTES, WIDTH_16_32
 from ascendrun.device.region import Region
 from ascendrun.device.soc import BLOCK_BYTES
@@ -24,7 +24,7 @@ RESULT_FRACTAL_BYTES = ROWS * RESULT_ROW_BYTES
 MOVABLE = WIDTH_16_32 | BYTES | {dtypes.int4}
 
 
-def require_a2(core: Core, name: str) -> None:
+def require_a2(core: CoreFacts, name: str) -> None:
     if core.soc.arch.name != "A2":
         raise Unsupported(f"{name} is simulated for A2 only; the cube of {core.soc.name} has other layouts")
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from ascendrun.device.core import Core
+from ascendrun.device.decoding import CoreFacts
 from ascendrun.device.isa.cube.fractals import require_a2
 from ascendrun.device.isa.parameters import I32, U8, U16, U32, GlobalT, LocalT, Params
 from ascendrun.device.isa.table import immediate
@@ -32,7 +33,7 @@ class LoadData2dTransposeParamsV2(Params):
     addr_mode: U8 = 0
 
 
-def _refuse(core: Core, call: str, params: Params) -> None:
+def _refuse(core: CoreFacts, call: str, params: Params) -> None:
     struct = type(params).__name__
     require_a2(core, f"{call} with {struct}")
     raise illegal(f"{call} with {struct} does not exist on {core.soc.name}", f"use {struct.removesuffix('V2')}")

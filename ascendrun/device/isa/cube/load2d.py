@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ascendrun import dtypes
-from ascendrun.device.core import Core
+from ascendrun.device.decoding import CoreView
 from ascendrun.device.enums import MTE1, MTE2
 from ascendrun.device.isa.cube.fractals import (
     FRACTAL_BYTES,
@@ -74,7 +74,7 @@ def move_fractals(dst: LocalTensor, src: Tensor, params: LoadData2DParams) -> Ef
 
 
 @instruction("LoadData", types=on(MOVABLE))
-def _load_from_l1(core: Core, dst: LocalT, src: LocalT, params: LoadData2DParams) -> Step:
+def _load_from_l1(core: CoreView, dst: LocalT, src: LocalT, params: LoadData2DParams) -> Step:
     require_a2(core, "LoadData")
     dst.require_memory("dst", "L0A", "L0B")
     src.require_memory("src", "L1")
@@ -86,7 +86,7 @@ def _load_from_l1(core: Core, dst: LocalT, src: LocalT, params: LoadData2DParams
 
 
 @instruction("LoadData", types=on(MOVABLE - {dtypes.int4}))
-def _load_from_global(core: Core, dst: LocalT, src: GlobalT, params: LoadData2DParams) -> Step:
+def _load_from_global(core: CoreView, dst: LocalT, src: GlobalT, params: LoadData2DParams) -> Step:
     require_a2(core, "LoadData")
     dst.require_memory("dst", "L1", "L0A", "L0B")
     if params.if_transpose:
@@ -95,7 +95,7 @@ def _load_from_global(core: Core, dst: LocalT, src: GlobalT, params: LoadData2DP
 
 
 @instruction("LoadDataWithTranspose", types=on(MOVABLE - (INTS | UNSIGNED) | {dtypes.int32, dtypes.uint32}))
-def _load_transposed(core: Core, dst: LocalT, src: LocalT, params: LoadData2dTransposeParams) -> Step:
+def _load_transposed(core: CoreView, dst: LocalT, src: LocalT, params: LoadData2dTransposeParams) -> Step:
     """Each repeat joins fractals into a square, transposes it and cuts it into fractals again."""
     require_a2(core, "LoadDataWithTranspose")
     dst.require_memory("dst", *(["L0B"] if dst.dtype is dtypes.int4 else ["L0A", "L0B"]))
@@ -130,7 +130,7 @@ def _transpose_int4_marks(marks: Array) -> Any:
 
 
 @instruction("Fill", types=on(WIDTH_16_32), older="InitConstValue")
-def _fill(core: Core, dst: LocalT, init_const_value_params: InitConstValueParams) -> Step:
+def _fill(core: CoreView, dst: LocalT, init_const_value_params: InitConstValueParams) -> Step:
     params, size = init_const_value_params, dst.dtype.itemsize
     dst.require_memory("dst", *(["L1", "L0A", "L0B"] if core.soc.arch.name == "A2" else ["L1"]))
     require_range("repeatTimes", params.repeat_times, 0, _MAX_FILL)

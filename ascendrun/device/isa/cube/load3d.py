@@ -5,14 +5,15 @@ outside the im2col matrix are undefined; channels past the last whole block are 
 whole blocks; and the padding register starts at 0.
 """
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any
 
 import numpy as np
 
 from ascendrun import dtypes
 from ascendrun.device.core import Core
+from ascendrun.device.decoding import CoreView
 from ascendrun.device.enums import MTE1
 from ascendrun.device.isa.cube.fractals import FRACTAL_BYTES, MOVABLE, ROWS, per_block, placed, require_a2
 from ascendrun.device.isa.parameters import (
@@ -26,23 +27,17 @@ from ascendrun.device.isa.parameters import (
     ScalarT,
     TypeT,
     array,
-    freeze,
     integer,
 )
 from ascendrun.device.isa.table import immediate, instruction, on
 from ascendrun.device.memory import ceil_div, round_up
+from ascendrun.device.registers import FeatureMap
 from ascendrun.device.soc import BLOCK_BYTES
 from ascendrun.device.step import Effect, Step, clobber, fill
 from ascendrun.device.tensors import LocalTensor
 from ascendrun.dtypes import Array, DType
 from ascendrun.errors import Unsupported
 from ascendrun.report.faults import illegal, require_range
-
-# Loads set these two as they run, so they are results: as modes, each tile shape would need its own steps.
-_FEATURE_MAP = "feature map"
-PADDING = "feature map padding"
-_REPEAT = "load repeat"
-BOUNDARY = "load boundary"
 
 _MAX_SIDE = 32767
 _TYPES = on(MOVABLE - {dtypes.int16, dtypes.uint16})
@@ -109,38 +104,35 @@ class LoadDataRepeatParam(Params):
     repeat_mode: U8 = 0
 
 
-class _FeatureMap(NamedTuple):
-    height: int
-    width: int
-    padding: tuple[int, ...]
-
-
 @immediate("SetFmatrix")
 def _set_fmatrix(core: Core, l1_h: U16, l1_w: U16, pad_list: PadList, fmatrix_mode: FmatrixMode) -> None:
     require_range("l1H", l1_h, 1, _MAX_SIDE)
     require_range("l1W", l1_w, 1, _MAX_SIDE)
-    core.results[f"{_FEATURE_MAP} {fmatrix_mode:d}"] = _FeatureMap(l1_h, l1_w, tuple(pad_list))
+    if fmatrix_mode is FmatrixMode.FMATRIX_LEFT:
+        core.registers.left_feature_map = FeatureMap(l1_h, l1_w, tuple(pad_list))
+    else:
+        core.registers.right_feature_map = FeatureMap(l1_h, l1_w, tuple(pad_list))
 
 
 @immediate("SetLoadDataPaddingValue", template="typename T")
 def _set_padding_value(core: Core, pad_value: ScalarT, dtype: TypeT = dtypes.int32) -> None:
     if dtype.is_int() and not isinstance(pad_value, (int, np.integer)):
         raise illegal(f"the padding {pad_value} is no {dtype}", "name its type: set_load_data_padding_value(v, dtype)")
-    core.results[PADDING] = _bits(dtype, pad_value)
+    core.registers.load_padding = _bits(dtype, pad_value)
 
 
 @immediate("SetLoadDataRepeat")
 def _set_repeat(core: Core, param: LoadDataRepeatParam) -> None:
     require_range("repeatMode", param.repeat_mode, 0, 1)
     repeat = (param.repeat_stride, param.repeat_time, param.repeat_mode)
-    core.set_register(_REPEAT, None if param.repeat_time == 1 else repeat)
+    core.enter_modes(core.modes._replace(load_repeat=(0, 1, 0) if param.repeat_time == 1 else repeat))
 
 
 @immediate("SetLoadDataBoundary")
 def _set_boundary(core: Core, boundary: U32) -> None:
     if 0 < boundary < 1024:
         raise illegal(f"the boundary is {boundary} bytes; the chip takes 0, for none, or at least 1024")
-    core.set_register(BOUNDARY, boundary or None)
+    core.enter_modes(core.modes._replace(load_boundary=boundary))
 
 
 def _bits(dtype: DType, value: Any) -> int:
@@ -155,7 +147,7 @@ def _bits(dtype: DType, value: Any) -> int:
     types=_TYPES,
 )
 def _load(
-    core: Core,
+    core: CoreView,
     dst: LocalT,
     src: LocalT,
     params: LoadData3DParamsV2,
@@ -166,28 +158,32 @@ def _load(
     src.require_memory("src", "L1")
     if not core.is_cube:
         return Step(MTE1)
-    updates: dict[str, Any] = {}
+    own_map = own_padding = None
     if default_config.is_set_f_matrix:
         require_range("l1H", params.l1_h, 0, _MAX_SIDE)
         require_range("l1W", params.l1_w, 0, _MAX_SIDE)
-        updates[f"{_FEATURE_MAP} 0"] = _FeatureMap(params.l1_h, params.l1_w, tuple(params.pad_list))
+        own_map = FeatureMap(params.l1_h, params.l1_w, tuple(params.pad_list))
     if default_config.is_set_padding:
-        updates[PADDING] = _bits(dst.dtype, params.pad_value)
-    key = f"{_FEATURE_MAP} {params.f_matrix_ctrl:d}"
-    if key not in updates or PADDING not in updates:
-        core.decoding_saw_data = True
-    state = {PADDING: 0, **core.results, **updates}
-    if key not in state:
+        own_padding = _bits(dst.dtype, params.pad_value)
+    if params.f_matrix_ctrl:
+        image = core.ask(lambda core: core.registers.right_feature_map)
+    else:
+        image = own_map or core.ask(lambda core: core.registers.left_feature_map)
+    if image is None:
         raise illegal("this LoadData takes the feature map's shape from SetFmatrix, which has not set it")
-    padding = dtypes.unsigned_like(dst.dtype).scalar(state[PADDING]).view(dst.dtype.numpy)
-    effects = _im2col(core, dst, src, params, state[key], padding)
+    bits = core.ask(lambda core: core.registers.load_padding) if own_padding is None else own_padding
+    effects = _im2col(core, dst, src, params, image, dtypes.unsigned_like(dst.dtype).scalar(bits).view(dst.dtype.numpy))
     fractals = ceil_div(sum(e.dst.size for e in effects if e.dst) * dst.dtype.itemsize, FRACTAL_BYTES)
-    remember = Effect(None, (), lambda: core.results.update(updates))
-    return Step(MTE1, *effects, remember, cost=f"load {dst.memory.name}", repeats=fractals)
+
+    def leave_set(core: Core) -> None:
+        core.registers.left_feature_map = own_map or core.registers.left_feature_map
+        core.registers.load_padding = bits
+
+    return Step(MTE1, *effects, cost=f"load {dst.memory.name}", repeats=fractals, conclude=leave_set)
 
 
 @instruction("LoadData", types=_TYPES)
-def _load_packed(core: Core, dst: LocalT, src: LocalT, params: LoadData3DParamsV2Pro) -> Step:
+def _load_packed(core: CoreView, dst: LocalT, src: LocalT, params: LoadData3DParamsV2Pro) -> Step:
     window = [params.ext_config >> shift & 0xFFFF for shift in range(0, 64, 16)]
     kernel = [params.filter_config >> shift & 0xFF for shift in range(0, 48, 8)]
     names = "k_extension m_extension k_start_pt m_start_pt stride_w stride_h filter_w filter_h"
@@ -196,18 +192,13 @@ def _load_packed(core: Core, dst: LocalT, src: LocalT, params: LoadData3DParamsV
     return _load(core, dst, src, LoadData3DParamsV2(**fields), IsResetLoad3dConfig(False, False))
 
 
-# Every core loads the same few windows. This holds the shape, strides and offset of each one's two operands.
-_strided_windows: dict[Hashable, list[tuple[tuple[int, ...], tuple[int, ...], int]]] = {}
-_MOST_WINDOWS = 1024
-
-
 def _im2col(
-    core: Core, dst: LocalTensor, src: LocalTensor, p: LoadData3DParamsV2, image: _FeatureMap, padding: Any
+    core: CoreView, dst: LocalTensor, src: LocalTensor, p: LoadData3DParamsV2, image: FeatureMap, padding: Any
 ) -> list[Effect]:
     dtype, c0 = dst.dtype, per_block(dst.dtype)
     _check(dtype, p)
     per_element = 8 * dtype.itemsize // dtype.bits
-    stride, times, along_k = core.registers.get(_REPEAT, (0, 1, 0))
+    stride, times, along_k = core.modes.load_repeat
     rows = _window(p.m_start_pt, p.m_extension, ROWS, stride, 1 if along_k else times)
     columns = _window(
         p.k_start_pt // per_element, ceil_div(p.k_extension, per_element), c0, stride, times if along_k else 1
@@ -219,13 +210,7 @@ def _im2col(
         raise illegal(f"a window of {len(rows)} x {len(columns)} {dtype} cannot lie in {dst.memory.name}")
     if along_k and times > 1 and len(rows) > ROWS and dst.memory.name == "L0A" and not p.en_transpose:
         raise Unsupported("LoadData that repeats along K over more than 16 rows, untransposed, is not simulated")
-    boundary = core.registers.get(BOUNDARY)
-    window = (dtype, dst.memory.name, freeze(p), image, stride, times, along_k)
-    if not boundary and (layouts := _strided_windows.get(window)):
-        out, pixels = (
-            t.strided(shape, steps, offset=at) for t, (shape, steps, at) in zip((dst, src), layouts, strict=True)
-        )
-        return [Effect(out, [pixels])]
+    boundary = core.modes.load_boundary
     to = _target_offsets(dst, len(rows), len(columns), p.en_transpose)
     source, is_pixel, exists = _source_offsets(dtype, p, image, taps, rows[:, None], columns)
     if boundary and src.start >= boundary:
@@ -236,10 +221,7 @@ def _im2col(
         source = (source + src.start) % boundary - src.start
     elif is_read.all():
         shape = (*_axes(len(rows), c0), *_axes(len(columns), c0))
-        out, pixels = placed(dst, to.reshape(shape)), placed(src, source.reshape(shape))
-        if out.offsets is None and pixels.offsets is None and len(_strided_windows) < _MOST_WINDOWS:
-            _strided_windows[window] = [(r.shape, r.strides, r.start - t.start) for r, t in ((out, dst), (pixels, src))]
-        return [Effect(out, [pixels])]
+        return [Effect(placed(dst, to.reshape(shape)), [placed(src, source.reshape(shape))])]
     return [
         Effect(dst.indexed(to[is_read]), [src.indexed(source[is_read], confined=not wraps)]),
         fill(dst.indexed(to[exists & ~is_pixel]), padding),
@@ -292,7 +274,7 @@ def _target_offsets(dst: LocalTensor, height: int, width: int, is_transposed: bo
 
 
 def _source_offsets(
-    dtype: DType, p: LoadData3DParamsV2, image: _FeatureMap, taps: tuple[int, int], row: Array, column: Array
+    dtype: DType, p: LoadData3DParamsV2, image: FeatureMap, taps: tuple[int, int], row: Array, column: Array
 ) -> tuple[Array, Array, Array]:
     """For each element: its offset in L1, whether it is a pixel and not padding, and whether the matrix has it."""
     c0, (left, right, top, bottom), tap_count = per_block(dtype), image.padding, taps[0] * taps[1]

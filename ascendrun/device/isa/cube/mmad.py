@@ -14,6 +14,7 @@ import numpy as np
 
 from ascendrun import dtypes
 from ascendrun.device.core import Core
+from ascendrun.device.decoding import CoreView
 from ascendrun.device.enums import M, TPosition
 from ascendrun.device.isa.cube.fractals import (
     FRACTAL_BYTES,
@@ -35,8 +36,6 @@ from ascendrun.dtypes import Array, DType
 from ascendrun.errors import Unsupported
 from ascendrun.report.faults import illegal, require_range
 
-_HF32 = "hf32"
-_HF32_TIES_TO_ZERO = "hf32 ties to zero"
 _HF32_DROPPED_BITS = 12
 _MAX_SIDE = 4095
 _SELF_ORDERING_FRACTALS = 10  # from this size of C on, the next Mmad needs no barrier
@@ -86,7 +85,7 @@ def _set_hf32_mode(core: Core, mode: HF32Mode) -> None:
 
 @immediate("SetHF32Mode", python="set_hf32_mode")
 def _set_hf32_flag(core: Core, hf32_mode: bool) -> None:
-    core.set_register(_HF32, hf32_mode or None)
+    core.enter_modes(core.modes._replace(is_hf32=hf32_mode))
 
 
 @immediate("SetHF32TransMode", python="set_hf32_trans_mode")
@@ -96,13 +95,12 @@ def _set_hf32_rounding(core: Core, mode: HF32TransMode) -> None:
 
 @immediate("SetHF32TransMode", python="set_hf32_trans_mode")
 def _set_hf32_rounding_flag(core: Core, trans_mode: bool) -> None:
-    core.set_register(_HF32_TIES_TO_ZERO, trans_mode or None)
+    core.enter_modes(core.modes._replace(hf32_ties_to_zero=trans_mode))
 
 
 @immediate("SetMMLayoutTransform")
 def _set_order(core: Core, mm_layout_mode: bool) -> None:
-    """Whether the cube walks C along N or along M first. No value depends on it."""
-    core.results["mmad walks along n"] = mm_layout_mode
+    """A hint: whether the cube walks C along N or along M first. No value depends on it."""
 
 
 @immediate("SetMMRowMajor")
@@ -122,12 +120,12 @@ def uses_unit_flag(unit_flag: int) -> bool:
 
 
 @instruction("Mmad", template="typename T, typename U, typename S")
-def _mmad(core: Core, dst: LocalT, fm: LocalU, filter: LocalS, params: MmadParams) -> Step:
+def _mmad(core: CoreView, dst: LocalT, fm: LocalU, filter: LocalS, params: MmadParams) -> Step:
     return multiply(core, dst, fm, filter, params, first_value(core, dst, params))
 
 
 @instruction("Mmad", template="typename T, typename U, typename S, typename V")
-def _mmad_with_bias(core: Core, dst: LocalT, fm: LocalU, filter: LocalS, bias: LocalV, params: MmadParams) -> Step:
+def _mmad_with_bias(core: CoreView, dst: LocalT, fm: LocalU, filter: LocalS, bias: LocalV, params: MmadParams) -> Step:
     bias.require_memory("bias", "BT", "L0C")
     if bias.dtype is not dst.dtype or fm.dtype is dtypes.int4:
         raise illegal(f"Mmad of {fm.dtype} into {dst.dtype} takes no bias of {bias.dtype}")
@@ -137,14 +135,14 @@ def _mmad_with_bias(core: Core, dst: LocalT, fm: LocalU, filter: LocalS, bias: L
     return multiply(core, dst, fm, filter, params, [] if params.cmatrix_init_val else [start])
 
 
-def first_value(core: Core, dst: LocalTensor, params: MmadParams) -> list[Region]:
+def first_value(core: CoreView, dst: LocalTensor, params: MmadParams) -> list[Region]:
     """What the product is added to: nothing, the start of the bias table, or dst."""
     if params.cmatrix_init_val and not params.is_bias:
         return []
     return [_bias_row(core, dst.dtype, params.n, None) if params.cmatrix_source else _result(dst, params)]
 
 
-def _bias_row(core: Core, dtype: DType, n: int, bias: LocalTensor | None) -> Region:
+def _bias_row(core: CoreView, dtype: DType, n: int, bias: LocalTensor | None) -> Region:
     shape, strides = (ceil_div(n, ROWS), 1, ROWS), (RESULT_ROW_BYTES, 0, dtype.itemsize)
     if bias is None:
         return Region(core.memory_at(TPosition.C2), None, dtype, 0, shape, strides)
@@ -158,7 +156,7 @@ def _result(dst: LocalTensor, params: MmadParams) -> Region:
 
 
 def multiply(
-    core: Core, dst: LocalTensor, fm: LocalTensor, filter: LocalTensor, params: MmadParams, start: list[Region]
+    core: CoreView, dst: LocalTensor, fm: LocalTensor, filter: LocalTensor, params: MmadParams, start: list[Region]
 ) -> Step:
     check_operands(core, dst, fm, filter, params)
     dtype, k = fm.dtype, params.k
@@ -176,7 +174,7 @@ def multiply(
         return result_marks(row_marks(a, stored), row_marks(b, stored), c)
 
     sources = [left_operand(fm, params), right_operand(filter, params.n, k), *start]
-    cost = "hf32" if dtype is dtypes.float32 and _HF32 in core.registers else dtype.name
+    cost = "hf32" if dtype is dtypes.float32 and core.modes.is_hf32 else dtype.name
     return mmad_step(dst, params, sources, compute, flow, cost)
 
 
@@ -199,7 +197,7 @@ def mmad_step(
     )
 
 
-def check_operands(core: Core, dst: LocalTensor, fm: LocalTensor, filter: LocalTensor, params: MmadParams) -> None:
+def check_operands(core: CoreView, dst: LocalTensor, fm: LocalTensor, filter: LocalTensor, params: MmadParams) -> None:
     require_a2(core, "Mmad")
     dst.require_memory("dst", "L0C")
     fm.require_memory("fm", "L0A")
@@ -256,12 +254,12 @@ def accumulate(product: Array, start: Array | None) -> Array:
     return product if product.dtype == np.float32 else product.clip(_INT32.min, _INT32.max)
 
 
-def _widener(core: Core, dtype: DType) -> Callable[[Array], Array]:
+def _widener(core: CoreView, dtype: DType) -> Callable[[Array], Array]:
     """To the type that BLAS multiplies in. float64 holds every integer sum exactly."""
     if dtype is dtypes.int4:
         return lambda pairs: unpack_int4(pairs).astype(np.float64)
-    if dtype is dtypes.float32 and _HF32 in core.registers:
-        return partial(_to_hf32, ties_to_zero=_HF32_TIES_TO_ZERO in core.registers)
+    if dtype is dtypes.float32 and core.modes.is_hf32:
+        return partial(_to_hf32, ties_to_zero=core.modes.hf32_ties_to_zero)
     return partial(np.asarray, dtype=np.float64 if dtype.is_int() else np.float32)
 
 

@@ -6,7 +6,7 @@ Copies from UB to L1 are refused: A2 has no such path, and its library goes thro
 from dataclasses import dataclass
 
 from ascendrun import dtypes
-from ascendrun.device.core import Core
+from ascendrun.device.decoding import CoreView
 from ascendrun.device.enums import MTE2, MTE3
 from ascendrun.device.isa.copy import DataCopyExtParams, DataCopyParams, move
 from ascendrun.device.isa.cube.fractals import MOVABLE, ROWS, groups, per_block
@@ -45,7 +45,7 @@ class Nz2NdParamsFull(Params):
 
 
 @instruction("DataCopy", types=on(MOVABLE))
-def _nd_to_nz(core: Core, dst: LocalT, src: GlobalT, intri_params: Nd2NzParams) -> Step:
+def _nd_to_nz(core: CoreView, dst: LocalT, src: GlobalT, intri_params: Nd2NzParams) -> Step:
     dst.require_memory("dst", "L1", "UB")
     p, size, c0 = intri_params, dst.dtype.itemsize, per_block(dst.dtype)
     require_range("ndNum", p.nd_num, 0, _MAX_MATRICES)
@@ -73,7 +73,7 @@ def _nd_to_nz(core: Core, dst: LocalT, src: GlobalT, intri_params: Nd2NzParams) 
 
 
 @instruction("DataCopy", types=on(WIDTH_16_32))
-def _nz_to_nd(core: Core, dst: GlobalT, src: LocalT, intri_params: Nz2NdParamsFull) -> Step:
+def _nz_to_nd(core: CoreView, dst: GlobalT, src: LocalT, intri_params: Nz2NdParamsFull) -> Step:
     """Here the columns are 16 elements wide, whatever their type."""
     src.require_memory("src", "UB")
     p, size = intri_params, src.dtype.itemsize
@@ -90,7 +90,7 @@ def _nz_to_nd(core: Core, dst: GlobalT, src: LocalT, intri_params: Nz2NdParamsFu
     return Step(MTE3, move(core, out, source), cost="copy", repeats=p.nd_num * p.n_value * shape[2])
 
 
-def _ub_to_l1(core: Core, *operands: object) -> Step:
+def _ub_to_l1(core: CoreView, *operands: object) -> Step:
     raise Unsupported("a copy from UB to L1 with Nd2NzParams is not simulated")
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ascendrun import dtypes
-from ascendrun.device.core import Core
+from ascendrun.device.decoding import CoreView
 from ascendrun.device.enums import MTE1, M
 from ascendrun.device.isa.cube.fractals import FRACTAL_BYTES, ROWS, require_a2
 from ascendrun.device.isa.cube.load2d import LoadData2DParams, move_fractals
@@ -26,29 +26,25 @@ from ascendrun.device.isa.cube.mmad import (
 )
 from ascendrun.device.isa.parameters import LocalT, LocalU
 from ascendrun.device.isa.table import instruction, on
-from ascendrun.device.memory import OnChipMemory, ceil_div
+from ascendrun.device.memory import SPARSE_INDICES, ceil_div
 from ascendrun.device.region import Region
 from ascendrun.device.soc import BLOCK_BYTES
 from ascendrun.device.step import Effect, Step
 from ascendrun.dtypes import Array
 from ascendrun.report.faults import illegal
 
-_INDEX_BUFFER = "the sparse index buffer"
 _PER_BYTE = 4  # indices of two bits
 
 
-def _indices_of(core: Core, weights: Region) -> Region:
+def _indices_of(core: CoreView, weights: Region) -> Region:
     """Each value in L0B has its index at a quarter of its address."""
-    if _INDEX_BUFFER not in core.memories:
-        core.memories[_INDEX_BUFFER] = OnChipMemory("L0B", weights.memory.size // _PER_BYTE)
-        core.memories[_INDEX_BUFFER].name = _INDEX_BUFFER
     shape = (*weights.shape[:-1], weights.shape[-1] // _PER_BYTE)
     strides = (*(stride // _PER_BYTE for stride in weights.strides[:-1]), 1)
-    return Region(core.memories[_INDEX_BUFFER], None, dtypes.uint8, weights.start // _PER_BYTE, shape, strides)
+    return Region(core.memory_named(SPARSE_INDICES), None, dtypes.uint8, weights.start // _PER_BYTE, shape, strides)
 
 
 @instruction("LoadDataWithSparse", template="typename T = int8_t, typename U = uint8_t", types=on({dtypes.int8}))
-def _load_sparse(core: Core, dst: LocalT, src: LocalT, idx: LocalU, load_data_params: LoadData2DParams) -> Step:
+def _load_sparse(core: CoreView, dst: LocalT, src: LocalT, idx: LocalU, load_data_params: LoadData2DParams) -> Step:
     require_a2(core, "LoadDataWithSparse")
     dst.require_memory("dst", "L0B")
     src.require_memory("src", "L1")
@@ -64,7 +60,7 @@ def _load_sparse(core: Core, dst: LocalT, src: LocalT, idx: LocalU, load_data_pa
 
 
 @instruction("MmadWithSparse", template="typename T = int32_t, typename U = int8_t")
-def _mmad_sparse(core: Core, dst: LocalT, fm: LocalU, filter: LocalU, mmad_params: MmadParams) -> Step:
+def _mmad_sparse(core: CoreView, dst: LocalT, fm: LocalU, filter: LocalU, mmad_params: MmadParams) -> Step:
     m, n, k = mmad_params.m, mmad_params.n, mmad_params.k
     check_operands(core, dst, fm, filter, mmad_params)
     if fm.dtype is not dtypes.int8:

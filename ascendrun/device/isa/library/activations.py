@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ascendrun.device.core import Core
+from ascendrun.device.decoding import CoreView
 from ascendrun.device.isa.library.form import Count, TempBuffer, library_call
 from ascendrun.device.isa.library.queries import Shape, elements_of, factor_query, host_query, size_query, usual_queries
 from ascendrun.device.isa.library.rows import (
@@ -61,7 +61,7 @@ def _gelu_row(name: str, function: Compute) -> None:
 
     @library_call(name, template=template, types=ANY_FLOAT)
     def decode(
-        core: Core,
+        core: CoreView,
         dst: LocalT,
         src: LocalT,
         temp_buffer: TempBuffer,
@@ -90,14 +90,14 @@ binary(
 
 
 @library_call("Swish", optional=(), types=ANY_FLOAT)
-def swish(core: Core, dst: LocalT, src: LocalT, count: U32, scalar: ScalarT, is_reuse_source: bool = False) -> Step:
+def swish(core: CoreView, dst: LocalT, src: LocalT, count: U32, scalar: ScalarT, is_reuse_source: bool = False) -> Step:
     beta = float(src.dtype.scalar(scalar))
     return map_step(core, "Swish", in_double(lambda x: _swish(x, beta)), dst, [src], count, None, NO_SCRATCH)
 
 
 @library_call("SwiGLU", optional=ALL_FORMS, types=ANY_FLOAT, python="swiglu")
 def swiglu(
-    core: Core,
+    core: CoreView,
     dst: LocalT,
     src0: LocalT,
     src1: LocalT,

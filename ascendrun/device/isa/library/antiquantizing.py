@@ -12,7 +12,7 @@ from typing import Annotated, Any
 import numpy as np
 
 from ascendrun import dtypes
-from ascendrun.device.core import Core
+from ascendrun.device.decoding import CoreView
 from ascendrun.device.isa.library.form import TempBuffer, in_ub, library_call, library_step
 from ascendrun.device.isa.library.queries import FACTOR, HALF_NUMBER, Shape, TypeNumber, elements_of, host_query
 from ascendrun.device.isa.library.scratch import NO_NEED, Need
@@ -52,7 +52,7 @@ def _forms(body: Body) -> Body:
 
 @_forms
 def anti_quant(
-    core: Core,
+    core: CoreView,
     dst: LocalU,
     src: LocalT,
     offset: _Offsets,
@@ -88,7 +88,7 @@ def anti_quant(
 
 @_forms
 def anti_quant_with_one_scale(
-    core: Core,
+    core: CoreView,
     dst: LocalU,
     src: LocalT,
     offset: _Number,
@@ -105,7 +105,7 @@ def anti_quant_with_one_scale(
     return library_step(core, _NAME, effect, temp_buffer=temp_buffer, need=need)
 
 
-def _check(core: Core, dst: LocalTensor, src: LocalTensor, k: int, is_transpose: bool) -> None:
+def _check(core: CoreView, dst: LocalTensor, src: LocalTensor, k: int, is_transpose: bool) -> None:
     in_ub(dst=dst, src=src)
     require_type(core, _NAME, src.dtype, on({dtypes.int8, dtypes.int4}))
     if src.dtype is dtypes.int4:

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import numpy as np
 
 from ascendrun import dtypes
-from ascendrun.device.core import Core
+from ascendrun.device.decoding import CoreView
 from ascendrun.device.isa.library.form import TempBuffer, in_place_warning, in_ub, library_call, library_step
 from ascendrun.device.isa.library.queries import factor_query, size_query, usual_queries
 from ascendrun.device.isa.library.rows import ANY_FLOAT, binary, in_double, map_step
@@ -41,7 +41,7 @@ binary("Xor", np.bitwise_xor, _XOR, on({dtypes.int16, dtypes.uint16}), same_size
 def _clamp(name: str, is_beyond: np.ufunc) -> None:
     @library_call(name, types=ANY_FLOAT)
     def decode(
-        core: Core,
+        core: CoreView,
         dst: LocalT,
         src: LocalT,
         temp_buffer: TempBuffer,
@@ -67,7 +67,7 @@ _clamp("ClampMin", np.less)
     python="adv_axpy",
 )
 def axpy(
-    core: Core,
+    core: CoreView,
     dst: LocalT,
     src: LocalU,
     scalar: _ScalarU,

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import numpy as np
 
 from ascendrun import dtypes
-from ascendrun.device.core import Core
+from ascendrun.device.decoding import CoreView
 from ascendrun.device.isa.library.form import Count, TempBuffer, in_ub, library_call, library_step
 from ascendrun.device.isa.library.queries import FACTOR, Shape, host_query, lengths_of
 from ascendrun.device.isa.library.scratch import Need
@@ -41,7 +41,7 @@ class DeQuantMode(ApiEnum):
 
 @library_call("AscendDequant", template=_DEQUANT, types=on(FLOATS | BFLOAT), python="dequant")
 def dequant(
-    core: Core,
+    core: CoreView,
     dst: LocalT,
     src: _Sums,
     scale: _Scales,
@@ -55,7 +55,7 @@ def dequant(
 
 @library_call("AscendDequant", template=_DEQUANT, types=on({float32, bfloat16}), python="dequant")
 def dequant_with_one_scale(
-    core: Core,
+    core: CoreView,
     dst: LocalT,
     src: _Sums,
     scale: Annotated[Any, scalar("U")],
@@ -70,7 +70,7 @@ def dequant_with_one_scale(
     "AscendDequant", optional=("temp_buffer", "count"), template=_DEQUANT, types=on(FLOATS | BFLOAT), python="dequant"
 )
 def dequant_without_shape(
-    core: Core,
+    core: CoreView,
     dst: LocalT,
     src: _Sums,
     scale: _Scales,
@@ -111,7 +111,7 @@ def _scales_for(dst: LocalTensor, scale: LocalTensor, count: int) -> Region:
 
 
 def _dequant_step(
-    core: Core,
+    core: CoreView,
     dst: LocalTensor,
     src: LocalTensor,
     temp_buffer: LocalTensor | None,

@@ -12,7 +12,7 @@ from typing import Annotated, Any
 import numpy as np
 
 from ascendrun import dtypes
-from ascendrun.device.core import Core
+from ascendrun.device.decoding import CoreView
 from ascendrun.device.isa.library.form import TempBuffer, in_ub, library_call, library_step
 from ascendrun.device.isa.library.queries import Platform, Shape, elements_of, host_query
 from ascendrun.device.isa.library.scratch import NO_NEED, Need
@@ -37,7 +37,7 @@ _BLOCKS_PER_REPEAT = REPEAT_BYTES // BLOCK_BYTES
     older="BroadCast",
 )
 def broadcast(
-    core: Core,
+    core: CoreView,
     dst: LocalT,
     src: LocalT,
     dst_shape: _Lengths,
@@ -97,7 +97,7 @@ def broadcast_sizes(
 @library_call(
     "Arange", optional=(), template="typename T", types=on(FLOATS | INTS, {dtypes.int64}), older="ArithProgression"
 )
-def arange(core: Core, dst: LocalT, first_value: ScalarT, diff_value: ScalarT, count: I32) -> Step:
+def arange(core: CoreView, dst: LocalT, first_value: ScalarT, diff_value: ScalarT, count: I32) -> Step:
     in_ub(dst=dst)
     if count < 0:
         raise illegal(f"the count is {count}", "check the tiling arithmetic that gives this core its length")

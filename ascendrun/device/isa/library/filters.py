@@ -11,7 +11,7 @@ from typing import Annotated, Any
 import numpy as np
 
 from ascendrun import dtypes
-from ascendrun.device.core import Core
+from ascendrun.device.decoding import CoreView
 from ascendrun.device.isa.library.form import TempBuffer, in_ub, library_call, library_step
 from ascendrun.device.isa.library.queries import Shape, elements_of, host_query
 from ascendrun.device.isa.library.rows import ANY_FLOAT, Compute
@@ -58,11 +58,11 @@ def _require_whole_blocks(role: str, length: int, tensor: LocalTensor) -> None:
         raise illegal(f"a row of {role} has {size:,} bytes, which is no multiple of {BLOCK_BYTES}", "pad the rows")
 
 
-def _flow_where_kept(mask: Region, keeps: Compute, spread: Compute = np.asarray) -> Compute:
+def _flow_where_kept(keeps: Compute, spread: Compute = np.asarray) -> Compute:
     """Elements that the mask drops feed nothing. `spread` gives each element the mark of its mask element."""
 
-    def flow(src_marks: Array, mask_marks: Array) -> Array:
-        return np.asarray(np.maximum(np.where(keeps(mask.load()), src_marks, 0), spread(mask_marks)))
+    def flow(values: list[Array], src_marks: Array, mask_marks: Array) -> Array:
+        return np.asarray(np.maximum(np.where(keeps(values[1]), src_marks, 0), spread(mask_marks)))
 
     return flow
 
@@ -79,7 +79,7 @@ _select_call = library_call(
 
 @_select_call
 def select_tensor_or_scalar(
-    core: Core,
+    core: CoreView,
     dst: LocalT,
     src0: LocalT,
     src1: ScalarT,
@@ -93,7 +93,7 @@ def select_tensor_or_scalar(
 
 @_select_call
 def select_scalar_or_tensor(
-    core: Core,
+    core: CoreView,
     dst: LocalT,
     src0: ScalarT,
     src1: LocalT,
@@ -106,7 +106,7 @@ def select_scalar_or_tensor(
 
 
 def _select(
-    core: Core,
+    core: CoreView,
     dst: LocalTensor,
     src: LocalTensor,
     scalar: Any,
@@ -128,7 +128,8 @@ def _select(
         _matrix(dst, rows, columns),
         [_matrix(src, rows, columns), flags],
         lambda x, values: np.where(keeps(values), x, other),
-        _flow_where_kept(flags, keeps),
+        _flow_where_kept(keeps),
+        is_steered=True,
     )
     return library_step(
         core,
@@ -169,7 +170,7 @@ def select_sizes(
     types=on(FLOATS, BFLOAT),
 )
 def drop_out(
-    core: Core,
+    core: CoreView,
     dst: LocalT,
     src: LocalT,
     mask: _LocalBytes,
@@ -209,7 +210,8 @@ def drop_out(
         _matrix(dst, rows, columns),
         [_matrix(src, rows, columns), flags],
         lambda x, values: np.where(keeps(values), x * scale, zero),
-        _flow_where_kept(flags, keeps, spread),
+        _flow_where_kept(keeps, spread),
+        is_steered=True,
     )
     return library_step(
         core,

@@ -13,16 +13,17 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from ascendrun.device.core import Core
+from ascendrun.device.decoding import CoreView
 from ascendrun.device.enums import V
-from ascendrun.device.isa.lanes import COUNTER_MODE
+from ascendrun.device.isa.lanes import leave_counter_mode
 from ascendrun.device.isa.library.scratch import NO_NEED, Need, take_scratch
 from ascendrun.device.isa.parameters import integer, local
 from ascendrun.device.isa.table import Body, Overload, Param, Types, params_of, register
 from ascendrun.device.memory import ceil_div
 from ascendrun.device.region import Region
+from ascendrun.device.registers import FULL_MASK
 from ascendrun.device.soc import REPEAT_BYTES
-from ascendrun.device.step import FULL_MASK, Effect, Step, clobber
+from ascendrun.device.step import Effect, Step, clobber
 from ascendrun.device.tensors import LocalTensor
 from ascendrun.dtypes import uint32
 from ascendrun.report.faults import Violation
@@ -67,7 +68,7 @@ def _params(body: Callable[..., Step], omitted: frozenset[str]) -> list[Param]:
     return [param for param in params_of(body) if param.name not in omitted]
 
 
-def _decode(body: Callable[..., Step], omitted: frozenset[str], core: Core, *values: Any) -> Step:
+def _decode(body: Callable[..., Step], omitted: frozenset[str], core: CoreView, *values: Any) -> Step:
     given = iter(values)
     return body(core, *[None if name in omitted else next(given) for name in list(signature(body).parameters)[1:]])
 
@@ -78,7 +79,7 @@ def in_ub(**tensors: LocalTensor) -> None:
 
 
 def library_step(
-    core: Core,
+    core: CoreView,
     name: str,
     *effects: Effect,
     temp_buffer: LocalTensor | None = None,
@@ -106,7 +107,7 @@ def library_step(
     lost = [region for region in spoiled if not any(_share_bytes(region, dst) for dst in written)]
     if scratch is not None and any(dst.size for dst in written):
         lost.append(scratch)
-    core.set_register(COUNTER_MODE, None)
+    leave_counter_mode(core)
     return Step(
         V,
         *effects,

@@ -12,7 +12,7 @@ from typing import Annotated
 import numpy as np
 
 from ascendrun import dtypes
-from ascendrun.device.core import Core
+from ascendrun.device.decoding import CoreView
 from ascendrun.device.isa.library.form import TempBuffer, in_ub, library_call, library_step
 from ascendrun.device.isa.library.queries import Platform, Shape, TypeNumber, host_query
 from ascendrun.device.isa.library.scratch import Need
@@ -90,7 +90,7 @@ class _Conversion:
     types=on({dtypes.int16, dtypes.uint16, dtypes.float16, *BFLOAT}),
 )
 def trans_data(
-    core: Core, dst: LocalT, src: LocalT, temp_buffer: TempBuffer, shapes: _Shapes, config: TransDataConfig
+    core: CoreView, dst: LocalT, src: LocalT, temp_buffer: TempBuffer, shapes: _Shapes, config: TransDataConfig
 ) -> Step:
     in_ub(dst=dst, src=src)
     if len(shapes) != 2:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from ascendrun import dtypes
-from ascendrun.device.core import Core
+from ascendrun.device.decoding import CoreView
 from ascendrun.device.isa.library.form import TempBuffer, in_ub, library_call, library_step
 from ascendrun.device.isa.library.queries import Platform, Shape, Tiling, host_query, lengths_of, require_type_size
 from ascendrun.device.isa.library.scratch import NO_NEED, Need
@@ -63,7 +63,9 @@ def _require_rows(name: str, height: int, width: int) -> None:
 
 
 @library_call("Pad", template="typename T", types=_TYPES)
-def pad(core: Core, dst: LocalT, src: LocalT, params: PadParams, temp_buffer: TempBuffer, tiling: PadTiling) -> Step:
+def pad(
+    core: CoreView, dst: LocalT, src: LocalT, params: PadParams, temp_buffer: TempBuffer, tiling: PadTiling
+) -> Step:
     in_ub(dst=dst, src=src)
     height, width, size = tiling.src_height, tiling.src_width, src.dtype.itemsize
     _require_rows("Pad", height, width)
@@ -120,7 +122,7 @@ def pad_tiling(src_shape: Shape, ori_src_shape: Shape, stack_buffer_size: U32, t
 
 @library_call("UnPad", template="typename T", types=_TYPES, python="unpad")
 def unpad(
-    core: Core, dst: LocalT, src: LocalT, params: UnPadParams, temp_buffer: TempBuffer, tiling: UnPadTiling
+    core: CoreView, dst: LocalT, src: LocalT, params: UnPadParams, temp_buffer: TempBuffer, tiling: UnPadTiling
 ) -> Step:
     in_ub(dst=dst, src=src)
     height, width, per_block = tiling.src_height, tiling.src_width, BLOCK_BYTES // src.dtype.itemsize

@@ -9,7 +9,7 @@ from math import prod
 from typing import Annotated
 
 from ascendrun import dtypes
-from ascendrun.device.core import Core
+from ascendrun.device.decoding import CoreView
 from ascendrun.device.isa.library.form import TempBuffer, in_ub, library_call, library_step
 from ascendrun.device.isa.library.queries import Shape, Tiling, host_query, lengths_of, require_type_size
 from ascendrun.device.isa.library.scratch import NO_NEED, Need
@@ -47,7 +47,7 @@ class ConfusionTransposeTiling(Tiling):
 
 @library_call("Transpose", template="typename T", types=on(FLOATS | INTS | UNSIGNED), older="ConfusionTranspose")
 def transpose(
-    core: Core,
+    core: CoreView,
     dst: LocalT,
     src: LocalT,
     temp_buffer: TempBuffer,

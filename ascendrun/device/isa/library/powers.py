@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from ascendrun import dtypes
-from ascendrun.device.core import Core
+from ascendrun.device.decoding import CoreView
 from ascendrun.device.isa.library.form import Count, TempBuffer, library_call
 from ascendrun.device.isa.library.queries import FACTOR, Shape, elements_of, factor_query, host_query, size_query
 from ascendrun.device.isa.library.rows import ALL_FORMS, ANY_FLOAT, NO_SCRATCH, in_double, map_step
@@ -45,7 +45,7 @@ def _power_factors(is_int: bool, has_scalar: bool) -> Factors:
 
 @_power_call
 def power(
-    core: Core,
+    core: CoreView,
     dst: LocalT,
     src0: LocalT,
     src1: LocalT,
@@ -59,7 +59,7 @@ def power(
 
 @_power_call
 def power_with_scalar_exponent(
-    core: Core,
+    core: CoreView,
     dst: LocalT,
     src0: LocalT,
     src1: ScalarT,
@@ -79,7 +79,7 @@ def power_with_scalar_exponent(
 
 @_power_call
 def power_of_scalar_base(
-    core: Core,
+    core: CoreView,
     dst: LocalT,
     src0: ScalarT,
     src1: LocalT,
@@ -117,7 +117,7 @@ def _exp_by_series(coefficients: Sequence[float], x: Array) -> Array:
     python="adv_exp",
 )
 def exp(
-    core: Core,
+    core: CoreView,
     dst: LocalT,
     src: LocalT,
     temp_buffer: TempBuffer,

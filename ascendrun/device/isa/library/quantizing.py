@@ -11,7 +11,7 @@ from typing import Annotated, Any
 import numpy as np
 
 from ascendrun import dtypes
-from ascendrun.device.core import Core
+from ascendrun.device.decoding import CoreView
 from ascendrun.device.enums import RoundMode
 from ascendrun.device.isa.conversions import converter
 from ascendrun.device.isa.library.form import Count, TempBuffer, in_ub, library_call, library_step
@@ -55,7 +55,7 @@ def _counted_together(*counts: str) -> Callable[[Body], Body]:
 
 @_counted_together("count")
 def quant(
-    core: Core,
+    core: CoreView,
     dst: _Bytes,
     src: LocalT,
     temp_buffer: TempBuffer,
@@ -71,7 +71,7 @@ def quant(
 
 @_counted_together("scale_count", "count")
 def quant_with_scales(
-    core: Core,
+    core: CoreView,
     dst: _Bytes,
     src: LocalT,
     temp_buffer: TempBuffer,
@@ -89,7 +89,7 @@ def quant_with_scales(
 
 @_counted_together("scale_count", "offset_count", "count")
 def quant_with_scales_and_offsets(
-    core: Core,
+    core: CoreView,
     dst: _Bytes,
     src: LocalT,
     temp_buffer: TempBuffer,
@@ -123,7 +123,7 @@ def _channels(
 
 
 def _quant_step(
-    core: Core,
+    core: CoreView,
     dst: LocalTensor,
     src: LocalTensor,
     temp_buffer: LocalTensor | None,

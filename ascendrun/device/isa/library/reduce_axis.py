@@ -10,7 +10,7 @@ from typing import Annotated
 import numpy as np
 
 from ascendrun import dtypes
-from ascendrun.device.core import Core
+from ascendrun.device.decoding import CoreView
 from ascendrun.device.isa.library.form import TempBuffer, in_ub, library_call, library_step
 from ascendrun.device.isa.library.queries import Shape, TypeNumber, elements_of, host_query, size_of_type
 from ascendrun.device.isa.library.scratch import Need
@@ -82,7 +82,7 @@ def _along_axis(name: str, reduce_rows: Callable[[Array], Array], types: Types, 
 
     @library_call(name, template=_TEMPLATE, types=types)
     def decode(
-        core: Core,
+        core: CoreView,
         pattern: ReducePattern,
         dst: LocalT,
         src: LocalT,

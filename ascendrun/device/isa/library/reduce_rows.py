@@ -10,7 +10,7 @@ from typing import Annotated
 import numpy as np
 
 from ascendrun import dtypes
-from ascendrun.device.core import Core
+from ascendrun.device.decoding import CoreView
 from ascendrun.device.isa.library.form import TempBuffer, in_ub, library_call, library_step
 from ascendrun.device.isa.library.queries import Shape, elements_of, factor_query, host_query
 from ascendrun.device.isa.library.scratch import Factors, Need
@@ -127,7 +127,7 @@ def _row_marks(marks: Array) -> Array:
     types=on(FLOATS),
 )
 def sum_rows(
-    core: Core, dst: LocalT, src: LocalT, temp_buffer: TempBuffer, params: SumParams, reduce_dim: I32 = -1
+    core: CoreView, dst: LocalT, src: LocalT, temp_buffer: TempBuffer, params: SumParams, reduce_dim: I32 = -1
 ) -> Step:
     rows, settle = _rows(dst, src, params, reduce_dim), settler(core, src.dtype)
     effect = Effect(dst.span(params.outter), [rows], lambda x: tree_sum(x, settle), _row_marks)
@@ -144,7 +144,7 @@ def sum_rows(
     types=on(FLOATS),
 )
 def mean_rows(
-    core: Core,
+    core: CoreView,
     dst: LocalT,
     src: LocalT,
     temp_buffer: TempBuffer,
@@ -163,7 +163,7 @@ def mean_rows(
 
 @library_call("ReduceXorSum", types=on({dtypes.int16}))
 def reduce_xor_sum(
-    core: Core,
+    core: CoreView,
     dst: LocalT,
     src0: LocalT,
     src1: LocalT,
@@ -185,7 +185,7 @@ def reduce_xor_sum(
 
 @library_call("CumSum", template="typename T, const CumSumConfig& config = defaultCumSumConfig", types=on(FLOATS))
 def cum_sum(
-    core: Core,
+    core: CoreView,
     dst: LocalT,
     last_row: LocalT,
     src: LocalT,

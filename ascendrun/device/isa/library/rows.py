@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ascendrun.device.core import Core
+from ascendrun.device.decoding import CoreView
 from ascendrun.device.isa.library.form import Count, TempBuffer, in_ub, library_call, library_step
 from ascendrun.device.isa.library.scratch import Factors
 from ascendrun.device.isa.parameters import LocalT
@@ -29,7 +29,7 @@ def in_double(function: Compute) -> Compute:
 
 
 def map_step(
-    core: Core,
+    core: CoreView,
     name: str,
     compute: Compute,
     dst: LocalTensor,
@@ -66,7 +66,7 @@ def unary(
 ) -> None:
     @library_call(name, optional=optional, without=without, types=ANY_FLOAT)
     def decode(
-        core: Core, dst: LocalT, src: LocalT, temp_buffer: TempBuffer, count: Count, is_reuse_source: bool = False
+        core: CoreView, dst: LocalT, src: LocalT, temp_buffer: TempBuffer, count: Count, is_reuse_source: bool = False
     ) -> Step:
         return map_step(
             core, name, compute, dst, [src], count, temp_buffer, factors, is_reuse_source, in_place=in_place
@@ -87,7 +87,7 @@ def binary(
 
     @library_call(name, optional=optional, types=types, python=python)
     def decode(
-        core: Core,
+        core: CoreView,
         dst: LocalT,
         src0: LocalT,
         src1: LocalT,

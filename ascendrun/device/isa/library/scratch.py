@@ -6,8 +6,7 @@ Without a tensor from the kernel it uses the part of UB that the TPipe has not h
 
 from typing import NamedTuple
 
-from ascendrun.device.core import Core
-from ascendrun.device.pools import stack_buffer
+from ascendrun.device.decoding import CoreView
 from ascendrun.device.region import Region
 from ascendrun.device.soc import REPEAT_BYTES
 from ascendrun.device.tensors import LocalTensor
@@ -48,15 +47,16 @@ class Factors(NamedTuple):
         return Need(factor * max(count * type_size, repeat) + self.extra, factor * repeat + self.extra)
 
 
-def take_scratch(core: Core, name: str, given: LocalTensor | None, need: Need) -> tuple[Region | None, list[Violation]]:
+def take_scratch(
+    core: CoreView, name: str, given: LocalTensor | None, need: Need
+) -> tuple[Region | None, list[Violation]]:
     """The bytes that the call spoils, and a finding if they are too few."""
     if given is not None:
         given.require_memory("the scratch tensor", "UB")
     if not need.most:
         return None, []
     if given is None:
-        given = stack_buffer(core, needed=need.least)
-        core.steps_follow_layout = True
+        given = core.stack_buffer(need.least)
     available, violations = given.get_length(), []
     if available < need.least:
         message = f"{name} needs {need.least:,} bytes of scratch, and the scratch tensor holds {available:,}"

@@ -6,6 +6,7 @@ from typing import Annotated
 
 from ascendrun import dtypes
 from ascendrun.device.core import Core
+from ascendrun.device.decoding import CoreView
 from ascendrun.device.enums import V
 from ascendrun.device.isa.library.form import in_ub
 from ascendrun.device.isa.library.queries import Platform, Shape, TypeNumber, elements_of, host_query, size_of_type
@@ -96,7 +97,13 @@ def concat(core: Core, dst: _Handle, src: LocalT, tmp: LocalT, repeat_time: I32)
 
 @instruction("Sort", template="typename T, bool isFullSort", types=on(FLOATS))
 def sort(
-    core: Core, dst: LocalT, concat: LocalT, index: Indices, tmp: LocalT, repeat_time: I32, is_full_sort: bool = False
+    core: CoreView,
+    dst: LocalT,
+    concat: LocalT,
+    index: Indices,
+    tmp: LocalT,
+    repeat_time: I32,
+    is_full_sort: bool = False,
 ) -> Step:
     require_range("repeat_time", repeat_time, 0, 255)
     if not is_full_sort or repeat_time < 2:
@@ -109,7 +116,7 @@ def sort(
 
 
 @instruction("Extract", types=on(FLOATS))
-def extract(core: Core, dst_value: LocalT, dst_index: Indices, src: LocalT, repeat_time: I32) -> Step:
+def extract(core: CoreView, dst_value: LocalT, dst_index: Indices, src: LocalT, repeat_time: I32) -> Step:
     require_range("repeat_time", repeat_time, 0, 255)
     in_ub(dst_value=dst_value, dst_index=dst_index, src=src)
     count = repeat_time * RUN

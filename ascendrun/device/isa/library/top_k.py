@@ -11,7 +11,7 @@ from typing import Annotated
 import numpy as np
 
 from ascendrun import dtypes
-from ascendrun.device.core import Core
+from ascendrun.device.decoding import CoreView
 from ascendrun.device.isa.library.form import TempBuffer, in_ub, library_call, library_step
 from ascendrun.device.isa.library.queries import Platform, Tiling, host_query, require_type_size
 from ascendrun.device.isa.library.scratch import Need
@@ -59,7 +59,7 @@ class TopkTiling(Tiling):
     python="topk",
 )
 def topk(
-    core: Core,
+    core: CoreView,
     dst_value: LocalT,
     dst_index: _Indices,
     src: LocalT,
@@ -104,11 +104,11 @@ def topk(
     def value_flow(marks: Array) -> Array:
         return np.repeat(marks.max(axis=1, keepdims=True), k, axis=1)
 
-    def index_flow(marks: Array, *others: Array) -> Array:
+    def index_flow(loaded: list[Array], marks: Array, *others: Array) -> Array:
         flow = value_flow(marks)
         if indices:
-            flow = np.maximum(flow, np.take_along_axis(others[0], places(values.load()), axis=1))
-        return np.asarray(np.maximum(np.where(finished[0].load(), 0, flow), others[-1])) if finished else flow
+            flow = np.maximum(flow, np.take_along_axis(others[0], places(loaded[0]), axis=1))
+        return np.asarray(np.maximum(np.where(loaded[-1], 0, flow), others[-1])) if finished else flow
 
     def output(tensor: LocalTensor) -> Region:
         return _rows(tensor, rows, k, k if is_small else round_up(k, BLOCK_BYTES // tensor.dtype.itemsize))
@@ -116,7 +116,7 @@ def topk(
     return library_step(
         core,
         "TopK",
-        Effect(output(dst_index), [values, *indices, *finished], pick_indices, index_flow),
+        Effect(output(dst_index), [values, *indices, *finished], pick_indices, index_flow, is_steered=True),
         Effect(output(dst_value), [values], pick_values, value_flow),
         temp_buffer=temp_buffer,
         need=_need(inner, rows, is_init_index, topk_mode, is_largest),
