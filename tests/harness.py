@@ -8,6 +8,7 @@ from ascendrun import dtypes
 from ascendrun import lang as asc
 from ascendrun.device.soc import find_soc
 from ascendrun.runtime import LaunchFailed, Options, Report, Runtime
+from ascendrun.runtime import launch as launcher
 
 
 class Output(NamedTuple):
@@ -37,28 +38,19 @@ def launch(kernel, *args, blocks=1, soc="910B1", kernel_type=asc.KernelType.AIV_
         kernel(*[global_tensor(v) if isinstance(v, asc.GlobalAddress) else v for v in values])
 
     names = kernel.__code__.co_varnames
-    with Runtime(find_soc(soc), Options(**options)) as runtime:
-        placed = [_place(runtime, arg, names[min(i, len(names) - 1)]) for i, arg in enumerate(args)]
-        try:
-            asc.jit(kernel_type=kernel_type)(entry)[blocks, runtime.create_stream()](*placed)
-        except LaunchFailed:
-            return Outcome([], runtime.report)
-        outputs = [
-            runtime.memcpy_to_host(address, arg.count * arg.dtype.itemsize).view(arg.dtype.numpy)
-            for arg, address in zip(args, placed, strict=True)
-            if isinstance(arg, Output)
-        ]
-        return Outcome(outputs, runtime.report)
+    jitted = asc.jit(kernel_type=kernel_type)(entry)
+    jitted.parameter_names = [names[min(at, len(names) - 1)] for at in range(len(args))]
+    runtime = Runtime(find_soc(soc), Options(**options))
+    try:
+        return Outcome(launcher.launch(runtime, jitted, blocks, [*map(_argument, args)]), runtime.report)
+    except LaunchFailed:
+        return Outcome([], runtime.report)
 
 
-def _place(runtime, arg, name):
+def _argument(arg):
     if isinstance(arg, Output):
-        return runtime.malloc(arg.count * arg.dtype.itemsize, name).view(arg.dtype)
-    if not isinstance(arg, np.ndarray):
-        return arg
-    address = runtime.malloc(arg.nbytes, name).view(dtypes.from_numpy(arg.dtype))
-    runtime.memcpy_to_device(address, np.ascontiguousarray(arg))
-    return address
+        return launcher.Out(arg.dtype, (arg.count,))
+    return launcher.In(arg) if isinstance(arg, np.ndarray) else arg
 
 
 def global_tensor(address):

@@ -1,12 +1,14 @@
 """Building commands, so that each has an example, `--json` and `-q`."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import click
 from click.shell_completion import CompletionItem
 
 from ascendrun.cli import options
+from ascendrun.cli.operator_options import with_attr_option
 from ascendrun.errors import BadInput
 from ascendrun.ops import Operator
 from ascendrun.ops.registry import find_operator, operator_names
@@ -29,10 +31,19 @@ def make_command(
     def callback(**values: Any) -> None:
         action(click.get_current_context().obj, **values)
 
-    taken = [word for param in (*params, *options.REPLY) for word in param.opts] + ["--help"]
-    if clash := next((word for word in taken if taken.count(word) > 1), None):
-        raise BadInput(f"the operator {name} declares {clash}, which the command has already; rename it")
     return kind(name, callback=callback, params=[*params, *options.REPLY], help=help, epilog=examples(example))
+
+
+def operator_command(
+    operator: Operator, action: Callable[..., None], params: Sequence[click.Parameter], help: str, example: str
+) -> click.Command:
+    """A command that calls `action(operator, reply, **values)`."""
+    reserved = ["--help", *(word for param in options.REPLY for word in param.opts)]
+    params = with_attr_option(params, reserved)
+    taken = [*reserved, *(word for param in params for word in param.opts)]
+    if clash := next((word for word in taken if taken.count(word) > 1), None):
+        raise BadInput(f"the operator {operator.name} declares {clash}, which the command has already; rename it")
+    return make_command(operator.name, partial(action, operator), params, help, example)
 
 
 class OperatorGroup(click.Group):

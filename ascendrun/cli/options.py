@@ -9,18 +9,12 @@ from typing import Any
 import click
 
 from ascendrun import dtypes
-from ascendrun.device.soc import DEFAULT_SOC, MAX_BLOCKS, SOCS, find_soc
-from ascendrun.dtypes import DType
-from ascendrun.host.plan import Settings
-from ascendrun.ops import Attribute, Operator
-from ascendrun.ops.case import Shape
-from ascendrun.ops.limits import check_shape
+from ascendrun.device.soc import DEFAULT_SOC, MAX_BLOCKS, SOCS
 from ascendrun.runtime import Options
-
-_ATTRIBUTE_PREFIX = "attribute_"  # keeps an operator's names apart from ours
 
 # The host checks paths, with better messages; these types are here for shell completion.
 PATH = click.Path(readable=False, path_type=Path)
+TEXT_WITH_PATH = click.Path(readable=False)  # left as it was typed, to be split first
 
 
 class _OutputPath(click.Path):
@@ -31,15 +25,6 @@ class _OutputPath(click.Path):
 
 
 OUTPUT_PATH = _OutputPath()
-
-
-def _parse_shape(text: str) -> Shape:
-    extents = text.lower().replace("x", ",").split(",")
-    if not all(extent.strip().isdecimal() for extent in extents):
-        raise ValueError(f"'{text}' is not a shape such as 17,1023")
-    shape = tuple(map(int, extents))
-    check_shape(shape, 0, "--shape")
-    return shape
 
 
 def non_negative(text: str) -> float:
@@ -55,7 +40,7 @@ def _seconds(text: str) -> float:
     return float(text)
 
 
-class _DTypeChoice(click.Choice[str]):
+class DTypeChoice(click.Choice[str]):
     """Lists the short names, and takes the long ones too."""
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
@@ -116,68 +101,3 @@ def launch_options(values: Mapping[str, Any]) -> Options:
         profile=values.get("profile", False),
         trace=values.get("trace"),
     )
-
-
-def dtype_option(choices: Sequence[DType], help: str) -> click.Option:
-    return click.Option(["--dtype"], type=_DTypeChoice([dtype.short_name for dtype in choices]), help=help)
-
-
-def shape_options(operator: Operator, required: bool, help: str) -> list[click.Option]:
-    """`--shape`, unless the operator has no input tensor to give one to."""
-    option = click.Option(["--shape"], type=_parse_shape, required=required, metavar="N,N,...", help=help)
-    return [option] if operator.inputs else []
-
-
-def operator_options(operator: Operator, dtype_help: str) -> list[click.Option]:
-    """The options that the operator brings: its types, its kernels and its attributes."""
-    params = [dtype_option(operator.dtypes, dtype_help)]
-    if len(operator.kernels) > 1:
-        names = [kernel.name for kernel in operator.kernels]
-        params.append(click.Option(["--kernel"], type=click.Choice(names), help=f"[default: {names[0]}]"))
-    return params + [_attribute_option(attribute) for attribute in operator.all_attributes.values()]
-
-
-def _attribute_option(attribute: Attribute) -> click.Option:
-    # No option has a default here, so that the host can tell which ones were given.
-    name, default = _ATTRIBUTE_PREFIX + attribute.name, attribute.default
-    kind = attribute.kind or (str if default is None else type(default))
-    if kind is bool:
-        switch = f"{attribute.option}/--no-{attribute.option[2:]}" if default else attribute.option
-        return click.Option([switch, name], is_flag=True, default=None, help=attribute.help)
-    help = attribute.help if default is None else f"{attribute.help}  [default: {default}]".strip()
-    if attribute.or_tensor:
-        metavar = f"[{'|'.join([*attribute.choices, 'FILE'])}]"
-        return click.Option([attribute.option, name], metavar=metavar, help=help)
-    value_type = click.Choice(attribute.choices) if attribute.choices else kind
-    return click.Option([attribute.option, name], type=value_type, help=help)
-
-
-def settings(values: Mapping[str, Any]) -> Settings:
-    """What `operator_options`, `SOC` and `BLOCKS` ask of the host."""
-    attributes = {
-        name.removeprefix(_ATTRIBUTE_PREFIX): value
-        for name, value in values.items()
-        if name.startswith(_ATTRIBUTE_PREFIX) and value is not None
-    }
-    soc = find_soc(values.get("soc", DEFAULT_SOC.name))
-    return Settings(values.get("kernel"), values["dtype"], soc, values.get("blocks"), attributes)
-
-
-def as_arguments(operator: Operator, chosen: Settings) -> list[str]:
-    """The options that give these settings, for a command to paste."""
-    words = []
-    for option, value in (
-        ("--dtype", chosen.dtype and chosen.dtype.short_name),
-        ("--kernel", chosen.kernel if len(operator.kernels) > 1 else None),
-        ("--soc", None if chosen.soc is DEFAULT_SOC else chosen.soc.name),
-        ("--blocks", chosen.blocks),
-    ):
-        if value is not None:
-            words += [option, str(value)]
-    for name, value in chosen.attributes.items():
-        attribute = operator.all_attributes[name]
-        if not isinstance(value, bool):
-            words += [attribute.option, str(value)]
-        elif value != bool(attribute.default):
-            words.append(attribute.option if value else f"--no-{attribute.option[2:]}")
-    return words

@@ -1,9 +1,13 @@
 """The parts of a reply that several commands share: the plan, and the verdict of a comparison."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from ascendrun.cli.reply import Reply, Status, plural
 from ascendrun.host.compare import Comparison
 from ascendrun.host.plan import Plan
 from ascendrun.lang import Struct
+from ascendrun.ops import Tensor
 
 
 def show_plan(reply: Reply, label: str, plan: Plan) -> None:
@@ -11,28 +15,50 @@ def show_plan(reply: Reply, label: str, plan: Plan) -> None:
     blocks = max((launch.blocks for launch in launches), default=0)
     reply.facts.update(operator=operator.name, kernel=plan.kernel.name, soc=case.soc.name)
     reply.facts.update(blocks=blocks, launches=len(launches))
-    if launches and launches[0].tiling is not None:
-        reply.facts["tiling"] = Struct.to_dict(launches[0].tiling)
+    tiling, key = (launches[0].tiling, launches[0].tiling_key) if launches else (None, None)
+    if isinstance(tiling, bytes):
+        reply.facts["tiling_bytes"] = tiling.hex()
+    elif tiling is not None:
+        reply.facts["tiling"] = Struct.to_dict(tiling)
+    if key is not None:
+        reply.facts["tiling_key"] = key = int(key)
 
     kernel = f" ({plan.kernel.name} kernel)" if len(operator.kernels) > 1 else ""
     repeats = f", {len(launches)} launches" if len(launches) != 1 else ""
-    reply.say(label, f"{operator.name}{kernel} on {case.soc.name}, {plural(blocks, 'block')}{repeats}")
+    keyed = "" if key is None else f", tiling key {key}"
+    reply.say(label, f"{operator.name}{kernel} on {case.soc.name}, {plural(blocks, 'block')}{keyed}{repeats}")
     if operator.summary:
         reply.say("", operator.summary(case))
 
 
-def show_comparison(reply: Reply, comparison: Comparison, golden: str) -> None:
+def tensor_json(tensor: Tensor, **facts: Any) -> dict[str, Any]:
+    return {**facts, "dtype": tensor.dtype.short_name, "shape": tensor.shape}
+
+
+def verdict_json(comparisons: Mapping[str, Comparison]) -> dict[str, Any]:
+    """One comparison stands for all: the first that failed, if any did."""
+    name = min(comparisons, key=lambda each: comparisons[each].passed)
+    return comparisons[name].to_json() | {"output": name}
+
+
+def show_comparison(reply: Reply, comparison: Comparison, golden: str, output: str = "") -> None:
     reply.facts["verify"] = comparison.to_json()
     if not comparison.passed and reply.status is Status.OK:
         reply.status = Status.MISMATCH
-    headline, *details = describe_comparison(comparison, golden)
+    headline, *details = describe_comparison(comparison, golden, output)
     label, colour = ("verified", "green") if comparison.passed else ("mismatch", "red")
     reply.say(label, headline, colour, important=not comparison.passed)
     for line in details:
         reply.say("", line, important=not comparison.passed)
 
 
-def describe_comparison(comparison: Comparison, golden: str) -> list[str]:
+def describe_comparison(comparison: Comparison, golden: str, output: str = "") -> list[str]:
+    """`output` names what was compared, where there are several."""
+    headline, *details = _comparison_lines(comparison, golden)
+    return [f"{output}: {headline}" if output else headline, *details]
+
+
+def _comparison_lines(comparison: Comparison, golden: str) -> list[str]:
     if comparison.shape_problem:
         return [f"against {golden}: {comparison.shape_problem}"]
     rtol, atol = comparison.tolerance

@@ -7,7 +7,6 @@ import os
 import re
 import struct
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
 from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
@@ -19,9 +18,9 @@ from ascendrun.device.soc import Soc
 from ascendrun.device.tensors import GlobalAddress
 from ascendrun.dtypes import DType
 from ascendrun.errors import AscendrunError, BadInput, Unsupported
-from ascendrun.lang import Struct
-from ascendrun.runtime import Runtime, Stream
-from ascendrun.runtime.arrays import launch_with_defaults
+from ascendrun.runtime import Runtime
+from ascendrun.runtime.entry import StoredTiling, Variant
+from ascendrun.runtime.launch import subscripted
 
 _CALLER = """#include "ascendrun/entry.h"
 #include {header}
@@ -39,11 +38,14 @@ extern "C" void call_the_kernel(const uint64_t* words, uint64_t* sizes)
 """
 _COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
 _UNDECLARED_TYPE = re.compile(r"'((?:ORIG_)?DTYPE_\w+)'")
+_ANY_SIZE = (1 << 64) - 1
 _ORIGINAL_TYPES = {"float32": "FLOAT", "float64": "DOUBLE", "bfloat16": "BF16"}
 
 
 class CppKernel:
     """The `__global__` function `entry` of a source file. It is compiled when first launched, for each set of types."""
+
+    is_native = True
 
     def __init__(
         self,
@@ -54,56 +56,62 @@ class CppKernel:
         include: Sequence[str | os.PathLike[str]] = (),
     ) -> None:
         self.path, self.entry = Path(path).absolute(), entry
+        self.name = entry
+        self.parameter_names: Sequence[str]
         self.parameter_names, self._line = _declaration(self.path, entry)
         self._defines = {name: _spell(value) for name, value in (defines or {}).items()}
         self._include = tuple(Path(folder).absolute() for folder in include)
-        self._tiling_key: int | None = None
-        self._template_args: Sequence[object] = ()
+        self._variant = Variant()
         self._builds: dict[object, Path | AscendrunError] = {}
 
     def variant(self, tiling_key: int | None = None, template_args: Sequence[object] = ()) -> "CppKernel":
         """The same kernel, with the key that TILING_KEY_IS sees or with the entry's template arguments."""
         chosen = copy.copy(self)
-        chosen._tiling_key, chosen._template_args = tiling_key, template_args
+        chosen._variant = Variant(tiling_key, template_args)
         return chosen
 
-    def __getitem__(self, where: int | tuple[int, Stream]) -> Callable[..., Any]:
-        if isinstance(where, Integral):
-            return partial(launch_with_defaults, self.start, self.parameter_names, int(where))
-        if not (isinstance(where, tuple) and len(where) == 2 and isinstance(where[1], Stream)):
-            raise BadInput(f"launch it as {self.entry}[blocks](...), or with [blocks, stream]")
-        return lambda *args: self.start(where[1].runtime, where[0], args)
+    def __getitem__(self, where: Any) -> Callable[..., Any]:
+        return subscripted(self, where)
+
+    def bind(self, variant: Variant) -> "CppKernel":
+        """A launch that names neither a key nor template arguments keeps those of `variant()`."""
+        bound, is_named = copy.copy(self), variant.tiling_key is not None or variant.template_args
+        bound._variant = variant if is_named else self._variant._replace(types=variant.types)
+        return bound
+
+    def check_arguments(self, arguments: Sequence[str]) -> None:
+        if len(arguments) != len(self.parameter_names):
+            raise BadInput(
+                f"{self.path}:{self._line}: {self.entry} takes ({', '.join(self.parameter_names)}), "
+                f"but is launched with ({', '.join(arguments)})"
+            )
 
     def start(self, runtime: Runtime, blocks: int, args: Sequence[Any]) -> None:
-        names = self.parameter_names
-        if len(args) != len(names):
-            raise BadInput(f"{self.path}:{self._line}: {self.entry} takes ({', '.join(names)}), but gets {len(args)}")
-        structs = [arg for arg in args if isinstance(arg, Struct)]
-        if len(structs) > 1:
+        self.check_arguments([f"argument {number + 1}" for number in range(len(args))])
+        named = dict(zip(self.parameter_names, args, strict=True))
+        tilings = [arg for arg in args if isinstance(arg, StoredTiling)]
+        tiling = tilings[0] if tilings else None
+        if len(tilings) > 1:
             raise Unsupported("a launch of a C++ kernel with more than one struct is not simulated")
-        data = Struct.pack(structs[0]) if structs else b""
-        stored = runtime.malloc(len(data), "tiling") if data else None
-        sizes = (ctypes.c_uint64 * 2)(len(data), 0)
-        try:
-            if stored:
-                runtime.memcpy_to_device(stored, data)
-            passed = [_pass(arg, name, stored) for arg, name in zip(args, names, strict=True)]
-            built = self._build(runtime.soc, [form for form, _ in passed], _type_defines(names, args))
-            words = (ctypes.c_uint64 * len(passed))(*(word for _, word in passed))
-            program.launch(built, "call_the_kernel", runtime, blocks, [words, sizes], self._tiling_key)
-        finally:
-            if stored:
-                runtime.free(stored)
-        if sizes[1]:
-            name = type(structs[0]).__name__
-            raise BadInput(f"{name} has {len(data)} bytes in Python, but {sizes[1]} in {self.path}; the fields differ")
+        # The least and the most bytes that the kernel's struct may have. Plain bytes can be longer than it.
+        bounds = (0, _ANY_SIZE) if tiling is None else (tiling.nbytes if tiling.struct_name else 0, tiling.nbytes)
+        sizes = (ctypes.c_uint64 * 3)(*bounds)
+        passed = [_pass(arg, name) for arg, name in zip(args, self.parameter_names, strict=True)]
+        types = {name: arg.dtype for name, arg in named.items() if isinstance(arg, GlobalAddress)}
+        built = self._build(runtime.soc, [form for form, _ in passed], _type_defines({**self._variant.types, **types}))
+        words = (ctypes.c_uint64 * len(passed))(*(word for _, word in passed))
+        program.launch(built, "call_the_kernel", runtime, blocks, [words, sizes], self._variant.tiling_key)
+        if tiling and sizes[2]:
+            given = f"{tiling.struct_name or 'the tiling'} has {tiling.nbytes} bytes in Python"
+            raise BadInput(f"{given}, but {sizes[2]} in {self.path}; the fields differ")
 
     def _build(self, soc: Soc, forms: Sequence[str], types: Mapping[str, str]) -> Path:
-        template = f"<{', '.join(map(_spell, self._template_args))}>" if self._template_args else ""
+        tiling_key, template_args, _ = self._variant
+        template = f"<{', '.join(map(_spell, template_args))}>" if template_args else ""
         arguments = ", ".join(form.replace("@", f"words[{index}]") for index, form in enumerate(forms))
         call, path = f"::{self.entry}{template}({arguments})", re.sub(r'["\\]', r"\\\g<0>", str(self.path))
         text = _CALLER.format(header=_header_name(self.path), path=path, line=self._line, call=call)
-        keyed = {} if self._tiling_key is None else {"TILING_KEY_VAR": f"{self._tiling_key}ULL"}
+        keyed = {} if tiling_key is None else {"TILING_KEY_VAR": f"{tiling_key}ULL"}
         defines = tuple(f"{name}={value}" for name, value in {**types, **keyed, **self._defines}.items())
         key = (text, defines, soc.name)
         if key not in self._builds:
@@ -154,24 +162,24 @@ def _spell(value: object) -> str:
     return value.c_name if isinstance(value, DType) else str(int(value) if isinstance(value, bool) else value)
 
 
-def _pass(arg: Any, name: str, stored: GlobalAddress | None) -> tuple[str, int]:
+def _pass(arg: Any, name: str) -> tuple[str, int]:
     """C++ that makes the argument from the word at `@`, and that word."""
-    if isinstance(arg, Struct) and stored:
-        return "InMemory{@}", stored.allocation.address
+    if isinstance(arg, StoredTiling):
+        return "InMemory{@}", arg.address.allocation.address
     if arg is None or isinstance(arg, GlobalAddress):
         return "Address{@}", arg.allocation.address + arg.offset if arg else 0
     if isinstance(arg, Integral):
         return "int64_t(@)", int(arg) % (1 << 64)
     if isinstance(arg, Real):
         return "as_double(@)", int.from_bytes(struct.pack("<d", arg), "little")
-    raise BadInput(f"{name} is of type {type(arg).__name__}; a C++ kernel takes arrays, numbers, a struct and None")
+    kinds = "arrays, lists of one array or more, numbers, a struct or bytes, and None"
+    raise BadInput(f"{name} is of type {type(arg).__name__}; a C++ kernel takes {kinds}")
 
 
-def _type_defines(names: Sequence[str], args: Sequence[Any]) -> dict[str, str]:
+def _type_defines(types: Mapping[str, DType]) -> dict[str, str]:
     defines = {}
-    for name, arg in zip(names, args, strict=True):
-        if isinstance(arg, GlobalAddress):
-            defines[f"DTYPE_{name.upper()}"] = arg.dtype.c_name
-            defines[f"ORIG_DTYPE_{name.upper()}"] = "DT_" + _ORIGINAL_TYPES.get(arg.dtype.name, arg.dtype.name.upper())
-            defines[f"FORMAT_{name.upper()}"] = "FORMAT_ND"
+    for name, dtype in types.items():
+        defines[f"DTYPE_{name.upper()}"] = dtype.c_name
+        defines[f"ORIG_DTYPE_{name.upper()}"] = "DT_" + _ORIGINAL_TYPES.get(dtype.name, dtype.name.upper())
+        defines[f"FORMAT_{name.upper()}"] = "FORMAT_ND"
     return defines

@@ -5,6 +5,7 @@ half) and its shape; then the pointers. The high half of the first header is the
 half of the last header is the last index. A list of rank 0 has no shapes, only the word 0xffffffff.
 """
 
+from collections.abc import Sequence
 from math import prod
 
 from ascendrun.device.core import running_core
@@ -16,6 +17,16 @@ from ascendrun.report.kinds import Kind
 
 _UNCHECKED = 0xFFFFFFFF
 _WORD_BYTES = 8
+
+
+def list_descriptor(addresses: Sequence[GlobalAddress], shapes: Sequence[Sequence[int]]) -> list[int]:
+    """The words that the host writes. A list has one rank, so tensors that differ in theirs get no shapes."""
+    count, rank = len(shapes), len(shapes[0])
+    if rank and all(len(shape) == rank for shape in shapes):
+        words = [word for shape in shapes for word in (count << 32 | rank, *shape)]
+    else:
+        words = [count << 32, _UNCHECKED]
+    return [(1 + len(words)) * _WORD_BYTES, *words, *(each.allocation.address + each.offset for each in addresses)]
 
 
 class TensorDesc:

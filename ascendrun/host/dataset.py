@@ -1,4 +1,4 @@
-"""Making a folder of test data: an operator's inputs and its golden."""
+"""Making a folder of test data: an operator's inputs and its goldens."""
 
 import os
 from collections.abc import Sequence
@@ -10,26 +10,35 @@ from ascendrun.errors import BadInput
 from ascendrun.host.files import Content, check_outputs, write_files
 from ascendrun.host.lookup import files_named
 from ascendrun.host.plan import Plan
-from ascendrun.host.reference import compute_golden, generate_inputs
+from ascendrun.host.reference import compute_goldens, generate_inputs
 from ascendrun.host.tensor_files import encode_tensor
 from ascendrun.ops import Input
+from ascendrun.ops.case import members
 
 INPUT_FOLDER = Path("input")
-GOLDEN_FILE = Path("output/golden.bin")
+OUTPUT_FOLDER = Path("output")
+
+
+def usual_paths(plan: Plan, stem: str) -> list[Path]:
+    """Where the file of each output goes, or that of its golden, unless the user says otherwise."""
+    names = [stem if plan.has_lone_output else f"{stem}_{output.name}" for output in plan.outputs]
+    return [OUTPUT_FOLDER / f"{name}.bin" for name in names]
 
 
 def write_dataset(plan: Plan, folder: Path, seed: int, force: bool, keep: Sequence[Path] = ()) -> list[Path]:
-    """Write the files and return their paths. Those in `keep` are never replaced."""
+    """Write the files and return their paths, the goldens last. Those in `keep` are never replaced."""
     operator, input_folder = plan.operator, folder / INPUT_FOLDER
-    tensor_paths = [_input_path(input_folder, spec) for spec in operator.inputs]
+    pairs = zip(operator.inputs, plan.case.inputs, strict=True)
+    tensor_paths = [path for spec, group in pairs for path in _input_paths(input_folder, spec, len(members(group)))]
     small_files: dict[Path, Content] = {}
     for name, value in vars(plan.case.attrs).items():
         if stem := operator.all_attributes[name].file:
-            small_files[_input_path(input_folder, Input(name, [stem]))] = [np.float32(value).tobytes()]
+            small_files[_input_paths(input_folder, Input(name, [stem]), 1)[0]] = [np.float32(value).tobytes()]
     if operator.declaration and operator.declaration.make:
         small_files[input_folder / operator.declaration.file] = [operator.declaration.make(plan.case)]
 
-    paths = [*tensor_paths, *small_files, folder / GOLDEN_FILE]
+    golden_paths = [folder / path for path in usual_paths(plan, "golden")]
+    paths = [*tensor_paths, *small_files, *golden_paths]
     check_outputs(paths, keep)
     for path in paths:
         if os.path.lexists(path) and not force:
@@ -37,15 +46,19 @@ def write_dataset(plan: Plan, folder: Path, seed: int, force: bool, keep: Sequen
 
     inputs = generate_inputs(plan, seed)
     with np.errstate(over="ignore"):
-        golden = compute_golden(plan, inputs).astype(plan.output.dtype.numpy, copy=False)
-    tensors = zip([*tensor_paths, folder / GOLDEN_FILE], [*inputs, golden], strict=True)
+        wide = zip(compute_goldens(plan, inputs), plan.outputs, strict=True)
+        goldens = [golden.astype(output.tensor.dtype.numpy, copy=False) for golden, output in wide]
+    tensors = zip([*tensor_paths, *golden_paths], [*members(*inputs), *goldens], strict=True)
     write_files({path: encode_tensor(path, array) for path, array in tensors} | small_files)
     return paths
 
 
-def _input_path(folder: Path, spec: Input) -> Path:
-    path = folder / f"{spec.stems[0]}.bin"
-    for other in files_named(folder, spec.stems[0], spec):
-        if other != path:
-            raise BadInput(f"{other} exists, and a run could not choose between it and {path.name}; move it away")
-    return path
+def _input_paths(folder: Path, spec: Input, count: int) -> list[Path]:
+    """A file left from another case must not become part of this one."""
+    paths = [folder / f"{spec.stems[0]}{number if spec.is_list else ''}.bin" for number in range(count)]
+    for stem in spec.stems[:1] if count else spec.stems:
+        for number, found in files_named(folder, stem, spec).items():
+            for other in set(found) - set(paths):
+                clash = f"could not choose between it and {paths[number].name}" if number < count else "would read it"
+                raise BadInput(f"{other} exists, and a run {clash}; move it away")
+    return paths

@@ -3,19 +3,22 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from ascendrun.device.listener import Listener
-from ascendrun.dtypes import Array, DType, from_numpy, uint8
+from ascendrun.dtypes import Array, DType
 from ascendrun.errors import BadInput
 from ascendrun.host.plan import Plan
-from ascendrun.lang import GlobalAddress, Struct
+from ascendrun.lang import Struct
 from ascendrun.ops import Launch
+from ascendrun.ops.case import Group, map_group, members
 from ascendrun.ops.limits import check_bytes
+from ascendrun.ops.signature import is_in_place, outputs_of
 from ascendrun.report.kinds import Kind, Severity
 from ascendrun.runtime import Finding, LaunchFailed, Options, Report, Runtime
+from ascendrun.runtime.entry import Variant
+from ascendrun.runtime.launch import ByAddress, In, Launcher, Out, Placed, Workspace
 
 Progress = Callable[[int, int], None]  # blocks done and blocks in all, over every launch of the run
+_SHOWN_BYTES = 64
 _TILING_KINDS = {
     *(Kind.OUT_OF_BOUNDS, Kind.MISALIGNED, Kind.CAPACITY, Kind.ILLEGAL_OPERAND),
     *(Kind.TRUNCATED_COPY, Kind.DEADLOCK, Kind.CRASH),
@@ -23,13 +26,13 @@ _TILING_KINDS = {
 
 
 class Result(NamedTuple):
-    output: Array | None  # None if the device could not go on; the report says why
+    outputs: list[Array] | None  # in the order of `Plan.outputs`; None if the device could not go on
     report: Report
 
 
 def execute(
     plan: Plan,
-    inputs: Sequence[Array],
+    inputs: Sequence[Group[Array]],
     options: Options | None = None,
     progress: Progress | None = None,
     listeners: Sequence[Listener] = (),
@@ -42,75 +45,73 @@ def execute(
         if progress:
             progress(earlier_blocks + done, total_blocks)
 
-    # Leaving the runtime frees whatever was allocated.
-    with Runtime(plan.case.soc, options, on_block) as runtime:
-        runtime.attach(*listeners)
-        runtime.set_device(0)
-        stream = runtime.create_stream()
-        addresses = [_upload(runtime, array, name) for name, array in arrays.items()]
-        output = _allocate(runtime, plan.output.nbytes, "output", plan.output.dtype)
-        workspace = _allocate_workspace(runtime, plan.launches)
+    runtime = Runtime(plan.case.soc, options, on_block)
+    runtime.attach(*listeners)
+    with Launcher(runtime) as launcher:
+        placed = launcher.place([map_group(In, group) for group in arrays.values()], list(arrays))
+        outputs = _place_outputs(launcher, plan, dict(zip(arrays, placed, strict=True)))
+        sizes = [launch.workspace_bytes for launch in plan.launches if launch.workspace_bytes is not None]
+        workspace = launcher.place([Workspace(max(sizes))], ["workspace"]) if sizes else []
+        types = _types_by_name(plan, [*arrays, *(spec.name for spec in plan.operator.outputs)])
         for launch in plan.launches:
-            arguments: list[Any] = [*addresses, output]
-            if launch.workspace_bytes is not None:
-                arguments.append(workspace)
-            if launch.tiling is not None and plan.kernel.tiling_in_gm:
-                arguments.append(_upload(runtime, np.frombuffer(Struct.pack(launch.tiling), np.uint8), "tiling"))
-            elif launch.tiling is not None:
-                arguments.append(launch.tiling)
+            arguments = [*placed, *outputs, *(workspace if launch.workspace_bytes is not None else [])]
+            if launch.tiling is not None:
+                arguments.append(ByAddress(launch.tiling) if plan.kernel.tiling_in_gm else launch.tiling)
+            entry = plan.kernel.entry.bind(Variant(launch.tiling_key, launch.template_args, types))
             known = len(runtime.report.findings)
             try:
-                _entry_for(plan, launch)[launch.blocks, stream](*arguments, *launch.args)
-                runtime.synchronize(stream)
+                launcher.start(entry, launch.blocks, [*arguments, *launch.args])
             except LaunchFailed:
                 return Result(None, runtime.report)
             finally:
                 _show_tiling(runtime.report.findings[known:], launch)
             earlier_blocks += launch.blocks
-        data = runtime.map_to_host(output, plan.output.nbytes)
-        runtime.destroy_stream(stream)
-    return Result(data.view(plan.output.dtype.numpy).reshape(plan.output.shape), runtime.report)
+        tensors = [tensor for output in outputs if output for tensor in output.members or [output]]
+        pairs = zip(tensors, plan.outputs, strict=True)
+        results = [launcher.read(tensor._replace(shape=output.tensor.shape)) for tensor, output in pairs]
+    return Result(results, runtime.report)
+
+
+def _device_arrays(plan: Plan, inputs: Sequence[Group[Array]]) -> Mapping[str, Group[Array]]:
+    operator = plan.operator
+    if operator.prepare is None:
+        return {spec.name: group for spec, group in zip(operator.inputs, inputs, strict=True)}
+    arrays = operator.prepare(plan.case, *inputs)
+    for name, group in arrays.items():
+        for array in members(group):
+            check_bytes(array.nbytes, name)
+    for spec, tensors in zip(operator.outputs, plan.case.outputs, strict=False):
+        made = [(array.dtype, array.size) for array in members(arrays.get(spec.name))]
+        if is_in_place(operator, spec.name) and made != [(each.dtype.numpy, each.size) for each in members(tensors)]:
+            raise BadInput(f"{spec.name} is changed in place, so prepare must give it, with its type and size")
+    return arrays
+
+
+def _place_outputs(launcher: Launcher, plan: Plan, inputs: Mapping[str, Any]) -> list[Placed | None]:
+    """An in-place output is its input, passed again."""
+    outputs = []
+    for spec, group in zip(outputs_of(plan.operator), plan.case.outputs, strict=True):
+        if is_in_place(plan.operator, spec.name):
+            outputs.append(inputs.get(spec.name))
+        else:
+            outputs += launcher.place([map_group(lambda tensor: Out(tensor.dtype, tensor.shape), group)], [spec.name])
+    return outputs
+
+
+def _types_by_name(plan: Plan, arguments: Sequence[str]) -> dict[str, DType]:
+    """Each tensor's type, under the operator's name for it and under the kernel's. An absent tensor has one too."""
+    types = {name: dtype for name, dtype in plan.typing.tensors.items() if name.isascii() and name.isidentifier()}
+    pairs = zip(plan.kernel.entry.parameter_names, arguments, strict=False)
+    return types | {parameter: types[name] for parameter, name in pairs if name in types}
 
 
 def _show_tiling(findings: Sequence[Finding], launch: Launch) -> None:
     """Wrong offsets, lengths and sizes mostly come from the tiling, so the last such error shows its fields."""
     suspects = [each for each in findings if each.severity is Severity.ERROR and each.kind in _TILING_KINDS]
-    if suspects and launch.tiling is not None:
-        suspects[-1].tiling = ", ".join(f"{name}={value}" for name, value in Struct.to_dict(launch.tiling).items())
-
-
-def _entry_for(plan: Plan, launch: Launch) -> Any:
-    entry = plan.kernel.entry
-    if launch.tiling_key is None and not launch.template_args:
-        return entry
-    if not hasattr(entry, "variant"):
-        raise BadInput("tiling_key and template_args are for C++ kernels; give a Python kernel args instead")
-    return entry.variant(launch.tiling_key, launch.template_args)
-
-
-def _device_arrays(plan: Plan, inputs: Sequence[Array]) -> Mapping[str, Array]:
-    operator = plan.operator
-    if operator.prepare is None:
-        return {spec.name: array for spec, array in zip(operator.inputs, inputs, strict=True)}
-    arrays = operator.prepare(plan.case, *inputs)
-    for name, array in arrays.items():
-        check_bytes(array.nbytes, name)
-    return arrays
-
-
-def _allocate(runtime: Runtime, nbytes: int, name: str, dtype: DType) -> GlobalAddress:
-    # ACL refuses 0 bytes, yet a kernel needs an address for an empty tensor too.
-    return runtime.malloc(max(nbytes, 1), name).view(dtype)
-
-
-def _allocate_workspace(runtime: Runtime, launches: Sequence[Launch]) -> GlobalAddress | None:
-    sizes = [launch.workspace_bytes for launch in launches if launch.workspace_bytes is not None]
-    return _allocate(runtime, max(sizes), "workspace", uint8) if sizes else None
-
-
-def _upload(runtime: Runtime, array: Array, name: str) -> GlobalAddress:
-    dtype = from_numpy(array.dtype)
-    address = _allocate(runtime, array.nbytes, name, dtype)
-    if array.nbytes:
-        runtime.memcpy_to_device(address, np.ascontiguousarray(array, dtype.numpy))
-    return address
+    parts = [] if launch.tiling_key is None else [f"key {launch.tiling_key}"]
+    if isinstance(launch.tiling, Struct):
+        parts += [f"{name}={value}" for name, value in Struct.to_dict(launch.tiling).items()]
+    elif launch.tiling:
+        parts.append(f"bytes {launch.tiling[:_SHOWN_BYTES].hex(' ', -4)}{' ...' * (len(launch.tiling) > _SHOWN_BYTES)}")
+    if suspects and parts:
+        suspects[-1].tiling = ", ".join(parts)

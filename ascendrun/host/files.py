@@ -4,7 +4,7 @@ import mmap
 import os
 import stat
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from ascendrun.errors import BadInput
@@ -97,7 +97,7 @@ def _is_stream(path: Path) -> bool:
 
 
 def write_files(contents: Mapping[Path, Content]) -> None:
-    """Each file appears whole or not at all, and none is replaced until all have been written."""
+    """The files appear whole, and all of them or none."""
     drafts: dict[Path, Path] = {}
     try:
         for path, content in contents.items():
@@ -105,18 +105,37 @@ def write_files(contents: Mapping[Path, Content]) -> None:
                 if not _is_stream(path):
                     folder = Path(os.path.realpath(path)).parent
                     folder.mkdir(parents=True, exist_ok=True)
-                    drafts[path] = folder / f".ascendrun-{os.urandom(8).hex()}.tmp"
+                    drafts[path] = _temporary(folder)
                 with open(drafts.get(path, path), "wb") as file:
                     file.writelines(content)
                 if os.path.isfile(path):
                     os.chmod(drafts[path], stat.S_IMODE(os.stat(path).st_mode))
-        for path, draft in drafts.items():
-            with _writing(path):
-                os.replace(draft, os.path.realpath(path))
+        _rename_all(drafts)
     finally:
         for draft in drafts.values():
             with suppress(OSError):
                 os.unlink(draft)
+
+
+def _temporary(folder: Path) -> Path:
+    return folder / f".ascendrun-{os.urandom(8).hex()}.tmp"
+
+
+def _rename_all(drafts: Mapping[Path, Path]) -> None:
+    """If one rename fails, those before it are undone. A second link to each old file keeps it until the end."""
+    with ExitStack() as spares, ExitStack() as undo:
+        for path, draft in drafts.items():
+            target, spare = os.path.realpath(path), _temporary(draft.parent)
+            is_new = not os.path.exists(target)
+            spares.callback(spare.unlink, missing_ok=True)
+            with suppress(OSError):  # a file system without links cannot bring the old file back
+                os.link(target, spare)
+                undo.callback(os.replace, spare, target)
+            with _writing(path):
+                os.replace(draft, target)
+            if is_new:
+                undo.callback(os.unlink, target)
+        undo.pop_all()
 
 
 @contextmanager

@@ -3,26 +3,30 @@
 import math
 import os
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ascendrun import dtypes
-from ascendrun.dtypes import Array
+from ascendrun.dtypes import Array, DType
 from ascendrun.errors import BadInput
+from ascendrun.host.element_types import Candidates
 from ascendrun.host.files import about, file_size, read_struct_file
-from ascendrun.host.lookup import find_files
-from ascendrun.host.plan import Plan, Settings, allowed_dtypes, check_dtype, input_shapes, make_plan, plan_for_shape
+from ascendrun.host.lookup import find_files, first_stem
+from ascendrun.host.plan import Plan, make_plan, plan_for_shapes
 from ascendrun.host.reference import generate_inputs
+from ascendrun.host.settings import Settings, derived_shapes, given_shapes
 from ascendrun.host.tensor_files import StoredTensor, TypeClaim, open_tensor, settle_type, untyped
 from ascendrun.ops import Deferred, Input, Operator, Tensor
-from ascendrun.ops.case import Shape
+from ascendrun.ops.case import Group, Shape, map_group
+from ascendrun.ops.signature import as_group
 
 
 class Loaded(NamedTuple):
     plan: Plan
-    arrays: list[Array]
+    arrays: list[Group[Array]]
     paths: list[Path]  # every file that was read, the tensors' first
 
 
@@ -32,40 +36,77 @@ class _Declared(NamedTuple):
     size: int | None
 
 
-def load_inputs(operator: Operator, settings: Settings, source: Path, shape: Shape | None = None) -> Loaded:
-    """`source` is a folder or a lone input's file. `shape` gives raw files theirs."""
+def load_inputs(operator: Operator, settings: Settings, source: Path) -> Loaded:
+    """`source` is a folder or a lone input's file."""
     settings, tensor_paths = read_tensor_attributes(operator, settings)
     settings, scalar_paths = _read_scalar_attributes(operator, settings, source)
     metadata: dict[str, Any] = {}
-    paths = find_files(source, operator.inputs) if operator.inputs else []
-    stored = [_open(spec, path, metadata) for spec, path in zip(operator.inputs, paths, strict=True)]
-    declared = _read_declaration(operator, stored)
-    shapes = None if shape is None else input_shapes(operator, settings, shape)
+    found = find_files(source, operator.inputs) if operator.inputs else []
+    stored = [
+        [_open(spec, path, metadata) for path in paths] for spec, paths in zip(operator.inputs, found, strict=True)
+    ]
+    files = [file for each in stored for file in each]
+    declared = _read_declaration(operator, files)
 
-    arrays, tensors = [], []
-    for position, claim in enumerate(_settle_types(operator, settings, stored, declared)):
-        file = stored[position]
-        if declared and declared.size is not None:
-            _check_size(file, claim, declared.size, str(declared.path))
-        if shapes:
-            _check_size(file, claim, math.prod(shapes[position]), "--shape")
-        array = file.as_type(claim)
-        arrays.append(_reshape(array, shapes[position], file.path) if shapes else array)
-        tensors.append(Tensor(claim.dtype, arrays[-1].shape, str(file.path)))
-    paths += [*([declared.path] if declared else []), *tensor_paths, *scalar_paths]
-    plan = make_plan(operator, settings, tensors, metadata)
-    for position, file in enumerate(stored):
-        if file.load:
-            with about(file.path):
-                arrays[position] = file.load().reshape(tensors[position].shape)
-    return Loaded(plan, arrays, paths)
+    groups: list[Group[StoredTensor]] = []
+    tensors: list[Group[Tensor]] = []
+    claims = _settle_types(operator, settings, stored, declared)
+    for spec, each, claim in zip(operator.inputs, stored, claims, strict=True):
+        shapes = _shapes_of_files(operator, settings, spec, each, claim)
+        settled = [_settle(file, claim, shape, declared) for file, shape in zip(each, shapes, strict=True)]
+        groups.append(as_group(spec, settled))
+        tensors.append(as_group(spec, [Tensor(claim.dtype, file.array.shape, str(file.path)) for file in settled]))
+
+    @cache
+    def value_of(position: int) -> Group[Array]:
+        return map_group(_decode, groups[position])
+
+    plan = make_plan(operator, settings, tensors, value_of, metadata)
+    paths = [*(file.path for file in files), *([declared.path] if declared else []), *tensor_paths, *scalar_paths]
+    return Loaded(plan, [value_of(position) for position in range(len(groups))], paths)
 
 
-def random_inputs(operator: Operator, settings: Settings, shape: Shape, seed: int) -> Loaded:
+def random_inputs(operator: Operator, settings: Settings, seed: int) -> Loaded:
     """The data that `gen` would write, with no file."""
     settings, paths = read_tensor_attributes(operator, settings)
-    plan = plan_for_shape(operator, settings, shape)
+    plan = plan_for_shapes(operator, settings, seed)
     return Loaded(plan, generate_inputs(plan, seed), paths)
+
+
+def _shapes_of_files(
+    operator: Operator, settings: Settings, spec: Input, files: Sequence[StoredTensor], claim: TypeClaim
+) -> Sequence[Shape | None]:
+    shapes = given_shapes(operator, settings, spec)
+    if not shapes and spec.optional and files and settings.shape is not None:
+        # The bare --shape does not bind an optional input, but gives a flat file of that size its axes.
+        shape = derived_shapes(operator, settings, spec, settings.shape)[0]
+        size = math.prod(shape) * claim.dtype.itemsize
+        return [shape if file.array.ndim == 1 and file.array.nbytes == size else None for file in files]
+    if not shapes:
+        return [None] * len(files)
+    if len(shapes) == 1 and spec.name not in settings.tensor_shapes:
+        return [shapes[0]] * len(files)
+    if not files:
+        raise BadInput(f"--shape gives {spec.name} a shape, but there is no {first_stem(spec, spec.stems[0])} to read")
+    if len(shapes) != len(files):
+        names = ", ".join(file.path.name for file in files)
+        raise BadInput(f"the list {spec.name} has {len(files)} files ({names}), but --shape gives it {len(shapes)}")
+    return shapes
+
+
+def _settle(file: StoredTensor, claim: TypeClaim, shape: Shape | None, declared: _Declared | None) -> StoredTensor:
+    """The file with its final type and shape."""
+    if declared and declared.size is not None:
+        _check_size(file, claim, declared.size, str(declared.path))
+    if shape is not None:
+        _check_size(file, claim, math.prod(shape), "--shape")
+    array = file.as_type(claim)
+    return file._replace(array=array if shape is None else _reshape(array, shape, file.path), raw=False)
+
+
+def _decode(file: StoredTensor) -> Array:
+    with about(file.path):
+        return file.load().reshape(file.array.shape) if file.load else file.array
 
 
 def _open(spec: Input, path: Path, metadata: dict[str, Any]) -> StoredTensor:
@@ -95,20 +136,33 @@ def _read_declaration(operator: Operator, stored: Sequence[StoredTensor]) -> _De
 
 
 def _settle_types(
-    operator: Operator, settings: Settings, stored: Sequence[StoredTensor], declared: _Declared | None
+    operator: Operator, settings: Settings, stored: Sequence[Sequence[StoredTensor]], declared: _Declared | None
 ) -> list[TypeClaim]:
     """Each input's type. Nothing is guessed: raw files need a claim, unless only one type is possible."""
-    followers = [file for spec, file in zip(operator.inputs, stored, strict=True) if spec.dtype is None]
+    candidates = Candidates.of(operator, settings)
+    files = [(spec, file) for spec, each in zip(operator.inputs, stored, strict=True) for file in each]
     option = TypeClaim(settings.dtype, "--dtype") if settings.dtype else None
+    followers = [file for spec, file in files if spec.dtype is None and not settings.tensor_types]
     claim = settle_type([option, declared.claim if declared else None], followers)
-    allowed = allowed_dtypes(operator, settings)
     if claim:
-        check_dtype(operator, settings, *claim)
-    elif followers and len(allowed) > 1:
-        raise untyped(followers[0])
-    else:
-        claim = TypeClaim(allowed[0], operator.name)
-    return [TypeClaim(spec.dtype, operator.name) if spec.dtype else claim for spec in operator.inputs]
+        candidates = candidates.narrow(None, claim.dtype, str(claim))
+    for spec, file in files:
+        # With one type left, reading the file as that type says whether it fits, be it bf16 saved as int16.
+        if file.claim and len(candidates.options(spec.name)) > 1:
+            candidates = candidates.narrow(spec.name, file.claim.dtype, str(file.claim))
+    for spec, file in files:
+        if len(candidates.options(spec.name)) > 1:
+            raise untyped(file, "" if spec.dtype is None else spec.name)
+
+    def source(spec: Input) -> str:
+        if spec.name in settings.tensor_types:
+            return "--dtype"
+        if claim and spec.dtype is None:
+            return claim.source
+        is_fixed = isinstance(spec.dtype, DType) or not candidates.reasons
+        return operator.name if is_fixed else f"{operator.name}, when {' and '.join(candidates.reasons)},"
+
+    return [TypeClaim(candidates.options(spec.name)[0], source(spec)) for spec in operator.inputs]
 
 
 def _check_size(file: StoredTensor, claim: TypeClaim, elements: int, source: str) -> None:
@@ -146,9 +200,10 @@ def _read_scalar_attributes(operator: Operator, settings: Settings, folder: Path
     if not attributes or any(attribute.name in settings.attributes for attribute in attributes):
         return settings, []
     try:
-        paths = find_files(folder, [Input(attribute.name, [attribute.file]) for attribute in attributes])
+        found = find_files(folder, [Input(attribute.name, [attribute.file]) for attribute in attributes])
     except BadInput as error:
         raise BadInput(f"{error}; or give {', '.join(attribute.option for attribute in attributes)}") from None
+    paths = [path for [path] in found]
     values, claim = dict(settings.attributes), TypeClaim(dtypes.float32, operator.name)
     for attribute, path in zip(attributes, paths, strict=True):
         file = open_tensor(path)

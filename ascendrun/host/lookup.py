@@ -1,10 +1,12 @@
 """Finding an operator's files in a folder."""
 
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
 from ascendrun.errors import BadInput
+from ascendrun.host.files import about
 from ascendrun.ops import Input
 
 TENSOR_SUFFIXES = (".bin", ".npy")
@@ -14,32 +16,57 @@ def suffixes(spec: Input) -> tuple[str, ...]:
     return (*spec.readers, *TENSOR_SUFFIXES)
 
 
-def files_named(folder: Path, stem: str, spec: Input) -> list[Path]:
-    candidates = (folder / f"{stem}{suffix}" for suffix in suffixes(spec))
-    return [path for path in candidates if os.path.lexists(path)]
+def files_named(folder: Path, stem: str, spec: Input) -> dict[int, list[Path]]:
+    """The files with that name, by their number in a tensor list. Any other input has only the number 0."""
+    if not spec.is_list:
+        paths = [path for suffix in suffixes(spec) if os.path.lexists(path := folder / f"{stem}{suffix}")]
+        return {0: paths} if paths else {}
+    with about(folder):
+        names = sorted(os.listdir(folder)) if os.path.isdir(folder) else []
+    pattern = re.compile(f"{re.escape(stem)}([0-9]+)({'|'.join(map(re.escape, suffixes(spec)))})")
+    found: dict[int, list[Path]] = {}
+    for match in filter(None, map(pattern.fullmatch, names)):
+        found.setdefault(int(match[1]), []).append(folder / match[0])
+    return found
 
 
-def find_files(source: Path, specs: Sequence[Input]) -> list[Path]:
-    """One file per input: the first set of names that is complete, or `source` itself for a lone input."""
+def find_files(source: Path, specs: Sequence[Input]) -> list[list[Path]]:
+    """Each input's files: the first set of names that is complete, or `source` itself for a lone input."""
     if not os.path.exists(source):
         raise BadInput(f"{source}: no such file or folder")
+    required = [spec for spec in specs if not spec.optional]
     if not os.path.isdir(source):
-        return [_lone_file(source, specs)]
+        found = {(required or specs)[0].name: [_lone_file(source, required or specs)]}
+        return [found.get(spec.name, []) for spec in specs]
     if not os.access(source, os.X_OK):
         raise BadInput(f"{source}: permission denied")
+    found = _complete_set(source, required) if required else {}
+    for spec in specs:
+        if spec.optional:
+            present = (_in_order(files, stem) for stem in spec.stems if (files := files_named(source, stem, spec)))
+            found[spec.name] = next(present, [])
+    return [found[spec.name] for spec in specs]
+
+
+def _complete_set(folder: Path, specs: Sequence[Input]) -> dict[str, list[Path]]:
     rows = _name_sets(specs)
     incomplete = ""
     for stems in rows:
-        found = [files_named(source, stem, spec) for stem, spec in zip(stems, specs, strict=True)]
+        found = [files_named(folder, stem, spec) for stem, spec in zip(stems, specs, strict=True)]
         if all(found):
-            return [_unambiguous(paths) for paths in found]
+            return {spec.name: _in_order(files, stem) for spec, files, stem in zip(specs, found, stems, strict=True)}
         if any(found) and not incomplete:
-            missing = found.index([])
-            names = " or ".join(f"{stems[missing]}{suffix}" for suffix in suffixes(specs[missing]))
-            incomplete = f"{source} has {next(filter(None, found))[0].name}, but no {names} to go with it"
-    tried = "; ".join(" and ".join(stems) for stems in rows)
+            missing, present = found.index({}), next(filter(None, found))
+            stem = first_stem(specs[missing], stems[missing])
+            names = " or ".join(f"{stem}{suffix}" for suffix in suffixes(specs[missing]))
+            incomplete = f"{folder} has {present[min(present)][0].name}, but no {names} to go with it"
+    tried = "; ".join(" and ".join(map(first_stem, specs, stems)) for stems in rows)
     kinds = ", ".join(dict.fromkeys(suffix for spec in specs for suffix in suffixes(spec)))
-    raise BadInput(incomplete or f"{source} holds no input; looked for {tried} (as {kinds})")
+    raise BadInput(incomplete or f"{folder} holds no input; looked for {tried} (as {kinds})")
+
+
+def first_stem(spec: Input, stem: str) -> str:
+    return f"{stem}0" if spec.is_list else stem
 
 
 def _name_sets(specs: Sequence[Input]) -> list[list[str]]:
@@ -49,15 +76,19 @@ def _name_sets(specs: Sequence[Input]) -> list[list[str]]:
 
 
 def _lone_file(path: Path, specs: Sequence[Input]) -> Path:
-    if len(specs) > 1:
-        names = " and ".join(spec.stems[0] for spec in specs)
+    if len(specs) > 1 or specs[0].is_list:
+        names = " and ".join(first_stem(spec, spec.stems[0]) for spec in specs)
         raise BadInput(f"{path} is a file; give the folder that holds {names}")
     if path.suffix.lower() not in suffixes(specs[0]):
         raise BadInput(f"{path}: unknown kind of file; expected one of {', '.join(suffixes(specs[0]))}")
     return path
 
 
-def _unambiguous(paths: Sequence[Path]) -> Path:
-    if len(paths) > 1:
-        raise BadInput(f"both {paths[0]} and {paths[1]} exist; keep only the one to be read")
-    return paths[0]
+def _in_order(files: dict[int, list[Path]], stem: str) -> list[Path]:
+    for expected, number in enumerate(sorted(files)):
+        paths = files[number]
+        if number != expected:
+            raise BadInput(f"{paths[0]} exists, but no {stem}{expected}; the files of a list count from 0, with no gap")
+        if len(paths) > 1:
+            raise BadInput(f"both {paths[0]} and {paths[1]} exist; keep only the one to be read")
+    return [files[number][0] for number in range(len(files))]

@@ -1,167 +1,163 @@
-"""From an operator and the shapes of its inputs to the launches that compute it. No data is needed."""
+"""From an operator and the shapes of its inputs to the launches that compute it."""
 
-from collections.abc import Mapping, Sequence
-from types import SimpleNamespace
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from ascendrun import dtypes
-from ascendrun.device.soc import DEFAULT_SOC, Soc
-from ascendrun.dtypes import Array, DType
+from ascendrun.dtypes import Array
 from ascendrun.errors import BadInput
-from ascendrun.ops import Attribute, Case, Kernel, Launch, Operator, Tensor
-from ascendrun.ops.case import Shape
+from ascendrun.host.element_types import Candidates
+from ascendrun.host.settings import Settings, choose_kernel, given_shapes, resolve_attributes
+from ascendrun.ops import Case, Input, Kernel, Launch, Operator, Output, Tensor
+from ascendrun.ops.case import Group, Shape, map_group, members
+from ascendrun.ops.defaults import common_shape
 from ascendrun.ops.limits import check_blocks, check_bytes, check_shape
+from ascendrun.ops.signature import Typing, as_group, as_shapes, is_in_place, outputs_of
 
 
-class Settings(NamedTuple):
-    """What the user chose. None leaves the choice to the operator or the data."""
+class PlannedOutput(NamedTuple):
+    """One tensor that a run gives. A list has several, and an absent output none."""
 
-    kernel: str | None = None
-    dtype: DType | None = None
-    soc: Soc = DEFAULT_SOC
-    blocks: int | None = None
-    attributes: Mapping[str, Any] = {}  # only those that were given
+    name: str  # with its number, in a list
+    spec: Output
+    tensor: Tensor
 
 
 class Plan(NamedTuple):
     operator: Operator
     kernel: Kernel
+    typing: Typing
     case: Case
-    output: Tensor
     launches: Sequence[Launch]
+
+    @property
+    def outputs(self) -> list[PlannedOutput]:
+        return [
+            PlannedOutput(f"{spec.name}{number}" if isinstance(group, list) else spec.name, spec, tensor)
+            for spec, group in zip(outputs_of(self.operator), self.case.outputs, strict=True)
+            for number, tensor in enumerate(members(group))
+        ]
+
+    @property
+    def has_lone_output(self) -> bool:
+        """Whether files and messages can do without the output's name."""
+        return len(self.case.outputs) == 1 and not isinstance(self.case.outputs[0], list)
 
 
 def make_plan(
     operator: Operator,
     settings: Settings,
-    inputs: Sequence[Tensor],
+    inputs: Sequence[Group[Tensor]],
+    value_of: Callable[[int], Group[Array]],
     metadata: Mapping[str, Any] | None = None,
 ) -> Plan:
-    kernel = choose_kernel(operator, settings)
-    dtype = _choose_dtype(operator, settings, inputs)
-    for declared, tensor in zip(operator.inputs, inputs, strict=True):
-        wanted = declared.dtype or dtype
-        if tensor.dtype is not wanted:
-            raise BadInput(f"{tensor.label} is {tensor.dtype.short_name}, but must be {wanted.short_name}")
-        check_shape(tensor.shape, wanted.itemsize, tensor.label)
+    """`value_of` gives the data of the input at a position. Only value-dependent ones are asked for."""
+    kernel, candidates = choose_kernel(operator, settings), Candidates.of(operator, settings)
+    for spec, group in zip(operator.inputs, inputs, strict=True):
+        for tensor in members(group):
+            candidates = candidates.narrow(spec.name, tensor.dtype, f"{tensor.label} is {tensor.dtype.short_name}")
+            check_shape(tensor.shape, tensor.dtype.itemsize, tensor.label)
+    typing, attrs = candidates.choice(), resolve_attributes(operator, settings)
     cores = kernel.cores(settings.soc) if settings.blocks is None else settings.blocks
     check_blocks(cores)
-    case = Case(dtype, tuple(inputs), resolve_attributes(operator, settings), settings.soc, cores, metadata or {})
-    output = operator.output(case)
-    check_shape(output.shape, output.dtype.itemsize, output.label)
+    values = {spec.name: value_of(at) for at, spec in enumerate(operator.inputs) if spec.value_dependent}
+    case = Case(typing.dtype, tuple(inputs), attrs, settings.soc, cores, metadata or {}, values=values)
+    outputs = [_output(operator, settings, typing, case, spec) for spec in operator.outputs] or [operator.output(case)]
+    if not members(*outputs):
+        raise BadInput(f"{operator.name} would give nothing: each of its outputs is absent")
+    for tensor in members(*outputs):
+        check_shape(tensor.shape, tensor.dtype.itemsize, tensor.label)
+    case = case._replace(outputs=tuple(outputs))
     tiled = kernel.tiling(case)
     launches = [tiled] if isinstance(tiled, Launch) else tiled
     for launch in launches:
         _check_launch(launch)
-    return Plan(operator, kernel, case, output, launches)
+    return Plan(operator, kernel, typing, case, launches)
 
 
-def plan_for_arrays(operator: Operator, settings: Settings, arrays: Sequence[Array]) -> Plan:
-    if len(arrays) != len(operator.inputs):
-        raise BadInput(f"{operator.name} takes {len(operator.inputs)} inputs, not {len(arrays)}")
-    pairs = zip(operator.inputs, arrays, strict=True)
-    inputs = [Tensor(dtypes.from_numpy(array.dtype), array.shape, spec.name) for spec, array in pairs]
-    return make_plan(operator, settings, inputs)
+def _output(operator: Operator, settings: Settings, typing: Typing, case: Case, spec: Output) -> Group[Tensor]:
+    label = f"the output {spec.name}"
+    if is_in_place(operator, spec.name):
+        source: Group[Tensor] = case.inputs[[each.name for each in operator.inputs].index(spec.name)]
+        return map_group(lambda tensor: tensor._replace(label=label), source)
+    shapes = given = list(settings.tensor_shapes.get(spec.name, ()))
+    if spec.shape:
+        inferred = spec.shape(case)
+        shapes = [] if inferred is None else as_shapes(inferred)
+        if given and given != shapes:
+            said, found = (" and ".join(str(list(shape)) for shape in each) for each in (given, shapes))
+            raise BadInput(f"--shape {spec.name}= says {said}, but {label} is {found or 'absent'}")
+    elif not given:
+        shapes = _default_shapes(operator, case, spec)
+    return as_group(spec, [Tensor(typing.tensors[spec.name], shape, label) for shape in shapes])
 
 
-def plan_for_shape(operator: Operator, settings: Settings, shape: Shape) -> Plan:
-    dtype = _choose_dtype(operator, settings, ())
-    pairs = zip(operator.inputs, input_shapes(operator, settings, shape), strict=True)
-    inputs = [Tensor(spec.dtype or dtype, extents, f"input {spec.name}") for spec, extents in pairs]
-    return make_plan(operator, settings, inputs)
+def _default_shapes(operator: Operator, case: Case, output: Output) -> list[Shape]:
+    pairs = list(zip(operator.inputs, case.inputs, strict=True))
+    if output.is_list:
+        shapes = next(([each.shape for each in group] for _, group in pairs if isinstance(group, list)), [])
+    else:
+        tensors = members(*(group for spec, group in pairs if spec.shape is None))
+        shapes = [common_shape(tensors)] if tensors else []
+    if not shapes:
+        raise BadInput(f"no input gives the output {output.name} a shape; give --shape {output.name}=N,N")
+    return shapes
 
 
-def input_shapes(operator: Operator, settings: Settings, shape: Shape) -> list[Shape]:
-    """What `--shape` means for each input."""
-    attrs = resolve_attributes(operator, settings)
-    return [spec.shape(shape, attrs) if spec.shape else shape for spec in operator.inputs]
+def plan_for_arrays(operator: Operator, settings: Settings, arrays: Sequence[Group[Array]]) -> Plan:
+    def describe(spec: Input, group: Group[Array]) -> Group[Tensor]:
+        labels = [f"{spec.name}[{at}]" for at in range(len(members(group)))] if spec.is_list else [spec.name]
+        pairs = zip(members(group), labels, strict=False)
+        return as_group(spec, [Tensor(dtypes.from_numpy(array.dtype), array.shape, label) for array, label in pairs])
+
+    inputs = [describe(spec, group) for spec, group in zip(operator.inputs, arrays, strict=True)]
+    return make_plan(operator, settings, inputs, arrays.__getitem__)
+
+
+def plan_for_shapes(operator: Operator, settings: Settings, seed: int = 0) -> Plan:
+    """For random inputs. Only those that are value-dependent are drawn."""
+    typing, inputs = Candidates.of(operator, settings).choice(), []
+    for spec in operator.inputs:
+        shapes = given_shapes(operator, settings, spec)
+        if not shapes and not spec.optional:
+            raise BadInput(f"the input {spec.name} needs a shape; give --shape N,N or --shape {spec.name}=N,N")
+        labels = [f"input {spec.name}{at if spec.is_list else ''}" for at in range(len(shapes))]
+        dtype = typing.tensors[spec.name]
+        inputs.append(as_group(spec, [Tensor(dtype, *each) for each in zip(shapes, labels, strict=True)]))
+
+    def draw(position: int) -> Group[Array]:
+        return draw_input(operator.inputs[position], inputs[position], np.random.default_rng([seed, position + 1]))
+
+    return make_plan(operator, settings._replace(dtype=typing.dtype), inputs, draw)
+
+
+def draw_input(spec: Input, group: Group[Tensor], rng: "np.random.Generator") -> Group[Array]:
+    return map_group(lambda each: np.asarray(spec.generate(rng, each), each.dtype.numpy).reshape(each.shape), group)
 
 
 def replay_tiling(plan: Plan, data: bytes, blocks: int | None) -> Plan:
-    """The plan with a saved struct in place of its own. `blocks` is the count that the user asked for."""
-    generated = only_launch(plan)
+    """The plan with a saved tiling in place of its own. `blocks` is the count that the user asked for."""
+    size, generated = len(tiling_bytes(plan)), plan.launches[0]
+    if len(data) != size:
+        raise BadInput(f"{len(data)} bytes, but the {plan.kernel.name} kernel's struct has {size}")
     assert generated.tiling is not None
-    struct_type = type(generated.tiling)
-    if len(data) != struct_type.size():
-        raise BadInput(f"{len(data)} bytes, but the {plan.kernel.name} kernel's struct has {struct_type.size()}")
-    struct = struct_type.unpack(data)
-    launch = plan.kernel.replay(plan.case, struct) if plan.kernel.replay else generated._replace(tiling=struct)
+    tiling = data if isinstance(generated.tiling, bytes) else type(generated.tiling).unpack(data)
+    launch = plan.kernel.replay(plan.case, tiling) if plan.kernel.replay else generated._replace(tiling=tiling)
     _check_launch(launch)
     if blocks is not None and launch.blocks not in (blocks, generated.blocks):
         raise BadInput(f"made for {launch.blocks} blocks, but --blocks says {blocks}")
     return plan._replace(launches=[launch])
 
 
-def only_launch(plan: Plan) -> Launch:
-    """The launch whose struct a tiling file stands for."""
+def tiling_bytes(plan: Plan) -> bytes:
+    """What a tiling file holds for this plan."""
     if len(plan.launches) != 1:
         raise BadInput(f"a tiling file holds one struct, but this case takes {len(plan.launches)} launches")
     if plan.launches[0].tiling is None:
         raise BadInput(f"{plan.operator.name} has no tiling struct")
-    return plan.launches[0]
-
-
-def choose_kernel(operator: Operator, settings: Settings) -> Kernel:
-    for kernel in operator.kernels:
-        if settings.kernel in (None, kernel.name):
-            return kernel
-    names = ", ".join(kernel.name for kernel in operator.kernels)
-    raise BadInput(f"{operator.name} has no kernel {settings.kernel}; choose one of {names}")
-
-
-def allowed_dtypes(operator: Operator, settings: Settings) -> Sequence[DType]:
-    return choose_kernel(operator, settings).dtypes or operator.dtypes
-
-
-def check_dtype(operator: Operator, settings: Settings, dtype: DType, source: str) -> None:
-    allowed = allowed_dtypes(operator, settings)
-    if dtype not in allowed:
-        kernel = choose_kernel(operator, settings)
-        taker = f"the {kernel.name} kernel" if kernel.dtypes else operator.name
-        names = ", ".join(each.short_name for each in allowed)
-        raise BadInput(f"{source} says {dtype.short_name}, but {taker} takes only {names}")
-
-
-def _choose_dtype(operator: Operator, settings: Settings, inputs: Sequence[Tensor]) -> DType:
-    claims = [(settings.dtype, "--dtype")] if settings.dtype else []
-    pairs = zip(operator.inputs, inputs, strict=False)
-    claims += [(tensor.dtype, tensor.label) for spec, tensor in pairs if spec.dtype is None]
-    if claims:
-        check_dtype(operator, settings, *claims[0])
-        return claims[0][0]
-    allowed = allowed_dtypes(operator, settings)
-    return dtypes.float32 if dtypes.float32 in allowed else allowed[0]
-
-
-def resolve_attributes(operator: Operator, settings: Settings, *, partial: bool = False) -> SimpleNamespace:
-    """Every attribute's value. If `partial`, required ones may still be missing."""
-    kernel = choose_kernel(operator, settings)
-    attributes = {attribute.name: attribute for attribute in (*operator.attributes, *kernel.attributes)}
-    for name in settings.attributes:
-        if name not in operator.all_attributes:
-            raise BadInput(f"{operator.name} has no attribute {name}")
-        if name not in attributes:
-            raise BadInput(f"{operator.all_attributes[name].option} does not apply to the {kernel.name} kernel")
-    values = {name: settings.attributes.get(name, each.default) for name, each in attributes.items()}
-    for name, value in values.items():
-        if value is not None or not partial:
-            _check_attribute(attributes[name], value)
-    return SimpleNamespace(**values)
-
-
-def _check_attribute(attribute: Attribute, value: Any) -> None:
-    if value is None:
-        if attribute.required:
-            raise BadInput(f"{attribute.option} is required")
-        return
-    # Written with `not`, so that NaN fails too.
-    if attribute.minimum is not None and not value >= attribute.minimum:
-        raise BadInput(f"{attribute.option} must be at least {attribute.minimum}, not {value}")
-    if attribute.maximum is not None and not value <= attribute.maximum:
-        raise BadInput(f"{attribute.option} must be at most {attribute.maximum}, not {value}")
-    is_tensor = attribute.or_tensor and not isinstance(value, str)
-    if attribute.choices and not is_tensor and value not in attribute.choices:
-        raise BadInput(f"{attribute.option} must be one of {', '.join(attribute.choices)}, not {value}")
+    return bytes(plan.launches[0].tiling)
 
 
 def _check_launch(launch: Launch) -> None:

@@ -1,4 +1,4 @@
-"""An operator's test data and expected results."""
+"""An operator's test data and expected results. Results are flat lists, in the order of `Plan.outputs`."""
 
 from collections.abc import Sequence
 
@@ -7,38 +7,63 @@ import numpy as np
 from ascendrun.dtypes import Array
 from ascendrun.errors import BadInput
 from ascendrun.host.compare import Comparison, compare
-from ascendrun.host.plan import Plan
+from ascendrun.host.plan import Plan, PlannedOutput, draw_input
 from ascendrun.ops import Tolerance, default_tolerance
+from ascendrun.ops.case import Group, map_group
+from ascendrun.ops.signature import golden_groups, is_in_place, outputs_of
 
 
-def generate_inputs(plan: Plan, seed: int) -> list[Array]:
-    rng = np.random.default_rng(seed)
+def generate_inputs(plan: Plan, seed: int) -> list[Group[Array]]:
+    rng, drawn = np.random.default_rng(seed), plan.case.values
     pairs = zip(plan.operator.inputs, plan.case.inputs, strict=True)
-    return [np.asarray(spec.generate(rng, tensor), tensor.dtype.numpy).reshape(tensor.shape) for spec, tensor in pairs]
+    return [drawn[spec.name] if spec.name in drawn else draw_input(spec, group, rng) for spec, group in pairs]
 
 
-def compute_golden(plan: Plan, inputs: Sequence[Array]) -> Array:
+def compute_goldens(plan: Plan, inputs: Sequence[Group[Array]]) -> list[Array]:
+    operator, case = plan.operator, plan.case
+    # A golden may work in place where the kernel does.
+    pairs = zip(operator.inputs, inputs, strict=True)
+    inputs = [map_group(np.copy, group) if is_in_place(operator, spec.name) else group for spec, group in pairs]
     with np.errstate(all="ignore"):  # overflow and NaN are results like any other
-        golden = np.asarray(plan.operator.golden(plan.case, *inputs))
-    if golden.size != plan.output.size:
+        returned = operator.golden(case, *inputs)
+    groups = golden_groups(returned, case) if operator.outputs else [returned]
+    if len(groups) != len(case.outputs):
+        raise BadInput(f"{operator.name} has {len(case.outputs)} outputs, but its golden gives {len(groups)}")
+    goldens: list[Array] = []
+    for spec, tensors, group in zip(outputs_of(operator), case.outputs, groups, strict=True):
+        if isinstance(tensors, list) and len(group) != len(tensors):
+            raise BadInput(
+                f"the golden of {operator.name} has {len(group)} tensors for {spec.name}, not {len(tensors)}"
+            )
+        goldens += group if isinstance(tensors, list) else [] if tensors is None else [group]
+    return [_shaped(plan, output, np.asarray(golden)) for output, golden in zip(plan.outputs, goldens, strict=True)]
+
+
+def _shaped(plan: Plan, output: PlannedOutput, golden: Array) -> Array:
+    if golden.size != output.tensor.size:
+        which = "output" if plan.has_lone_output else f"output {output.name}"
         raise BadInput(
-            f"the golden of {plan.operator.name} has {golden.size} elements, but its output is {plan.output}"
+            f"the golden of {plan.operator.name} has {golden.size} elements, but its {which} is {output.tensor}"
         )
-    return golden.reshape(plan.output.shape)
+    return golden.reshape(output.tensor.shape)
 
 
-def compare_with_reference(plan: Plan, inputs: Sequence[Array], output: Array) -> Comparison:
-    golden = compute_golden(plan, inputs)
-    return compare(output, golden, _tolerance(plan, golden))
+def compare_with_reference(
+    plan: Plan, inputs: Sequence[Group[Array]], results: Sequence[Array]
+) -> dict[str, Comparison]:
+    """By the name of each output."""
+    triples = zip(plan.outputs, results, compute_goldens(plan, inputs), strict=True)
+    return {
+        output.name: compare(result, golden, _tolerance(plan, output, golden)) for output, result, golden in triples
+    }
 
 
-def compare_with_golden(plan: Plan, output: Array, golden: Array) -> Comparison:
+def compare_with_golden(plan: Plan, output: PlannedOutput, result: Array, golden: Array) -> Comparison:
     """A golden made elsewhere may round differently, so it gets at least the type's usual tolerance."""
-    own, usual = _tolerance(plan, golden), default_tolerance(plan.output.dtype)
-    return compare(output, golden, Tolerance(max(own.rtol, usual.rtol), max(own.atol, usual.atol)))
+    own, usual = _tolerance(plan, output, golden), default_tolerance(output.tensor.dtype)
+    return compare(result, golden, Tolerance(max(own.rtol, usual.rtol), max(own.atol, usual.atol)))
 
 
-def _tolerance(plan: Plan, golden: Array) -> Tolerance:
-    if plan.operator.tolerance is None:
-        return default_tolerance(plan.output.dtype)
-    return plan.operator.tolerance(plan.case, golden)
+def _tolerance(plan: Plan, output: PlannedOutput, golden: Array) -> Tolerance:
+    declared = output.spec.tolerance or plan.operator.tolerance
+    return declared(plan.case, golden) if declared else default_tolerance(output.tensor.dtype)

@@ -26,6 +26,9 @@ class TypeClaim(NamedTuple):
     dtype: DType
     source: str
 
+    def __str__(self) -> str:
+        return f"{self.source} says {self.dtype.short_name}"
+
 
 class StoredTensor(NamedTuple):
     """A file's content, before its element type has been settled."""
@@ -54,7 +57,7 @@ class StoredTensor(NamedTuple):
         stored = array.dtype.name
         if stored != dtype.name and not (dtype is dtypes.bfloat16 and stored in _BF16_DISGUISES):
             held = self.claim.dtype.short_name if self.claim else "untyped 2-byte elements"
-            raise BadInput(f"{claim.source} says {dtype.short_name}, but {self.path} holds {held}")
+            raise BadInput(f"{claim}, but {self.path} holds {held}")
         if self.load:
             return array
         return array.astype(array.dtype.newbyteorder("="), order="C", copy=False).view(dtype.numpy)
@@ -65,16 +68,17 @@ def settle_type(claims: Iterable[TypeClaim | None], tensors: Iterable[StoredTens
     made = [claim for claim in claims if claim]
     for other in made[1:]:
         if other.dtype is not made[0].dtype:
-            raise BadInput(
-                f"{made[0].source} says {made[0].dtype.short_name}, but {other.source} says {other.dtype.short_name}"
-            )
+            raise BadInput(f"{made[0]}, but {other}")
     return made[0] if made else next((tensor.claim for tensor in tensors if tensor.claim), None)
 
 
-def untyped(tensor: StoredTensor) -> BadInput:
+def untyped(tensor: StoredTensor, name: str = "") -> BadInput:
+    """`name` is the input's, if a bare --dtype would not settle it."""
     if tensor.raw:
-        return BadInput(f"{tensor.path} is raw and carries no element type; give it with --dtype")
-    return BadInput(f"{tensor.path} holds untyped 2-byte elements; give --dtype bf16 if that is what they are")
+        option = f"--dtype {name}=TYPE" if name else "--dtype"
+        return BadInput(f"{tensor.path} is raw and carries no element type; give it with {option}")
+    option = f"--dtype {name}=bf16" if name else "--dtype bf16"
+    return BadInput(f"{tensor.path} holds untyped 2-byte elements; give {option} if that is what they are")
 
 
 def is_npy(path: Path) -> bool:

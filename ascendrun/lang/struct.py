@@ -222,6 +222,9 @@ class Struct:
         fields = self.struct_fields.items()
         return {member.name or name: _plain(getattr(self, name)) for name, member in fields}
 
+    def __bytes__(self) -> bytes:
+        return Struct.pack(self)
+
     def __eq__(self, other: object) -> bool:
         return type(other) is type(self) and vars(other) == vars(self)
 

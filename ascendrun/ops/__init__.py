@@ -3,7 +3,7 @@
 from ascendrun.ops.arithmetic import ceil_div, passes_of, round_down, round_up
 from ascendrun.ops.case import Buffer, Case, Launch, Layout, Share, Tensor
 from ascendrun.ops.defaults import Tolerance, default_tolerance, like_inputs, uniform
-from ascendrun.ops.form import Attribute, Declaration, Deferred, Export, Input, Kernel, Operator, Sweep
+from ascendrun.ops.form import Attribute, Declaration, Deferred, Export, Input, Kernel, Operator, Output, Sweep
 
 __all__ = [
     "Attribute",
@@ -17,6 +17,7 @@ __all__ = [
     "Launch",
     "Layout",
     "Operator",
+    "Output",
     "Share",
     "Sweep",
     "Tensor",

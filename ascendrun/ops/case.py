@@ -1,15 +1,36 @@
-"""What an operator's functions are told, and what its tiling answers. None of it holds tensor data."""
+"""What an operator's functions are told, and what its tiling answers."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from types import SimpleNamespace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from ascendrun.device.soc import Soc
 from ascendrun.dtypes import DType
 from ascendrun.lang.struct import Struct
 
 Shape = tuple[int, ...]
+
+_Item = TypeVar("_Item")
+_Other = TypeVar("_Other")
+# What an input or output has: one item, a list of them if it is a tensor list, or None if it is absent.
+Group: TypeAlias = _Item | list[_Item] | None
+
+
+def members(*groups: Group[_Item]) -> list[_Item]:
+    return [item for group in groups if group is not None for item in (group if isinstance(group, list) else [group])]
+
+
+def map_group(function: Callable[[_Item], _Other], group: Group[_Item]) -> Group[_Other]:
+    if isinstance(group, list):
+        return [function(item) for item in group]
+    return None if group is None else function(group)
+
+
+def regroup(items: Iterable[_Item], like: Iterable[Group[Any]]) -> list[Group[_Item]]:
+    """The reverse of `members`."""
+    remaining = iter(items)
+    return [map_group(lambda _: next(remaining), group) for group in like]
 
 
 class Tensor(NamedTuple):
@@ -35,16 +56,18 @@ class Case(NamedTuple):
     """One problem for an operator to solve."""
 
     dtype: DType
-    inputs: tuple[Tensor, ...]
+    inputs: tuple[Any, ...]  # for each input a Tensor, a list of them, or None if it is absent
     attrs: SimpleNamespace  # every attribute by name, defaults filled in
     soc: Soc
     cores: int  # to tile for
     metadata: Mapping[str, Any]  # what the operator's own readers learnt, such as a sample rate
+    outputs: tuple[Any, ...] = ()  # like `inputs`; empty while their shapes are being worked out
+    values: Mapping[str, Any] = {}  # the arrays of the inputs that are `value_dependent`, by name
 
     @property
     def size(self) -> int:
-        """Elements in the first input."""
-        return self.inputs[0].size
+        """Elements in the first input; in all its tensors, if it is a list."""
+        return sum(tensor.size for tensor in members(self.inputs[0]))
 
     @property
     def ub_bytes(self) -> int:
@@ -53,16 +76,16 @@ class Case(NamedTuple):
 
 
 class Launch(NamedTuple):
-    """One launch. The kernel is called with `(*inputs, output, workspace, tiling, *args)`.
+    """One launch. The kernel is called with `(*inputs, *outputs, workspace, tiling, *args)`.
 
     The workspace and the tiling are left out where they are None. The launches of a run share one workspace.
     """
 
     blocks: int
-    tiling: Struct | None = None
+    tiling: Struct | bytes | None = None
     workspace_bytes: int | None = None
     args: tuple[Any, ...] = ()
-    tiling_key: int | None = None  # for a C++ kernel: what TILING_KEY_IS sees
+    tiling_key: int | None = None  # what TILING_KEY_IS sees, or a Python kernel's keyword `tiling_key`
     template_args: tuple[Any, ...] = ()  # for a C++ kernel whose entry is a template
 
 

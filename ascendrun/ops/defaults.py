@@ -1,6 +1,6 @@
 """What an operator gets where it says nothing: its output, its test data and its tolerance."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from ascendrun import dtypes
 from ascendrun.dtypes import Array, DType
 from ascendrun.errors import BadInput
-from ascendrun.ops.case import Case, Tensor
+from ascendrun.ops.case import Case, Shape, Tensor, members
 
 # Quoted, because naming np.random imports it.
 Generate: TypeAlias = "Callable[[np.random.Generator, Tensor], Array]"
@@ -33,14 +33,20 @@ def default_tolerance(dtype: DType) -> Tolerance:
 
 def like_inputs(case: Case) -> Tensor:
     """The output of an element-wise operator. A flat input, as raw files are, fits any shape of its size."""
-    shaped = max(case.inputs, key=lambda tensor: len(tensor.shape))
-    for tensor in case.inputs:
+    return Tensor(case.dtype, common_shape(members(*case.inputs)))
+
+
+def common_shape(tensors: Sequence[Tensor]) -> Shape:
+    if not tensors:
+        raise BadInput("the output takes its shape from the inputs, and there is none")
+    shaped = max(tensors, key=lambda tensor: len(tensor.shape))
+    for tensor in tensors:
         if tensor.shape not in (shaped.shape, (shaped.size,)):
             raise BadInput(
                 f"{tensor.label} is {tensor} ({tensor.nbytes} bytes), but {shaped.label} is {shaped} "
                 f"({shaped.nbytes} bytes); they must have the same shape"
             )
-    return Tensor(case.dtype, shaped.shape)
+    return shaped.shape
 
 
 def uniform(low: float, high: float) -> Generate:

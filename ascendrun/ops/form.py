@@ -6,13 +6,14 @@ Any function named here refuses a case by raising `BadInput`.
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args, get_origin
 
 from ascendrun import dtypes
 from ascendrun.device.soc import Soc
 from ascendrun.dtypes import Array, DType
 from ascendrun.ops.case import Case, Launch, Layout, Shape, Tensor
 from ascendrun.ops.defaults import Generate, Tolerance, like_inputs, uniform
+from ascendrun.runtime.entry import Entry
 
 
 class Deferred(NamedTuple):
@@ -27,21 +28,39 @@ Reader = Callable[[Path], tuple[Array | Deferred, Mapping[str, Any]]]
 
 
 class Input(NamedTuple):
-    """An input tensor."""
+    """An input tensor, or a list of them."""
 
     name: str
     # File names without extension, best first; by default `input_NAME`, then `NAME`.
     # The names at one position, across all inputs, go together.
     files: Sequence[str] = ()
-    dtype: DType | None = None  # if it does not follow the operator's type
-    shape: Callable[[Shape, SimpleNamespace], Shape] | None = None  # from `--shape` and the attributes
+    # If it does not follow the operator's type: one of its own, or one for each of `Operator.dtypes`.
+    dtype: DType | Sequence[DType] | None = None
+    # From `--shape` and the attributes. A tensor list may give a list of shapes.
+    shape: Callable[[Shape, SimpleNamespace], Shape | list[Shape]] | None = None
     generate: Generate = uniform(-8, 8)
     # Formats besides .bin and .npy, by extension. Each gives the array and entries for `Case.metadata`.
     readers: Mapping[str, Reader] = {}
+    optional: bool = False  # where it is absent, the kernel and every function get None
+    is_list: bool = False  # the kernel gets what `ListTensorDesc` reads, and every function a list
+    value_dependent: bool = False  # shapes and tiling may read its array, from `Case.values`
 
     @property
     def stems(self) -> Sequence[str]:
         return self.files or (f"input_{self.name}", self.name)
+
+
+class Output(NamedTuple):
+    """An output tensor, or a list of them. With the name of an input it is that input, changed in place."""
+
+    name: str
+    dtype: DType | Sequence[DType] | None = None  # as for an input
+    # A list gives a list of shapes, and an optional output None to be absent. By default it is the shape that the
+    # inputs with no `shape` of their own share; for a list, those of the first input that is a list.
+    shape: Callable[[Case], Shape | list[Shape] | None] | None = None
+    tolerance: Callable[[Case, Array], Tolerance] | None = None  # in place of the operator's
+    optional: bool = False
+    is_list: bool = False
 
 
 class Attribute(NamedTuple):
@@ -50,7 +69,9 @@ class Attribute(NamedTuple):
     name: str
     default: Any = None
     help: str = ""
-    kind: type | None = None  # int, float, str, or bool for a flag; by default that of `default`
+    # int, float, str, bool for a flag, or a list such as `list[int]`; by default that of `default`.
+    # A list's value is a tuple, and the limits and choices hold for each item.
+    kind: type | None = None
     required: bool = False
     minimum: float | None = None
     maximum: float | None = None
@@ -63,17 +84,31 @@ class Attribute(NamedTuple):
     def option(self) -> str:
         return "--" + self.name.replace("_", "-")
 
+    @property
+    def is_list(self) -> bool:
+        return get_origin(self.kind) is list if self.kind else isinstance(self.default, list | tuple)
+
+    @property
+    def item_kind(self) -> Any:
+        """The type of its value, or of each item of a list. None if an empty default leaves that open."""
+        if self.kind:
+            return get_args(self.kind)[0] if self.is_list else self.kind
+        if self.is_list:
+            kinds = {type(item) for item in self.default}
+            return float if kinds == {int, float} else kinds.pop() if len(kinds) == 1 else None
+        return str if self.default is None else type(self.default)
+
 
 class Kernel(NamedTuple):
     """One way to compute the operator on the device."""
 
-    entry: Any  # launched as `entry[blocks, stream](...)`
+    entry: Entry  # an `@asc.jit` function or a `CppKernel`
     tiling: Callable[[Case], Launch | list[Launch]]
     name: str = "default"
     dtypes: Sequence[DType] = ()  # if fewer than the operator's
     attributes: Sequence[Attribute] = ()  # those that only this kernel takes
     cores: Callable[[Soc], int] = lambda soc: soc.vector_cores  # the default of `--blocks`
-    tiling_in_gm: bool = False  # the kernel gets the struct's address, not its value
+    tiling_in_gm: bool = False  # the kernel gets the tiling's address, not its value
     describe: Callable[[Case, Launch], Layout] = lambda case, launch: Layout()
     # Checks a struct from `--tiling` against the case. By default it replaces the generated one unchecked.
     replay: Callable[[Case, Any], Launch] | None = None
@@ -90,7 +125,7 @@ class Declaration(NamedTuple):
 
 
 class Export(NamedTuple):
-    """An option that names a further file to make from the output, such as a picture."""
+    """An option that names a further file to make from the first output, such as a picture."""
 
     name: str
     render: Callable[[Case, Array, Path], bytes]  # the path only tells the format; the host writes the file
@@ -111,26 +146,29 @@ class Sweep(NamedTuple):
 
 
 class Operator(NamedTuple):
-    """An operator with one output. Only the first four fields are required."""
+    """An operator. Only the first four fields are required."""
 
     name: str
     inputs: Sequence[Input]
     kernels: Sequence[Kernel]  # the first is the default
-    golden: Callable[..., Array]  # `golden(case, *inputs)`, in numpy; it may return a wider type
+    # `golden(case, *inputs)`, in numpy: an array, or a tuple with one for each output. They may have wider types.
+    golden: Callable[..., Any]
     help: str = ""
     example: str = ""  # arguments for the example in `--help`
-    dtypes: Sequence[DType] = (dtypes.float32,)
+    dtypes: Sequence[DType] = (dtypes.float32,)  # a type may recur, with other types for some tensors
     attributes: Sequence[Attribute] = ()
-    output: Callable[[Case], Tensor] = like_inputs  # runs first, so it is the place to refuse a case
+    # The one output, if `outputs` is empty. It runs first, so it is the place to refuse a case.
+    output: Callable[[Case], Tensor] = like_inputs
     # `prepare(case, *inputs)`: the arrays to copy to the device, by name and in the kernel's order.
     # By default these are the inputs.
-    prepare: Callable[..., Mapping[str, Array]] | None = None
+    prepare: Callable[..., Mapping[str, Any]] | None = None
     tolerance: Callable[[Case, Array], Tolerance] | None = None  # given the golden; by default the type's
     declaration: Declaration | None = None
     summary: Callable[[Case], str] | None = None  # one more line for a run's summary
     exports: Sequence[Export] = ()
     sweep: Sweep = Sweep()
     path: str = ""  # where it was loaded from; the loader sets it
+    outputs: Sequence[Output] = ()
 
     @property
     def argument(self) -> str:

@@ -1,7 +1,6 @@
 """pyasc's `jit`: its options, its launch syntax, and what happens to arguments on the way in."""
 
 import inspect
-import operator
 from collections.abc import Callable
 from functools import cached_property, partial, update_wrapper
 from typing import Any, get_args, get_origin
@@ -25,7 +24,9 @@ from ascendrun.report.faults import Violation
 from ascendrun.report.kinds import Kind, Severity
 from ascendrun.report.python_stack import calling_site, site_of_function
 from ascendrun.report.site import Frame, Site
-from ascendrun.runtime.arrays import as_array, launch_on_arrays
+from ascendrun.runtime.arrays import as_array
+from ascendrun.runtime.entry import DeviceEntry, blocks_and_stream
+from ascendrun.runtime.launch import launch
 
 # Besides the first three, these steer only how pyasc compiles and caches, or its Matmul object.
 _OPTIONS = (
@@ -80,10 +81,7 @@ class JITFunction:
         return tuple(bound.arguments.values())
 
     def __getitem__(self, where: Any) -> Callable[..., None]:
-        blocks, *streams = where if isinstance(where, tuple) and where else (where,)
-        if len(streams) > 1 or not isinstance(blocks, (int, np.integer)):
-            raise BadInput(f"launch it as {self.fn.__name__}[blocks](...) or {self.fn.__name__}[blocks, stream](...)")
-        return partial(self._launch, operator.index(blocks), *streams or [None])
+        return partial(self._launch, *blocks_and_stream(self.fn.__name__, where))
 
     def _launch(self, blocks: int, stream: Any, /, *args: Any, **kwargs: Any) -> None:
         __tracebackhide__ = True
@@ -116,7 +114,7 @@ class JITFunction:
         auto_sync = options.get("auto_sync", True) is not False
         kernel = Kernel(name, enter, kernel_type, site_of_function(self.fn.__code__), auto_sync=auto_sync)
         passed = [None if at in constants else value for at, value in enumerate(values)]
-        launch_on_arrays(runtime, kernel, blocks, passed, names, calling_site())
+        launch(runtime, DeviceEntry(kernel, names), blocks, passed, calling_site())
 
     def _callees(self) -> list[Any]:
         """This function and all that it calls by name, directly or not."""

@@ -88,3 +88,30 @@ def test_a_cpp_kernel_gets_its_key_types_and_struct(tmp_path):
     assert y.tolist() == [7, 5, 1, 43, 16]
     with pytest.raises(ascendrun.BadInput, match="4 bytes in Python, but 8 in"):
         kernel[1](y, None, One(), 0.0)
+
+
+@asc.jit
+def double_each(xs, ys, seen):
+    sources, targets, description = asc.ListTensorDesc(xs), asc.ListTensorDesc(ys), asc.TensorDesc(xs.dtype)
+    number = asc.get_block_idx()
+    double(sources.get_data_ptr(number, xs.dtype), targets.get_data_ptr(number, ys.dtype), 8)
+    sources.get_desc(description, number)
+    seen.append(description.shape)
+
+
+def test_tensor_lists():
+    xs, ys, seen = [np.full((2, 4), 1, "f"), np.full((8, 1), 3, "f")], (np.zeros(8, "f"), np.zeros((1, 8), "f")), []
+    assert double_each[2](xs, ascendrun.unwritten(ys), seen).findings == []
+    assert (ys[0].tolist(), ys[1].tolist(), seen) == ([2] * 8, [[6] * 8], [[2, 4], [8, 1]])
+    with pytest.raises(ascendrun.LaunchFailed, match=r"ys\[1\]\[0:\d+\], which nothing wrote"):
+        double_each[1](xs, ascendrun.unwritten(ys), [])
+    with pytest.raises(ascendrun.LaunchFailed, match="no shapes"):
+        double_each[1](ys, xs, [])
+    with pytest.raises(ascendrun.BadInput, match=r"xs\[0\] is fp32, but xs\[1\] is fp16"):
+        double_each[1]([xs[0], xs[1].astype("f2")], ys, [])
+
+
+def test_an_operators_inputs_get_memory_of_their_own():
+    x = np.arange(4, dtype="f").reshape(2, 2)
+    result = ascendrun.run("add", x, x.T)
+    assert result.output.tolist() == [[0, 3], [3, 6]] and result.outputs == (result.output,) and len(result) == 2

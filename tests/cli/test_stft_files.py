@@ -10,7 +10,7 @@ import pytest
 import soundfile
 
 from ascendrun.host.inputs import load_inputs
-from ascendrun.host.plan import Settings
+from ascendrun.host.settings import Settings
 from ascendrun.ops.stft import OPERATOR, plot
 
 SAMPLE_FOLDER = Path(__file__).parents[2] / "input"
@@ -151,7 +151,7 @@ def test_the_plot_puts_a_value_at_its_time_and_frequency(workdir, twosided, loud
     pytest.importorskip("matplotlib")
     Path("a.wav").write_bytes(wav(bytes(2 * 8000)))
     plan = read("a.wav", nfft=8, hop=2, twosided=twosided).plan
-    output = np.full(plan.output.shape, 0.1 / np.sqrt(2), np.float32)
+    output = np.full(plan.case.outputs[0].shape, 0.1 / np.sqrt(2), np.float32)
     output[0, loud_bin, 1001] = (6, 8)
     axes = plot.draw(plan.case, output).axes[0]
     levels, (left, right, bottom, top) = axes.images[0].get_array(), axes.images[0].get_extent()

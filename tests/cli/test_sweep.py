@@ -63,7 +63,6 @@ def test_built_in_operators_pass(cli_json, operator):
     [
         ("__init__.py", "OPERATOR =", "OTHER =", "defines no OPERATOR"),
         ("__init__.py", '[Input("x")]', '["x"]', "inputs must be a list of Input"),
-        ("__init__.py", '"scale", 2.0', '"blocks", 2.0', "declares --blocks"),
         ("kernel.py", "TILE = 256", "TILE = = 256", "kernel.py:7: SyntaxError"),
         ("kernel.py", ", tiling: Tiling", "", "kernel takes (x, y), but"),
         ("tiling.py", "case.size, 1)", "case.size, 1) // 0", "tiling.py:14: ZeroDivisionError"),

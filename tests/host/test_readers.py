@@ -14,7 +14,8 @@ from hypothesis import strategies as st
 from ascendrun import dtypes
 from ascendrun.errors import BadInput
 from ascendrun.host.execute import execute
-from ascendrun.host.plan import Settings, plan_for_arrays, replay_tiling
+from ascendrun.host.plan import plan_for_arrays, replay_tiling
+from ascendrun.host.settings import Settings
 from ascendrun.host.tensor_files import TypeClaim, encode_tensor, open_tensor
 from ascendrun.ops.add import OPERATOR, declaration
 
@@ -147,8 +148,8 @@ def test_a_damaged_struct_is_refused_or_faults_or_gives_the_right_sum(kernel, si
         plan = replay_tiling(plan, words.tobytes(), None)
     except BadInput:
         return
-    output, report = execute(plan, [x, x])
-    if output is None:
+    outputs, report = execute(plan, [x, x])
+    if outputs is None:
         assert {finding.kind for finding in report.findings} <= {"capacity", "illegal-operand"}
     elif not report.failed:
-        assert output.tolist() == list(range(0, 2 * size, 2))
+        assert outputs[0].tolist() == list(range(0, 2 * size, 2))

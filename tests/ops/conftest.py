@@ -2,7 +2,8 @@ import pytest
 
 from ascendrun.device.soc import find_soc
 from ascendrun.host.execute import execute
-from ascendrun.host.plan import Settings, plan_for_arrays
+from ascendrun.host.plan import plan_for_arrays
+from ascendrun.host.settings import Settings
 from ascendrun.runtime import Options
 
 
@@ -12,7 +13,7 @@ def run_silently():
 
     def run(operator, *arrays, soc="910B1", blocks=None, kernel=None, **attributes):
         plan = plan_for_arrays(operator, Settings(kernel, None, find_soc(soc), blocks, attributes), arrays)
-        output, report = execute(plan, arrays, Options(strict=True))
+        [output], report = execute(plan, arrays, Options(strict=True))
         assert [finding.message for finding in report.findings] == []
         return output
 

@@ -6,8 +6,9 @@ import pytest
 from ascendrun import dtypes
 from ascendrun.device.soc import find_soc
 from ascendrun.host.execute import execute
-from ascendrun.host.plan import Settings, plan_for_arrays
-from ascendrun.host.reference import compute_golden
+from ascendrun.host.plan import plan_for_arrays
+from ascendrun.host.reference import compute_goldens
+from ascendrun.host.settings import Settings
 from ascendrun.ops.add import OPERATOR
 from ascendrun.runtime import Options
 
@@ -73,7 +74,7 @@ def assert_same_bits(actual, expected):
 
 def add(x, y, check=True, **settings):
     plan = plan_for_arrays(OPERATOR, Settings(**settings), [x, y])
-    output, report = execute(plan, [x, y], Options(check=check, strict=True))
+    [output], report = execute(plan, [x, y], Options(check=check, strict=True))
     assert [finding.message for finding in report.findings] == []
     return output
 
@@ -95,7 +96,7 @@ def test_overflow_ties_and_special_values(name):
 @pytest.mark.parametrize("name", TYPES)
 def test_the_golden_is_right(name):
     x, y = make_inputs(name, (50, 1000))
-    golden = compute_golden(plan_for_arrays(OPERATOR, Settings(), [x, y]), [x, y])
+    golden = compute_goldens(plan_for_arrays(OPERATOR, Settings(), [x, y]), [x, y])[0]
     assert_same_bits(golden, expected_sum(name, x, y))
 
 

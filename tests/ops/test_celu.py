@@ -9,8 +9,9 @@ import pytest
 
 from ascendrun import dtypes
 from ascendrun.errors import BadInput
-from ascendrun.host.plan import Settings, plan_for_arrays
-from ascendrun.host.reference import compare_with_reference, compute_golden
+from ascendrun.host.plan import plan_for_arrays
+from ascendrun.host.reference import compare_with_reference, compute_goldens
+from ascendrun.host.settings import Settings
 from ascendrun.ops.celu import OPERATOR, tiling
 
 VECTORS = json.loads((Path(__file__).parents[1] / "data/celu_tilings.json").read_text())["vectors"]
@@ -51,7 +52,7 @@ def test_every_two_byte_input(run_silently, name, alphas):
     x = np.arange(65536, dtype=np.uint16).view(dtypes.by_name(name).numpy)
     expected = model(x, **alphas)
     assert_same_bits(run_silently(OPERATOR, x, blocks=3, **alphas), expected)
-    assert_same_bits(compute_golden(plan_for_arrays(OPERATOR, Settings(attributes=alphas), [x]), [x]), expected)
+    assert_same_bits(compute_goldens(plan_for_arrays(OPERATOR, Settings(attributes=alphas), [x]), [x])[0], expected)
 
 
 @pytest.mark.parametrize(
@@ -78,8 +79,8 @@ def test_a_tie_goes_away_from_zero(run_silently):
 def test_verify_allows_the_cancellation_near_zero_and_no_more():
     x = np.array([-1e-8, -3e-4, 1.0], F32)
     plan, exact = plan_for_arrays(OPERATOR, Settings(), [x]), np.append(np.expm1(x[:2]), F32(1))
-    assert compare_with_reference(plan, [x], exact).passed
-    assert compare_with_reference(plan, [x], exact + F32(1e-6)).mismatches == 3
+    assert compare_with_reference(plan, [x], [exact])["output"].passed
+    assert compare_with_reference(plan, [x], [exact + F32(1e-6)])["output"].mismatches == 3
 
 
 @pytest.mark.parametrize("vector", VECTORS)

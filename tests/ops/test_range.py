@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from ascendrun.host.plan import Settings, plan_for_arrays
+from ascendrun.host.plan import plan_for_arrays
+from ascendrun.host.settings import Settings
 from ascendrun.ops.range import OPERATOR, tiling
 
 VECTORS = json.loads((Path(__file__).parents[1] / "data/range_tilings.json").read_text())["vectors"]

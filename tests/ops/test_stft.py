@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 
 from ascendrun.host.execute import execute
-from ascendrun.host.plan import Settings, plan_for_arrays
+from ascendrun.host.plan import plan_for_arrays
 from ascendrun.host.reference import compare_with_reference
+from ascendrun.host.settings import Settings
 from ascendrun.ops.stft import OPERATOR, kernel, launches, product
 
 
@@ -80,9 +81,9 @@ def test_options(run_silently, attributes, weights):
     assert_close(output, spectra(padded, 15, 4, weights, 15 if attributes.get("twosided") else 8))
 
     plan = plan_for_arrays(OPERATOR, Settings(attributes=attributes), [signals])
-    assert compare_with_reference(plan, [signals], output).passed
+    assert compare_with_reference(plan, [signals], [output])["output"].passed
     output[1, 2, 3, 1] += 3e-5 * np.abs(output).max()
-    assert compare_with_reference(plan, [signals], output).mismatches == 1
+    assert compare_with_reference(plan, [signals], [output])["output"].mismatches == 1
 
 
 @pytest.fixture

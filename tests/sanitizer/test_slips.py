@@ -7,7 +7,8 @@ from ascendrun import lang as asc
 from ascendrun.device.soc import DEFAULT_SOC
 from ascendrun.errors import BadInput, Unsupported
 from ascendrun.host.execute import execute
-from ascendrun.host.plan import Settings, plan_for_arrays
+from ascendrun.host.plan import plan_for_arrays
+from ascendrun.host.settings import Settings
 from ascendrun.ops.add import OPERATOR
 from ascendrun.runtime import Runtime
 from tests.harness import Output, launch, marked_lines, scratch, sync

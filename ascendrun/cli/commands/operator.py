@@ -1,6 +1,7 @@
 """`ascendrun add` and its kin: the command that runs an operator on files."""
 
 import sys
+from collections.abc import Sequence
 from contextlib import redirect_stdout
 from functools import partial
 from typing import Any
@@ -9,15 +10,17 @@ import click
 from click.core import ParameterSource
 
 from ascendrun.cli import options
-from ascendrun.cli.build import make_command
+from ascendrun.cli.build import operator_command
 from ascendrun.cli.findings import show_ending, show_report
+from ascendrun.cli.operator_options import named_files, operator_options, settings, shape_options
 from ascendrun.cli.reply import Reply, Status, plural
-from ascendrun.cli.summary import show_comparison, show_plan
+from ascendrun.cli.summary import show_comparison, show_plan, tensor_json, verdict_json
+from ascendrun.dtypes import Array
 from ascendrun.errors import BadInput
 from ascendrun.host.execute import Result, execute
 from ascendrun.host.program import Files, Program
-from ascendrun.lang import JitFunction
-from ascendrun.ops import Operator
+from ascendrun.ops import Input, Operator
+from ascendrun.ops.case import members
 from ascendrun.runtime import Options
 
 _EXPORT_PREFIX = "export_"
@@ -33,22 +36,26 @@ def run_command(operator: Operator) -> click.Command:
         )
         for export in operator.exports
     ]
+    metavar = "[NAME=]FILE" if operator.outputs else "FILE"
+    is_lone = len(operator.outputs) < 2 and not any(spec.is_list for spec in operator.outputs)
+    usual = "output/output.bin" if is_lone else "output/output_NAME.bin"
     params = [
         click.Argument(["source"], type=options.PATH, default="input", required=False, metavar="[INPUT]"),
-        *options.operator_options(operator, "Element type, for raw files that nothing else gives one."),
-        *options.shape_options(operator, required=False, help="Shape, for raw files and --random."),
+        *operator_options(operator, "Element type, for raw files that nothing else gives one."),
+        *shape_options(operator, required=False, help="Shape, for raw files and --random."),
         click.Option(["--random"], type=click.IntRange(0), metavar="SEED", help="Run on random inputs, not files."),
         *exports,
         click.Option(
             ["-o", "--output"],
-            type=options.OUTPUT_PATH,
-            default="output/output.bin",
-            show_default=True,
-            metavar="FILE",
-            help="A .npy name keeps shape and type.",
+            type=options.TEXT_WITH_PATH,
+            multiple=True,
+            metavar=metavar,
+            help=f"A .npy name keeps shape and type.  [default: {usual}]",
         ),
         click.Option(["--verify"], is_flag=True, help="Compare with the operator's numpy reference."),
-        click.Option(["--golden"], type=options.PATH, metavar="FILE", help="Compare with this file."),
+        click.Option(
+            ["--golden"], type=options.TEXT_WITH_PATH, multiple=True, metavar=metavar, help="Compare with this file."
+        ),
         options.SOC,
         options.BLOCKS,
         click.Option(["--tiling"], type=options.PATH, metavar="FILE", help="Launch with this saved struct."),
@@ -56,17 +63,24 @@ def run_command(operator: Operator) -> click.Command:
         *options.LAUNCH,
     ]
     help = f"{operator.help or f'Run {operator.name}.'}\n\n{_input_help(operator)}"
+    if operator.outputs:
+        help += f" It gives {', '.join(spec.name for spec in operator.outputs)}."
     example = f"{' '.join(operator.command)} {operator.example or '--verify input/'}"
-    return make_command(operator.name, partial(_run, operator), params, help, example)
+    return operator_command(operator, _run, params, help, example)
 
 
 def _input_help(operator: Operator) -> str:
-    names = [spec.stems[0] for spec in operator.inputs]
+    names = list(map(_file_help, operator.inputs))
     names += [attribute.file for attribute in operator.all_attributes.values() if attribute.file]
     if not names:
         return "It reads no files."
-    lone_file = ", or that file itself" if len(names) == 1 else ""
+    lone_file = ", or that file itself" if len(names) == 1 and not any(s.is_list for s in operator.inputs) else ""
     return f"INPUT is the folder that holds {' and '.join(names)}{lone_file}; by default input/."
+
+
+def _file_help(spec: Input) -> str:
+    stem = spec.stems[0]
+    return (f"{stem}0, {stem}1, ..." if spec.is_list else stem) + " (optional)" * spec.optional
 
 
 def _run(operator: Operator, reply: Reply, /, **values: Any) -> None:
@@ -77,35 +91,37 @@ def _run(operator: Operator, reply: Reply, /, **values: Any) -> None:
     if values["random"] is not None:
         if click.get_current_context().get_parameter_source("source") is not ParameterSource.DEFAULT:
             raise BadInput("INPUT and --random each give the inputs; give only one")
-        if operator.inputs and values["shape"] is None:
+        if any(not spec.optional for spec in operator.inputs) and not values["shape"]:
             raise BadInput("--random needs --shape")
     exports = {each.name: path for each in operator.exports if (path := values[_EXPORT_PREFIX + each.name])}
-    files = Files(values["source"], values["output"], values["tiling"], values["golden"], exports, values["trace"])
-    program = Program(operator, options.settings(values), files, values.get("shape"), values["random"])
+    outputs = named_files(operator, "-o", values["output"], options.OUTPUT_PATH)
+    goldens = named_files(operator, "--golden", values["golden"], options.PATH)
+    files = Files(values["source"], outputs, goldens, values["tiling"], exports, values["trace"])
+    program = Program(operator, settings(operator, values), files, values["random"])
     if values["random"] is None:
         _show_inputs(reply, program)
-    elif operator.inputs:
-        reply.say("random", ", ".join(f"{tensor.label} ({tensor})" for tensor in program.plan.case.inputs))
+    elif tensors := members(*program.plan.case.inputs):
+        reply.say("random", ", ".join(f"{tensor.label} ({tensor})" for tensor in tensors))
     show_plan(reply, "launch", program.plan)
 
     launch_options = options.launch_options(values)
-    output, report = _execute(reply, program, launch_options, values.get("timeout"))
+    results, report = _execute(reply, program, launch_options, values.get("timeout"))
     show_report(reply, report, launch_options)
-    if output is None:
+    if results is None:
         reply.status = Status.FAULT
         return
 
-    program.write(output)
+    program.write(results)
     reply.owes_files = False
     _show_outputs(reply, program)
-    if values["verify"] or files.golden:
-        show_comparison(reply, program.compare(output), str(files.golden or "the numpy reference"))
+    if values["verify"] or files.goldens:
+        _show_comparisons(reply, program, results)
 
 
 def _execute(reply: Reply, program: Program, launch_options: Options, timeout: float | None) -> Result:
     """Under `--json`, what the kernel prints goes to stderr."""
     plan = program.plan
-    if timeout is not None or not isinstance(plan.kernel.entry, JitFunction):
+    if timeout is not None or plan.kernel.entry.is_native:
         from ascendrun.cpp.link import LastSite
         from ascendrun.runtime.isolate import run_in_child
 
@@ -119,21 +135,37 @@ def _execute(reply: Reply, program: Program, launch_options: Options, timeout: f
 
 
 def _show_inputs(reply: Reply, program: Program) -> None:
-    tensors = program.plan.case.inputs
-    reply.facts["inputs"] = [
-        {"path": tensor.label, "dtype": tensor.dtype.short_name, "shape": tensor.shape} for tensor in tensors
-    ]
+    tensors = members(*program.plan.case.inputs)
+    reply.facts["inputs"] = [tensor_json(tensor, path=tensor.label) for tensor in tensors]
     names = [f"{tensor.label} ({tensor})" for tensor in tensors]
     names += map(str, program.paths_read[len(tensors) :])
     if names:
         reply.say("read", ", ".join(names))
+    pairs = zip(program.plan.operator.inputs, program.plan.case.inputs, strict=True)
+    if absent := [spec.name for spec, group in pairs if group is None]:
+        reply.say("absent", ", ".join(absent))
 
 
 def _show_outputs(reply: Reply, program: Program) -> None:
-    tensor, files = program.plan.output, program.files
-    reply.facts["output"] = {"path": files.output, "dtype": tensor.dtype.short_name, "shape": tensor.shape}
-    reply.say("wrote", f"{files.output} ({tensor}, {plural(tensor.nbytes, 'byte')})")
+    written, files = list(zip(program.plan.outputs, program.output_paths, strict=True)), program.files
+    reply.facts["output"] = tensor_json(written[0][0].tensor, path=written[0][1])
+    reply.facts["outputs"] = [tensor_json(output.tensor, name=output.name, path=path) for output, path in written]
+    for output, path in written:
+        reply.say("wrote", f"{path} ({output.tensor}, {plural(output.tensor.nbytes, 'byte')})")
     if files.exports:
         reply.facts["exports"] = dict(files.exports)
     for path in files.exports.values():
         reply.say("wrote", str(path))
+
+
+def _show_comparisons(reply: Reply, program: Program, results: Sequence[Array]) -> None:
+    comparisons = program.compare(results)
+    for name, comparison in comparisons.items():
+        golden = str(program.golden_paths.get(name, "the numpy reference"))
+        show_comparison(reply, comparison, golden, "" if program.plan.has_lone_output else name)
+    reply.facts["verify"] = verdict_json(comparisons)
+    for output in reply.facts["outputs"]:
+        if output["name"] in comparisons:
+            output["verify"] = comparisons[output["name"]].to_json()
+    if others := [output.name for output in program.plan.outputs if output.name not in comparisons]:
+        reply.say("", f"not compared, for want of a --golden: {', '.join(others)}", "yellow")

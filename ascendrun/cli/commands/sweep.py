@@ -2,17 +2,18 @@
 
 import shlex
 from collections.abc import Mapping, Sequence
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
 from ascendrun.cli import options
-from ascendrun.cli.build import OperatorGroup, make_command
+from ascendrun.cli.build import OperatorGroup, operator_command
+from ascendrun.cli.commands.operator import run_command
 from ascendrun.cli.findings import show_finding
+from ascendrun.cli.operator_options import as_arguments, operator_options, settings
 from ascendrun.cli.reply import Reply, Status, plural
-from ascendrun.cli.summary import describe_comparison
+from ascendrun.cli.summary import describe_comparison, verdict_json
 from ascendrun.errors import BadInput
 from ascendrun.host.files import check_outputs, write_files
 from ascendrun.host.sweep.campaign import Failure, Results, Scope, sweep
@@ -54,9 +55,9 @@ _OPTIONS = (
 
 
 def _build(operator: Operator) -> click.Command:
-    params = [*options.operator_options(operator, "Only this element type."), *_OPTIONS]
+    params = [*operator_options(operator, "Only this element type."), *_OPTIONS]
     help = f"{_HELP}\n\nAn option of the operator that is given is held fixed; the others are varied."
-    return make_command(operator.name, partial(_sweep, operator), params, help, f"sweep {operator.argument} --strict")
+    return operator_command(operator, _sweep, params, help, f"sweep {operator.argument} --strict")
 
 
 def _sweep(operator: Operator, reply: Reply, /, junit: Path | None, **values: Any) -> None:
@@ -66,7 +67,7 @@ def _sweep(operator: Operator, reply: Reply, /, junit: Path | None, **values: An
     subject = Subject(operator, options.launch_options(values), values["seed"])
     Report(subject.options.ignore)  # refuses a malformed rule
     jobs = values["jobs"] or host_cores()
-    scope = Scope(options.settings(values), values["socs"], values["cases"], values["shard"], jobs, values["timeout"])
+    scope = Scope(settings(operator, values), values["socs"], values["cases"], values["shard"], jobs, values["timeout"])
     with reply.progress(f"sweep {operator.name}", "cases") as progress:
         results = sweep(subject, scope, progress)
 
@@ -112,7 +113,7 @@ def _show_failures(reply: Reply, subject: Subject, results: Results) -> None:
         if outcome.error:
             reply.problem(f"error: {outcome.error}")
         reply.say("failed", f"{plural(len(trials), 'case')}: {_cause(outcome)}", "red", important=True)
-        for line in _mismatch_lines(outcome):
+        for line in _mismatch_lines(subject, outcome):
             reply.say("", line, important=True)
         reply.say("smallest", _command(subject, smallest), "red", important=True)
 
@@ -122,17 +123,20 @@ def _cause(outcome: Outcome) -> str:
     return ", ".join(dict.fromkeys([*kinds, *(["timeout"] if outcome.timed_out else [])])) or outcome.status
 
 
-def _mismatch_lines(outcome: Outcome) -> list[str]:
-    return describe_comparison(outcome.comparison, "the numpy reference") if outcome.comparison else []
+def _mismatch_lines(subject: Subject, outcome: Outcome) -> list[str]:
+    return [
+        line
+        for name, comparison in outcome.mismatches.items()
+        for line in describe_comparison(comparison, "the numpy reference", name if subject.operator.outputs else "")
+    ]
 
 
 def _case_words(subject: Subject, trial: Trial) -> list[str]:
     try:
-        settings, shape = subject.arguments(trial)
+        chosen = subject.settings(trial)
     except BadInput as error:
         raise BadInput(f"no case can be made of the sizes {list(trial.extents)}: {error}") from None
-    words = ["--shape", ",".join(map(str, shape))] if subject.operator.inputs else []
-    return words + options.as_arguments(subject.operator, settings)
+    return as_arguments(subject.operator, chosen, run_command(subject.operator))
 
 
 def _command(subject: Subject, trial: Trial) -> str:
@@ -144,9 +148,11 @@ def _command(subject: Subject, trial: Trial) -> str:
 
 
 def _case_json(subject: Subject, trial: Trial) -> dict[str, Any]:
-    settings, shape = subject.arguments(trial)
-    chosen = {"kernel": trial.kernel, "dtype": trial.dtype, "soc": trial.soc, "blocks": trial.blocks}
-    return chosen | {"shape": shape, "attributes": dict(settings.attributes)}
+    chosen = subject.settings(trial)
+    facts: dict[str, Any] = {"kernel": trial.kernel, "dtype": trial.dtype, "soc": trial.soc, "blocks": trial.blocks}
+    named = {"dtypes": dict(trial.tensor_types), "shapes": dict(chosen.tensor_shapes)}
+    facts |= {"shape": chosen.shape, "attributes": dict(chosen.attributes)}
+    return facts | {key: value for key, value in named.items() if value}
 
 
 def _failure_json(subject: Subject, failure: Failure) -> Mapping[str, Any]:
@@ -158,7 +164,7 @@ def _failure_json(subject: Subject, failure: Failure) -> Mapping[str, Any]:
         "command": _command(subject, failure.smallest),
         "error": outcome.error,
         "findings": [finding.to_json() for finding in outcome.findings],
-        "verify": outcome.comparison and outcome.comparison.to_json(),
+        "verify": verdict_json(outcome.mismatches) if outcome.mismatches else None,
     }
 
 
@@ -166,7 +172,7 @@ def _entries(subject: Subject, results: Results) -> Sequence[Entry]:
     smallest = {trial: failure.smallest for failure in results.failures for trial in failure.trials}
     entries = []
     for trial, outcome in results.outcomes.items():
-        lines = [*map(str, outcome.findings), *filter(None, [outcome.error]), *_mismatch_lines(outcome)]
+        lines = [*map(str, outcome.findings), *filter(None, [outcome.error]), *_mismatch_lines(subject, outcome)]
         if trial in smallest:
             lines += [f"this case: {_command(subject, trial)}", f"smallest: {_command(subject, smallest[trial])}"]
         entries.append(Entry(" ".join(_case_words(subject, trial)), outcome.seconds, outcome.status, "\n".join(lines)))

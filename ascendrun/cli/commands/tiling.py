@@ -1,7 +1,6 @@
 """`ascendrun tiling`: the struct, each block's share and the on-chip memory budget, without any data."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -9,42 +8,55 @@ from typing import Any
 import click
 
 from ascendrun.cli import options
-from ascendrun.cli.build import OperatorGroup, make_command
+from ascendrun.cli.build import OperatorGroup, operator_command
+from ascendrun.cli.operator_options import operator_options, settings, shape_options
 from ascendrun.cli.reply import Reply, plural
-from ascendrun.cli.summary import show_plan
+from ascendrun.cli.summary import show_plan, tensor_json
 from ascendrun.device.soc import BLOCK_BYTES, Soc
 from ascendrun.host.files import check_outputs, write_files
-from ascendrun.host.inputs import read_tensor_attributes
-from ascendrun.host.plan import Plan, only_launch, plan_for_shape
+from ascendrun.host.inputs import load_inputs, read_tensor_attributes
+from ascendrun.host.plan import Plan, plan_for_shapes, tiling_bytes
 from ascendrun.lang import Struct
 from ascendrun.ops import Buffer, Launch, Layout, Operator, round_up
 
 _HELP = "Show the tiling struct, each block's share and the memory budget."
+_BYTES_PER_ROW = 16
 
 
 def _build(operator: Operator) -> click.Command:
-    params = [
-        *options.shape_options(operator, required=True, help="Shape of the inputs."),
-        *options.operator_options(operator, "Element type. By default fp32, if the operator has it."),
+    reads_values = any(spec.value_dependent for spec in operator.inputs)
+    params: list[click.Parameter] = [
+        *shape_options(operator, required=not reads_values, help="Shape of the inputs."),
+        *operator_options(operator, "Element type. By default fp32, if the operator has it."),
         options.SOC,
         options.BLOCKS,
         click.Option(["--save"], type=options.OUTPUT_PATH, metavar="FILE", help="Save the struct for --tiling."),
     ]
+    help = _HELP
+    if reads_values:
+        params += [click.Argument(["source"], type=options.PATH, required=False, metavar="[INPUT]"), options.SEED]
+        help += "\n\nThis tiling reads input values. They come from the files in INPUT, or else are random."
     example = f"tiling {operator.argument} {'--shape 17,1023' if operator.inputs else operator.example}"
-    return make_command(operator.name, partial(_tiling, operator), params, _HELP, example)
+    return operator_command(operator, _tiling, params, help, example)
 
 
 def _tiling(operator: Operator, reply: Reply, /, save: Path | None, **values: Any) -> None:
     reply.facts["operator"] = operator.name
     reply.owes_files = save is not None
-    settings, paths_read = read_tensor_attributes(operator, options.settings(values))
-    plan = plan_for_shape(operator, settings, values.get("shape", ()))
+    chosen = settings(operator, values)
+    if values.get("source"):
+        plan, _, paths_read = load_inputs(operator, chosen, values["source"])
+    else:
+        chosen, paths_read = read_tensor_attributes(operator, chosen)
+        plan = plan_for_shapes(operator, chosen, values.get("seed", 0))
     show_plan(reply, "tiling", plan)
-    reply.say("output", str(plan.output))
+    if plan.case.values and not values.get("source"):
+        reply.say("random", f"the values of {', '.join(plan.case.values)}; give INPUT to read them from files")
+    reply.facts["outputs"] = [tensor_json(output.tensor, name=output.name) for output in plan.outputs]
+    for name, _, tensor in plan.outputs:
+        reply.say("output", str(tensor) if plan.has_lone_output else f"{name} ({tensor})")
     if save:
-        struct = only_launch(plan).tiling
-        assert struct is not None
-        data = Struct.pack(struct)
+        data = tiling_bytes(plan)
         check_outputs([save], paths_read)
         write_files({save: [data]})
         reply.owes_files = False
@@ -60,7 +72,10 @@ def _show_launch(reply: Reply, plan: Plan, launch: Launch) -> None:
     if launch.workspace_bytes:
         reply.facts["workspace_bytes"] = launch.workspace_bytes
         reply.say("needs", f"{plural(launch.workspace_bytes, 'byte')} of workspace")
-    if launch.tiling is not None:
+    if isinstance(launch.tiling, bytes):
+        starts = range(0, len(launch.tiling), _BYTES_PER_ROW)
+        reply.table(("at", "bytes"), [(at, launch.tiling[at : at + _BYTES_PER_ROW].hex(" ", -4)) for at in starts])
+    elif launch.tiling is not None:
         reply.table(("field", "value"), _flatten(Struct.to_dict(launch.tiling)))
     layout = plan.kernel.describe(plan.case, launch)
     if layout.shares:

@@ -44,9 +44,10 @@ COMMAND = make_command(
     [
         click.Argument(["output"], type=options.PATH),
         click.Argument(["golden"], type=options.PATH),
-        options.dtype_option(
-            [dtype for dtype in dtypes.ALL if dtype is not dtypes.int4],
-            "Element type, if both files are raw.",
+        click.Option(
+            ["--dtype"],
+            type=options.DTypeChoice([dtype.short_name for dtype in dtypes.ALL if dtype is not dtypes.int4]),
+            help="Element type, if both files are raw.",
         ),
         click.Option(["--rtol"], type=options.non_negative, metavar="R", help="Relative tolerance."),
         click.Option(["--atol"], type=options.non_negative, metavar="A", help="Absolute tolerance."),

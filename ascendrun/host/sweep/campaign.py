@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from ascendrun.cpp.link import LastSite
 from ascendrun.host.execute import Progress
-from ascendrun.host.plan import Settings
+from ascendrun.host.settings import Settings
 from ascendrun.host.sweep.cases import Cases
 from ascendrun.host.sweep.shrink import shrink
 from ascendrun.host.sweep.sizes import measure_tile

@@ -8,16 +8,19 @@ from typing import Any
 
 from ascendrun.device.soc import DEFAULT_SOC, SOCS, Soc, find_soc
 from ascendrun.errors import BadInput
-from ascendrun.host.plan import Settings, allowed_dtypes
+from ascendrun.host.settings import Settings
 from ascendrun.host.sweep.sizes import Scales, along_last_axis, assumed_scales, find_rank
 from ascendrun.host.sweep.trial import Subject, Trial
 from ascendrun.ops import Attribute, Operator, round_up
 from ascendrun.ops.case import Shape
 from ascendrun.ops.guards import BrokenOperator
+from ascendrun.ops.signature import distinguishing_types, typings
 
 _MIXED_SETUPS = 6
 _RANDOM_CASES = 16
 _ATTEMPTS_PER_CASE = 20
+_USUAL_LIST_LENGTH = 2
+_OTHER_LISTS = ((3, -1), (1, None), (3, 0), (5, None))  # how many tensors, and the axis along which they differ
 
 Size = tuple[Shape, int | None]  # extents and blocks; None is the kernel's own count
 MeasureTiles = Callable[[Sequence[Trial]], Sequence[int | None]]
@@ -71,12 +74,22 @@ class Cases:
             for attribute in self._free_attributes(setups[0]):
                 for value in _other_values(attribute):
                     yield _with_attribute(self._rng.choice(setups), attribute.name, value)
+            optional = _optional_inputs(self.subject.operator)
+            for name in optional if len(optional) > 1 else ():
+                yield self._rng.choice(setups)._replace(present=(name,))
+            for length, axis in _OTHER_LISTS if _has_lists(self.subject.operator) else ():
+                yield self._rng.choice(setups)._replace(list_length=length, ragged_axis=axis, present=optional)
 
     def _vary_everything(self) -> Trial:
         setup = self._rng.choice(self._main)._replace(soc=self._rng.choice(self._chips))
         for attribute in self._free_attributes(setup):
             if (value := self._rng.choice([None, *_other_values(attribute)])) is not None:
                 setup = _with_attribute(setup, attribute.name, value)
+        if optional := _optional_inputs(self.subject.operator):
+            setup = setup._replace(present=tuple(name for name in optional if self._rng.random() < 0.5))
+        if _has_lists(self.subject.operator):
+            length, axis = self._rng.choice(_OTHER_LISTS)
+            setup = setup._replace(list_length=length, ragged_axis=axis)
         return setup
 
     def _measure(self, setups: Sequence[Trial], measure: MeasureTiles) -> dict[Trial, Scales]:
@@ -126,28 +139,60 @@ class Cases:
 
     def _identity(self, trial: Trial) -> Hashable:
         try:
-            settings, shape = self.subject.arguments(trial)
+            settings = self.subject.settings(trial)
         except BrokenOperator:
             return trial
-        return trial._replace(attributes=tuple(settings.attributes.items()), extents=shape), "taken"
+        plain = trial._replace(
+            attributes=tuple(settings.attributes.items()), extents=settings.shape or (), ragged_axis=None
+        )
+        return plain, tuple(settings.tensor_shapes.items())
 
 
 def _main_setups(operator: Operator, pinned: Settings, soc: str) -> list[Trial]:
-    """Each kernel in each of its types, with default attributes."""
-    setups = []
+    """Each kernel in each of its types, with default attributes, and with no optional input and with all."""
+    setups: list[Trial] = []
+    length = _USUAL_LIST_LENGTH if _has_lists(operator) else 1
     for kernel in operator.kernels:
         attributes = {each.name: each for each in (*operator.attributes, *kernel.attributes)}
         if pinned.kernel in (None, kernel.name) and pinned.attributes.keys() <= attributes.keys():
-            needed = {name: each.samples[0] for name, each in attributes.items() if each.required and each.samples}
+            needed = {
+                name: _held(each, each.samples[0])
+                for name, each in attributes.items()
+                if each.required and each.samples
+            }
             given = tuple({**needed, **pinned.attributes}.items())
-            types = [each for each in allowed_dtypes(operator, Settings(kernel.name)) if pinned.dtype in (None, each)]
-            setups += [Trial(kernel.name, dtype.short_name, soc, given, pinned.blocks) for dtype in types]
+            table = typings(operator, kernel)
+            for typing in table:
+                if pinned.dtype in (None, typing.dtype) and pinned.tensor_types.items() <= typing.tensors.items():
+                    types = tuple((name, each.short_name) for name, each in distinguishing_types(typing, table).items())
+                    setup = Trial(
+                        kernel.name, typing.dtype.short_name, soc, given, pinned.blocks, (), types, (), length
+                    )
+                    setups += dict.fromkeys([setup, setup._replace(present=_optional_inputs(operator))])
     if not setups:
         raise BadInput(f"no kernel of {operator.name} takes these options together")
     return setups
 
 
+def _optional_inputs(operator: Operator) -> tuple[str, ...]:
+    return tuple(spec.name for spec in operator.inputs if spec.optional)
+
+
+def _has_lists(operator: Operator) -> bool:
+    return any(spec.is_list for spec in operator.inputs)
+
+
+def _held(attribute: Attribute, value: Any) -> Any:
+    """As a trial holds it, which must hash."""
+    return tuple(value) if attribute.is_list else value
+
+
 def _other_values(attribute: Attribute) -> list[Any]:
+    if attribute.is_list:
+        lists = [_held(attribute, sample) for sample in (*attribute.samples, *([each] for each in attribute.choices))]
+        return [
+            value for value in dict.fromkeys(lists) if attribute.default is None or value != tuple(attribute.default)
+        ]
     values = [*attribute.samples, *attribute.choices]
     if isinstance(attribute.default, bool) or attribute.kind is bool:
         values.append(not attribute.default)

@@ -16,6 +16,10 @@ def shrink(trial: Trial, plainest: Trial, scales: Scales, first_failing: FirstFa
         for name, _ in trial.attributes:
             fewer = {key: value for key, value in trial.attributes if key != name} | dict(plainest.attributes)
             trial = first_failing([trial._replace(attributes=tuple(fewer.items()))]) or trial
+        for name in trial.present:
+            trial = first_failing([trial._replace(present=tuple(x for x in trial.present if x != name))]) or trial
+        trial = first_failing([trial._replace(ragged_axis=None)]) or trial
+        trial = first_failing([trial._replace(list_length=each) for each in range(1, trial.list_length)]) or trial
         if plainest.blocks is None:
             trial = _fewest_blocks(trial, scales, first_failing)
         for axis in range(len(trial.extents)):

@@ -12,8 +12,9 @@ from ascendrun.device.observer import Observer
 from ascendrun.device.soc import BLOCK_BYTES, find_soc
 from ascendrun.errors import AscendrunError
 from ascendrun.host.execute import execute
-from ascendrun.host.plan import Plan, Settings, choose_kernel
+from ascendrun.host.plan import Plan
 from ascendrun.host.reference import generate_inputs
+from ascendrun.host.settings import Settings, choose_kernel
 from ascendrun.host.sweep.trial import Subject, Trial
 from ascendrun.ops.case import Shape
 from ascendrun.runtime import Options
