@@ -24,6 +24,7 @@ class BufferCalls(Services):
     def __init__(self, core: Core, handles: Handles) -> None:
         super().__init__(core, handles)
         self._pipe_addresses: dict[TPipe, int] = {}
+        self._pipe_sites: dict[TPipe, Site] = {}
         self._placed: dict[int, dict[int, int]] = {}  # by holder, the addresses that its buffers have got so far
 
     def _queue(self, number: int) -> TQueBind:
@@ -58,12 +59,14 @@ class BufferCalls(Services):
     def make_pipe(self, address: int) -> int:
         pipe = TPipe()
         self._pipe_addresses[pipe] = address
+        self._pipe_sites[pipe] = self._core.where()
         return self._handles.number(pipe)
 
     def drop_pipe(self, number: int, address: int) -> None:
         """The destructor. That of a copy, or of a pipe that was destroyed already, has nothing to do."""
         pipe = self._pipe(number)
         if pipe is self._core.tpipe and self._pipe_addresses[pipe] == address:
+            self._core.site = self._pipe_sites[pipe]  # a closing brace would tell less
             pipe.destroy()
 
     def pipe_address(self) -> int:

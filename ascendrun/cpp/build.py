@@ -15,6 +15,7 @@ from typing import NamedTuple
 from ascendrun.cpp import headers
 from ascendrun.cpp.cache import cache_folder, drop_old_builds, is_cached, scratch_in, write_whole
 from ascendrun.cpp.compiler import Compiler
+from ascendrun.cpp.stacks import files_declaration, line_tables_of
 from ascendrun.device.soc import Soc
 from ascendrun.errors import BadInput
 from ascendrun.runtime.isolate import building
@@ -23,6 +24,8 @@ _PACKAGE = Path(__file__).parent.parent
 _LANGUAGE = ("-std=gnu++17", "-w", "-fPIC", "-pthread", "-fsigned-char")
 # Unoptimised code builds fastest, and nearly all of a run is spent in the device.
 _CODE = ("-O0", "-ffp-contract=off", "-fno-strict-aliasing", "-fwrapv", "-Wno-narrowing", "-fdiagnostics-color=never")
+# A position is a chain of return addresses. Every addr2line reads version 4 of the tables that give their lines.
+_STACKS = ("-gdwarf-4", "-g1", "-fno-omit-frame-pointer", "-fno-optimize-sibling-calls", "-funwind-tables")
 _CORE_VERSIONS = {2201: 220, 3510: 310}
 _MISSING_HEADER = re.compile(r"fatal error: (?:'(.+)' file not found|(.+): No such file or directory)")
 
@@ -102,14 +105,17 @@ def _compile(compiler: Compiler, units: Sequence[bytes], target: Path) -> None:
     from ascendrun.cpp.translate import translate
 
     translations = [translate(unit) for unit in units]
+    users_files = {token.file for translation in translations for token in translation.tokens}
     with scratch_in(target.parent) as scratch:
         files = [Path(scratch, f"{number}.ii") for number in range(len(units))]
         for file, translation in zip(files, translations, strict=True):
-            file.write_bytes(translation.text)
+            file.write_bytes(translation.text + (files_declaration(users_files) if file is files[0] else b""))
         built = os.path.join(scratch, "built")
-        outcome = compiler.run([*_LANGUAGE, *_CODE, *_link_options(), *map(str, files), "-o", built])
+        outcome = compiler.run([*_LANGUAGE, *_CODE, *_STACKS, *_link_options(), *map(str, files), "-o", built])
         if not outcome.succeeded:
             raise explain_failure(outcome.messages, translations)
+        if line_tables_of(target) != target:
+            os.replace(f"{built}.dSYM/Contents/Resources/DWARF/built", line_tables_of(target))
         os.replace(built, target)
 
 

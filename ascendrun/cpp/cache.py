@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
+from ascendrun.cpp.stacks import line_tables_of
 from ascendrun.errors import BadInput
 from ascendrun.runtime.isolate import lasting_folder, scratch_folder
 
@@ -56,3 +57,4 @@ def drop_old_builds(folder: Path) -> None:
     with suppress(OSError):  # another run is doing the same
         for build in sorted(folder.glob("*.so"), key=os.path.getmtime)[:-_KEPT_BUILDS]:
             build.unlink()
+            line_tables_of(build).unlink(missing_ok=True)

@@ -10,7 +10,6 @@ from ascendrun.device.isa.library.queries import HostQuery
 from ascendrun.device.isa.parameters import CType, camel_case
 from ascendrun.device.isa.table import REQUIRED, Call, Overload, Param
 
-_SITE = "::ascendrun::Site site = ::ascendrun::Site::here()"
 # What Python returns from these, C++ gets through references after the other parameters.
 _RESULTS_BY_REFERENCE = {"GatherMask", "GetMrgSortResult", "GetReduceRepeatMaxMinSpr"}
 # A parameter of one of these names says how long the arrays of open length are.
@@ -76,7 +75,7 @@ class _Function:
             + (f" = {literal(p.ctype, p.default)}" if index > max(required, default=-1) else "")
             for index, (p, spelling) in enumerate(zip(self._given, self.parameter_types, strict=True))
         ]
-        sent = [f'"{row_name(self._call, self._overload)}"', "site", *map(self._sent, self._overload.params)]
+        sent = [f'"{row_name(self._call, self._overload)}"', *map(self._sent, self._overload.params)]
         returns = self._overload.returns
         result, value = _result(returns, ", ".join(sent))
         body = f"return {value};"
@@ -86,7 +85,7 @@ class _Function:
             stores = "".join(f" output{index} = {item};" for index, item in enumerate(items))
             result, body = "void", f"const auto result = {value};{stores}"
         head = f"template <{', '.join(template)}>" if template else "inline"
-        return f"{head} {result} {name}({', '.join([*params, _SITE])}) {{ {body} }}"
+        return f"{head} {result} {name}({', '.join(params)}) {{ {body} }}"
 
     def _deduces_length(self, ctype: CType) -> bool:
         return ctype.element is not None and not ctype.length and self._length is None
@@ -141,9 +140,8 @@ def declare_query(query: HostQuery, number: int) -> str:
     inputs = "".join(f", {camel_case(name)}" for name, _ in query.inputs)
     result = f"::ascendrun::Array<uint32_t, {len(query.outputs)}>" if query.outputs else "uint32_t"
     result = query.tiling.__name__ if query.tiling else result
-    asked = f'::ascendrun::host_call<{result}>("query", site, ::ascendrun::Text{{"{query.name}"}}, {number}{inputs})'
+    asked = f'::ascendrun::host_call<{result}>("query", ::ascendrun::Text{{"{query.name}"}}, {number}{inputs})'
     given = "".join(f"{camel_case(name)} = answer.items[{index}]; " for index, name in enumerate(query.outputs))
     given = "tiling = answer; " if query.tiling else given
     ending = "return true; " if query.reports_success else "" if given else "return answer; "
-    head = query.declaration.removesuffix(")") + f", {_SITE})"
-    return f"inline {head} {{ const auto answer = {asked}; {given}{ending}}}"
+    return f"inline {query.declaration} {{ const auto answer = {asked}; {given}{ending}}}"

@@ -4,8 +4,9 @@ from ascendrun.cpp.buffer_calls import BufferCalls
 from ascendrun.cpp.handles import Handles
 from ascendrun.cpp.rows import Prepared, prepare_row
 from ascendrun.cpp.services import Services
+from ascendrun.cpp.stacks import Stacks
 from ascendrun.cpp.tensor_calls import TensorCalls
-from ascendrun.cpp.wire import read_header, read_values
+from ascendrun.cpp.wire import read_message, read_values
 from ascendrun.device.core import Core
 
 _PREPARED_LIMIT = 8192
@@ -14,8 +15,9 @@ _PREPARED_LIMIT = 8192
 class CoreCalls(dict[bytes, Prepared]):
     """C++ looks a message up here and calls what it finds, so a repeated call costs one Python function."""
 
-    def __init__(self, core: Core, tiling_key: int | None) -> None:
+    def __init__(self, core: Core, stacks: Stacks, tiling_key: int | None) -> None:
         self._core = core
+        self._stacks = stacks
         self._handles = Handles(core)
         self._services: list[Services] = [
             BufferCalls(core, self._handles),
@@ -23,11 +25,11 @@ class CoreCalls(dict[bytes, Prepared]):
         ]
 
     def __missing__(self, message: bytes) -> Prepared:
-        name, site = read_header(message)
+        name, site, call = read_message(message, self._stacks)
         self._core.site = site
-        values = read_values(message, self._handles)
+        values = read_values(call, self._handles)
         if ":" in name:
-            prepared = prepare_row(self._core, self._handles, message, name, site, values)
+            prepared = prepare_row(self._core, self._handles, call, name, site, values)
         else:
             prepared = next(each for each in self._services if hasattr(each, name)).prepare(name, site, values)
         if len(self) >= _PREPARED_LIMIT:

@@ -27,7 +27,7 @@ _CALLER = """#include "ascendrun/entry.h"
 extern "C" void call_the_kernel(const uint64_t* words, uint64_t* sizes)
 {{
     using namespace ::ascendrun;
-    if (selects_kernel_type) return refuse("ASCENDC_TPL_KERNEL_TYPE_SEL", Site::here());
+    if (selects_kernel_type) return refuse("ASCENDC_TPL_KERNEL_TYPE_SEL");
     struct_bytes = sizes;
     try {{
 #line {line} "{path}"

@@ -2,6 +2,7 @@
 
 import ctypes
 import re
+import sys
 import threading
 from collections.abc import Callable
 from typing import Any
@@ -11,7 +12,8 @@ import numpy as np
 from ascendrun.cpp.core_calls import CoreCalls
 from ascendrun.cpp.rows import Prepared, as_parameter
 from ascendrun.cpp.services import assertion_message, require_tiling_key
-from ascendrun.cpp.wire import read_header, read_values
+from ascendrun.cpp.stacks import Stacks
+from ascendrun.cpp.wire import read_message, read_values
 from ascendrun.device import isa
 from ascendrun.device.core import running_core
 from ascendrun.device.enums import KernelType
@@ -37,8 +39,11 @@ _RUN_CORE = ctypes.PYFUNCTYPE(None, ctypes.c_void_p, ctypes.py_object, ctypes.c_
 class HostCalls:
     """Each call is the method of its name. No exception can cross the program's frames, so `stop` gets them."""
 
-    def __init__(self, runtime: Runtime, stop: Callable[[BaseException], None], tiling_key: int | None = None) -> None:
+    def __init__(
+        self, runtime: Runtime, stacks: Stacks, stop: Callable[[BaseException], None], tiling_key: int | None = None
+    ) -> None:
         self._runtime = runtime
+        self._stacks = stacks
         self._stop = stop
         self._tiling_key = tiling_key
         self._streams: dict[int, Stream] = {}
@@ -48,10 +53,10 @@ class HostCalls:
 
     def __getitem__(self, message: bytes) -> Prepared:
         def run(_: int, __: int) -> Any:
-            name, site = read_header(message)
             with self._one_at_a_time:
+                name, site, call = read_message(message, self._stacks)
                 try:
-                    return getattr(self, name)(site, *read_values(message)) or _SUCCESS
+                    return getattr(self, name)(site, *read_values(call)) or _SUCCESS
                 except (BadInput, Unsupported) as error:
                     file, line = (self._failed_at or site).innermost[:2]
                     self._stop(type(error)(f"{error}\n{file}:{line}: {source_text(file, line)}"))
@@ -145,17 +150,18 @@ class HostCalls:
     def configure(self, site: Site, blocks: int, stream: int) -> None:
         self._configured.setdefault(threading.get_ident(), []).append((blocks, stream))
 
-    def launch(self, site: Site, name: str, kind: str, run_core: int, body: int) -> None:
+    def launch(self, site: Site, name: str, kind: str, entry: int, run_core: int, body: int) -> None:
         configured = self._configured.get(threading.get_ident())
         if not configured:
             raise BadInput(f"the kernel {name} is called like a function; launch it with {name}<<<blocks>>>(...)")
         blocks, stream = configured.pop()
         run = _RUN_CORE(run_core)
+        start = self._stacks.site(entry.to_bytes(4, sys.byteorder))  # without the host's callers, so launches fold
 
         def enter() -> None:
             core = running_core()
-            core.site = site
-            calls = CoreCalls(core, self._tiling_key)
+            core.site = start
+            calls = CoreCalls(core, self._stacks, self._tiling_key)
             try:
                 run(body, calls, core.block, blocks, core.is_cube)
             except (BadInput, Unsupported):
@@ -164,7 +170,7 @@ class HostCalls:
             finally:
                 calls.clear()
 
-        kernel = Kernel(name, enter, KernelType[kind], site, has_raw_pointers=True)
+        kernel = Kernel(name, enter, KernelType[kind], start, has_raw_pointers=True)
         self._runtime.launch(kernel, blocks, (), self._stream(stream))
 
     def tiling_key(self, site: Site) -> int:

@@ -53,7 +53,7 @@ def _wrap_body(tokens: Sequence[Token], index: int, edits: Edits) -> None:
         return
     end = closing(tokens, at)
     kind = _kind_expression(tokens, range(first, at), range(at, end), edits)
-    enter = f'::ascendrun::enter("{name}", {kind}, ::ascendrun::Site::here(), [=]() mutable {{'
+    enter = f'::ascendrun::enter("{name}", {kind}, [=]() mutable {{'
     edits.insert(tokens[at].end, enter)
     edits.insert(tokens[end].start, "});")
 

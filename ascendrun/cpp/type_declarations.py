@@ -88,7 +88,7 @@ def declare_struct(struct: type, rival_lengths: Collection[int], is_aggregate: b
         for names in _constructor_fields(struct.__name__, members, rival_lengths):
             body.append(_constructor(struct.__name__, [(name, types[name]) for name in names]))
     refusals = "".join(
-        f'if ({name} != {value}) ::ascendrun::refuse("another value in {struct.__name__}::{name}", message.site); '
+        f'if ({name} != {value}) ::ascendrun::refuse("another value in {struct.__name__}::{name}"); '
         for name, value in reserved.items()
     )
     sent = [

@@ -2,19 +2,22 @@
 
 import ctypes
 import os
+import struct
 from collections.abc import Iterator
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from ascendrun import dtypes
+from ascendrun.cpp.stacks import Stacks
 from ascendrun.device.enums import CacheMode
 from ascendrun.dtypes import DType
 from ascendrun.errors import Unsupported
-from ascendrun.report.site import Frame, Site
+from ascendrun.report.site import Site
 
 _CAPACITY_BYTES = 8 * 1024
+_HEADER = struct.Struct("2q")
 
 
 class Places(Protocol):
@@ -25,26 +28,22 @@ class Places(Protocol):
     def pointer(self, dtype: DType, address: int) -> Any: ...
 
 
-class Header(NamedTuple):
+class Message(NamedTuple):
     name: str
     site: Site
+    call: bytes  # all but the stack, so the same wherever the call is made
 
 
-def read_header(message: bytes) -> Header:
-    name, file, line = memoryview(message).cast("q")[:3]
-    return Header(_literal(name), _site(file, line))
+def read_message(message: bytes, stacks: Stacks) -> Message:
+    name, length = _HEADER.unpack_from(message)
+    return Message(_literal(name), stacks.site(message[8 * length :]), message[: 8 * length])
 
 
-@cache
-def _site(file: int, line: int) -> Site:
-    return Site(Frame(_literal(file), line))
-
-
-def read_values(message: bytes, places: Places | None = None) -> list[Any]:
+def read_values(call: bytes, places: Places | None = None) -> list[Any]:
     """Structs and arrays come as lists, enums and bools as integers."""
-    if len(message) >= _CAPACITY_BYTES:
+    if len(call) >= _CAPACITY_BYTES:
         raise Unsupported("a call with this many tensors or array items is not simulated")
-    words = iter(memoryview(message).cast("q")[3:].tolist())
+    words = iter(memoryview(call).cast("q")[2:].tolist())
     return [_value(chr(tag), words, places) for tag in words]
 
 
@@ -75,6 +74,7 @@ def _value(tag: str, words: Iterator[int], places: Places | None) -> Any:
     return tensor
 
 
+@lru_cache(maxsize=4096)
 def _dtype(address: int) -> DType:
     if not _literal(address):
         raise Unsupported("a tensor or pointer of a struct or other non-numeric type is not simulated")

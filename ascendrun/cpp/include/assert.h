@@ -8,19 +8,19 @@ extern "C++" {
 namespace ascendrun {
 
 template <typename... Values>
-void fail_assertion(const Site& site, const char* text, const char* format = "", const Values&... values)
+void fail_assertion(const char* text, const char* format = "", const Values&... values)
 {
     char note[512];
     snprintf(note, sizeof note, format, +values...);
-    running ? call("fail_assertion", site, Text{text}, Text{note})
-            : host_call("fail_assertion", site, Text{text}, Text{note});
+    running ? call("fail_assertion", Text{text}, Text{note})
+            : host_call("fail_assertion", Text{text}, Text{note});
 }
 
 }  // namespace ascendrun
 }
 
 #define ASCENDRUN_ASSERT(condition, ...) \
-    ((condition) ? void() : ::ascendrun::fail_assertion(::ascendrun::Site::here(), #condition, ##__VA_ARGS__))
+    ((condition) ? void() : ::ascendrun::fail_assertion(#condition, ##__VA_ARGS__))
 #endif
 
 #ifndef NDEBUG

@@ -50,8 +50,6 @@ inline intptr_t number(const void* pointer) { return reinterpret_cast<intptr_t>(
 
 }  // namespace ascendrun
 
-#define ASCENDRUN_SITE ascendrun::Site site = ascendrun::Site::here()
-
 inline aclError aclInit(const char*) { return ACL_SUCCESS; }
 inline aclError aclFinalize() { return ACL_SUCCESS; }
 inline const char* aclGetRecentErrMsg() { return nullptr; }
@@ -61,17 +59,17 @@ inline aclError aclrtGetDeviceCount(uint32_t* count) { return ascendrun::give(co
 inline aclError aclrtGetDevice(int32_t* device) { return ascendrun::give(device, 0); }
 inline const char* aclrtGetSocName() { return ASCENDRUN_SOC_NAME; }
 
-inline aclError aclrtSetDevice(int32_t device, ASCENDRUN_SITE)
+inline aclError aclrtSetDevice(int32_t device)
 {
-    return ascendrun::host_call<aclError>("set_device", site, device);
+    return ascendrun::host_call<aclError>("set_device", device);
 }
 
-inline aclError aclrtResetDevice(int32_t device, ASCENDRUN_SITE) { return aclrtSetDevice(device, site); }
+inline aclError aclrtResetDevice(int32_t device) { return aclrtSetDevice(device); }
 inline aclError aclrtSynchronizeDevice() { return ACL_SUCCESS; }
 
-inline aclError aclrtCreateContext(aclrtContext* context, int32_t device, ASCENDRUN_SITE)
+inline aclError aclrtCreateContext(aclrtContext* context, int32_t device)
 {
-    aclrtSetDevice(device, site);
+    aclrtSetDevice(device);
     return ascendrun::give_token(context);
 }
 
@@ -79,49 +77,49 @@ inline aclError aclrtGetCurrentContext(aclrtContext* context) { return ascendrun
 inline aclError aclrtSetCurrentContext(aclrtContext) { return ACL_SUCCESS; }
 inline aclError aclrtDestroyContext(aclrtContext) { return ACL_SUCCESS; }
 
-inline aclError aclrtCreateStream(aclrtStream* stream, ASCENDRUN_SITE)
+inline aclError aclrtCreateStream(aclrtStream* stream)
 {
-    return ascendrun::give(stream, ascendrun::host_call<void*>("create_stream", site));
+    return ascendrun::give(stream, ascendrun::host_call<void*>("create_stream"));
 }
 
-inline aclError aclrtSynchronizeStream(aclrtStream stream, ASCENDRUN_SITE)
+inline aclError aclrtSynchronizeStream(aclrtStream stream)
 {
-    return ascendrun::host_call<aclError>("synchronize", site, ascendrun::number(stream));
+    return ascendrun::host_call<aclError>("synchronize", ascendrun::number(stream));
 }
 
-inline aclError aclrtSynchronizeStreamWithTimeout(aclrtStream stream, int32_t, ASCENDRUN_SITE)
+inline aclError aclrtSynchronizeStreamWithTimeout(aclrtStream stream, int32_t)
 {
-    return aclrtSynchronizeStream(stream, site);
+    return aclrtSynchronizeStream(stream);
 }
 
-inline aclError aclrtDestroyStream(aclrtStream stream, ASCENDRUN_SITE)
+inline aclError aclrtDestroyStream(aclrtStream stream)
 {
-    return ascendrun::host_call<aclError>("destroy_stream", site, ascendrun::number(stream));
+    return ascendrun::host_call<aclError>("destroy_stream", ascendrun::number(stream));
 }
 
 inline aclError aclrtCreateEvent(aclrtEvent* event) { return ascendrun::give_token(event); }
 inline aclError aclrtCreateEventWithFlag(aclrtEvent* event, uint32_t) { return ascendrun::give_token(event); }
 inline aclError aclrtCreateEventExWithFlag(aclrtEvent* event, uint32_t) { return ascendrun::give_token(event); }
-inline aclError aclrtRecordEvent(aclrtEvent, aclrtStream stream, ASCENDRUN_SITE)
+inline aclError aclrtRecordEvent(aclrtEvent, aclrtStream stream)
 {
-    return aclrtSynchronizeStream(stream, site);
+    return aclrtSynchronizeStream(stream);
 }
-inline aclError aclrtStreamWaitEvent(aclrtStream stream, aclrtEvent, ASCENDRUN_SITE)
+inline aclError aclrtStreamWaitEvent(aclrtStream stream, aclrtEvent)
 {
-    return aclrtSynchronizeStream(stream, site);
+    return aclrtSynchronizeStream(stream);
 }
 inline aclError aclrtSynchronizeEvent(aclrtEvent) { return ACL_SUCCESS; }
 inline aclError aclrtDestroyEvent(aclrtEvent) { return ACL_SUCCESS; }
 
-inline aclError aclrtMalloc(void** pointer, size_t bytes, aclrtMemMallocPolicy, ASCENDRUN_SITE)
+inline aclError aclrtMalloc(void** pointer, size_t bytes, aclrtMemMallocPolicy)
 {
-    void* address = ascendrun::host_call<void*>("malloc", site, bytes);
+    void* address = ascendrun::host_call<void*>("malloc", bytes);
     return address ? ascendrun::give(pointer, address) : ACL_ERROR_INVALID_PARAM;
 }
 
-inline aclError aclrtFree(void* pointer, ASCENDRUN_SITE)
+inline aclError aclrtFree(void* pointer)
 {
-    return ascendrun::host_call<aclError>("free", site, ascendrun::number(pointer));
+    return ascendrun::host_call<aclError>("free", ascendrun::number(pointer));
 }
 
 inline aclError aclrtMallocHost(void** pointer, size_t bytes)
@@ -142,33 +140,29 @@ inline aclError aclrtFreeHost(void* pointer)
 }
 
 // As in ACL, the addresses tell the direction.
-inline aclError aclrtMemcpy(void* target, size_t capacity, const void* source, size_t bytes, aclrtMemcpyKind kind,
-                            ASCENDRUN_SITE)
+inline aclError aclrtMemcpy(void* target, size_t capacity, const void* source, size_t bytes, aclrtMemcpyKind kind)
 {
     using ascendrun::number;
-    return ascendrun::host_call<aclError>("memcpy", site, number(target), capacity, number(source), bytes, kind);
+    return ascendrun::host_call<aclError>("memcpy", number(target), capacity, number(source), bytes, kind);
 }
 
 inline aclError aclrtMemcpyAsync(void* target, size_t capacity, const void* source, size_t bytes, aclrtMemcpyKind kind,
-                                 aclrtStream stream, ASCENDRUN_SITE)
+                                 aclrtStream stream)
 {
-    aclrtSynchronizeStream(stream, site);
-    return aclrtMemcpy(target, capacity, source, bytes, kind, site);
+    aclrtSynchronizeStream(stream);
+    return aclrtMemcpy(target, capacity, source, bytes, kind);
 }
 
-inline aclError aclrtMemset(void* target, size_t capacity, int32_t value, size_t bytes, ASCENDRUN_SITE)
+inline aclError aclrtMemset(void* target, size_t capacity, int32_t value, size_t bytes)
 {
-    return ascendrun::host_call<aclError>("memset", site, ascendrun::number(target), capacity, value, bytes);
+    return ascendrun::host_call<aclError>("memset", ascendrun::number(target), capacity, value, bytes);
 }
 
-inline aclError aclrtMemsetAsync(void* target, size_t capacity, int32_t value, size_t bytes, aclrtStream stream,
-                                 ASCENDRUN_SITE)
+inline aclError aclrtMemsetAsync(void* target, size_t capacity, int32_t value, size_t bytes, aclrtStream stream)
 {
-    aclrtSynchronizeStream(stream, site);
-    return aclrtMemset(target, capacity, value, bytes, site);
+    aclrtSynchronizeStream(stream);
+    return aclrtMemset(target, capacity, value, bytes);
 }
 
 inline float aclFloat16ToFloat(aclFloat16 bits) { return ascendrun::bit_cast<half>(bits); }
 inline aclFloat16 aclFloatToFloat16(float value) { return ascendrun::bit_cast<aclFloat16>(half(value)); }
-
-#undef ASCENDRUN_SITE

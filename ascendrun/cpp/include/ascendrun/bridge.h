@@ -5,6 +5,7 @@
 
 #include "link.h"
 #include "message.h"
+#include "stack.h"
 
 #pragma GCC visibility push(hidden)
 
@@ -23,6 +24,7 @@ namespace ascendrun {
 // It lies on its core's stack, whose addresses the other cores use too while it is paused.
 struct Core {
     Object* calls;
+    const StackFrame* bottom;  // where the kernel's stacks end
     int64_t block, blocks;
     bool is_cube;
     bool is_stopped;  // Python holds an error, so calls from destructors do nothing
@@ -42,20 +44,16 @@ inline void resume(Core* core)
     g_coreType = core->is_cube ? AscendC::AIC : AscendC::AIV;
 }
 
-inline void note_site(const Link& link, const Site& site)
-{
-    static const char* file = nullptr;
-    if (site.file != file || !link.last_site->line)  // it is cleared before each job
-        std::strncpy(link.last_site->file, file = site.file, sizeof link.last_site->file - 1);
-    link.last_site->line = site.line;
-}
-
-// `calls[words](position, payload)`, or null if that raised.
-inline Object* send(Object* calls, const Message& message)
+// `calls[words](position, payload)`, or null if that raised. `core` is the one that makes the call, if any.
+ASCENDRUN_HOT __attribute__((noinline)) inline Object* send(Object* calls, Message& message, const Core* core)
 {
     const Link& link = python();
-    note_site(link, message.site);
-    Object* key = link.bytes(message.words, message.length * sizeof(int64_t));
+    uint32_t* stack = reinterpret_cast<uint32_t*>(message.words + message.length);
+    const StackFrame* frame = static_cast<const StackFrame*>(__builtin_frame_address(0));
+    const int depth = core ? walk_stack(stack, frame, core->bottom) : unwind_stack(stack, nullptr);
+    note_stack(link.last_site, stack, depth);
+    message.words[1] = message.length;
+    Object* key = link.bytes(message.words, message.length * sizeof(int64_t) + depth * sizeof *stack);
     Object* prepared = key ? link.item(calls, key) : nullptr;
     link.release(key);
     if (!prepared) return nullptr;
@@ -102,26 +100,26 @@ T take(Object* result)
 }
 
 template <typename Result = void, typename... Values>
-Result host_call(const char* name, const Site& site, const Values&... values)
+Result host_call(const char* name, const Values&... values)
 {
     struct Lock {
         int state = python().lock();
         ~Lock() { python().unlock(state); }
     } lock;
-    Message message(name, site);
+    Message message(name);
     (message.put(values), ...);
-    return take<Result>(send(python().host_calls, message));
+    return take<Result>(send(python().host_calls, message, running));
 }
 
-inline Object* send_from_core(const Message& message)
+ASCENDRUN_HOT inline Object* send_from_core(Message& message)
 {
     Core* core = running;
     if (!core) {
-        host_call("outside_kernel", message.site);
+        host_call("outside_kernel");
         return nullptr;
     }
     if (core->is_stopped) return nullptr;
-    Object* result = send(core->calls, message);
+    Object* result = send(core->calls, message, core);
     resume(core);
     if (!result) {
         core->is_stopped = true;
@@ -131,17 +129,17 @@ inline Object* send_from_core(const Message& message)
 }
 
 template <typename Result = void, typename... Values>
-Result call(const char* name, const Site& site, const Values&... values)
+Result call(const char* name, const Values&... values)
 {
-    Message message(name, site);
+    Message message(name);
     (message.put(values), ...);
     return take<Result>(send_from_core(message));
 }
 
 // Ends the run, naming valid Ascend C that is not simulated.
-inline void refuse(const char* what, const Site& site)
+inline void refuse(const char* what)
 {
-    running ? call("refuse", site, Text{what}) : host_call("refuse", site, Text{what});
+    running ? call("refuse", Text{what}) : host_call("refuse", Text{what});
 }
 
 }  // namespace ascendrun

@@ -5,9 +5,9 @@
 namespace ascendrun {
 
 template <typename T, typename... Values>
-AscendC::LocalTensor<T> tensor_from(const char* name, const Site& site, const Values&... values)
+AscendC::LocalTensor<T> tensor_from(const char* name, const Values&... values)
 {
-    return AscendC::LocalTensor<T>::at(call<Place>(name, site, TypeOf<T>{}, values...));
+    return AscendC::LocalTensor<T>::at(call<Place>(name, TypeOf<T>{}, values...));
 }
 
 }  // namespace ascendrun
@@ -26,11 +26,10 @@ public:
     void InitStartBufHandle(TBufHandle, uint8_t count, uint32_t) { placed_count_ = count; }
 
     template <typename Pool>
-    void InitBufHandle(Pool* pool, uint32_t index, TBufHandle, uint32_t address, uint32_t bytes,
-                       CallSite site = CallSite::here())
+    void InitBufHandle(Pool* pool, uint32_t index, TBufHandle, uint32_t address, uint32_t bytes)
     {
-        const int64_t holder = static_cast<Holder*>(this)->make(site);
-        ascendrun::call("place_buffer", site, pool->make(site), holder, index, placed_count_, address, bytes);
+        const int64_t holder = static_cast<Holder*>(this)->make();
+        ascendrun::call("place_buffer", pool->make(), holder, index, placed_count_, address, bytes);
     }
 
 private:
@@ -41,68 +40,68 @@ template <TPosition Source, TPosition Target, int32_t Depth, auto Mask = 0>
 class TQueBind : public PlacedByPool<TQueBind<Source, Target, Depth, Mask>> {
 public:
     template <typename T>
-    LocalTensor<T> AllocTensor(CallSite site = CallSite::here())
+    LocalTensor<T> AllocTensor()
     {
-        return ascendrun::tensor_from<T>("alloc_tensor", site, handle_);
+        return ascendrun::tensor_from<T>("alloc_tensor", handle_);
     }
 
     template <typename T>
-    void AllocTensor(LocalTensor<T>& tensor, CallSite site = CallSite::here()) { tensor = AllocTensor<T>(site); }
+    void AllocTensor(LocalTensor<T>& tensor) { tensor = AllocTensor<T>(); }
 
     template <typename T>
-    bool EnQue(const LocalTensor<T>& tensor, CallSite site = CallSite::here())
+    bool EnQue(const LocalTensor<T>& tensor)
     {
-        return ascendrun::call<bool>("enque", site, handle_, tensor);
+        return ascendrun::call<bool>("enque", handle_, tensor);
     }
 
     template <TPosition From, TPosition To, typename T>
-    bool EnQue(const LocalTensor<T>& tensor, CallSite site = CallSite::here())
+    bool EnQue(const LocalTensor<T>& tensor)
     {
-        return ascendrun::call<bool>("enque", site, handle_, tensor, From, To);
+        return ascendrun::call<bool>("enque", handle_, tensor, From, To);
     }
 
     template <typename T>
-    LocalTensor<T> DeQue(CallSite site = CallSite::here()) { return ascendrun::tensor_from<T>("deque", site, handle_); }
+    LocalTensor<T> DeQue() { return ascendrun::tensor_from<T>("deque", handle_); }
 
     template <TPosition From, TPosition To, typename T>
-    LocalTensor<T> DeQue(CallSite site = CallSite::here())
+    LocalTensor<T> DeQue()
     {
-        return ascendrun::tensor_from<T>("deque", site, handle_, From, To);
+        return ascendrun::tensor_from<T>("deque", handle_, From, To);
     }
 
     template <typename T>
-    void DeQue(LocalTensor<T>& tensor, CallSite site = CallSite::here()) { tensor = DeQue<T>(site); }
+    void DeQue(LocalTensor<T>& tensor) { tensor = DeQue<T>(); }
 
     template <typename T>
-    void FreeTensor(const LocalTensor<T>& tensor, CallSite site = CallSite::here())
+    void FreeTensor(const LocalTensor<T>& tensor)
     {
-        ascendrun::call("free_tensor", site, handle_, tensor);
+        ascendrun::call("free_tensor", handle_, tensor);
     }
 
-    bool VacantInQue(CallSite site = CallSite::here()) { return ask<bool>("vacant_in_que", site); }
-    bool HasTensorInQue(CallSite site = CallSite::here()) { return ask<bool>("has_tensor_in_que", site); }
-    bool HasIdleBuffer(CallSite site = CallSite::here()) { return ask<bool>("has_idle_buffer", site); }
-    int32_t GetTensorCountInQue(CallSite site = CallSite::here())
+    bool VacantInQue() { return ask<bool>("vacant_in_que"); }
+    bool HasTensorInQue() { return ask<bool>("has_tensor_in_que"); }
+    bool HasIdleBuffer() { return ask<bool>("has_idle_buffer"); }
+    int32_t GetTensorCountInQue()
     {
-        return ask<int32_t>("get_tensor_count_in_que", site);
+        return ask<int32_t>("get_tensor_count_in_que");
     }
-    void FreeAllEvent(CallSite site = CallSite::here()) { ask<void>("free_all_event", site); }
+    void FreeAllEvent() { ask<void>("free_all_event"); }
 
-    int64_t make(const CallSite& site)
+    int64_t make()
     {
         if constexpr (std::is_integral_v<decltype(Mask)>) {
-            if (Mask != 0) ascendrun::refuse("a queue with a mask that converts between ND and NZ", site);
+            if (Mask != 0) ascendrun::refuse("a queue with a mask that converts between ND and NZ");
         } else {
-            ascendrun::refuse("a queue with a TQueConfig", site);
+            ascendrun::refuse("a queue with a TQueConfig");
         }
-        return handle_ = ascendrun::call<int64_t>("make_queue", site, handle_, Source, Target, Depth);
+        return handle_ = ascendrun::call<int64_t>("make_queue", handle_, Source, Target, Depth);
     }
 
 private:
     template <typename T>
-    T ask(const char* method, const CallSite& site)
+    T ask(const char* method)
     {
-        return ascendrun::call<T>("ask_queue", site, handle_, ascendrun::Text{method});
+        return ascendrun::call<T>("ask_queue", handle_, ascendrun::Text{method});
     }
 
     int64_t handle_ = 0;
@@ -116,32 +115,32 @@ template <TPosition Position = TPosition::LCM>
 class TBuf : public PlacedByPool<TBuf<Position>> {
 public:
     template <typename T>
-    LocalTensor<T> Get(CallSite site = CallSite::here()) const
+    LocalTensor<T> Get() const
     {
-        return ascendrun::tensor_from<T>("buffer_tensor", site, handle_, nullptr, 0);
+        return ascendrun::tensor_from<T>("buffer_tensor", handle_, nullptr, 0);
     }
 
     template <typename T>
-    LocalTensor<T> Get(uint32_t size, CallSite site = CallSite::here()) const
+    LocalTensor<T> Get(uint32_t size) const
     {
-        return GetWithOffset<T>(size, 0, site);
+        return GetWithOffset<T>(size, 0);
     }
 
     template <typename T>
-    LocalTensor<T> GetWithOffset(uint32_t size, uint32_t byteOffset, CallSite site = CallSite::here()) const
+    LocalTensor<T> GetWithOffset(uint32_t size, uint32_t byteOffset) const
     {
-        return ascendrun::tensor_from<T>("buffer_tensor", site, handle_, size, byteOffset);
+        return ascendrun::tensor_from<T>("buffer_tensor", handle_, size, byteOffset);
     }
 
     // A TBuf can stand in for a queue. It has one tensor and no events, on a chip too.
-    template <typename T> LocalTensor<T> AllocTensor(CallSite site = CallSite::here()) const { return Get<T>(site); }
-    template <typename T> LocalTensor<T> DeQue(CallSite site = CallSite::here()) const { return Get<T>(site); }
+    template <typename T> LocalTensor<T> AllocTensor() const { return Get<T>(); }
+    template <typename T> LocalTensor<T> DeQue() const { return Get<T>(); }
     template <typename T> void EnQue(const LocalTensor<T>&) const {}
     template <typename T> void FreeTensor(const LocalTensor<T>&) const {}
 
-    int64_t make(const CallSite& site)
+    int64_t make()
     {
-        return handle_ = ascendrun::call<int64_t>("make_buffer", site, handle_, Position);
+        return handle_ = ascendrun::call<int64_t>("make_buffer", handle_, Position);
     }
 
 private:
@@ -152,35 +151,35 @@ private:
 class BufferOwner {
 public:
     template <typename Queue>
-    bool InitBuffer(Queue& queue, uint8_t count, uint32_t bytes, CallSite site = CallSite::here())
+    bool InitBuffer(Queue& queue, uint8_t count, uint32_t bytes)
     {
-        return ascendrun::call<bool>("init_buffer", site, handle_, queue.make(site), count, bytes);
+        return ascendrun::call<bool>("init_buffer", handle_, queue.make(), count, bytes);
     }
 
     template <TPosition Position>
-    bool InitBuffer(TBuf<Position>& buffer, uint32_t bytes, CallSite site = CallSite::here())
+    bool InitBuffer(TBuf<Position>& buffer, uint32_t bytes)
     {
-        return ascendrun::call<bool>("init_buffer", site, handle_, buffer.make(site), nullptr, bytes);
+        return ascendrun::call<bool>("init_buffer", handle_, buffer.make(), nullptr, bytes);
     }
 
     template <typename Pool>
-    bool InitBufPool(Pool& pool, uint32_t bytes, CallSite site = CallSite::here())
+    bool InitBufPool(Pool& pool, uint32_t bytes)
     {
-        return ascendrun::call<bool>("init_pool", site, handle_, pool.make(site), bytes, nullptr);
+        return ascendrun::call<bool>("init_pool", handle_, pool.make(), bytes, nullptr);
     }
 
     template <typename Pool, typename Shared, typename = decltype(Shared::poolPos)>
-    bool InitBufPool(Pool& pool, uint32_t bytes, Shared& shared, CallSite site = CallSite::here())
+    bool InitBufPool(Pool& pool, uint32_t bytes, Shared& shared)
     {
-        return ascendrun::call<bool>("init_pool", site, handle_, pool.make(site), bytes, shared.make(site));
+        return ascendrun::call<bool>("init_pool", handle_, pool.make(), bytes, shared.make());
     }
 
-    void Reset(CallSite site = CallSite::here()) { tell("reset", site); }
+    void Reset() { tell("reset"); }
 
 protected:
-    void tell(const char* method, const CallSite& site)
+    void tell(const char* method)
     {
-        ascendrun::call("tell_owner", site, handle_, ascendrun::Text{method});
+        ascendrun::call("tell_owner", handle_, ascendrun::Text{method});
     }
 
     int64_t handle_ = 0;
@@ -191,102 +190,97 @@ class TBufPool : public BufferOwner {
 public:
     static constexpr TPosition poolPos = Position;
 
-    int64_t make(const CallSite& site)
+    int64_t make()
     {
-        return handle_ = ascendrun::call<int64_t>("make_pool", site, handle_, Position, BufferCount);
+        return handle_ = ascendrun::call<int64_t>("make_pool", handle_, Position, BufferCount);
     }
 };
 
 class TPipe : public BufferOwner {
 public:
-    TPipe(CallSite site = CallSite::here()) : site_(site)
+    TPipe()
     {
-        handle_ = ascendrun::call<int64_t>("make_pipe", site, reinterpret_cast<intptr_t>(this));
+        handle_ = ascendrun::call<int64_t>("make_pipe", reinterpret_cast<intptr_t>(this));
     }
 
-    ~TPipe() { ascendrun::call("drop_pipe", site_, handle_, reinterpret_cast<intptr_t>(this)); }
+    ~TPipe() { ascendrun::call("drop_pipe", handle_, reinterpret_cast<intptr_t>(this)); }
 
-    void Init(CallSite site = CallSite::here()) { tell("init", site); }
-    void Destroy(CallSite site = CallSite::here()) { tell("destroy", site); }
-    void DestroyWithoutPipeAll(CallSite site = CallSite::here()) { tell("destroy_without_pipe_all", site); }
+    void Init() { tell("init"); }
+    void Destroy() { tell("destroy"); }
+    void DestroyWithoutPipeAll() { tell("destroy_without_pipe_all"); }
 
-    TEventID FetchEventID(HardEvent event, CallSite site = CallSite::here())
+    TEventID FetchEventID(HardEvent event)
     {
-        return ascendrun::call<TEventID>("fetch_event_id", site, handle_, event);
-    }
-
-    template <HardEvent Event>
-    TEventID FetchEventID(CallSite site = CallSite::here()) { return FetchEventID(Event, site); }
-
-    template <HardEvent Event>
-    TEventID AllocEventID(CallSite site = CallSite::here())
-    {
-        return ascendrun::call<TEventID>("alloc_event_id", site, handle_, Event);
+        return ascendrun::call<TEventID>("fetch_event_id", handle_, event);
     }
 
     template <HardEvent Event>
-    void ReleaseEventID(TEventID id, CallSite site = CallSite::here())
+    TEventID FetchEventID() { return FetchEventID(Event); }
+
+    template <HardEvent Event>
+    TEventID AllocEventID()
     {
-        ascendrun::call("release_event_id", site, handle_, id, Event);
+        return ascendrun::call<TEventID>("alloc_event_id", handle_, Event);
     }
 
-    uint8_t* GetBaseAddr(int8_t position, CallSite site = CallSite::here())
+    template <HardEvent Event>
+    void ReleaseEventID(TEventID id)
     {
-        return ascendrun::call<uint8_t*>("base_address", site, handle_, position);
+        ascendrun::call("release_event_id", handle_, id, Event);
+    }
+
+    uint8_t* GetBaseAddr(int8_t position)
+    {
+        return ascendrun::call<uint8_t*>("base_address", handle_, position);
     }
 
     template <typename T>
-    void InitSpmBuffer(const GlobalTensor<T>& workspace, int32_t bytes, CallSite site = CallSite::here())
+    void InitSpmBuffer(const GlobalTensor<T>& workspace, int32_t bytes)
     {
-        ascendrun::call("init_spill", site, handle_, workspace, bytes);
+        ascendrun::call("init_spill", handle_, workspace, bytes);
     }
 
     template <typename T, typename Amount = DataCopyParams>
-    void WriteSpmBuffer(const LocalTensor<T>& tensor, const Amount& amount, int32_t offset = 0,
-                        CallSite site = CallSite::here())
+    void WriteSpmBuffer(const LocalTensor<T>& tensor, const Amount& amount, int32_t offset = 0)
     {
-        ascendrun::call("spill", site, handle_, ascendrun::Text{"write_spm_buffer"}, tensor, amount, offset);
+        ascendrun::call("spill", handle_, ascendrun::Text{"write_spm_buffer"}, tensor, amount, offset);
     }
 
     template <typename T, typename Amount = DataCopyParams>
-    void ReadSpmBuffer(const LocalTensor<T>& tensor, const Amount& amount, int32_t offset = 0,
-                       CallSite site = CallSite::here())
+    void ReadSpmBuffer(const LocalTensor<T>& tensor, const Amount& amount, int32_t offset = 0)
     {
-        ascendrun::call("spill", site, handle_, ascendrun::Text{"read_spm_buffer"}, tensor, amount, offset);
+        ascendrun::call("spill", handle_, ascendrun::Text{"read_spm_buffer"}, tensor, amount, offset);
     }
-
-private:
-    CallSite site_;
 };
 
 template <Hardware Memory = Hardware::UB>
 class LocalMemAllocator {
 public:
-    LocalMemAllocator(CallSite site = CallSite::here())
-        : handle_(ascendrun::call<int64_t>("make_allocator", site, Memory)) {}
+    LocalMemAllocator()
+        : handle_(ascendrun::call<int64_t>("make_allocator", Memory)) {}
 
-    uint32_t GetCurAddr(CallSite site = CallSite::here()) const
+    uint32_t GetCurAddr() const
     {
-        return ascendrun::call<uint32_t>("next_address", site, handle_);
+        return ascendrun::call<uint32_t>("next_address", handle_);
     }
 
     template <TPosition Position, typename T>
-    LocalTensor<T> Alloc(uint32_t size, CallSite site = CallSite::here())
+    LocalTensor<T> Alloc(uint32_t size)
     {
-        return ascendrun::tensor_from<T>("allocate", site, handle_, Position, size);
+        return ascendrun::tensor_from<T>("allocate", handle_, Position, size);
     }
 
     template <typename T>
-    LocalTensor<T> Alloc(uint32_t size, CallSite site = CallSite::here())
+    LocalTensor<T> Alloc(uint32_t size)
     {
-        return ascendrun::tensor_from<T>("allocate", site, handle_, nullptr, size);
+        return ascendrun::tensor_from<T>("allocate", handle_, nullptr, size);
     }
 
     template <TPosition Position, typename T, uint32_t Size>
-    LocalTensor<T> Alloc(CallSite site = CallSite::here()) { return Alloc<Position, T>(Size, site); }
+    LocalTensor<T> Alloc() { return Alloc<Position, T>(Size); }
 
     template <typename T, uint32_t Size>
-    LocalTensor<T> Alloc(CallSite site = CallSite::here()) { return Alloc<T>(Size, site); }
+    LocalTensor<T> Alloc() { return Alloc<T>(Size); }
 
 private:
     int64_t handle_;
@@ -295,28 +289,28 @@ private:
 template <pipe_t Source, pipe_t Target>
 class TQueSync {
 public:
-    void SetFlag(TEventID id, CallSite site = CallSite::here())
+    void SetFlag(TEventID id)
     {
-        ascendrun::call("set_between", site, Source, Target, id);
+        ascendrun::call("set_between", Source, Target, id);
     }
-    void WaitFlag(TEventID id, CallSite site = CallSite::here())
+    void WaitFlag(TEventID id)
     {
-        ascendrun::call("wait_between", site, Source, Target, id);
+        ascendrun::call("wait_between", Source, Target, id);
     }
 };
 
 template <typename T, TPosition Position>
-bool PopStackBuffer(LocalTensor<T>& tensor, CallSite site = CallSite::here())
+bool PopStackBuffer(LocalTensor<T>& tensor)
 {
-    tensor = ascendrun::tensor_from<T>("stack_buffer", site, Position);
+    tensor = ascendrun::tensor_from<T>("stack_buffer", Position);
     return true;
 }
 
 }  // namespace AscendC
 
-inline AscendC::TPipe* GetTPipePtr(ascendrun::Site site = ascendrun::Site::here())
+inline AscendC::TPipe* GetTPipePtr()
 {
-    return ascendrun::call<AscendC::TPipe*>("pipe_address", site);
+    return ascendrun::call<AscendC::TPipe*>("pipe_address");
 }
 
 namespace AscendC {

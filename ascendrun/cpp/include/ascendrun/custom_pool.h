@@ -5,26 +5,25 @@
 // The device keeps its own record of each buffer, so a TBufHandle leads nowhere.
 #define EXTERN_IMPL_BUFPOOL(Class, position, bufferCount)                                               \
 public:                                                                                                 \
-    using AscendrunSite = ::ascendrun::Site;                                                            \
     static constexpr ::AscendC::TPosition poolPos = position;                                           \
     void Init() { ascendrunCount_ = 0; }                                                                \
-    void Reset(AscendrunSite site = AscendrunSite::here())                                              \
+    void Reset()                                                                                        \
     {                                                                                                   \
         ascendrunCount_ = 0;                                                                            \
-        ascendrunPool_.Reset(site);                                                                     \
+        ascendrunPool_.Reset();                                                                         \
     }                                                                                                   \
     ::AscendC::TBufHandle GetBufHandle(uint8_t) { return nullptr; }                                     \
     uint8_t GetCurBufSize() { return ascendrunCount_; }                                                 \
     void SetCurBufSize(uint8_t count) { ascendrunCount_ = count; }                                      \
-    uint32_t GetCurAddr(AscendrunSite site = AscendrunSite::here())                                     \
+    uint32_t GetCurAddr()                                                                               \
     {                                                                                                   \
-        return ::ascendrun::call<uint32_t>("pool_address", site, make(site));                           \
+        return ::ascendrun::call<uint32_t>("pool_address", make());                                     \
     }                                                                                                   \
-    void SetCurAddr(uint32_t address, AscendrunSite site = AscendrunSite::here())                       \
+    void SetCurAddr(uint32_t address)                                                                   \
     {                                                                                                   \
-        ::ascendrun::call("set_pool_address", site, make(site), address);                               \
+        ::ascendrun::call("set_pool_address", make(), address);                                         \
     }                                                                                                   \
-    int64_t make(const AscendrunSite& site) { return ascendrunPool_.make(site); }                       \
+    int64_t make() { return ascendrunPool_.make(); }                                                    \
                                                                                                         \
 private:                                                                                                \
     ::AscendC::TBufPool<position, bufferCount> ascendrunPool_;                                          \

@@ -18,10 +18,10 @@ auto printable(T&& value)
 }
 
 template <typename Tensor>
-void dump(const Tensor& tensor, uint32_t label, uint32_t count, const AscendC::ShapeInfo& shape, const Site& site)
+void dump(const Tensor& tensor, uint32_t label, uint32_t count, const AscendC::ShapeInfo& shape)
 {
     std::fflush(stdout);
-    call("dump_tensor", site, tensor, label, count, shape);
+    call("dump_tensor", tensor, label, count, shape);
 }
 
 }  // namespace ascendrun
@@ -43,17 +43,15 @@ void PRINTF(const char* format, Values&&... values)
 }
 
 template <template <typename> class Tensor, typename T>
-void DumpTensor(const Tensor<T>& tensor, uint32_t label, uint32_t count, const ShapeInfo& shape = {},
-                CallSite site = CallSite::here())
+void DumpTensor(const Tensor<T>& tensor, uint32_t label, uint32_t count, const ShapeInfo& shape = {})
 {
-    ascendrun::dump(tensor, label, count, shape, site);
+    ascendrun::dump(tensor, label, count, shape);
 }
 
 template <template <typename> class Tensor, typename T>
-void DumpAccChkPoint(const Tensor<T>& tensor, uint32_t label, uint32_t offset, uint32_t count,
-                     CallSite site = CallSite::here())
+void DumpAccChkPoint(const Tensor<T>& tensor, uint32_t label, uint32_t offset, uint32_t count)
 {
-    ascendrun::dump(tensor[offset], label, count, {}, site);
+    ascendrun::dump(tensor[offset], label, count, {});
 }
 
 }  // namespace AscendC
@@ -61,10 +59,10 @@ void DumpAccChkPoint(const Tensor<T>& tensor, uint32_t label, uint32_t offset, u
 // An address tells which memory it lies in, so these names share one body.
 #define ASCENDRUN_DUMP(name)                                                                             \
     template <typename T>                                                                                \
-    void name(T* input, uint32_t label, uint32_t count, ascendrun::Site site = ascendrun::Site::here())  \
+    void name(T* input, uint32_t label, uint32_t count)                                                  \
     {                                                                                                    \
         std::fflush(stdout);                                                                             \
-        ascendrun::call("dump_address", site, ascendrun::TypeOf<T>{}, uintptr_t(input), label, count);   \
+        ascendrun::call("dump_address", ascendrun::TypeOf<T>{}, uintptr_t(input), label, count);         \
     }
 ASCENDRUN_DUMP(asc_dump)
 ASCENDRUN_DUMP(asc_dump_gm)

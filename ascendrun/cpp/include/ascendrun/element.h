@@ -28,14 +28,14 @@ class Element {
 public:
     using Number = std::conditional_t<std::is_class_v<T> && is_float<T>, float, T>;
 
-    Element(const Tensor& tensor, int64_t index, const Site& site)
-        : tensor_(tensor), index_(index), site_(site), copy_(tensor.peek(index, site)) {}
+    Element(const Tensor& tensor, int64_t index)
+        : tensor_(tensor), index_(index), copy_(tensor.peek(index)) {}
     Element(const Element&) = default;
 
-    operator Number() && { return tensor_.GetValue(index_, site_); }
+    operator Number() && { return tensor_.GetValue(index_); }
     operator Number() const& { return copy_; }
 
-    T operator=(T value) && { return tensor_.SetValue(index_, value, site_), value; }
+    T operator=(T value) && { return tensor_.SetValue(index_, value), value; }
     T operator=(T value) & { return copy_ = value; }
     T operator=(const Element& other) & { return copy_ = other.copy_; }
 
@@ -57,7 +57,6 @@ private:
 
     Tensor tensor_;
     int64_t index_;
-    Site site_;
     T copy_;
 };
 

@@ -11,23 +11,23 @@ struct AscendCUtils {
     static constexpr int32_t GetC0Size() { return DEFAULT_C0_SIZE; }
     static constexpr int32_t GetC0Count(int32_t elementBytes) { return DEFAULT_C0_SIZE / elementBytes; }
     static constexpr int32_t GetDefaultBlockNum() { return DEFAULT_BLK_NUM; }
-    static int64_t GetRsvdCnt(CallSite site = CallSite::here()) { return GetGatherMaskRemainCount(site); }
-    static void ResetMask(CallSite site = CallSite::here()) { AscendC::ResetMask(site); }
+    static int64_t GetRsvdCnt() { return GetGatherMaskRemainCount(); }
+    static void ResetMask() { AscendC::ResetMask(); }
 
     template <typename T, bool IsSetMask = true>
-    static void SetMask(uint64_t high, uint64_t low, CallSite site = CallSite::here())
+    static void SetMask(uint64_t high, uint64_t low)
     {
-        if (IsSetMask) SetVectorMask<T>(high, low, site);
+        if (IsSetMask) SetVectorMask<T>(high, low);
     }
 
     template <typename T, bool IsSetMask = true>
-    static void SetMask(int32_t length, CallSite site = CallSite::here())
+    static void SetMask(int32_t length)
     {
-        if (IsSetMask) SetVectorMask<T>(length, site);
+        if (IsSetMask) SetVectorMask<T>(length);
     }
 
-    template <typename T> static void SetMaskCount(CallSite site = CallSite::here()) { AscendC::SetMaskCount(site); }
-    template <typename T> static void SetMaskNorm(CallSite site = CallSite::here()) { AscendC::SetMaskNorm(site); }
+    template <typename T> static void SetMaskCount() { AscendC::SetMaskCount(); }
+    template <typename T> static void SetMaskNorm() { AscendC::SetMaskNorm(); }
 };
 
 }  // namespace AscendC

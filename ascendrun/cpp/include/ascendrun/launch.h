@@ -7,21 +7,21 @@
 namespace ascendrun {
 
 // The next kernel that is called takes this as its launch.
-inline void configure(int64_t blocks, Site site = Site::here())
+inline void configure(int64_t blocks)
 {
-    host_call("configure", site, blocks, intptr_t{0});
+    host_call("configure", blocks, intptr_t{0});
 }
 
 // The second value reserves UB for SIMT code or is a null L2 descriptor; nothing simulated reads it.
 template <typename T>
-void configure(int64_t blocks, const T&, void* stream = nullptr, Site site = Site::here())
+void configure(int64_t blocks, const T&, void* stream = nullptr)
 {
-    host_call("configure", site, blocks, reinterpret_cast<intptr_t>(stream));
+    host_call("configure", blocks, reinterpret_cast<intptr_t>(stream));
 }
 
-inline uint64_t tiling_key(Site site = Site::here())
+inline uint64_t tiling_key()
 {
-    return running ? call<uint64_t>("tiling_key", site) : host_call<uint64_t>("tiling_key", site);
+    return running ? call<uint64_t>("tiling_key") : host_call<uint64_t>("tiling_key");
 }
 
 // An exception cannot leave a destructor, so a core that is stopped inside one drops its remaining frames.
@@ -36,15 +36,15 @@ inline void guard_destructors()
 struct KernelBody {
     void (*run)(const void* closure);
     const void* closure;
-    Site site;
+    uint32_t entry;  // the position of the `__global__` function
 };
 
 // Python calls this once on each core.
 inline void run_core(const KernelBody* body, Object* calls, int64_t block, int64_t blocks, bool is_cube)
 {
-    Core core{calls, block, blocks, is_cube, false, {}};
+    Core core{calls, static_cast<const StackFrame*>(__builtin_frame_address(0)), block, blocks, is_cube, false, {}};
     resume(&core);
-    note_site(python(), body->site);
+    note_stack(python().last_site, &body->entry, 1);
     if (!setjmp(core.escape)) {
         try {
             body->run(body->closure);
@@ -56,12 +56,13 @@ inline void run_core(const KernelBody* body, Object* calls, int64_t block, int64
 
 // Each core runs its own copy of the closure, and so gets its own copy of the arguments.
 template <typename Closure>
-void enter(const char* name, const char* kind, const Site& site, const Closure& closure)
+__attribute__((noinline)) void enter(const char* name, const char* kind, const Closure& closure)
 {
-    const KernelBody body{[](const void* shared) { Closure(*static_cast<const Closure*>(shared))(); }, &closure, site};
+    const uint32_t entry = static_cast<const char*>(__builtin_return_address(0)) - ascendrun_first_byte;
+    const KernelBody body{[](const void* shared) { Closure(*static_cast<const Closure*>(shared))(); }, &closure, entry};
     if (running) return body.run(&closure);
     guard_destructors();
-    host_call("launch", site, Text{name}, Text{kind}, reinterpret_cast<intptr_t>(&run_core),
+    host_call("launch", Text{name}, Text{kind}, entry, reinterpret_cast<intptr_t>(&run_core),
               reinterpret_cast<intptr_t>(&body));
 }
 

@@ -42,9 +42,9 @@ public:
         static_assert(exists, "only floating-point types have " #Name);                              \
         return value;                                                                                \
     }                                                                                                \
-    static void Name(const LocalTensor<T>& dst, uint32_t count, CallSite site = CallSite::here())    \
+    static void Name(const LocalTensor<T>& dst, uint32_t count)    \
     {                                                                                                \
-        Duplicate(dst, Name(), count, site);                                                         \
+        Duplicate(dst, Name(), count);                                                         \
     }
     ASCENDRUN_LIMIT(Max, Limits::max(), true)
     ASCENDRUN_LIMIT(Lowest, Limits::lowest(), true)

@@ -3,14 +3,26 @@
 #include <cstdint>
 #include <cstdlib>
 
+// For what every call passes through. Programs are built unoptimised, and only g++ makes exceptions to that.
+#ifdef __clang__
+#define ASCENDRUN_HOT
+#else
+#define ASCENDRUN_HOT __attribute__((optimize("O1", "no-omit-frame-pointer", "no-strict-aliasing")))
+#endif
+
 namespace ascendrun {
 
 struct Object;
 
+constexpr int kStackDepth = 64;
+
 // The last call that the program made, in memory that outlives a crash.
 struct LastSite {
-    int64_t line;
-    char file[4096];
+    int32_t current;
+    struct {
+        int32_t depth;
+        uint32_t offsets[kStackDepth];
+    } stacks[2];
 };
 
 struct Link {

@@ -1,27 +1,13 @@
-// A call as words: its name, its source position and its tagged arguments. wire.py reads them.
+// A call as words: its name, its length, its tagged arguments and its stack. wire.py reads them.
 #pragma once
 #include <cstdint>
 #include <initializer_list>
 #include <type_traits>
 
 #include "element_types.h"
+#include "link.h"
 
 namespace ascendrun {
-
-// The last, defaulted parameter of every call. It takes the caller's position.
-class Site {
-public:
-    static constexpr Site here(const char* file = __builtin_FILE(), int line = __builtin_LINE())
-    {
-        return Site(Private{}, file, line);
-    }
-    const char* file;
-    int line;
-
-private:
-    enum class Private {};
-    constexpr Site(Private, const char* file, int line) : file(file), line(line) {}
-};
 
 template <typename T> struct Identity { using Type = T; };
 // A parameter that takes whatever converts to a type which another parameter decides.
@@ -70,12 +56,7 @@ class Message {
 public:
     static constexpr int kCapacity = 1024;
 
-    Message(const char* name, const Site& site) : site(site), length(3)
-    {
-        words[0] = reinterpret_cast<intptr_t>(name);
-        words[1] = reinterpret_cast<intptr_t>(site.file);
-        words[2] = site.line;
-    }
+    explicit Message(const char* name) { words[0] = reinterpret_cast<intptr_t>(name); }
 
     __attribute__((always_inline)) void word(int64_t value)
     {
@@ -130,12 +111,11 @@ public:
     void put(const Text& text) { tag('"', text.text); }
     void put(decltype(nullptr)) { word('n'); }
 
-    Site site;
     // What changes from tile to tile goes beside the words, so that they can serve as the key of a cache.
     int64_t position = 0;
     int64_t payload = 0;
-    int length = 0;
-    int64_t words[kCapacity];
+    int length = 2;
+    int64_t words[kCapacity + kStackDepth / 2];
 };
 
 // An offset or an index that goes beside the words, with the bits of a value to store there.

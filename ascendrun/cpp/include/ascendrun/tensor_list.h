@@ -12,18 +12,18 @@ public:
     uint64_t GetIndex() const { return index_; }
     T* GetDataPtr() const { return data_; }
 
-    uint64_t GetShape(uint32_t axis, CallSite site = CallSite::here()) const
+    uint64_t GetShape(uint32_t axis) const
     {
-        return ascendrun::call<uint64_t>("list_extent", site, list_, index_, axis);
+        return ascendrun::call<uint64_t>("list_extent", list_, index_, axis);
     }
 
     // Its size is in bytes, as the vendor's is.
-    GlobalTensor<T> GetDataObj(CallSite site = CallSite::here()) const
+    GlobalTensor<T> GetDataObj() const
     {
         uint64_t size = sizeof(T);
-        for (uint32_t axis = 0; axis < rank_; ++axis) size *= GetShape(axis, site);
+        for (uint32_t axis = 0; axis < rank_; ++axis) size *= GetShape(axis);
         GlobalTensor<T> tensor;
-        tensor.SetGlobalBuffer(data_, size, site);
+        tensor.SetGlobalBuffer(data_, size);
         return tensor;
     }
 
@@ -39,33 +39,33 @@ class ListTensorDesc {
 public:
     ListTensorDesc() = default;
 
-    ListTensorDesc(const void* list, uint32_t bytes = ~0u, uint32_t count = ~0u, CallSite site = CallSite::here())
+    ListTensorDesc(const void* list, uint32_t bytes = ~0u, uint32_t count = ~0u)
     {
-        Init(list, bytes, count, site);
+        Init(list, bytes, count);
     }
 
-    void Init(const void* list, uint32_t bytes = ~0u, uint32_t count = ~0u, CallSite site = CallSite::here())
+    void Init(const void* list, uint32_t bytes = ~0u, uint32_t count = ~0u)
     {
-        size_ = ascendrun::call<uint32_t>("list_size", site, list_ = list, bytes, count);
+        size_ = ascendrun::call<uint32_t>("list_size", list_ = list, bytes, count);
     }
 
     uint32_t GetSize() const { return size_; }
 
     template <typename T>
-    T* GetDataPtr(uint32_t index, CallSite site = CallSite::here()) const
+    T* GetDataPtr(uint32_t index) const
     {
-        return ascendrun::call<T*>("list_pointer", site, list_, index);
+        return ascendrun::call<T*>("list_pointer", list_, index);
     }
 
     template <typename T>
-    void GetDesc(TensorDesc<T>& description, uint32_t index, CallSite site = CallSite::here()) const
+    void GetDesc(TensorDesc<T>& description, uint32_t index) const
     {
         description.list_ = list_;
         description.index_ = index;
-        description.data_ = GetDataPtr<T>(index, site);
-        description.rank_ = ascendrun::call<uint64_t>("list_extent", site, list_, index, nullptr);
+        description.data_ = GetDataPtr<T>(index);
+        description.rank_ = ascendrun::call<uint64_t>("list_extent", list_, index, nullptr);
         for (uint32_t axis = 0; description.extents_ && axis < description.rank_; ++axis) {
-            description.extents_[axis] = description.GetShape(axis, site);
+            description.extents_[axis] = description.GetShape(axis);
         }
     }
 

@@ -31,7 +31,6 @@ namespace AscendC {
 using ::bfloat16_t;
 using ::half;
 using ::int4b_t;
-using CallSite = ascendrun::Site;
 using TTagType = int32_t;
 template <typename T> using PrimT = T;
 
@@ -45,8 +44,8 @@ class LocalTensor : public ascendrun::Tensor<T> {
 public:
     constexpr LocalTensor() = default;
 
-    LocalTensor(TPosition position, uint64_t address, uint32_t size, CallSite site = CallSite::here())
-        : place_(ascendrun::call<ascendrun::Place>("static_tensor", site, ascendrun::TypeOf<T>{}, position, address,
+    LocalTensor(TPosition position, uint64_t address, uint32_t size)
+        : place_(ascendrun::call<ascendrun::Place>("static_tensor", ascendrun::TypeOf<T>{}, position, address,
                                                    size))
     {
     }
@@ -82,49 +81,49 @@ public:
         place_ = source[offset].template ReinterpretCast<T>().place_;
     }
 
-    T GetValue(uint32_t index, CallSite site = CallSite::here()) const
+    T GetValue(uint32_t index) const
     {
-        return ascendrun::from_bits<T>(ascendrun::call<int64_t>("get_value", site, *this, beside(index)));
+        return ascendrun::from_bits<T>(ascendrun::call<int64_t>("get_value", *this, beside(index)));
     }
 
     template <typename U = T>
-    void SetValue(uint32_t index, U&& value, CallSite site = CallSite::here()) const
+    void SetValue(uint32_t index, U&& value) const
     {
         const T element = static_cast<T>(static_cast<U&&>(value));
-        ascendrun::call("set_value", site, *this, beside(index, ascendrun::to_bits(element)));
+        ascendrun::call("set_value", *this, beside(index, ascendrun::to_bits(element)));
     }
 
-    ascendrun::Element<LocalTensor, T> operator()(uint32_t index, CallSite site = CallSite::here()) const
+    ascendrun::Element<LocalTensor, T> operator()(uint32_t index) const
     {
-        return {*this, index, site};
+        return {*this, index};
     }
 
     // An address in this process, so that a pointer made from it works.
-    uint64_t GetPhyAddr(uint32_t offset = 0, CallSite site = CallSite::here()) const
+    uint64_t GetPhyAddr(uint32_t offset = 0) const
     {
-        return ascendrun::call<uint64_t>("local_address", site, (*this)[offset]);
+        return ascendrun::call<uint64_t>("local_address", (*this)[offset]);
     }
 
-    int32_t GetPosition(CallSite site = CallSite::here()) const
+    int32_t GetPosition() const
     {
-        return ascendrun::call<int32_t>("position", site, *this);
+        return ascendrun::call<int32_t>("position", *this);
     }
     uint32_t GetSize() const { return place_.size; }
     uint32_t GetLength() const { return place_.size * ascendrun::bits_of<T> / 8; }
     void SetSize(uint32_t size) { place_.size = size; }
     void SetBufferLen(uint32_t bytes) { place_.size = bytes * int64_t{8} / ascendrun::bits_of<T>; }
-    void SetUserTag(TTagType tag, CallSite site = CallSite::here()) const
+    void SetUserTag(TTagType tag) const
     {
-        ascendrun::call("set_user_tag", site, *this, tag);
+        ascendrun::call("set_user_tag", *this, tag);
     }
-    TTagType GetUserTag(CallSite site = CallSite::here()) const
+    TTagType GetUserTag() const
     {
-        return ascendrun::call<TTagType>("user_tag", site, *this);
+        return ascendrun::call<TTagType>("user_tag", *this);
     }
 
-    T peek(uint32_t index, const CallSite& site) const
+    T peek(uint32_t index) const
     {
-        return ascendrun::from_bits<T>(ascendrun::call<int64_t>("peek", site, *this, beside(index)));
+        return ascendrun::from_bits<T>(ascendrun::call<int64_t>("peek", *this, beside(index)));
     }
 
     void write_to(ascendrun::Message& message) const
@@ -146,10 +145,10 @@ class GlobalTensor : public ascendrun::Tensor<T> {
     using Value = std::remove_cv_t<T>;
 
 public:
-    void SetGlobalBuffer(T* buffer, uint64_t size = 0, CallSite site = CallSite::here())
+    void SetGlobalBuffer(T* buffer, uint64_t size = 0)
     {
         const intptr_t address = reinterpret_cast<intptr_t>(buffer);
-        allocation_ = ascendrun::call<intptr_t>("find_allocation", site, ascendrun::Beside{address});
+        allocation_ = ascendrun::call<intptr_t>("find_allocation", ascendrun::Beside{address});
         offset_ = address - allocation_;
         size_ = size;
         tag_ = 'g';
@@ -174,19 +173,19 @@ public:
         return view;
     }
 
-    Value GetValue(uint64_t index, CallSite site = CallSite::here()) const
+    Value GetValue(uint64_t index) const
     {
-        return ascendrun::from_bits<Value>(ascendrun::call<int64_t>("get_value", site, moving(bytes(index))));
+        return ascendrun::from_bits<Value>(ascendrun::call<int64_t>("get_value", moving(bytes(index))));
     }
 
-    void SetValue(uint64_t index, Value value, CallSite site = CallSite::here()) const
+    void SetValue(uint64_t index, Value value) const
     {
-        ascendrun::call("set_value", site, moving(bytes(index), ascendrun::to_bits(value)));
+        ascendrun::call("set_value", moving(bytes(index), ascendrun::to_bits(value)));
     }
 
-    ascendrun::Element<GlobalTensor, Value> operator()(uint64_t index, CallSite site = CallSite::here()) const
+    ascendrun::Element<GlobalTensor, Value> operator()(uint64_t index) const
     {
-        return {*this, static_cast<int64_t>(index), site};
+        return {*this, static_cast<int64_t>(index)};
     }
 
     T* GetPhyAddr(uint64_t offset = 0) const { return reinterpret_cast<T*>(allocation_ + offset_ + bytes(offset)); }
@@ -196,9 +195,9 @@ public:
     template <CacheRwMode = CacheRwMode::RW>
     void SetL2CacheHint(CacheMode mode) { tag_ = mode == CacheMode::CACHE_MODE_DISABLE ? 'b' : 'g'; }
 
-    Value peek(uint64_t index, const CallSite& site) const
+    Value peek(uint64_t index) const
     {
-        return ascendrun::from_bits<Value>(ascendrun::call<int64_t>("peek", site, moving(bytes(index))));
+        return ascendrun::from_bits<Value>(ascendrun::call<int64_t>("peek", moving(bytes(index))));
     }
 
     void write_to(ascendrun::Message& message) const

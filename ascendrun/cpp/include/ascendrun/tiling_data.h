@@ -5,9 +5,9 @@
 namespace ascendrun {
 
 template <typename T>
-T read_tiling(const void* address, Site site = Site::here())
+T read_tiling(const void* address)
 {
-    return call<T>("read_tiling", site, address, sizeof(T));
+    return call<T>("read_tiling", address, sizeof(T));
 }
 
 }  // namespace ascendrun

@@ -11,10 +11,10 @@ template <typename Tiling>
 struct TilingClass {
     size_t GetDataSize() const { return std::is_empty_v<Tiling> ? 0 : sizeof(Tiling); }
 
-    void SaveToBuffer(void* buffer, size_t capacity, Site site = Site::here()) const
+    void SaveToBuffer(void* buffer, size_t capacity) const
     {
         const size_t size = GetDataSize(), room = buffer ? capacity : 0;
-        if (size > room) return host_call("tiling_does_not_fit", site, size, room);
+        if (size > room) return host_call("tiling_does_not_fit", size, room);
         std::memcpy(buffer, static_cast<const Tiling*>(this), size);
     }
 };

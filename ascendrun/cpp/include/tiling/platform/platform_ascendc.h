@@ -14,39 +14,36 @@ enum class SocVersion {
 };
 
 class PlatformAscendC {
-    using Site = ascendrun::Site;
-
 public:
-    uint32_t GetCoreNumAic(Site site = Site::here()) const { return ask("cube_cores", site); }
-    uint32_t GetCoreNumAiv(Site site = Site::here()) const { return ask("vector_cores", site); }
-    uint32_t GetCoreNum(Site site = Site::here()) const { return GetCoreNumAiv(site); }
-    uint32_t GetLibApiWorkSpaceSize(Site site = Site::here()) const { return ask("system_workspace", site); }
+    uint32_t GetCoreNumAic() const { return ask("cube_cores"); }
+    uint32_t GetCoreNumAiv() const { return ask("vector_cores"); }
+    uint32_t GetCoreNum() const { return GetCoreNumAiv(); }
+    uint32_t GetLibApiWorkSpaceSize() const { return ask("system_workspace"); }
     NpuArch GetCurNpuArch() const { return static_cast<NpuArch>(__NPU_ARCH__); }
     SocVersion GetSocVersion() const { return __NPU_ARCH__ == 2201 ? SocVersion::ASCEND910B : SocVersion::ASCEND950; }
 
-    void GetCoreMemSize(CoreMemType memory, uint64_t& bytes, Site site = Site::here()) const
+    void GetCoreMemSize(CoreMemType memory, uint64_t& bytes) const
     {
         constexpr const char* names[] = {"L0A", "L0B", "L0C", "L1", "L2", "UB", "GM", "FB", "BT", "RESERVED"};
-        bytes = ask(names[static_cast<int>(memory)], site);
+        bytes = ask(names[static_cast<int>(memory)]);
     }
 
-    uint32_t CalcTschNumBlocks(uint32_t slices, uint32_t cubeCores, uint32_t vectorCores,
-                               Site site = Site::here()) const
+    uint32_t CalcTschNumBlocks(uint32_t slices, uint32_t cubeCores, uint32_t vectorCores) const
     {
-        return ascendrun::host_call<uint32_t>("blocks_for_slices", site, slices, cubeCores, vectorCores);
+        return ascendrun::host_call<uint32_t>("blocks_for_slices", slices, cubeCores, vectorCores);
     }
 
-    uint32_t CalcTschBlockDim(uint32_t slices, uint32_t cubeCores, uint32_t vectorCores, Site site = Site::here()) const
+    uint32_t CalcTschBlockDim(uint32_t slices, uint32_t cubeCores, uint32_t vectorCores) const
     {
-        return CalcTschNumBlocks(slices, cubeCores, vectorCores, site);
+        return CalcTschNumBlocks(slices, cubeCores, vectorCores);
     }
 
     void write_to(ascendrun::Message& message) const { message.put(nullptr); }
 
 private:
-    static uint64_t ask(const char* figure, const Site& site)
+    static uint64_t ask(const char* figure)
     {
-        return ascendrun::host_call<uint64_t>("platform_figure", site, ascendrun::Text{figure});
+        return ascendrun::host_call<uint64_t>("platform_figure", ascendrun::Text{figure});
     }
 };
 
