@@ -1,7 +1,6 @@
 """What a program's host code asks of the runtime: ACL, launches and facts about the chip."""
 
 import ctypes
-import re
 import sys
 import threading
 from collections.abc import Callable
@@ -31,7 +30,6 @@ from ascendrun.runtime import LaunchFailed, Runtime, Stream
 _SUCCESS, _INVALID_PARAM = 0, 100000
 _TO_DEVICE, _FROM_DEVICE = (1, 3), (2, 3)  # values of aclrtMemcpyKind
 _SYSTEM_WORKSPACE_BYTES = 16 * MIB
-_ALLOCATED_VARIABLE = re.compile(r"aclrtMalloc\s*\([^,]*?([A-Za-z_][\w.]*(?:->\w+)*(?:\[[^\]]*\])?)[\s)]*,")
 # ascendrun::run_core. It is called with the interpreter's lock held, and an error that it leaves is raised.
 _RUN_CORE = ctypes.PYFUNCTYPE(None, ctypes.c_void_p, ctypes.py_object, ctypes.c_int64, ctypes.c_int64, ctypes.c_bool)
 
@@ -92,11 +90,7 @@ class HostCalls:
         if not size:
             self._warn("aclrtMalloc is asked for 0 bytes, so it fails and leaves the pointer as it was", site)
             return 0
-        variable = _ALLOCATED_VARIABLE.search(site.innermost.text)
-        name = variable[1] if variable else f"the allocation of line {site.innermost.line}"
-        taken = {allocation.name for allocation in self._runtime.memory.live()}
-        names = (name if number == 1 else f"{name}#{number}" for number in range(1, len(taken) + 2))
-        return self._runtime.malloc(size, next(each for each in names if each not in taken)).allocation.address
+        return self._runtime.malloc(size, "", site=site).allocation.address
 
     def free(self, site: Site, pointer: int) -> int:
         address = self._on_device(pointer, is_expected=True)

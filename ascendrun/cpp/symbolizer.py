@@ -54,12 +54,15 @@ def _find(name: str) -> str | None:
 
 
 def _ask(command: list[str], tables: bytes, addresses: Sequence[int]) -> str:
-    with tempfile.TemporaryFile() as file:
+    # Writing to a pipe would end the program if the tool had failed, since C++ runs with SIGPIPE at its default.
+    with tempfile.TemporaryFile() as file, tempfile.TemporaryFile() as questions:
         file.write(tables)
-        file.seek(0)
+        questions.write("".join(f"{address:#x}\n" for address in addresses).encode())
+        for each in (file, questions):
+            each.seek(0)
         done = subprocess.run(
             [*command, f"/dev/fd/{file.fileno()}"],
-            input="".join(f"{address:#x}\n" for address in addresses).encode(),
+            stdin=questions,
             capture_output=True,
             pass_fds=[file.fileno()],
             env=os.environ | {"LC_ALL": "C", "DEBUGINFOD_URLS": ""},  # nothing is to be looked for on a network

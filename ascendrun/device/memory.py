@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_right, insort
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from ascendrun.device.enums import MEMORY_AT, TPosition
 from ascendrun.device.soc import BLOCK_BYTES, MIB, REPEAT_BYTES, Soc
 from ascendrun.dtypes import Array, DType
 from ascendrun.errors import BadInput, Unsupported
+from ascendrun.report.faults import Mention
 from ascendrun.report.site import UNKNOWN_SITE, Site
 
 # A quiet NaN as half, bfloat16 and float, so that using memory that nobody wrote shows in the result.
@@ -129,17 +131,34 @@ _NAME_PATTERNS = (
 )
 
 
+_ALLOCATED_VARIABLE = re.compile(r"aclrtMalloc\s*\([^,]*?([A-Za-z_][\w.]*(?:->\w+)*(?:\[[^\]]*\])?)[\s)]*,")
+
+
 class Allocation(Memory):
     """What one malloc returned. `size` counts the allocator's padding; `requested` does not."""
 
-    def __init__(self, name: str, requested: int, size: int) -> None:
+    def __init__(self, name: str, requested: int, size: int, site: Site = UNKNOWN_SITE) -> None:
         pages = np.zeros(size + 2 * _GM_GUARD, np.uint8)
         start = _GM_GUARD - pages.__array_interface__["data"][0] % _GM_ALIGNMENT
         super().__init__(name, size, 1, is_global=True)
         self._hold(pages[start : start + size])
+        if not name:
+            del self.name
         self.requested = requested
+        self.allocated_at = site
+        self.freed_at = UNKNOWN_SITE
         self.is_freed = False
         self.origins: dict[DType, dict[Any, Any]] = {}  # the tensor at offset 0, by type, skew and cache hint
+
+    @cached_property
+    def name(self) -> str:  # type: ignore[override]
+        """Of one that has not been given a name. It is looked for late, since finding a C++ line is slow."""
+        variable = _ALLOCATED_VARIABLE.search(self.allocated_at.innermost.text)
+        return variable[1] if variable else "(an allocation)"
+
+    @property
+    def history(self) -> list[Mention]:
+        return [(self.allocated_at, "allocated here"), (self.freed_at, "freed here")]
 
 
 class GlobalMemory:
@@ -151,24 +170,26 @@ class GlobalMemory:
         self._addresses: list[int] = []
         self.used_bytes = 0
 
-    def allocate(self, requested: int, name: str, *, slack: bool = True) -> Allocation:
+    def allocate(self, requested: int, name: str, *, slack: bool = True, site: Site = UNKNOWN_SITE) -> Allocation:
         if requested <= 0:
             raise BadInput(f"cannot allocate {requested} bytes of device memory for {name}")
         size = round_up(requested, BLOCK_BYTES) + (self._soc.arch.malloc_slack if slack else 0)
         if self.used_bytes + size > self._soc.gm_bytes:
             left = self._soc.gm_bytes - self.used_bytes
-            raise BadInput(f"{name} needs {size:,} bytes of device memory; {self._soc.name} has {left:,} left")
-        allocation = Allocation(name, requested, size)
+            raise BadInput(
+                f"{name or 'an allocation'} needs {size:,} bytes of device memory; {self._soc.name} has {left:,} left"
+            )
+        allocation = Allocation(name, requested, size, site)
         self.used_bytes += size
         self._forget_between(allocation.address - _GM_GUARD, allocation.address + size + _GM_GUARD)
         self._by_address[allocation.address] = allocation
         insort(self._addresses, allocation.address)
         return allocation
 
-    def free(self, allocation: Allocation) -> None:
+    def free(self, allocation: Allocation, site: Site = UNKNOWN_SITE) -> None:
         """Give the bytes back. The allocation stays known, so that a later use can be named."""
         self.used_bytes -= allocation.size
-        allocation.is_freed = True
+        allocation.is_freed, allocation.freed_at = True, site
         allocation.size = 0
         allocation.data = np.zeros(0, np.uint8)
 

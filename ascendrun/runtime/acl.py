@@ -97,8 +97,8 @@ class Runtime:
         if stream is not None and (stream.is_destroyed or stream.runtime is not self):
             raise BadInput("the stream was destroyed, or belongs to another device")
 
-    def malloc(self, size: int, name: str, *, slack: bool = True) -> GlobalAddress:
-        return GlobalAddress(self.memory.allocate(size, name, slack=slack))
+    def malloc(self, size: int, name: str, *, slack: bool = True, site: Site = UNKNOWN_SITE) -> GlobalAddress:
+        return GlobalAddress(self.memory.allocate(size, name, slack=slack, site=site))
 
     def free(self, address: GlobalAddress, site: Site = UNKNOWN_SITE) -> None:
         allocation = address.allocation
@@ -108,7 +108,7 @@ class Runtime:
             return
         for listener in self._listeners:
             listener.host_freed(allocation)
-        self.memory.free(allocation)
+        self.memory.free(allocation, site)
 
     def memcpy_to_device(self, dst: GlobalAddress, data: Array | bytes, site: Site = UNKNOWN_SITE) -> None:
         source = np.frombuffer(data, np.uint8) if isinstance(data, bytes) else data.reshape(-1).view(np.uint8)
@@ -155,11 +155,12 @@ class Runtime:
         allocation, start = address.allocation, address.offset
         if size < 0:
             raise BadInput(f"the host cannot copy {size} bytes of {allocation.name}")
-        state = "was freed" if allocation.is_freed else f"has {allocation.requested} bytes"
-        message = f"the host copies bytes {start}:{start + size} of {allocation.name}, which {state}"
-        if start < 0 or start + size > allocation.size:
-            raise self._stop(Violation(Kind.OUT_OF_BOUNDS, message), site)
-        if start + size > allocation.requested and self.options.check:
+        is_outside = start < 0 or start + size > allocation.size
+        if is_outside or (start + size > allocation.requested and self.options.check):
+            state = "was freed" if allocation.is_freed else f"has {allocation.requested} bytes"
+            message = f"the host copies bytes {start}:{start + size} of {allocation.name}, which {state}"
+            if is_outside:
+                raise self._stop(Violation(Kind.OUT_OF_BOUNDS, message), site)
             help = "only the allocator's padding makes this safe; copy no more than was allocated"
             self.report.add(Violation(Kind.OUT_OF_BOUNDS, message, help, Severity.WARNING), site)
         return allocation.data[start : start + size]

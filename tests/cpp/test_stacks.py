@@ -88,9 +88,9 @@ def test_findings_fold_across_cores_and_launches_but_not_across_callers(compiler
 
 
 def test_one_caller_can_be_ignored(scene):
-    line = next(n for n, text in enumerate(STACKS.read_text().split("\n"), 1) if "[first]" in text)
+    line = next(n for n, text in enumerate(STACKS.read_text().split("\n"), 1) if "[second]" in text)
     result = scene("stacks", "two_callers", "--ignore", f"out-of-bounds:stacks.asc:{line}", code=3)
-    assert stacks(result) == [["fill", "second"]]
+    assert stacks(result) == [["fill", "first"]]
 
 
 def test_callers_name_their_functions(compiler, scene):
