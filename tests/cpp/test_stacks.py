@@ -150,7 +150,7 @@ def test_the_symbolizer_runs_only_for_a_report_and_then_for_many_sites_at_once(s
     tools("addr2line", f'echo run >> "{log}"')
     assert scene("stacks", "clean").findings == []
     assert not log.exists()
-    lines = scene("stacks", "clean", "--profile").reply["profile"]["lines"]
+    lines = scene("stacks", "clean", "--profile").reply["profile"]["estimates"]["lines"]
     assert ["fill", "clean"] in [stack(line) for line in lines if line["callers"]]
     assert log.read_text() == "run\n"
 

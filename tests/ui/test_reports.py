@@ -20,9 +20,6 @@ SILENT = "exit 0\nchecks   no findings\n"
 MISSES = {
     "bad-input/called_without_launch.asc": "the error names the kernel, not the call",
     "bad-input/no_blocks.asc": "the error names the kernel, not the launch",
-    "out-of-bounds/two_bugs_one_helper.asc": "C++ findings name no callers",
-    "out-of-bounds/two_bugs_one_method.asc": "C++ findings name no callers",
-    "race/between_helpers.asc": "C++ findings name no callers",
     "unsupported/unsimulated_name_pyasc.py": "the refusal is lost on its way out of the child process",
 }
 
