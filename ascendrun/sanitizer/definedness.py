@@ -1,24 +1,22 @@
 """Moves the marks of undefined bytes along with the data. They flow silently until `origins` reports them."""
 
-from collections.abc import Callable, Hashable
-from functools import reduce
+from collections.abc import Hashable
+from functools import partial, reduce
 
 import numpy as np
 
-from ascendrun.device.memory import FREE, Allocation, Buffer, Memory
+from ascendrun.device.memory import Allocation, Buffer, Memory
 from ascendrun.device.observer import Announce
 from ascendrun.device.queues import Slot
 from ascendrun.device.region import Region
 from ascendrun.device.step import Effect
 from ascendrun.dtypes import Array, DType
-from ascendrun.report.faults import Violation
 from ascendrun.report.site import Site
 from ascendrun.sanitizer import shadow
 from ascendrun.sanitizer.bounds import used_after_free
-from ascendrun.sanitizer.footprint import Footprints
-from ascendrun.sanitizer.laps import Laps
+from ascendrun.sanitizer.detours import Detours
+from ascendrun.sanitizer.launch_state import LaunchState
 from ascendrun.sanitizer.naming import buffer_of, name_elements
-from ascendrun.sanitizer.origins import Origins
 from ascendrun.sanitizer.shadow import DEFINED, UNWRITTEN, LocalShadow
 
 _ZEROS = memoryview(bytes(1 << 20))
@@ -32,14 +30,14 @@ class Definedness:
     number, and `known` holds the numbers of those that are defined throughout. Only the others need their marks.
     """
 
-    def __init__(
-        self, origins: Origins, footprints: Footprints, laps: Laps, violate: Callable[[Violation, Site], None]
-    ) -> None:
-        self.origins = origins
+    def __init__(self, state: LaunchState, detours: Detours, core_label: str) -> None:
+        self.origins = state.origins
         self.known: set[int] = set()
-        self._footprints = footprints
-        self._laps = laps
-        self._violate = violate
+        self.free_slots: set[Buffer] = set()
+        self._takes_shortcuts = state.takes_shortcuts
+        self._footprints = state.footprints
+        self._detours = detours
+        self._core_label = core_label
         self._shadows: dict[Memory, LocalShadow] = {}
         self._numbers: dict[Hashable, int] = {}
         self._places: dict[int, Region] = {}
@@ -50,15 +48,17 @@ class Definedness:
             self._shadows[memory] = LocalShadow(memory.size)
         return self._shadows[memory]
 
-    def erasure(self, slot: Buffer) -> tuple[memoryview, memoryview, set[int]]:
-        """What freeing a slot changes: its marks, their new values, and the numbers that leave `known`."""
+    def add_slot(self, slot: Buffer) -> tuple[memoryview, memoryview, set[int]]:
+        """Returns what freeing it changes: its marks, their new values, and the numbers that leave `known`."""
+        self.free_slots.add(slot)
         self._forget_retired_slots()
         numbers = self._in_slot[slot] = {n for n, place in self._places.items() if _touches(place, slot)}
         view = self.shadow_of(slot.memory).view[slot.start : slot.end]
         return view, _UNWRITTEN[: len(view)], numbers
 
-    def erase(self, slot: Buffer) -> None:
+    def lend_fresh(self, slot: Buffer) -> None:
         """What an earlier layout left in the slot's memory is not the slot's data."""
+        self.free_slots.discard(slot)
         self.shadow_of(slot.memory).marks[slot.start : slot.end] = UNWRITTEN
         self.known -= self._in_slot[slot]
 
@@ -73,92 +73,67 @@ class Definedness:
     def _number(self, region: Region) -> int:
         owner = region.buffer if isinstance(region.buffer, Slot) else None  # only slots can be free
         key = (region.memory, owner, region.low, self._footprints.of(region))
-        if key not in self._numbers:
+        number = self._numbers.get(key)
+        if number is None:
             number = self._numbers[key] = len(self._numbers)
             self._places[number] = region
             for slot, numbers in self._in_slot.items():
                 if _touches(region, slot):
                     numbers.add(number)
-        return self._numbers[key]
+        return number
 
     def tracker(self, name: str, effect: Effect) -> Announce:
         """What to do for each run of the effect."""
-        dst, known = effect.dst, self.known
-        operands = [(source, False) for source in effect.sources] + ([(dst, True)] if dst else [])
-        local = [(region, writes) for region, writes in operands if not region.memory.is_global]
-
-        def check_slots(site: Site) -> bool:
-            freed = [(r.buffer, writes) for r, writes in local if r.buffer and self._is_free(r.buffer)]
-            for slot, writes in freed:
-                self._violate(used_after_free(name, slot, writes), site)
-            return not freed
-
-        def follow(site: Site, base: int) -> None:
-            self._laps.disturb()
-            check_slots(site)
-            if dst is not None:
-                self._follow(name, effect, dst, site, base)
-
-        is_outside = any(region.low < 0 or region.high > region.memory.size for region, _ in local)
-        is_mixed = len({region.memory.is_global for region in effect.sources}) > 1
-        if dst is None or effect.is_arbitrary or effect.atomic or is_outside or is_mixed:
+        dst, follow = effect.dst, partial(self._follow, name, effect)
+        if dst is None or effect.is_arbitrary or effect.atomic or not self._takes_shortcuts or _leaves_chip(dst):
             return follow
-        sources = {self._number(region): region for region, writes in local if not writes}
-        needed = frozenset(sources)
+        sources: dict[int, Region] = {}
+        remote = None
+        for region in effect.sources:
+            if remote or _leaves_chip(region) or (sources and region.memory.is_global):  # a load has one source
+                return follow
+            if region.memory.is_global:
+                remote = region
+            else:
+                sources[self._number(region)] = region
+        if dst.memory.is_global:
+            return follow if remote else self._store_tracker(dst, sources, follow)
+        if remote:
+            return self._load_tracker(name, dst, remote, follow)
+        return self._local_tracker(name, dst, sources, follow)
 
-        def learn_sources() -> bool:
-            for number, region in sources.items():
-                if number not in known:
-                    if self._is_free(region.buffer) or not self._is_defined(region):
-                        return False
-                    known.add(number)
-            return True
-
-        if isinstance(dst.memory, Allocation):
-            return self._store_tracker(dst, needed, learn_sources, follow)
-        marks, number, buffer = self.shadow_of(dst.memory), self._number(dst), dst.buffer
-        is_dense = self._footprints.of(dst).is_dense
-        view, zeros = marks.view[dst.low : dst.high], _ZEROS[: dst.high - dst.low]
-        remote = next((region for region in effect.sources if region.memory.is_global), None)
-        state = self.origins.shadow_of(remote.memory) if remote else None  # type: ignore[arg-type]
-        first, high = (-remote.low, remote.high) if remote else (0, 0)
+    def _local_tracker(self, name: str, dst: Region, sources: dict[int, Region], follow: Announce) -> Announce:
+        known, needed, number = self.known, set(sources), self._number(dst)
 
         def track(site: Site, base: int) -> None:
-            if state is None or remote is None:
-                if not needed <= known and not learn_sources():
-                    return follow(site, base)
-            elif not first <= base <= state.defined_until - high and not state.defines(remote, base):
-                return follow(site, base)
-            if number not in known:
-                if is_dense:
-                    view[:] = zeros
-                else:
-                    shadow.write_words(marks.marks, dst, 0, DEFINED)
-                if buffer is None or buffer.holder is not FREE or check_slots(site):
-                    known.add(number)
+            if not (needed <= known or self._learn(sources)):
+                follow(site, base)
+            elif number not in known:
+                self._define(name, dst, number, site)
 
         return track
 
-    def _is_free(self, buffer: Buffer | None) -> bool:
-        """A replayed call comes late, when the slot that it held may have been freed."""
-        return buffer is not None and buffer.holder is FREE and not self._laps.is_replaying
+    def _load_tracker(self, name: str, dst: Region, src: Region, follow: Announce) -> Announce:
+        assert isinstance(src.memory, Allocation)
+        state, known, number = self.origins.shadow_of(src.memory), self.known, self._number(dst)
+        first, high = -src.low, src.high
 
-    def _is_defined(self, region: Region) -> bool:
-        marks = self.shadow_of(region.memory)
-        if marks.bytes.startswith(_ZEROS[: region.high - region.low], region.low):
-            return True
-        return not region.is_dense and not shadow.read_words(marks.marks, region, 0).any()
+        def track(site: Site, base: int) -> None:
+            if not (first <= base <= state.defined_until - high or state.defines(src, base)):
+                follow(site, base)
+            elif number not in known:
+                self._define(name, dst, number, site)
 
-    def _store_tracker(
-        self, dst: Region, needed: frozenset[int], learn_sources: Callable[[], bool], follow: Announce
-    ) -> Announce:
+        return track
+
+    def _store_tracker(self, dst: Region, sources: dict[int, Region], follow: Announce) -> Announce:
         assert isinstance(dst.memory, Allocation)
-        state, known = self.origins.shadow_of(dst.memory), self.known
+        state, known, needed = self.origins.shadow_of(dst.memory), self.known, set(sources)
         low, high = dst.low, dst.high
         last = dst.memory.size - high if dst.is_dense else -low - 1
 
         def track(site: Site, base: int) -> None:
-            if not (needed <= known or learn_sources()):
+            if not (needed <= known or self._learn(sources)):
                 follow(site, base)
             elif base + low == state.open_end and base <= last:
                 state.open_end = base + high
@@ -169,12 +144,52 @@ class Definedness:
 
         return track
 
+    def _learn(self, sources: dict[int, Region]) -> bool:
+        """Whether all are defined. Those that are become known."""
+        for number, region in sources.items():
+            if number not in self.known:
+                if region.buffer in self.free_slots or not self._is_defined(region):
+                    return False
+                self.known.add(number)
+        return True
+
+    def _is_defined(self, region: Region) -> bool:
+        marks = self.shadow_of(region.memory)
+        if marks.bytes.startswith(_ZEROS[: region.high - region.low], region.low):
+            return True
+        return not region.is_dense and not shadow.read_words(marks.marks, region, 0).any()
+
+    def _define(self, name: str, dst: Region, number: int, site: Site) -> None:
+        """Defined values are written on chip."""
+        marks = self.shadow_of(dst.memory)
+        if dst.is_dense or self._footprints.of(dst).is_dense:
+            marks.view[dst.low : dst.high] = _ZEROS[: dst.high - dst.low]
+        else:
+            shadow.write_words(marks.marks, dst, 0, DEFINED)
+        if dst.buffer in self.free_slots:
+            self._report_use_after_free(name, dst, True, site)
+        else:
+            self.known.add(number)
+
+    def _report_use_after_free(self, name: str, region: Region, writes: bool, site: Site) -> None:
+        assert region.buffer is not None
+        self._detours.count += 1
+        self.origins.report.add(used_after_free(name, region.buffer, writes), site, self._core_label)
+
     def _marks(self, memory: Memory) -> Array:
         if isinstance(memory, Allocation):
             return self.origins.shadow_of(memory).marks
         return self.shadow_of(memory).marks
 
-    def _follow(self, name: str, effect: Effect, dst: Region, site: Site, base: int) -> None:
+    def _follow(self, name: str, effect: Effect, site: Site, base: int) -> None:
+        """The plain rule, for any effect."""
+        self._detours.count += 1
+        dst = effect.dst
+        for region, writes in [*((source, False) for source in effect.sources), (dst, True)]:
+            if region is not None and region.buffer in self.free_slots:
+                self._report_use_after_free(name, region, writes, site)
+        if dst is None:
+            return
         words: Array | int = DEFINED
         sources = [self._read(name, src, site, base) for src in effect.sources]
         if effect.is_arbitrary:
@@ -198,7 +213,7 @@ class Definedness:
         words = shadow.read_words(self._marks(memory), region, base)
         if not words.any():
             return words
-        if region.buffer is not None and region.buffer.is_free:
+        if region.buffer in self.free_slots:
             return np.zeros_like(words)  # reported already, as a use after free
         if isinstance(memory, Allocation) and self.origins.raw_pointers_seen:
             self._excuse(memory, region, base)
@@ -236,13 +251,14 @@ class Definedness:
         return self.origins.mark(site, buffer.site if buffer else memory.name, is_stale, story)
 
     def check_scalar_read(
-        self, memory: Memory, buffer: Buffer | None, dtype: DType, start: int, end: int, site: Site, core: str
+        self, memory: Memory, buffer: Buffer | None, dtype: DType, start: int, end: int, site: Site
     ) -> None:
         if isinstance(memory, Allocation) and memory.data[max(start, 0) : max(end, 0)].any():
             self.origins.excuse_raw_stores(memory)
         mark = int(self._marks(memory)[max(start, 0) : max(end, 0)].max(initial=DEFINED))
         if mark != DEFINED:
-            self.origins.report_scalar_read(mark, name_elements(memory, buffer, dtype, start, end), site, core)
+            where = name_elements(memory, buffer, dtype, start, end)
+            self.origins.report_scalar_read(mark, where, site, self._core_label)
 
 
 def _flow(effect: Effect, dst: Region, sources: list[Array]) -> Array:
@@ -250,6 +266,11 @@ def _flow(effect: Effect, dst: Region, sources: list[Array]) -> Array:
         return sources[0]  # a copy moves the mark of each byte
     marks = [shadow.highest_marks(words) for words in sources]
     return shadow.spread(effect.flow(*marks) if effect.flow else reduce(np.maximum, marks), dst)
+
+
+def _leaves_chip(region: Region) -> bool:
+    """Whether it is on chip, and not all inside its memory."""
+    return (region.low < 0 or region.high > region.memory.size) and not region.memory.is_global
 
 
 def _touches(region: Region, slot: Buffer) -> bool:

@@ -11,8 +11,8 @@ from ascendrun.dtypes import DType
 from ascendrun.report.site import Site
 from ascendrun.sanitizer import bounds
 from ascendrun.sanitizer.clocks import Clocks
+from ascendrun.sanitizer.detours import Detours
 from ascendrun.sanitizer.global_races import READ, WRITE, Pattern, Run
-from ascendrun.sanitizer.laps import FEWEST_LAPS, Laps
 from ascendrun.sanitizer.launch_state import LaunchState
 from ascendrun.sanitizer.naming import name_elements
 from ascendrun.sanitizer.ordering import BuiltInOrder
@@ -24,8 +24,8 @@ _CROWD = 128  # more cores than any chip holds at once
 
 
 class GlobalChecker:
-    def __init__(self, core: Core, state: LaunchState, clocks: Clocks, order: BuiltInOrder, laps: Laps) -> None:
-        self._laps = laps
+    def __init__(self, core: Core, state: LaunchState, clocks: Clocks, order: BuiltInOrder, detours: Detours) -> None:
+        self._detours = detours
         self._core = core
         self._state = state
         self._clocks = clocks
@@ -68,7 +68,7 @@ class GlobalChecker:
         self._scalar_checks[key](site, offset, self._clocks.issued[S])
 
     def _examine(self, allocation: Allocation, pattern: Pattern, site: Site, low: int, now: int) -> None:
-        self._laps.disturb()
+        self._detours.count += 1
         state, high = self._state, low + pattern.footprint.length
         size = min(allocation.requested, allocation.size)
         if pattern.mode != READ:
@@ -94,14 +94,9 @@ class GlobalChecker:
                 first = reported.setdefault((run.site, other.pipe, other.core_number == pattern.core_number), run)
                 if first is run:
                     report()
-                elif other.core_number >= _CROWD and (first.extent, first.pattern.footprint) == (
-                    run.extent,
-                    other.footprint,
-                ):
+                elif other.core_number >= _CROWD and state.takes_shortcuts and first.coincides_with(run):
                     log.forget(run)
         log.record(pattern, site, low, now, self._clocks)
-        if pattern.pipe != S and log.open_run.free_count >= 4 * FEWEST_LAPS:
-            self._laps.study()
 
     def _is_ordered_anyway(self, run: Run, pattern: Pattern, now: int) -> bool:
         other = run.pattern

@@ -75,6 +75,17 @@ class Run:
         last_low = self.next_low - self.step
         return min(self.first_low, last_low), max(self.first_low, last_low) + self.pattern.footprint.length
 
+    def coincides_with(self, other: "Run") -> bool:
+        return self.pattern.footprint is other.pattern.footprint and (self.extent, self.step) == (
+            other.extent,
+            other.step,
+        )
+
+    def ahead(self, count: int) -> tuple[int, int]:
+        """The extent of its next accesses."""
+        lows = (self.next_low, self.next_low + (count - 1) * self.step)
+        return min(lows), max(lows) + self.pattern.footprint.length
+
     def extend(self, low: int, stamp: int) -> bool:
         if not self.step:
             if low == self.first_low:  # the later access hides the earlier one
@@ -108,8 +119,9 @@ NO_RUN = Run(None, UNKNOWN_SITE, 0, 0)  # type: ignore[arg-type]
 
 
 class AccessLog:
-    def __init__(self, size: int) -> None:
+    def __init__(self, size: int, looks_ahead: bool = True) -> None:
         self._size = size
+        self._looks_ahead = looks_ahead
         self.open_run = NO_RUN  # the run that was extended last
         self._grids: dict[str, Grid[Run]] = {}
         self._growing: dict[tuple[Pattern, Site], Run] = {}
@@ -142,7 +154,7 @@ class AccessLog:
         if not (run.reach[0] <= start and end <= run.reach[1]) or not run.step:
             room = (end - start) * (7 if run.count > 16 else run.count > 2)
             self._file(run, start - room * (run.step < 0), end + room * (run.step > 0))
-        free_count = self._count_free(run, clocks) if run is self.open_run else 0
+        free_count = self._count_free(run, clocks) if run is self.open_run and self._looks_ahead else 0
         run.free_until = run.next_stamp + free_count * run.stamp_step
         self.open_run = run
 

@@ -13,8 +13,12 @@ class Grid(Generic[Item]):
         self._levels: dict[int, dict[int, dict[Item, tuple[int, int]]]] = defaultdict(dict)
         self._cells: dict[Item, dict[Item, tuple[int, int]]] = {}
 
+    def __len__(self) -> int:
+        return len(self._cells)
+
     def put(self, item: Item, low: int, high: int) -> None:
-        self.remove(item)
+        if item in self._cells:
+            self.remove(item)
         shift = ((high - low - 1).bit_length() + 2) // 3 * 3 or 3
         cell = self._cells[item] = self._levels[shift].setdefault(low >> shift, {})
         cell[item] = (low, high)

@@ -17,6 +17,7 @@ from ascendrun.sanitizer.signals import Signals
 class LaunchState:
     def __init__(self, launch: Launch, origins: Origins, auto_sync: bool) -> None:
         self.launch = launch
+        self.takes_shortcuts = launch.takes_shortcuts
         self.origins = origins
         self.report = origins.report
         self.auto_sync = auto_sync
@@ -30,7 +31,7 @@ class LaunchState:
 
     def log_of(self, allocation: Allocation) -> AccessLog:
         if allocation not in self.logs:
-            self.logs[allocation] = AccessLog(min(allocation.requested, allocation.size))
+            self.logs[allocation] = AccessLog(min(allocation.requested, allocation.size), self.takes_shortcuts)
         return self.logs[allocation]
 
     def merge(self, tokens: Sequence[Knowledge]) -> Knowledge:

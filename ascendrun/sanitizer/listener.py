@@ -9,6 +9,7 @@ from ascendrun.report.findings import Report
 from ascendrun.report.site import Site
 from ascendrun.sanitizer.checker import CoreChecker
 from ascendrun.sanitizer.launch_state import LaunchState
+from ascendrun.sanitizer.loop_skipping import LoopSkipper
 from ascendrun.sanitizer.origins import Origins
 
 
@@ -25,7 +26,8 @@ class Sanitizer(Listener):
 
     def observe(self, core: Core) -> Observer:
         assert self.state is not None
-        return CoreChecker(core, self.state)
+        checker = CoreChecker(core, self.state)
+        return LoopSkipper(checker, self.state) if self.state.takes_shortcuts else checker
 
     def end_launch(self, launch: Launch) -> None:
         if launch.completed:

@@ -44,56 +44,55 @@ UNLINKED: list[Access] = [NEEDS_LINKING]
 
 
 class AccessGraph:
-    def __init__(self, order: BuiltInOrder) -> None:
+    def __init__(self, order: BuiltInOrder, thins_out: bool) -> None:
         self._order = order
+        self._thins_out = thins_out
         self._accesses: dict[Hashable, Access] = {}
-        self._grids: dict[Memory, Grid[Access]] = defaultdict(Grid)
+        # By pipe, so that the many accesses of a pipe that orders itself need not look at each other.
+        self._grids: dict[Memory, dict[int, Grid[Access]]] = defaultdict(lambda: defaultdict(Grid))
 
     def access(self, step: Step, region: Region, footprint: Footprint, writes: bool) -> Access:
         key = (step.name, step.pipe, step.uses_unit_flag, region.memory, region.low, footprint, writes)
-        if key not in self._accesses:
-            self._accesses[key] = Access(step, region, footprint, writes)
-        return self._accesses[key]
+        access = self._accesses.get(key)
+        if access is None:
+            access = self._accesses[key] = Access(step, region, footprint, writes)
+        return access
 
-    def link(self, access: Access) -> list[Access]:
-        """Put the access in the graph. Returns the accesses near it."""
-        region = access.region
-        grid = self._grids[region.memory]
-        grid.put(access, region.low, region.high)
+    def link(self, access: Access) -> None:
+        """Put the access in the graph."""
+        region, pipe, holds = access.region, access.pipe, self._order.holds
+        grids, low, high = self._grids[region.memory], region.low, region.high
+        grids[pipe].put(access, low, high)
         access.rivals = []
-        neighbours = grid.overlapping(region.low, region.high)
-        holds = self._order.holds
-        for other in neighbours:
-            if not (access.writes or other.writes):
+        for other_pipe, grid in grids.items():
+            if other_pipe == pipe and pipe in self._order.self_ordered:
                 continue
-            after, before = (
-                holds(other.pipe, other.writes, access.pipe),
-                holds(access.pipe, access.writes, other.pipe),
-            )
-            if not (after and before) and access.meet(other):
-                if not after:
-                    access.rivals.append(other)
-                if not before and other is not access:
-                    other.rivals.append(access)
-        return neighbours
+            for other in grid.overlapping(low, high):
+                if (access.writes or other.writes) and access.meet(other):
+                    if not holds(other_pipe, other.writes, pipe):
+                        access.rivals.append(other)
+                    if other is not access and not holds(pipe, access.writes, other_pipe):
+                        other.rivals.append(access)
 
-    def thin_out(self, access: Access, neighbours: list[Access]) -> None:
+    def thin_out(self, access: Access) -> None:
         """In a crowd, drop the same pipe's accesses that this one covers: their races would be its races."""
-        if len(neighbours) <= _CROWD or not access.footprint.is_dense or access.uses_unit_flag:
-            return
         region = access.region
+        grids, low, high = self._grids[region.memory], region.low, region.high
+        own = grids[access.pipe]
+        if len(own) <= _CROWD or not self._thins_out or not access.footprint.is_dense or access.uses_unit_flag:
+            return
+        neighbours = own.overlapping(low, high)
         hidden = {
             other
-            for other in neighbours
+            for other in (neighbours if len(neighbours) > _CROWD else ())
             if other is not access
-            and region.low <= other.region.low
-            and other.region.high <= region.high
+            and low <= other.region.low
+            and other.region.high <= high
             and (access.writes or not other.writes)
-            and other.pipe == access.pipe
         }
         for other in hidden:
-            self._grids[region.memory].remove(other)
+            own.remove(other)
             other.rivals = UNLINKED
-        for other in neighbours if hidden else ():
-            if other not in hidden:
+        for grid in grids.values() if hidden else ():
+            for other in grid.overlapping(low, high):
                 other.rivals = [rival for rival in other.rivals if rival not in hidden]

@@ -14,65 +14,47 @@ from ascendrun.device.step import Effect, Step
 from ascendrun.device.tensors import LocalTensor
 from ascendrun.report.site import UNKNOWN_SITE, Site
 from ascendrun.sanitizer.definedness import Definedness
-from ascendrun.sanitizer.laps import Laps
 
 _CHECKS_KEPT = 1024
 _MOST_BATCHES = 64  # a read may search them all
 
 
 class ScalarAccesses:
-    def __init__(
-        self, watch: Callable[[Step], Announce], definedness: Definedness, laps: Laps, core_label: str
-    ) -> None:
-        # The indices, by the tensor, the site, and whether they are stores.
+    """Checks each access at once."""
+
+    def __init__(self, watch: Callable[[Step], Announce], definedness: Definedness) -> None:
+        # The indices that are not checked yet, by the tensor, the site, and whether they are stores.
         self.pending: dict[tuple[LocalTensor, Site, bool], set[int]] = {}
-        # The pending batch that took the last store.
-        self._stored_to: LocalTensor | None = None
-        self._stored_at = UNKNOWN_SITE
-        self._stored: set[int] = set()
         self._watch = watch
-        self._laps = laps
         self._definedness = definedness
-        self._core_label = core_label
         self._checks: dict[Hashable, Announce] = {}
 
     def write(self, tensor: LocalTensor, index: int, site: Site) -> None:
-        if tensor is not self._stored_to or site is not self._stored_at:
-            batch = self.pending.get((tensor, site, True)) or self._start(tensor, site, True)
-            self._stored_to, self._stored_at, self._stored = tensor, site, batch
-        self._stored.add(index)
+        self._new_batch(tensor, site, True).add(index)
+        self.flush()
 
     def read(self, tensor: LocalTensor, index: int, site: Site) -> None:
-        batch = self.pending.get((tensor, site, False)) or self._start(tensor, site, False)
-        batch.add(index)
-        width = tensor.dtype.itemsize
-        start = tensor.start + index * width
-        is_defined = self._definedness.shadow_of(tensor.memory).bytes.startswith(bytes(width), start)
-        if is_defined or not tensor.buffer.start <= start < tensor.buffer.end or self._is_just_written(tensor, index):
-            return
-        if tensor.buffer.is_free:  # the batch reports that, as a use after free
-            return
-        self.flush()  # a store through another view of these bytes may be pending
-        self._definedness.check_scalar_read(
-            tensor.memory, tensor.buffer, tensor.dtype, start, start + width, site, self._core_label
-        )
+        self._new_batch(tensor, site, False).add(index)
+        self.flush()
+        self._check_defined(tensor, index, site)
 
-    def _is_just_written(self, tensor: LocalTensor, index: int) -> bool:
-        return any(key[0] is tensor and key[2] and index in batch for key, batch in self.pending.items())
-
-    def _start(self, tensor: LocalTensor, site: Site, writes: bool) -> set[int]:
-        self._laps.stop()
+    def _new_batch(self, tensor: LocalTensor, site: Site, writes: bool) -> set[int]:
         if len(self.pending) >= _MOST_BATCHES:
             self.flush()
         batch = self.pending[tensor, site, writes] = set()
         return batch
 
+    def _check_defined(self, tensor: LocalTensor, index: int, site: Site) -> None:
+        """An element outside its buffer, or in a freed one, is reported as that."""
+        buffer, start = tensor.buffer, tensor.start + index * tensor.dtype.itemsize
+        if buffer.start <= start < buffer.end and buffer not in self._definedness.free_slots:
+            self.flush()  # a store through another view of these bytes may be pending
+            end = start + tensor.dtype.itemsize
+            self._definedness.check_scalar_read(tensor.memory, buffer, tensor.dtype, start, end, site)
+
     def flush(self) -> None:
-        if not self.pending:
-            return
         batches = list(self.pending.items())
         self.pending.clear()
-        self._stored_to = None
         for (tensor, site, writes), indices in batches:
             key = (tensor, writes, frozenset(indices))
             check = self._checks.get(key)
@@ -81,6 +63,38 @@ class ScalarAccesses:
                     self._checks.clear()
                 check = self._checks[key] = self._watch(_as_step(tensor, indices, writes))
             check(site, 0)
+
+
+class BatchedScalars(ScalarAccesses):
+    """Gathers the accesses of each source line, until the core does anything else."""
+
+    def __init__(self, watch: Callable[[Step], Announce], definedness: Definedness) -> None:
+        super().__init__(watch, definedness)
+        # The pending batch that took the last store.
+        self._stored_to: LocalTensor | None = None
+        self._stored_at = UNKNOWN_SITE
+        self._stored: set[int] = set()
+
+    def write(self, tensor: LocalTensor, index: int, site: Site) -> None:
+        if tensor is not self._stored_to or site is not self._stored_at:
+            batch = self.pending.get((tensor, site, True)) or self._new_batch(tensor, site, True)
+            self._stored_to, self._stored_at, self._stored = tensor, site, batch
+        self._stored.add(index)
+
+    def read(self, tensor: LocalTensor, index: int, site: Site) -> None:
+        batch = self.pending.get((tensor, site, False)) or self._new_batch(tensor, site, False)
+        batch.add(index)
+        width = tensor.dtype.itemsize
+        marks = self._definedness.shadow_of(tensor.memory).bytes
+        if not (marks.startswith(bytes(width), tensor.start + index * width) or self._is_just_written(tensor, index)):
+            self._check_defined(tensor, index, site)
+
+    def _is_just_written(self, tensor: LocalTensor, index: int) -> bool:
+        return any(key[0] is tensor and key[2] and index in batch for key, batch in self.pending.items())
+
+    def flush(self) -> None:
+        self._stored_to = None
+        super().flush()
 
 
 def _as_step(tensor: LocalTensor, indices: set[int], writes: bool) -> Step:

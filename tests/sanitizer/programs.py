@@ -106,7 +106,7 @@ class _Generator:
         for _ in range(self.rng.randint(1, 2 if self.is_long else 3)):
             loops = [self.short_loop] * self.rng.randint(1, 2)
             if self.is_long:
-                loops = self.pick([[], [], [self.short_loop]]) + [self.pick([self.pipeline] * 6 + [self.crowd])]
+                loops = [*self.pick([[], [], [self.short_loop]]), self.pick([self.pipeline] * 6 + [self.crowd])]
             for loop in loops:
                 lines += _lay_out(*loop())
                 lines += ["asc.pipe_barrier(asc.PipeID.PIPE_ALL)"] * self.chance(self.care)

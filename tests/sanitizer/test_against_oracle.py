@@ -1,5 +1,9 @@
-"""Seeded random programs get the same verdicts from the sanitizer and from the oracle."""
+"""Seeded random programs get the same verdicts from the sanitizer and from the oracle.
 
+`python -m tests.sanitizer.test_against_oracle FIRST LAST` tries other seeds.
+"""
+
+import sys
 from collections import Counter
 from itertools import groupby
 
@@ -7,6 +11,9 @@ import pytest
 
 from tests.sanitizer.oracle_calls import judge
 from tests.sanitizer.programs import generate
+from tests.sanitizer.short_cuts import SHORT_CUTS, count_short_cuts
+
+SEEDS = range(64)
 
 
 def lines_of(findings, kind, place=lambda finding: True):
@@ -56,8 +63,43 @@ def compare(program, verdict, defined, **options):
     return findings
 
 
-@pytest.mark.parametrize("batch", range(4))
-def test_random_programs(batch):
-    programs = [generate(seed) for seed in range(30 * batch, 30 * batch + 30)]
-    faulty = [bool(compare(program, *judge(program))) for program in programs]
-    assert 3 <= sum(faulty) <= 28
+def outline(findings):
+    return {(each.kind, each.severity, frozenset(at.line for at in each.locations)) for each in findings}
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_with_and_without_short_cuts_a_program_gets_the_oracles_verdict(seed):
+    program = generate(seed)
+    verdict, defined = judge(program)
+    quick, plain = (compare(program, verdict, defined, shortcuts=shortcuts) for shortcuts in (True, False))
+    assert outline(quick) == outline(plain)
+
+
+def test_the_programs_reach_every_short_cut_and_every_verdict(monkeypatch):
+    taken, kinds = count_short_cuts(monkeypatch), set()
+    for seed in SEEDS:
+        kinds |= {finding.kind for finding in generate(seed).run().findings} or {"none"}
+    assert kinds == {"none", "race", "undefined", "out-of-bounds", "queue"}
+    assert {name for name, count in taken.items() if count >= 20} == SHORT_CUTS
+
+
+def test_the_switch_turns_every_short_cut_off(monkeypatch):
+    taken, programs = count_short_cuts(monkeypatch), []
+    for program in map(generate, SEEDS):
+        before = set(+taken)
+        if before != SHORT_CUTS:
+            program.run()
+            programs += [program] * (set(+taken) != before)
+    assert set(+taken) == SHORT_CUTS
+    taken.clear()
+    for program in programs:
+        program.run(shortcuts=False)
+    assert not +taken
+
+
+if __name__ == "__main__":
+    for other_seed in range(int(sys.argv[1]), int(sys.argv[2]) + 1):
+        try:
+            test_with_and_without_short_cuts_a_program_gets_the_oracles_verdict(other_seed)
+        except AssertionError:
+            sys.exit(f"they disagree on seed {other_seed}:\n{generate(other_seed).source}")

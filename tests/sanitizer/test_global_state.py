@@ -4,13 +4,11 @@ import numpy as np
 import pytest
 
 from ascendrun import lang as asc
-from ascendrun.device.enums import MTE2, MTE3
 from ascendrun.device.memory import Allocation
 from ascendrun.device.region import Region
 from ascendrun.sanitizer import shadow
-from ascendrun.sanitizer.clocks import Clocks
 from ascendrun.sanitizer.footprint import Footprints
-from ascendrun.sanitizer.global_races import READ, WRITE, AccessLog, Pattern
+from tests.harness import launch, marked_lines, scratch, sync
 
 SIZE = 2048
 
@@ -37,22 +35,22 @@ def test_dense_and_strided_stores_define_exactly_their_bytes(seed, most_spans, m
     assert np.array_equal(state.marks == shadow.DEFINED, is_written)
 
 
-def test_columns_that_fill_a_matrix_need_no_marks():
-    allocation = Allocation("y", SIZE, SIZE)
-    state, column = shadow.GlobalShadow(allocation), Region(allocation, None, asc.uint8, 0, (32, 16), (64, 1))
-    for base in (16, 48, 0, 32):
-        state.define_region(column, Footprints().of(column), base)
-    assert state.is_defined(0, SIZE)
-    assert state._marks is None
+@pytest.mark.parametrize("step", [1, -1])
+@pytest.mark.parametrize(("stores_awaited", "racing"), [(0, ["first", "second"]), (1, ["second"]), (2, [])])
+def test_a_run_of_loads_goes_unchecked_only_over_stores_that_it_waited_for(step, stores_awaited, racing):
+    def kernel(y):
+        asc.TPipe()
+        tile, tiles = scratch(asc.float32, 8), scratch(asc.float32, 8 * 64)
+        asc.duplicate(tile, 1.0, 8)
+        sync(asc.HardEvent.V_MTE3)
+        asc.data_copy(y[8 * 32 + 64 * step :], tile, 8)  # first
+        if stores_awaited == 1:
+            sync(asc.HardEvent.MTE3_MTE2)
+        asc.data_copy(y[8 * 32 + 128 * step :], tile, 8)  # second
+        if stores_awaited == 2:
+            sync(asc.HardEvent.MTE3_MTE2)
+        for index in range(64)[::step]:
+            asc.data_copy(tiles[8 * index :], y[8 * index :], 8)  # load
 
-
-@pytest.mark.parametrize(("stores_awaited", "unchecked"), [(0, 1), (1, 2), (2, 3)])
-def test_a_run_of_loads_goes_unchecked_only_over_stores_that_it_waited_for(stores_awaited, unchecked):
-    tile = Footprints().of(Region(Allocation("y", SIZE, SIZE), None, asc.uint8, 0, (32,), (1,)))
-    log, clocks = AccessLog(SIZE), Clocks(0)
-    for stamp, low in ((1, 128), (2, 160)):
-        log.record(Pattern("store", 0, MTE3, WRITE, tile, asc.uint8), ("kernel", stamp), low, stamp, clocks)
-    clocks.of_pipe[MTE2][MTE3] = stores_awaited
-    for index in range(3):
-        log.record(Pattern("load", 0, MTE2, READ, tile, asc.uint8), ("kernel", 3), 32 * index, index + 1, clocks)
-    assert log.open_run.free_count == unchecked
+    findings = launch(kernel, np.ones(8 * 64, np.float32)).findings
+    assert [marked_lines(finding) for finding in findings] == [[store, "load"] for store in racing]

@@ -7,12 +7,8 @@ import numpy as np
 import pytest
 
 from ascendrun import lang as asc
-from ascendrun.device.memory import Allocation
-from ascendrun.device.region import Region
-from ascendrun.sanitizer.clocks import Clocks
-from ascendrun.sanitizer.footprint import Footprints
-from ascendrun.sanitizer.global_races import WRITE, AccessLog, Pattern
 from tests.harness import Output, launch, marked_lines, scratch, sync
+from tests.sanitizer.effort import calls_made
 
 F32 = asc.float32
 
@@ -76,12 +72,41 @@ def test_a_race_behind_a_crowd_of_different_lengths():
     assert [marked_lines(finding) for finding in launch(kernel, Output(F32, 8)).findings] == [["fill", "store"]]
 
 
-def test_scattered_accesses_do_not_join_into_runs_that_span_everything():
-    footprint = Footprints().of(Region(Allocation("y", 4, 32), None, F32, 0, (1,), (4,)))
-    pattern, log = Pattern("store", 0, 0, WRITE, footprint, F32), AccessLog(1 << 20)
-    for stamp, index in enumerate(np.random.default_rng(0).permutation(2000).tolist(), 1):
-        log.record(pattern, ("kernel", 1), 4 * index, stamp, Clocks(0))
-    assert len(list(log._rivals(WRITE, 4000, 4004))) <= 3
+def test_a_scattered_store_costs_no_more_after_many_others():
+    order, efforts = np.random.default_rng(0).permutation(2000).reshape(10, -1).tolist(), []
+
+    def scatter(y, indices):
+        for index in indices:
+            y.set_value(index, 1.0)
+
+    def kernel(y):
+        for indices in order:
+            efforts.append(calls_made(scatter, y, indices))
+
+    assert launch(kernel, Output(F32, 2000)).findings == []
+    assert efforts[-1] < 1.2 * efforts[1]
+
+
+def test_columns_that_fill_a_matrix_take_no_memory_per_byte():
+    rows, samples = 256, []
+
+    def kernel(y):
+        asc.TPipe()
+        tile = scratch(F32, 128 * rows)
+        asc.duplicate(tile, 1.0, 128 * rows)
+        sync(asc.HardEvent.V_MTE3)
+        tracemalloc.start()
+        for column in (1, 3, 0, 2):
+            asc.data_copy(y[128 * column :], tile, asc.DataCopyParams(rows, 16, 0, 48))
+        asc.pipe_barrier(asc.PipeID.PIPE_ALL)
+        asc.data_copy(tile, y, 128 * rows)
+        samples.append(tracemalloc.get_traced_memory()[0])
+
+    try:
+        assert launch(kernel, Output(F32, 512 * rows)).findings == []
+    finally:
+        tracemalloc.stop()
+    assert samples[0] < 4 * 512 * rows // 2
 
 
 def test_many_blocks_on_one_place_count_once_each():

@@ -1,13 +1,17 @@
 """Skipping laps that are alike changes no verdict: seeded loops, with a slip in one late lap, are checked both ways."""
 
+import inspect
 import random
 
 import numpy as np
 import pytest
 
 from ascendrun import lang as asc
-from ascendrun.sanitizer.laps import Laps
+from ascendrun.device.observer import Observer
+from ascendrun.sanitizer import listener
+from ascendrun.sanitizer.checker import CoreChecker
 from tests.harness import Output, launch, scratch
+from tests.sanitizer.short_cuts import count_short_cuts
 
 F32, TILES = asc.float32, 150
 SLIPS = (
@@ -68,12 +72,11 @@ def verdict(slip, seed):
 
 @pytest.mark.parametrize("slip", SLIPS)
 def test_the_findings_are_those_of_a_full_check(slip, monkeypatch):
-    skipped, advance = [], Laps._advance
-    monkeypatch.setattr(Laps, "_advance", lambda *args: (skipped.append(args[2]), advance(*args)))
+    taken = count_short_cuts(monkeypatch)
     quick = [verdict(slip, seed) for seed in range(8)]
-    monkeypatch.setattr(Laps, "study", lambda self: None)
+    monkeypatch.setattr(listener, "LoopSkipper", lambda checker, state: checker)
     assert quick == [verdict(slip, seed) for seed in range(8)]
-    assert sum(skipped) > 8 * 10
+    assert taken["laps upwards"] > 8 * 10
 
 
 @pytest.mark.parametrize(("distance", "races"), [(2, True), (3, False)])
@@ -82,3 +85,33 @@ def test_after_skipped_laps_the_order_of_recent_stores_is_exact(distance, races)
     count = 16 * TILES
     outcome = launch(stream, np.ones(count, np.float32), Output(F32, count), "load from y", 120, 1, distance - 1, 0)
     assert outcome.kinds == ["race"] * races
+
+
+SCRIPTED = {"watch", "signaller", "waiter", "taker", "releaser"}
+
+
+@pytest.mark.parametrize("hook", sorted(name for name in vars(Observer).keys() - SCRIPTED if name[0] != "_"))
+def test_any_other_hook_finds_the_checker_up_to_date(hook, monkeypatch):
+    taken, issued, real = count_short_cuts(monkeypatch), [], CoreChecker.__init__
+    arguments = [None] * (len(inspect.signature(getattr(Observer, hook)).parameters) - 1)
+
+    def listen(checker, *args):
+        real(checker, *args)
+        setattr(checker, hook, lambda *args: issued.append(sum(checker.clocks.issued)))
+
+    def kernel(y):
+        pipe, queue = asc.TPipe(), asc.TQue(asc.TPosition.VECOUT, 1)
+        pipe.init_buffer(queue, 1, 32)
+        for tile in range(100):
+            local = queue.alloc_tensor(F32)
+            asc.duplicate(local, 1.0, 8)
+            queue.enque(local)
+            asc.data_copy(y[8 * tile :], queue.deque(F32), 8)
+            queue.free_tensor(local)
+        issued.clear()
+        getattr(local.core.observer, hook)(*arguments)
+
+    monkeypatch.setattr(CoreChecker, "__init__", listen)
+    launch(kernel, Output(F32, 8 * 200))
+    assert taken["laps upwards"] > 50
+    assert issued[0] == 2 * 100

@@ -12,6 +12,7 @@ from ascendrun.host.settings import Settings
 from ascendrun.ops.add import OPERATOR
 from ascendrun.runtime import Runtime
 from tests.harness import Output, launch, marked_lines, scratch, sync
+from tests.sanitizer.effort import calls_made
 
 F32, Event, Position = asc.float32, asc.HardEvent, asc.TPosition
 X = np.arange(64, dtype=np.float32)
@@ -102,26 +103,28 @@ def test_a_race_after_a_reset_names_the_new_buffer():
 
 
 def test_queues_end_with_their_layout():
-    sizes = []
+    efforts = []
 
-    def kernel(x, y, rounds):
+    def one_round(pipe, x, y, is_last):
+        queue = asc.TQueBind(Position.VECIN, Position.VECOUT, 1)
+        pipe.init_buffer(queue, 1, 256)
+        for loads in (True, not is_last):
+            tile = queue.alloc_tensor(F32)
+            if loads:
+                asc.data_copy(tile, x, 64)
+            queue.enque(tile)
+            asc.data_copy(y, queue.deque(F32), 64)  # stale
+            queue.free_tensor(tile)
+        pipe.reset()
+
+    def kernel(x, y):
         pipe = asc.TPipe()
-        for turn in range(rounds):
-            queue = asc.TQueBind(Position.VECIN, Position.VECOUT, 1)
-            pipe.init_buffer(queue, 1, 256)
-            for loads in (True, turn < rounds - 1):
-                tile = queue.alloc_tensor(F32)
-                if loads:
-                    asc.data_copy(tile, x, 64)
-                queue.enque(tile)
-                asc.data_copy(y, queue.deque(F32), 64)  # stale
-                queue.free_tensor(tile)
-            sizes.append((len(tile.core.events.queues), len(tile.core.observer._definedness._places)))
-            pipe.reset()
+        for turn in range(20):
+            efforts.append(calls_made(one_round, pipe, x, y, turn == 19))
 
-    (finding,) = launch(kernel, X, Output(F32, 64), 20).findings
+    (finding,) = launch(kernel, X, Output(F32, 64)).findings
     assert (finding.kind, marked_lines(finding)) == ("undefined", ["stale"])
-    assert sizes[-1] == sizes[0]
+    assert efforts[18] <= efforts[3]
 
 
 def test_a_slot_does_not_inherit_the_data_of_an_earlier_layout():
@@ -183,8 +186,7 @@ def test_scalar_accesses_through_many_views_are_not_hoarded():
         tile = scratch(F32, 1000)
         for index in range(999):
             tile[index:].set_value(0, 1.0)
-        assert len(tile.core.observer._scalars.pending) < 100
-        tile.get_value(0)
+        assert calls_made(tile.get_value, 0) < 20_000  # checking a view takes about 100 calls
         tile.get_value(999)  # unwritten
 
     (finding,) = launch(kernel).findings
@@ -192,6 +194,6 @@ def test_scalar_accesses_through_many_views_are_not_hoarded():
 
 
 def test_a_valid_name_that_is_not_simulated_is_refused_by_name():
-    with pytest.raises(Unsupported, match=r"asc\.soft_max is not simulated"):
+    with pytest.raises(Unsupported, match=r"asc\.soft_max \(softmax\) is not simulated"):
         launch(lambda: asc.soft_max())
     assert not hasattr(asc, "soft_max")

@@ -1,0 +1,114 @@
+"""An observer around a core's checker, which spares it the laps of a loop that are all alike.
+
+Steps and the events of queues can be part of a script. Every other hook ends the script, so that the checker is
+up to date before it hears anything else.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from ascendrun.device.memory import Buffer
+from ascendrun.device.observer import Announce, Observer
+from ascendrun.device.step import Step
+from ascendrun.device.tensors import LocalTensor
+from ascendrun.report.site import Site
+from ascendrun.sanitizer.checker import CoreChecker
+from ascendrun.sanitizer.clocks import Clock
+from ascendrun.sanitizer.laps import Cue, Laps
+from ascendrun.sanitizer.launch_state import LaunchState
+
+_ScalarHook = Callable[[LocalTensor, int, Site], None]
+
+
+class LoopSkipper(Observer):
+    def __init__(self, checker: CoreChecker, state: LaunchState) -> None:
+        self._checker = checker
+        self._laps = Laps(checker.clocks, checker.detours, state)
+        self.read_scalar = self._stopping_scalar(checker.read_scalar)  # type: ignore[method-assign, assignment]
+        self.write_scalar = self._stopping_scalar(checker.write_scalar)  # type: ignore[method-assign, assignment]
+
+    def watch(self, step: Step) -> Announce:
+        check, accesses, log = self._checker.prepare(step)
+        laps, script, free_until = self._laps, self._laps.script, 0
+
+        def announce(site: Site, base: int) -> None:
+            nonlocal free_until
+            if script and (
+                (script.pop() is check and script.pop() is site and script.pop() == base)
+                or laps.hear(Cue(check, site=site, base=base, accesses=accesses))
+            ):
+                return
+            check(site, base)
+            if log is not None and log.open_run.free_until != free_until:
+                free_until = log.open_run.free_until
+                laps.consider(log.open_run)
+
+        return announce
+
+    def signaller(self, pipe: int) -> Callable[[], Clock | None]:
+        return self._scripted_signal(self._checker.signaller(pipe))
+
+    def releaser(self, slot: Buffer, pipe: int) -> Callable[[], Clock | None]:
+        self._laps.stop()
+        return self._scripted_signal(self._checker.releaser(slot, pipe))
+
+    def waiter(self, pipe: int) -> Callable[[Clock], None]:
+        return self._scripted_wait(self._checker.waiter(pipe))
+
+    def taker(self, slot: Buffer, pipe: int) -> Callable[[Clock], None]:
+        return self._scripted_wait(self._checker.taker(slot, pipe))
+
+    def _scripted_signal(self, hook: Callable[[], Clock]) -> Callable[[], Clock | None]:
+        laps, script, token = self._laps, self._laps.script, None
+
+        def signal() -> Clock | None:
+            nonlocal token
+            if not script or not (script.pop() is hook or laps.hear(Cue(hook, given=token))):
+                token = hook()
+            return token
+
+        return signal
+
+    def _scripted_wait(self, hook: Callable[[Clock], None]) -> Callable[[Clock], None]:
+        laps, script = self._laps, self._laps.script
+
+        def wait(token: Clock) -> None:
+            if not script or not (script.pop() is token or laps.hear(Cue(hook, awaited=token))):
+                hook(token)
+
+        return wait
+
+    def _stopping_scalar(self, hook: _ScalarHook) -> _ScalarHook:
+        """One call per element: packing the arguments would double its cost."""
+        laps, script = self._laps, self._laps.script
+
+        def forward(tensor: LocalTensor, index: int, site: Site) -> None:
+            if script:
+                laps.stop()
+            hook(tensor, index, site)
+
+        return forward
+
+    def _stopping(self, hook: Callable[..., Any]) -> Callable[..., Any]:
+        """For a function that a hook hands out."""
+
+        def forward(*args: Any) -> Any:
+            self._laps.stop()
+            return hook(*args)
+
+        return forward
+
+
+def _unscripted(name: str) -> Callable[..., Any]:
+    def forward(self: LoopSkipper, *args: Any) -> Any:
+        if self._laps.script:
+            self._laps.stop()
+        result = getattr(self._checker, name)(*args)
+        return self._stopping(result) if callable(result) else result
+
+    return forward
+
+
+for _name in vars(Observer).keys() - vars(LoopSkipper).keys():
+    if not _name.startswith("_"):
+        setattr(LoopSkipper, _name, _unscripted(_name))

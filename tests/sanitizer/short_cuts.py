@@ -1,0 +1,71 @@
+"""Counts the short cuts that the sanitizer takes. No finding shows them, so this alone looks inside it."""
+
+from collections import Counter
+
+from ascendrun.sanitizer import scalars
+from ascendrun.sanitizer.definedness import Definedness
+from ascendrun.sanitizer.global_checker import GlobalChecker
+from ascendrun.sanitizer.laps import Laps
+from ascendrun.sanitizer.local_races import UNLINKED, AccessGraph
+
+SHORT_CUTS = {
+    *("laps upwards", "laps downwards", "laps on a cube core", "open runs upwards", "open runs downwards"),
+    *("known places", "scalar batches", "thinning"),
+}
+
+
+def count_short_cuts(monkeypatch):
+    """A counter, by the names in SHORT_CUTS, that goes up as kernels run."""
+    taken, closer_looks = Counter(), []
+
+    def around(owner, name):
+        original = getattr(owner, name)
+        return lambda spy: monkeypatch.setattr(owner, name, lambda *args: spy(original, *args))
+
+    def counted(check, name):
+        """Counts the runs of a check that take no closer look."""
+
+        def run(*args):
+            closer_looks.clear()
+            check(*args)
+            if not closer_looks:
+                taken[name()] += 1
+
+        return run
+
+    for owner, name in ((GlobalChecker, "_examine"), (Definedness, "_learn"), (Definedness, "_follow")):
+        around(owner, name)(lambda original, *args: closer_looks.append(original) or original(*args))
+
+    @around(Laps, "_advance")
+    def _(original, laps, stride, count):
+        names = {f"laps {_direction(run)}" for _, run, _ in stride.runs}
+        names |= {"laps on a cube core" for cue, _ in stride.cues for access in cue.accesses if access.name == "Mmad"}
+        taken.update(dict.fromkeys(names, count))
+        original(laps, stride, count)
+
+    @around(GlobalChecker, "check_for")
+    def _(original, checker, name, pipe, mode, region):
+        log = checker._state.log_of(region.memory)
+        return counted(original(checker, name, pipe, mode, region), lambda: f"open runs {_direction(log.open_run)}")
+
+    @around(Definedness, "tracker")
+    def _(original, definedness, name, effect):
+        track = original(definedness, name, effect)
+        return counted(track, lambda: "known places") if any(each.buffer for each in effect.sources) else track
+
+    @around(scalars, "_as_step")
+    def _(original, tensor, indices, writes):
+        taken["scalar batches"] += len(indices) - 1
+        return original(tensor, indices, writes)
+
+    @around(AccessGraph, "thin_out")
+    def _(original, graph, access):
+        linked = [other for other in graph._accesses.values() if other.rivals is not UNLINKED]
+        original(graph, access)
+        taken["thinning"] += sum(other.rivals is UNLINKED for other in linked)
+
+    return taken
+
+
+def _direction(run):
+    return "upwards" if run.step > 0 else "downwards"
