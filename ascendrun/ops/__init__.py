@@ -1,12 +1,20 @@
 """The operator form, which is public, and the built-in operators, one folder each."""
 
+from ascendrun.device.soc import BLOCK_BYTES
+from ascendrun.dtypes import Array
+from ascendrun.errors import BadInput
 from ascendrun.ops.arithmetic import ceil_div, passes_of, round_down, round_up
 from ascendrun.ops.case import Buffer, Case, Launch, Layout, Share, Tensor
 from ascendrun.ops.defaults import Tolerance, default_tolerance, like_inputs, uniform
 from ascendrun.ops.form import Attribute, Declaration, Deferred, Export, Input, Kernel, Operator, Output, Sweep
+from ascendrun.ops.limits import MAX_TENSOR_BYTES
 
 __all__ = [
+    "BLOCK_BYTES",
+    "MAX_TENSOR_BYTES",
+    "Array",
     "Attribute",
+    "BadInput",
     "Buffer",
     "Case",
     "Declaration",

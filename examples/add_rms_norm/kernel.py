@@ -1,8 +1,9 @@
 """All arithmetic is in float32, and stays on the vector pipe: no value passes through the scalar unit."""
 
 from ascendrun import lang as asc
+from ascendrun.ops import BLOCK_BYTES
 
-from .tiling import BLOCK_BYTES, BLOCK_FLOATS, LANES, PACKED_ROWS, RSTD_BYTES, SLOTS, SPREAD_BYTES
+from .tiling import BLOCK_FLOATS, LANES, PACKED_ROWS, RSTD_BYTES, SLOTS, SPREAD_BYTES
 
 FLOAT = asc.float32
 

@@ -1,12 +1,12 @@
 """Blocks take whole rows. Short rows are packed several to a tile, and a row too long for UB is cut into pieces."""
 
 from ascendrun import lang as asc
-from ascendrun.ops import Buffer, Case, Launch, Layout, Share, ceil_div, passes_of, round_down, round_up
+from ascendrun.ops import BLOCK_BYTES, Buffer, Case, Launch, Layout, Share, ceil_div, passes_of, round_down, round_up
 
 PACKED_ROWS, LONG_ROWS = 0, 1  # the tiling keys
 
 LANES = 64  # floats in one repeat of a vector instruction
-BLOCK_BYTES, BLOCK_FLOATS = 32, 8
+BLOCK_FLOATS = 8
 MOST_REPEATS = 255  # and the longest stride between repeats, in blocks
 SLOTS = 2
 # A float for each row of a tile, and a block for each, rounded up to the 8 rows that Brcb takes at once.

@@ -1,6 +1,6 @@
 """z = x + y, by either of two kernels."""
 
-from ascendrun import dtypes
+from ascendrun import lang as asc
 from ascendrun.ops import Attribute, Declaration, Input, Kernel, Operator, Tolerance, uniform
 from ascendrun.ops.add import declaration, kernel, padded_tiling, tiling
 from ascendrun.ops.add.golden import golden
@@ -30,7 +30,7 @@ OPERATOR = Operator(
             kernel.add_padded,
             padded_tiling.launch,
             name="padded",
-            dtypes=(dtypes.float32,),
+            dtypes=(asc.float32,),
             tiling_in_gm=True,
             describe=padded_tiling.describe,
             replay=padded_tiling.replay,

@@ -2,16 +2,15 @@
 
 import struct
 
-from ascendrun.dtypes import DType
-from ascendrun.errors import BadInput
-from ascendrun.ops import Case
+from ascendrun import lang as asc
+from ascendrun.ops import BadInput, Case
 from ascendrun.ops.add.tiling import DATA_TYPES, AddTiling, data_type
 
 FILE = "input_tiling.bin"
 _HEAD = struct.Struct("<II")
 
 
-def parse(data: bytes) -> tuple[DType, int]:
+def parse(data: bytes) -> tuple[asc.DataType, int]:
     if not _HEAD.size <= len(data) <= AddTiling.size():
         raise BadInput(
             f"too {'short' if len(data) < _HEAD.size else 'long'} at {len(data)} bytes; expected "

@@ -1,9 +1,7 @@
 """The two Add kernels. Both stream their share through UB: copy in, add, copy out."""
 
 from ascendrun import lang as asc
-from ascendrun.device.soc import BLOCK_BYTES
-from ascendrun.dtypes import DType
-from ascendrun.ops import Share
+from ascendrun.ops import BLOCK_BYTES, Share
 from ascendrun.ops.add import padded_tiling
 from ascendrun.ops.add.padded_tiling import PaddedTiling
 from ascendrun.ops.add.tiling import SLOTS, WIDER_TYPE, AddTiling, share_of, slot_length
@@ -46,7 +44,7 @@ class Pipeline:
     def __init__(
         self, x: asc.GlobalAddress, y: asc.GlobalAddress, z: asc.GlobalAddress, share: Share, slot: int
     ) -> None:
-        self.dtype: DType = x.dtype
+        self.dtype: asc.DataType = x.dtype
         self.offset = 0
         self.x_gm, self.y_gm, self.z_gm = asc.GlobalTensor(), asc.GlobalTensor(), asc.GlobalTensor()
         self.x_gm.set_global_buffer(x + share.start, share.length)

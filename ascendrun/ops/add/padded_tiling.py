@@ -1,9 +1,7 @@
 """The padded kernel's tiling: equal shares at any alignment, in passes as long as UB allows."""
 
 from ascendrun import lang as asc
-from ascendrun.device.soc import BLOCK_BYTES
-from ascendrun.errors import BadInput
-from ascendrun.ops import Buffer, Case, Launch, Layout, Share, ceil_div, round_down, round_up
+from ascendrun.ops import BLOCK_BYTES, BadInput, Buffer, Case, Launch, Layout, Share, ceil_div, round_down, round_up
 from ascendrun.ops.add.tiling import SLOTS
 
 _ITEM_BYTES = asc.float32.itemsize

@@ -1,11 +1,8 @@
 """The tiled kernel's tiling: shares of whole 32-byte blocks, the longer ones first."""
 
 from ascendrun import lang as asc
-from ascendrun.device.soc import BLOCK_BYTES
-from ascendrun.dtypes import DType
-from ascendrun.errors import BadInput
-from ascendrun.ops import Buffer, Case, Launch, Layout, Share, round_up
-from ascendrun.ops.former_tail import block_count, deal_shares, padded_share
+from ascendrun.ops import BLOCK_BYTES, BadInput, Buffer, Case, Launch, Layout, Share, round_up
+from ascendrun.ops.add.former_tail import block_count, deal_shares, padded_share
 
 DATA_TYPES = (asc.bfloat16, asc.float16, asc.float32, asc.int8, asc.int16, asc.int32)  # by dataType
 WIDER_TYPE = {asc.bfloat16: asc.float32, asc.int8: asc.float16}  # for types that Add does not take
@@ -34,14 +31,14 @@ class AddTiling(asc.Struct):
     is_even_core = asc.Field(asc.uint32, name="isEvenCore")
 
 
-def data_type(code: int) -> DType:
+def data_type(code: int) -> asc.DataType:
     if code >= len(DATA_TYPES):
         known = ", ".join(f"{index} ({dtype.short_name})" for index, dtype in enumerate(DATA_TYPES))
         raise BadInput(f"unknown dataType {code}; expected {known}")
     return DATA_TYPES[code]
 
 
-def make_tiling(total_length: int, dtype: DType, cores: int, tile_blocks: int = TILE_BLOCKS) -> AddTiling:
+def make_tiling(total_length: int, dtype: asc.DataType, cores: int, tile_blocks: int = TILE_BLOCKS) -> AddTiling:
     unit = BLOCK_BYTES // dtype.itemsize
     tile = tile_blocks * unit
 

@@ -2,16 +2,15 @@
 
 import numpy as np
 
-from ascendrun import dtypes
-from ascendrun.dtypes import Array
-from ascendrun.ops import Case, Tolerance
+from ascendrun import lang as asc
+from ascendrun.ops import Array, Case, Tolerance
 from ascendrun.ops.celu.tiling import alphas_of
 
 # The gap between neighbours: relative to a normal number, and between subnormal ones.
 _ULP = {
-    dtypes.float32: (2.0**-23, 2.0**-149),
-    dtypes.float16: (2.0**-10, 2.0**-24),
-    dtypes.bfloat16: (2.0**-7, 2.0**-133),
+    asc.float32: (2.0**-23, 2.0**-149),
+    asc.float16: (2.0**-10, 2.0**-24),
+    asc.bfloat16: (2.0**-7, 2.0**-133),
 }
 
 
@@ -20,7 +19,7 @@ def golden(case: Case, x: Array) -> Array:
     values = x.astype(np.float32).ravel()
     exponentials = np.exp(values / alpha2, dtype=np.float64).astype(np.float32)
     result: Array = np.where(values >= 0, values * alpha3, (exponentials - 1) * alpha1)
-    if case.dtype is dtypes.float32:
+    if case.dtype is asc.float32:
         return result + np.float32(0)  # turns -0 into +0
     # The lowest bit lifts a tie away from zero, and takes no other value across one.
     result.view(np.uint32)[np.isfinite(result)] |= 1

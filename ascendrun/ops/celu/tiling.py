@@ -3,9 +3,7 @@
 import numpy as np
 
 from ascendrun import lang as asc
-from ascendrun.dtypes import DType
-from ascendrun.errors import BadInput
-from ascendrun.ops import Buffer, Case, Launch, Layout, Share, ceil_div, passes_of, round_down, round_up
+from ascendrun.ops import BadInput, Buffer, Case, Launch, Layout, Share, ceil_div, passes_of, round_down, round_up
 
 ALPHAS = ("alpha1", "alpha2", "alpha3")
 COMPARE_LANES = 64  # Compare takes whole repeats of 256 bytes
@@ -22,7 +20,7 @@ class CeluTiling(asc.Struct):
     alpha3 = asc.Field(asc.float32)
 
 
-def make_tiling(total: int, dtype: DType, alphas: tuple[float, ...], cores: int, ub_bytes: int) -> CeluTiling:
+def make_tiling(total: int, dtype: asc.DataType, alphas: tuple[float, ...], cores: int, ub_bytes: int) -> CeluTiling:
     with np.errstate(over="ignore"):
         rounded = dict(zip(ALPHAS, np.array(alphas, np.float32), strict=True))
     for name, given in zip(ALPHAS, alphas, strict=True):

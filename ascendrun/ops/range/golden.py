@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from ascendrun.dtypes import Array
-from ascendrun.ops import Case
+from ascendrun.ops import Array, Case
 from ascendrun.ops.range.sequence import count_of
 
 

@@ -5,13 +5,10 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from ascendrun import dtypes
-from ascendrun.dtypes import Array
-from ascendrun.errors import BadInput
-from ascendrun.ops import Case, Tensor
-from ascendrun.ops.limits import MAX_TENSOR_BYTES
+from ascendrun import lang as asc
+from ascendrun.ops import MAX_TENSOR_BYTES, Array, BadInput, Case, Tensor
 
-MAX_COUNT = MAX_TENSOR_BYTES // dtypes.float32.itemsize
+MAX_COUNT = MAX_TENSOR_BYTES // asc.float32.itemsize
 
 
 def scalars_of(case: Case) -> dict[str, Array]:
@@ -55,4 +52,4 @@ def of_length(extents: tuple[int, ...], attrs: SimpleNamespace) -> tuple[tuple[i
 
 
 def output(case: Case) -> Tensor:
-    return Tensor(dtypes.float32, (count_of(case),))
+    return Tensor(asc.float32, (count_of(case),))

@@ -3,9 +3,8 @@
 from functools import partial
 
 from ascendrun import lang as asc
-from ascendrun.errors import BadInput
-from ascendrun.ops import Buffer, Case, Launch, Layout, Share, ceil_div, passes_of, round_down, round_up
-from ascendrun.ops.former_tail import Split, block_count, deal_shares, padded_share
+from ascendrun.ops import BadInput, Buffer, Case, Launch, Layout, Share, ceil_div, passes_of, round_down, round_up
+from ascendrun.ops.add.former_tail import Split, block_count, deal_shares, padded_share
 from ascendrun.ops.range.sequence import count_of
 
 SLOTS = 2

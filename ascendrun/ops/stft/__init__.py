@@ -1,6 +1,6 @@
 """The short-time Fourier transform, as a matrix product on cube and vector cores together."""
 
-from ascendrun.dtypes import DType
+from ascendrun import lang as asc
 from ascendrun.ops import Attribute, Declaration, Export, Input, Kernel, Operator, Sweep, uniform
 from ascendrun.ops.add import declaration
 from ascendrun.ops.stft import kernel, launches, plot, problem
@@ -10,7 +10,7 @@ from ascendrun.ops.stft.plan import prepare
 from ascendrun.ops.stft.tiling import TILE_FRAMES, StftTiling
 
 
-def _declared(data: bytes) -> tuple[DType, None] | None:
+def _declared(data: bytes) -> tuple[asc.DataType, None] | None:
     """Add's struct gives the type of the folder's raw files. STFT's own names none."""
     return None if len(data) == StftTiling.size() else (declaration.parse(data)[0], None)
 

@@ -9,10 +9,8 @@ from typing import Any, BinaryIO, Literal
 
 import numpy as np
 
-from ascendrun import dtypes
-from ascendrun.dtypes import Array
-from ascendrun.errors import BadInput
-from ascendrun.ops import Deferred
+from ascendrun import lang as asc
+from ascendrun.ops import Array, BadInput, Deferred
 
 SAMPLE_RATE = "sample_rate"  # its key in `Case.metadata`
 
@@ -33,7 +31,7 @@ def read_audio(path: Path) -> tuple[Deferred, dict[str, Any]]:
         if sound.frames and not _has_last_sample(sound):
             raise BadInput("it is cut short or damaged: the last sample that its header declares cannot be read")
         shape = (sound.frames,) if sound.channels == 1 else (sound.channels, sound.frames)
-        return Deferred(dtypes.float32, shape, partial(_decode, path)), {SAMPLE_RATE: sound.samplerate}
+        return Deferred(asc.float32, shape, partial(_decode, path)), {SAMPLE_RATE: sound.samplerate}
 
 
 @contextmanager

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from ascendrun.dtypes import Array
-from ascendrun.ops import Case, Tolerance
+from ascendrun.ops import Array, Case, Tolerance
 from ascendrun.ops.stft.problem import problem_of, signals_of, window_of
 
 _PIECE = 1 << 20  # elements worked on at a time, which bounds the memory used

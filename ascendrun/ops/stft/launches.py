@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from ascendrun.errors import BadInput
-from ascendrun.ops import Buffer, Case, Launch, Layout, Share, passes_of
+from ascendrun.ops import BadInput, Buffer, Case, Launch, Layout, Share, passes_of
 from ascendrun.ops.stft import tiling
 from ascendrun.ops.stft.problem import Problem, problem_of
 from ascendrun.ops.stft.tiling import ITEM_BYTES, PARTS, SLOTS, StftTiling, make_tiling, work_of, workspace_bytes

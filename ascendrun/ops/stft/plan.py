@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from ascendrun.dtypes import Array
-from ascendrun.ops import Case
+from ascendrun.ops import Array, Case
 from ascendrun.ops.stft.problem import problem_of, signals_of, window_of
 from ascendrun.ops.stft.tiling import FRACTAL_ROWS, PARTS
 

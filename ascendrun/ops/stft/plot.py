@@ -7,9 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ascendrun.dtypes import Array
-from ascendrun.errors import BadInput
-from ascendrun.ops import Case
+from ascendrun.ops import Array, BadInput, Case
 from ascendrun.ops.stft.audio import SAMPLE_RATE
 from ascendrun.ops.stft.problem import settings_text
 

@@ -5,14 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ascendrun import dtypes
-from ascendrun.dtypes import Array
-from ascendrun.errors import BadInput
-from ascendrun.ops import Case, Tensor
-from ascendrun.ops.limits import MAX_TENSOR_BYTES
+from ascendrun import lang as asc
+from ascendrun.ops import MAX_TENSOR_BYTES, Array, BadInput, Case, Tensor
 
 MAX_NFFT = 4096
-MAX_HOP = MAX_TENSOR_BYTES // dtypes.float32.itemsize  # no signal is longer
+MAX_HOP = MAX_TENSOR_BYTES // asc.float32.itemsize  # no signal is longer
 # The constant term of each periodic cosine window; the cosine takes the rest of 1.
 WINDOWS = {"none": 1.0, "hann": 0.5, "hamming": 0.54}
 
@@ -69,7 +66,7 @@ def of_frames(extents: tuple[int, ...], attrs: SimpleNamespace) -> tuple[tuple[i
 def output(case: Case) -> Tensor:
     problem = problem_of(case)
     window_of(case)  # refuses a bad one
-    spectrum = Tensor(dtypes.float32, (problem.batch, problem.bins, problem.frames, 2))
+    spectrum = Tensor(asc.float32, (problem.batch, problem.bins, problem.frames, 2))
     if spectrum.nbytes > MAX_TENSOR_BYTES:
         raise BadInput(
             f"the output would be {spectrum}, {spectrum.nbytes} bytes; the limit is {MAX_TENSOR_BYTES} (2 GiB). "

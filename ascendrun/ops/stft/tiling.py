@@ -3,8 +3,7 @@
 from typing import NamedTuple
 
 from ascendrun import lang as asc
-from ascendrun.device.soc import BLOCK_BYTES
-from ascendrun.ops import ceil_div, round_down, round_up
+from ascendrun.ops import BLOCK_BYTES, ceil_div, round_down, round_up
 from ascendrun.ops.stft.problem import Problem
 
 ITEM_BYTES = asc.float32.itemsize

@@ -6,7 +6,7 @@ These work on any struct that has the scheme's fields.
 from collections.abc import Callable
 from typing import Any
 
-from ascendrun.ops.arithmetic import ceil_div
+from ascendrun.ops import ceil_div
 
 # A share's tileNum, tileLength and lastTileLength, from its length.
 Split = Callable[[int], tuple[int, int, int]]
