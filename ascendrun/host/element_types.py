@@ -29,6 +29,8 @@ class Candidates(NamedTuple):
         for name, dtype in settings.tensor_types.items():
             if name not in ports_of(operator):
                 raise BadInput(f"{operator.name} has no tensor {name}; it has {', '.join(ports_of(operator))}")
+            if not isinstance(dtype, DType):
+                raise BadInput(f"the type of {name} must be like asc.float32, not {dtype!r}")
             candidates = candidates.narrow(name, dtype, f"{name} is to be {dtype.short_name}")
         return candidates
 

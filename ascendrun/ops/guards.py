@@ -239,7 +239,7 @@ def _shape(value: Any, *args: Any) -> str | None:
 
 def _shapes(value: Any, *args: Any) -> str | None:
     is_list = isinstance(value, list | tuple) and all(map(_whole, value))
-    return None if is_list or _whole(value) else "a list of shapes"
+    return None if (is_list or _whole(value)) and value != [] else "a list of one shape or more"
 
 
 def _problem(value: Any, *args: Any) -> str | None:
