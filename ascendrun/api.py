@@ -18,9 +18,9 @@ from ascendrun.host.execute import execute
 from ascendrun.host.plan import plan_for_arrays
 from ascendrun.host.settings import Settings
 from ascendrun.ops import Input, Operator
-from ascendrun.ops.case import Group, map_group, members, regroup
-from ascendrun.ops.registry import find_operator
-from ascendrun.ops.signature import is_in_place, outputs_of
+from ascendrun.ops._loading.registry import find_operator
+from ascendrun.ops._spec.case import Group, map_group, members, regroup
+from ascendrun.ops._spec.signature import is_in_place, outputs_of
 from ascendrun.report.findings import Finding as Finding
 from ascendrun.report.findings import Location as Location
 from ascendrun.report.findings import Report as Report

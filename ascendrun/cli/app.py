@@ -7,11 +7,11 @@ import click
 
 from ascendrun import __version__
 from ascendrun.cli import options
-from ascendrun.cli.build import examples
-from ascendrun.cli.commands.operator import run_command
+from ascendrun.cli.command import examples
+from ascendrun.cli.commands.run_operator import run_command
 from ascendrun.cli.exits import exit_codes, finish
-from ascendrun.cli.reply import Reply
-from ascendrun.ops.registry import find_operator, operator_names
+from ascendrun.cli.output.reply import Reply
+from ascendrun.ops._loading.registry import find_operator, operator_names
 
 # Each is a module in `commands` that defines `COMMAND`. Operators are found by their folders.
 COMMANDS = ("run", "op", "new", "gen", "tiling", "verify", "sweep", "socs")

@@ -8,8 +8,8 @@ from typing import NoReturn
 
 import click
 
-from ascendrun.cli.findings import show_findings
-from ascendrun.cli.reply import Reply, Status
+from ascendrun.cli.output.findings import show_findings
+from ascendrun.cli.output.reply import Reply, Status
 from ascendrun.errors import AscendrunError, BadInput, Unsupported, is_debugger_quit
 
 # What a shell reports for a process that SIGINT or SIGPIPE ended.

@@ -13,9 +13,9 @@ from ascendrun.dtypes import DType
 from ascendrun.errors import BadInput
 from ascendrun.host.settings import Settings
 from ascendrun.ops import Attribute, Operator
-from ascendrun.ops.case import Shape
-from ascendrun.ops.limits import check_shape
-from ascendrun.ops.signature import ports_of
+from ascendrun.ops._spec.case import Shape
+from ascendrun.ops._spec.limits import check_shape
+from ascendrun.ops._spec.signature import ports_of
 
 _ATTRIBUTE_PREFIX = "attribute_"  # keeps an operator's names apart from ours
 _SCALAR_TYPES: dict[type, Any] = {int: click.INT, float: click.FLOAT, str: click.STRING, bool: click.BOOL}

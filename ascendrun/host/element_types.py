@@ -8,7 +8,7 @@ from ascendrun.dtypes import DType
 from ascendrun.errors import BadInput
 from ascendrun.host.settings import Settings, choose_kernel
 from ascendrun.ops import Operator
-from ascendrun.ops.signature import Typing, ports_of, typings
+from ascendrun.ops._spec.signature import Typing, ports_of, typings
 
 
 class Candidates(NamedTuple):

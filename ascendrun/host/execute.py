@@ -9,9 +9,9 @@ from ascendrun.errors import BadInput
 from ascendrun.host.plan import Plan
 from ascendrun.lang import Struct
 from ascendrun.ops import Launch
-from ascendrun.ops.case import Group, map_group, members
-from ascendrun.ops.limits import check_bytes
-from ascendrun.ops.signature import is_in_place, outputs_of
+from ascendrun.ops._spec.case import Group, map_group, members
+from ascendrun.ops._spec.limits import check_bytes
+from ascendrun.ops._spec.signature import is_in_place, outputs_of
 from ascendrun.report.kinds import Kind, Severity
 from ascendrun.runtime import Finding, LaunchFailed, Options, Report, Runtime
 from ascendrun.runtime.entry import Variant
@@ -25,7 +25,7 @@ _TILING_KINDS = {
 }
 
 
-class Result(NamedTuple):
+class Execution(NamedTuple):
     outputs: list[Array] | None  # in the order of `Plan.outputs`; None if the device could not go on
     report: Report
 
@@ -36,7 +36,7 @@ def execute(
     options: Options | None = None,
     progress: Progress | None = None,
     listeners: Sequence[Listener] = (),
-) -> Result:
+) -> Execution:
     arrays = _device_arrays(plan, inputs)
     total_blocks = sum(launch.blocks for launch in plan.launches)
     earlier_blocks = 0
@@ -62,14 +62,14 @@ def execute(
             try:
                 launcher.start(entry, launch.blocks, [*arguments, *launch.args])
             except LaunchFailed:
-                return Result(None, runtime.report)
+                return Execution(None, runtime.report)
             finally:
                 _show_tiling(runtime.report.findings[known:], launch)
             earlier_blocks += launch.blocks
         tensors = [tensor for output in outputs if output for tensor in output.members or [output]]
         pairs = zip(tensors, plan.outputs, strict=True)
         results = [launcher.read(tensor._replace(shape=output.tensor.shape)) for tensor, output in pairs]
-    return Result(results, runtime.report)
+    return Execution(results, runtime.report)
 
 
 def _device_arrays(plan: Plan, inputs: Sequence[Group[Array]]) -> Mapping[str, Group[Array]]:

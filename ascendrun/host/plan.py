@@ -11,10 +11,10 @@ from ascendrun.errors import BadInput
 from ascendrun.host.element_types import Candidates
 from ascendrun.host.settings import Settings, choose_kernel, given_shapes, resolve_attributes
 from ascendrun.ops import Case, Input, Kernel, Launch, Operator, Output, Tensor
-from ascendrun.ops.case import Group, Shape, map_group, members
-from ascendrun.ops.defaults import common_shape
-from ascendrun.ops.limits import check_blocks, check_bytes, check_shape
-from ascendrun.ops.signature import Typing, as_group, as_shapes, is_in_place, outputs_of
+from ascendrun.ops._spec.case import Group, Shape, map_group, members
+from ascendrun.ops._spec.defaults import common_shape
+from ascendrun.ops._spec.limits import check_blocks, check_bytes, check_shape
+from ascendrun.ops._spec.signature import Typing, as_group, as_shapes, is_in_place, outputs_of
 
 
 class PlannedOutput(NamedTuple):

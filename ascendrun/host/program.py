@@ -7,13 +7,13 @@ from typing import NamedTuple
 from ascendrun.dtypes import Array
 from ascendrun.errors import BadInput
 from ascendrun.host.compare import Comparison
-from ascendrun.host.dataset import usual_paths
-from ascendrun.host.files import Content, about, check_outputs, read_struct_file, write_files
-from ascendrun.host.inputs import load_inputs, random_inputs
+from ascendrun.host.io.dataset import usual_paths
+from ascendrun.host.io.files import Content, about, check_outputs, read_struct_file, write_files
+from ascendrun.host.io.inputs import load_inputs, random_inputs
+from ascendrun.host.io.tensor_files import TypeClaim, encode_tensor, open_tensor
 from ascendrun.host.plan import Plan, replay_tiling
 from ascendrun.host.reference import compare_with_golden, compare_with_reference
 from ascendrun.host.settings import Settings
-from ascendrun.host.tensor_files import TypeClaim, encode_tensor, open_tensor
 from ascendrun.ops import Operator
 
 # By the name of an output or of one tensor of a list; under None, the first output's.

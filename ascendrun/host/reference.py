@@ -9,8 +9,8 @@ from ascendrun.errors import BadInput
 from ascendrun.host.compare import Comparison, compare
 from ascendrun.host.plan import Plan, PlannedOutput, draw_input
 from ascendrun.ops import Tolerance, default_tolerance
-from ascendrun.ops.case import Group, map_group
-from ascendrun.ops.signature import golden_groups, is_in_place, outputs_of
+from ascendrun.ops._spec.case import Group, map_group
+from ascendrun.ops._spec.signature import golden_groups, is_in_place, outputs_of
 
 
 def generate_inputs(plan: Plan, seed: int) -> list[Group[Array]]:

@@ -6,7 +6,7 @@ from pathlib import Path
 from string import Template
 
 from ascendrun.errors import BadInput
-from ascendrun.host.files import about, check_outputs, write_files
+from ascendrun.host.io.files import about, check_outputs, write_files
 
 _TEMPLATES = Path(__file__).with_name("templates")
 _SUFFIX = ".in"

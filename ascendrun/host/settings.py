@@ -11,8 +11,8 @@ from ascendrun.device.soc import DEFAULT_SOC, Soc
 from ascendrun.dtypes import DType
 from ascendrun.errors import BadInput
 from ascendrun.ops import Attribute, Input, Kernel, Operator
-from ascendrun.ops.case import Shape
-from ascendrun.ops.signature import as_shapes
+from ascendrun.ops._spec.case import Shape
+from ascendrun.ops._spec.signature import as_shapes
 
 _ITEM_TYPES: dict[type, Any] = {int: Integral, float: Real, bool: bool, str: str}
 

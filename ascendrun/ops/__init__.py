@@ -3,11 +3,21 @@
 from ascendrun.device.soc import BLOCK_BYTES
 from ascendrun.dtypes import Array
 from ascendrun.errors import BadInput
-from ascendrun.ops.arithmetic import ceil_div, passes_of, round_down, round_up
-from ascendrun.ops.case import Buffer, Case, Launch, Layout, Share, Tensor
-from ascendrun.ops.defaults import Tolerance, default_tolerance, like_inputs, uniform
-from ascendrun.ops.form import Attribute, Declaration, Deferred, Export, Input, Kernel, Operator, Output, Sweep
-from ascendrun.ops.limits import MAX_TENSOR_BYTES
+from ascendrun.ops._spec.case import Buffer, Case, Launch, Layout, Share, Tensor
+from ascendrun.ops._spec.defaults import Tolerance, default_tolerance, like_inputs, uniform
+from ascendrun.ops._spec.limits import MAX_TENSOR_BYTES
+from ascendrun.ops._spec.operator import (
+    Attribute,
+    Declaration,
+    Deferred,
+    Export,
+    Input,
+    Kernel,
+    Operator,
+    Output,
+    Sweep,
+)
+from ascendrun.ops._spec.tiling_math import ceil_div, passes_of, round_down, round_up
 
 __all__ = [
     "BLOCK_BYTES",

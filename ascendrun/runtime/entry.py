@@ -8,7 +8,7 @@ from ascendrun.device.launch import Kernel
 from ascendrun.device.tensors import GlobalAddress
 from ascendrun.dtypes import DType
 from ascendrun.errors import BadInput
-from ascendrun.runtime.acl import Runtime
+from ascendrun.runtime.runtime import Runtime
 
 
 class Variant(NamedTuple):

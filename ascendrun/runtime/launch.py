@@ -16,9 +16,9 @@ from ascendrun.errors import BadInput
 from ascendrun.report.findings import Report
 from ascendrun.report.python_stack import calling_site
 from ascendrun.report.site import UNKNOWN_SITE, Site
-from ascendrun.runtime.acl import LaunchFailed, Runtime, Stream
 from ascendrun.runtime.arrays import as_array
 from ascendrun.runtime.entry import Entry, StoredTiling, blocks_and_stream
+from ascendrun.runtime.runtime import LaunchFailed, Runtime, Stream
 
 
 class In(NamedTuple):

@@ -6,7 +6,7 @@ import pytest
 
 from ascendrun import __version__
 from ascendrun.cli.app import COMMANDS
-from ascendrun.ops.registry import operator_names
+from ascendrun.ops._loading.registry import operator_names
 
 OPERATOR_COMMANDS = [f"{command} {name}" for name in operator_names() for command in ("", "gen", "tiling")]
 

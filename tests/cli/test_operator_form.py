@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from ascendrun import lang as asc
-from ascendrun.cli import app, build
+from ascendrun.cli import app, command
 from ascendrun.errors import BadInput, Unsupported
 from ascendrun.ops import Attribute, Export, Input, Kernel, Launch, Operator, Tensor
 
@@ -117,7 +117,7 @@ OPERATORS = {
 
 @pytest.fixture(autouse=True)
 def operators(monkeypatch, workdir):
-    for module in (app, build):
+    for module in (app, command):
         monkeypatch.setattr(module, "operator_names", lambda: list(OPERATORS))
         monkeypatch.setattr(module, "find_operator", OPERATORS.get)
     np.arange(8, dtype=np.float32).tofile("x.bin")

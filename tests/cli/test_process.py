@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from ascendrun.cli import terminal
+from ascendrun.cli.output import terminal
 
 OUTPUT = Path("output/output.bin")
 LOCALES = [

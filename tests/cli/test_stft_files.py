@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from ascendrun.host.inputs import load_inputs
+from ascendrun.host.io.inputs import load_inputs
 from ascendrun.host.settings import Settings
 from ascendrun.ops.stft import OPERATOR, plot
 

@@ -71,3 +71,15 @@ def test_built_in_operators_pass(cli_json, operator):
 def test_a_malformed_operator_is_explained(plant, cli, file, old, new, message):
     plant(old, new, file)
     assert message in cli("op scale --shape 8 --random 0", code=2).stderr
+
+
+def test_a_slip_inside_our_helpers_is_put_at_the_users_line(plant, cli, cli_json):
+    plant("    pipe =", "    __import__('ascendrun.ops').ops.round_down(1, 0)\n    pipe =")
+    [finding] = cli_json("op scale --shape 8 --random 0", code=3)["findings"]
+    assert [Path(each["file"]).name for each in finding["locations"]] == ["kernel.py"]
+    plant("ceil_div(size, case.cores)", "ceil_div(size, 0)", "tiling.py")
+    assert "tiling.py:15: ZeroDivisionError" in cli("op scale --shape 8 --random 0", code=2).stderr
+
+
+def test_the_machinery_beside_the_operators_is_no_command(cli):
+    assert "choose one of add, celu, range, stft, or" in cli("sweep _spec", code=2).stderr

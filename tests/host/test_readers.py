@@ -14,9 +14,9 @@ from hypothesis import strategies as st
 from ascendrun import dtypes
 from ascendrun.errors import BadInput
 from ascendrun.host.execute import execute
+from ascendrun.host.io.tensor_files import TypeClaim, encode_tensor, open_tensor
 from ascendrun.host.plan import plan_for_arrays, replay_tiling
 from ascendrun.host.settings import Settings
-from ascendrun.host.tensor_files import TypeClaim, encode_tensor, open_tensor
 from ascendrun.ops.add import OPERATOR, declaration
 
 

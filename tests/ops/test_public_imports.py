@@ -7,7 +7,7 @@ import pytest
 
 import ascendrun
 from ascendrun import ops
-from ascendrun.ops.registry import operator_names
+from ascendrun.ops._loading.registry import operator_names
 
 FOLDERS = [Path(ops.__file__).with_name(name) for name in operator_names()]
 EXAMPLES = [path.parent for path in (Path(__file__).parents[2] / "examples").glob("*/__init__.py")]

@@ -7,16 +7,16 @@ from typing import Any
 import click
 
 from ascendrun.cli import options
-from ascendrun.cli.build import OperatorGroup, operator_command
-from ascendrun.cli.commands.operator import run_command
+from ascendrun.cli.command import OperatorGroup, operator_command
+from ascendrun.cli.commands.run_operator import run_command
 from ascendrun.cli.operator_options import as_arguments, operator_options, settings, shape_options
-from ascendrun.cli.reply import Reply
-from ascendrun.cli.summary import tensor_json
-from ascendrun.host.dataset import INPUT_FOLDER, write_dataset
-from ascendrun.host.inputs import read_tensor_attributes
+from ascendrun.cli.output.reply import Reply
+from ascendrun.cli.output.summary import tensor_json
+from ascendrun.host.io.dataset import INPUT_FOLDER, write_dataset
+from ascendrun.host.io.inputs import read_tensor_attributes
 from ascendrun.host.plan import plan_for_shapes
 from ascendrun.ops import Operator
-from ascendrun.ops.signature import distinguishing_types, typings
+from ascendrun.ops._spec.signature import distinguishing_types, typings
 
 _HELP = "Make random inputs in DIR/input and their golden in DIR/output."
 

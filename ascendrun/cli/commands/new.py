@@ -6,10 +6,10 @@ from pathlib import Path
 import click
 
 from ascendrun.cli import options
-from ascendrun.cli.build import make_command
-from ascendrun.cli.reply import Reply
+from ascendrun.cli.command import make_command
+from ascendrun.cli.output.reply import Reply
 from ascendrun.host.scaffold import write_operator
-from ascendrun.ops.registry import operator_names
+from ascendrun.ops._loading.registry import operator_names
 
 
 def _new(reply: Reply, folder: Path, cpp: bool) -> None:

@@ -2,10 +2,10 @@
 
 import click
 
-from ascendrun.cli.build import OperatorGroup
-from ascendrun.cli.commands.operator import run_command
+from ascendrun.cli.command import OperatorGroup
+from ascendrun.cli.commands.run_operator import run_command
 from ascendrun.ops import Operator
-from ascendrun.ops.loading import load_operator
+from ascendrun.ops._loading.loader import load_operator
 
 
 class _PathGroup(OperatorGroup):

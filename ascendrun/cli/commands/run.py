@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ascendrun.cli import options
-from ascendrun.cli.build import make_command
-from ascendrun.cli.findings import show_ending
-from ascendrun.cli.reply import Reply, Status
+from ascendrun.cli.command import make_command
+from ascendrun.cli.output.findings import show_ending
+from ascendrun.cli.output.reply import Reply, Status
 from ascendrun.cpp.build import Sources, build
 from ascendrun.cpp.link import LastSite
 from ascendrun.cpp.program import run_main
 from ascendrun.device.soc import find_soc
 from ascendrun.errors import BadInput
-from ascendrun.host.files import check_outputs
+from ascendrun.host.io.files import check_outputs
 from ascendrun.runtime import Runtime
 from ascendrun.runtime.isolate import run_in_child
 

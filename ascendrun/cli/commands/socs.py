@@ -1,7 +1,7 @@
 """`ascendrun socs`: the chips that can be simulated."""
 
-from ascendrun.cli.build import make_command
-from ascendrun.cli.reply import Reply
+from ascendrun.cli.command import make_command
+from ascendrun.cli.output.reply import Reply
 from ascendrun.device.soc import DEFAULT_SOC, GIB, KIB, MIB, SOCS
 
 _MEMORIES = ("UB", "L1", "L0A", "L0B", "L0C")

@@ -8,16 +8,16 @@ from typing import Any
 import click
 
 from ascendrun.cli import options
-from ascendrun.cli.build import OperatorGroup, operator_command
-from ascendrun.cli.commands.operator import run_command
-from ascendrun.cli.findings import show_finding
+from ascendrun.cli.command import OperatorGroup, operator_command
+from ascendrun.cli.commands.run_operator import run_command
 from ascendrun.cli.operator_options import as_arguments, operator_options, settings
-from ascendrun.cli.reply import Reply, Status, plural
-from ascendrun.cli.summary import describe_comparison, verdict_json
+from ascendrun.cli.output.findings import show_finding
+from ascendrun.cli.output.reply import Reply, Status, plural
+from ascendrun.cli.output.summary import describe_comparison, verdict_json
 from ascendrun.errors import BadInput
-from ascendrun.host.files import check_outputs, write_files
-from ascendrun.host.sweep.campaign import Failure, Results, Scope, sweep
-from ascendrun.host.sweep.junit import Entry, junit_xml
+from ascendrun.host.io.files import check_outputs, write_files
+from ascendrun.host.sweep.campaign import Failure, Scope, SweepResults, sweep
+from ascendrun.host.sweep.junit import JunitCase, junit_xml
 from ascendrun.host.sweep.trial import Outcome, Subject, Trial
 from ascendrun.ops import Operator
 from ascendrun.runtime import Report
@@ -81,7 +81,7 @@ def _sweep(operator: Operator, reply: Reply, /, junit: Path | None, **values: An
         reply.say("wrote", str(junit))
 
 
-def _show_coverage(reply: Reply, subject: Subject, scope: Scope, results: Results) -> None:
+def _show_coverage(reply: Reply, subject: Subject, scope: Scope, results: SweepResults) -> None:
     trials, outcomes = results.outcomes.keys(), results.outcomes.values()
     passed = [outcome for outcome in outcomes if outcome.status == "ok"]
     warned = sum(bool(outcome.findings) for outcome in passed)
@@ -103,7 +103,7 @@ def _show_coverage(reply: Reply, subject: Subject, scope: Scope, results: Result
     reply.say("passed", "; ".join([f"{len(passed)} of {len(trials)}", *notes]), None if results.failures else "green")
 
 
-def _show_failures(reply: Reply, subject: Subject, results: Results) -> None:
+def _show_failures(reply: Reply, subject: Subject, results: SweepResults) -> None:
     reply.facts["failures"] = [_failure_json(subject, failure) for failure in results.failures]
     reply.facts["findings"] = [each for failure in reply.facts["failures"] for each in failure["findings"]]
     reply.facts["error"] = next((failure.outcome.error for failure in results.failures if failure.outcome.error), None)
@@ -168,14 +168,16 @@ def _failure_json(subject: Subject, failure: Failure) -> Mapping[str, Any]:
     }
 
 
-def _entries(subject: Subject, results: Results) -> Sequence[Entry]:
+def _entries(subject: Subject, results: SweepResults) -> Sequence[JunitCase]:
     smallest = {trial: failure.smallest for failure in results.failures for trial in failure.trials}
     entries = []
     for trial, outcome in results.outcomes.items():
         lines = [*map(str, outcome.findings), *filter(None, [outcome.error]), *_mismatch_lines(subject, outcome)]
         if trial in smallest:
             lines += [f"this case: {_command(subject, trial)}", f"smallest: {_command(subject, smallest[trial])}"]
-        entries.append(Entry(" ".join(_case_words(subject, trial)), outcome.seconds, outcome.status, "\n".join(lines)))
+        entries.append(
+            JunitCase(" ".join(_case_words(subject, trial)), outcome.seconds, outcome.status, "\n".join(lines))
+        )
     return entries
 
 

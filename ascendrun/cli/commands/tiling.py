@@ -8,13 +8,13 @@ from typing import Any
 import click
 
 from ascendrun.cli import options
-from ascendrun.cli.build import OperatorGroup, operator_command
+from ascendrun.cli.command import OperatorGroup, operator_command
 from ascendrun.cli.operator_options import operator_options, settings, shape_options
-from ascendrun.cli.reply import Reply, plural
-from ascendrun.cli.summary import show_plan, tensor_json
+from ascendrun.cli.output.reply import Reply, plural
+from ascendrun.cli.output.summary import show_plan, tensor_json
 from ascendrun.device.soc import BLOCK_BYTES, Soc
-from ascendrun.host.files import check_outputs, write_files
-from ascendrun.host.inputs import load_inputs, read_tensor_attributes
+from ascendrun.host.io.files import check_outputs, write_files
+from ascendrun.host.io.inputs import load_inputs, read_tensor_attributes
 from ascendrun.host.plan import Plan, plan_for_shapes, tiling_bytes
 from ascendrun.lang import Struct
 from ascendrun.ops import Buffer, Launch, Layout, Operator, round_up

@@ -6,13 +6,13 @@ import click
 
 from ascendrun import dtypes
 from ascendrun.cli import options
-from ascendrun.cli.build import make_command
-from ascendrun.cli.reply import Reply
-from ascendrun.cli.summary import show_comparison
+from ascendrun.cli.command import make_command
+from ascendrun.cli.output.reply import Reply
+from ascendrun.cli.output.summary import show_comparison
 from ascendrun.dtypes import DType
 from ascendrun.errors import BadInput
 from ascendrun.host.compare import compare
-from ascendrun.host.tensor_files import TypeClaim, open_tensor, settle_type, untyped
+from ascendrun.host.io.tensor_files import TypeClaim, open_tensor, settle_type, untyped
 from ascendrun.ops import Tolerance, default_tolerance
 
 

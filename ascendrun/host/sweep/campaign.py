@@ -35,7 +35,7 @@ class Failure(NamedTuple):
     outcome: Outcome  # of the smallest
 
 
-class Results(NamedTuple):
+class SweepResults(NamedTuple):
     outcomes: dict[Trial, Outcome]
     failures: list[Failure]
     refusals: Sequence[str]
@@ -46,7 +46,7 @@ class Results(NamedTuple):
         return next((status for status in FAILURES if status in seen), "ok")
 
 
-def sweep(subject: Subject, scope: Scope, progress: Progress | None = None) -> Results:
+def sweep(subject: Subject, scope: Scope, progress: Progress | None = None) -> SweepResults:
     def work(job: tuple[Callable[[Subject, Trial], Any], Trial]) -> Any:
         return job[0](subject, job[1])
 
@@ -65,7 +65,7 @@ def sweep(subject: Subject, scope: Scope, progress: Progress | None = None) -> R
             smallest = runner.shrink(min(members, key=lambda trial: math.prod(trial.extents)), cases)
             earlier = failures[smallest].trials if smallest in failures else ()
             failures[smallest] = Failure([*earlier, *members], smallest, runner.run([smallest])[0])
-    return Results(outcomes, list(failures.values()), cases.refusals)
+    return SweepResults(outcomes, list(failures.values()), cases.refusals)
 
 
 class _Runner:

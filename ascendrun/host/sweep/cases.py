@@ -12,9 +12,9 @@ from ascendrun.host.settings import Settings
 from ascendrun.host.sweep.sizes import Scales, along_last_axis, assumed_scales, find_rank
 from ascendrun.host.sweep.trial import Subject, Trial
 from ascendrun.ops import Attribute, Operator, round_up
-from ascendrun.ops.case import Shape
-from ascendrun.ops.guards import BrokenOperator
-from ascendrun.ops.signature import distinguishing_types, typings
+from ascendrun.ops._loading.validate import BrokenOperator
+from ascendrun.ops._spec.case import Shape
+from ascendrun.ops._spec.signature import distinguishing_types, typings
 
 _MIXED_SETUPS = 6
 _RANDOM_CASES = 16

@@ -9,14 +9,14 @@ from xml.etree import ElementTree
 _FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
-class Entry(NamedTuple):
+class JunitCase(NamedTuple):
     name: str
     seconds: float
     status: str = "ok"
     details: str = ""  # its first line is the message
 
 
-def junit_xml(suite_name: str, entries: Sequence[Entry]) -> bytes:
+def junit_xml(suite_name: str, entries: Sequence[JunitCase]) -> bytes:
     root = ElementTree.Element("testsuites")
     totals = {
         "name": _text(suite_name),

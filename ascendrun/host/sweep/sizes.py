@@ -16,7 +16,7 @@ from ascendrun.host.plan import Plan
 from ascendrun.host.reference import generate_inputs
 from ascendrun.host.settings import Settings, choose_kernel
 from ascendrun.host.sweep.trial import Subject, Trial
-from ascendrun.ops.case import Shape
+from ascendrun.ops._spec.case import Shape
 from ascendrun.runtime import Options
 
 _PROBE_SIZE = 1 << 17  # more than UB holds, so one block has to tile it

@@ -12,8 +12,8 @@ from ascendrun.host.plan import Plan, plan_for_shapes
 from ascendrun.host.reference import compare_with_reference, generate_inputs
 from ascendrun.host.settings import Settings, derived_shapes, resolve_attributes
 from ascendrun.ops import Input, Operator, ceil_div
-from ascendrun.ops.case import Shape
-from ascendrun.ops.guards import BrokenOperator
+from ascendrun.ops._loading.validate import BrokenOperator
+from ascendrun.ops._spec.case import Shape
 from ascendrun.report.faults import Violation
 from ascendrun.report.kinds import Kind, Severity
 from ascendrun.runtime import Finding, Options, Report

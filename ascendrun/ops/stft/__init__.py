@@ -5,8 +5,8 @@ from ascendrun.ops import Attribute, Declaration, Export, Input, Kernel, Operato
 from ascendrun.ops.add import declaration
 from ascendrun.ops.stft import kernel, launches, plot, problem
 from ascendrun.ops.stft.audio import read_audio
+from ascendrun.ops.stft.dft_matrix import prepare
 from ascendrun.ops.stft.golden import golden, tolerance
-from ascendrun.ops.stft.plan import prepare
 from ascendrun.ops.stft.tiling import TILE_FRAMES, StftTiling
 
 

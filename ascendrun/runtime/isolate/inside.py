@@ -15,9 +15,9 @@ from ascendrun.errors import AscendrunError, is_debugger_quit
 from ascendrun.report.findings import Finding, Report
 from ascendrun.report.python_stack import running_site
 from ascendrun.report.site import Site
-from ascendrun.runtime.acl import LaunchFailed
 from ascendrun.runtime.isolate.ending import Ending, Unexpected
 from ascendrun.runtime.isolate.journal import Journal
+from ascendrun.runtime.runtime import LaunchFailed
 
 # What the parent hears: one of these from the child, or the child's exit status from the keeper.
 NEWS = struct.Struct("i")

@@ -10,17 +10,17 @@ import click
 from click.core import ParameterSource
 
 from ascendrun.cli import options
-from ascendrun.cli.build import operator_command
-from ascendrun.cli.findings import show_ending, show_report
+from ascendrun.cli.command import operator_command
 from ascendrun.cli.operator_options import named_files, operator_options, settings, shape_options
-from ascendrun.cli.reply import Reply, Status, plural
-from ascendrun.cli.summary import show_comparison, show_plan, tensor_json, verdict_json
+from ascendrun.cli.output.findings import show_ending, show_report
+from ascendrun.cli.output.reply import Reply, Status, plural
+from ascendrun.cli.output.summary import show_comparison, show_plan, tensor_json, verdict_json
 from ascendrun.dtypes import Array
 from ascendrun.errors import BadInput
-from ascendrun.host.execute import Result, execute
+from ascendrun.host.execute import Execution, execute
 from ascendrun.host.program import Files, Program
 from ascendrun.ops import Input, Operator
-from ascendrun.ops.case import members
+from ascendrun.ops._spec.case import members
 from ascendrun.runtime import Options
 
 _EXPORT_PREFIX = "export_"
@@ -118,7 +118,7 @@ def _run(operator: Operator, reply: Reply, /, **values: Any) -> None:
         _show_comparisons(reply, program, results)
 
 
-def _execute(reply: Reply, program: Program, launch_options: Options, timeout: float | None) -> Result:
+def _execute(reply: Reply, program: Program, launch_options: Options, timeout: float | None) -> Execution:
     """Under `--json`, what the kernel prints goes to stderr."""
     plan = program.plan
     if timeout is not None or plan.kernel.entry.is_native:
@@ -129,7 +129,7 @@ def _execute(reply: Reply, program: Program, launch_options: Options, timeout: f
         ending = run_in_child(work, LastSite.shared(), timeout=timeout, stdout=2 if reply.as_json else 1)
         if ending.error:
             show_ending(reply, ending.report, ending.error, launch_options)
-        return ending.value or Result(None, ending.report)
+        return ending.value or Execution(None, ending.report)
     with reply.progress(plan.operator.name) as progress, redirect_stdout(sys.stderr if reply.as_json else sys.stdout):
         return execute(plan, program.inputs, launch_options, progress)
 

@@ -13,8 +13,8 @@ from numpy.lib import format as npy
 from ascendrun import dtypes
 from ascendrun.dtypes import Array, DType
 from ascendrun.errors import BadInput
-from ascendrun.host.files import Content, about, file_size, map_file
-from ascendrun.ops.limits import MAX_TENSOR_BYTES, check_bytes, check_shape
+from ascendrun.host.io.files import Content, about, file_size, map_file
+from ascendrun.ops._spec.limits import MAX_TENSOR_BYTES, check_bytes, check_shape
 
 _NPY_HEADER_BYTES = 1 << 14
 _BF16_DISGUISES = ("void16", "int16", "uint16")  # how numpy and torch users save it

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ascendrun.cli.reply import Reply, Status, plural
+from ascendrun.cli.output.reply import Reply, Status, plural
 from ascendrun.host.compare import Comparison
 from ascendrun.host.plan import Plan
 from ascendrun.lang import Struct

@@ -10,8 +10,8 @@ from pathlib import Path
 from types import ModuleType
 
 from ascendrun.errors import BadInput, is_debugger_quit
-from ascendrun.ops.form import Operator
-from ascendrun.ops.guards import BrokenOperator, explain, guarded
+from ascendrun.ops._loading.validate import BrokenOperator, explain, guarded
+from ascendrun.ops._spec.operator import Operator
 
 _PACKAGE_FILE = "__init__.py"
 

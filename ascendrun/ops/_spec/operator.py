@@ -11,8 +11,8 @@ from typing import Any, NamedTuple, get_args, get_origin
 from ascendrun import dtypes
 from ascendrun.device.soc import Soc
 from ascendrun.dtypes import Array, DType
-from ascendrun.ops.case import Case, Launch, Layout, Shape, Tensor
-from ascendrun.ops.defaults import Generate, Tolerance, like_inputs, uniform
+from ascendrun.ops._spec.case import Case, Launch, Layout, Shape, Tensor
+from ascendrun.ops._spec.defaults import Generate, Tolerance, like_inputs, uniform
 from ascendrun.runtime.entry import Entry
 
 

@@ -7,7 +7,7 @@ from ascendrun.ops.stft.problem import problem_of, signals_of, window_of
 from ascendrun.ops.stft.tiling import FRACTAL_ROWS, PARTS
 
 
-def make_plan(window: Array, bins: int) -> Array:
+def make_dft_matrix(window: Array, bins: int) -> Array:
     """Row 2k gives the real part of bin k, and row 2k + 1 its imaginary part.
 
     Rows of zeros follow, so that a core can load whole fractals wherever its rows end.
@@ -23,4 +23,4 @@ def make_plan(window: Array, bins: int) -> Array:
 
 
 def prepare(case: Case, samples: Array) -> dict[str, Array]:
-    return {"signal": signals_of(case, samples), "plan": make_plan(window_of(case), problem_of(case).bins)}
+    return {"signal": signals_of(case, samples), "plan": make_dft_matrix(window_of(case), problem_of(case).bins)}

@@ -8,7 +8,7 @@ import numpy as np
 from ascendrun import dtypes
 from ascendrun.dtypes import Array, DType
 from ascendrun.errors import BadInput
-from ascendrun.ops.case import Case, Shape, Tensor, members
+from ascendrun.ops._spec.case import Case, Shape, Tensor, members
 
 # Quoted, because naming np.random imports it.
 Generate: TypeAlias = "Callable[[np.random.Generator, Tensor], Array]"

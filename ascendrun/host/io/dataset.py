@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from ascendrun.errors import BadInput
-from ascendrun.host.files import Content, check_outputs, write_files
-from ascendrun.host.lookup import files_named
+from ascendrun.host.io.files import Content, check_outputs, write_files
+from ascendrun.host.io.lookup import files_named
+from ascendrun.host.io.tensor_files import encode_tensor
 from ascendrun.host.plan import Plan
 from ascendrun.host.reference import compute_goldens, generate_inputs
-from ascendrun.host.tensor_files import encode_tensor
 from ascendrun.ops import Input
-from ascendrun.ops.case import members
+from ascendrun.ops._spec.case import members
 
 INPUT_FOLDER = Path("input")
 OUTPUT_FOLDER = Path("output")

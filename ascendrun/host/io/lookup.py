@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ascendrun.errors import BadInput
-from ascendrun.host.files import about
+from ascendrun.host.io.files import about
 from ascendrun.ops import Input
 
 TENSOR_SUFFIXES = (".bin", ".npy")

@@ -5,10 +5,10 @@ import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from ascendrun.cli.reply import Reply, plural
+from ascendrun.cli.output.reply import Reply, plural
 from ascendrun.device.enums import PIPE_NAMES
 from ascendrun.device.timing import CALIBRATED_SOC
-from ascendrun.host.files import write_files
+from ascendrun.host.io.files import write_files
 from ascendrun.profiler.profile import AIC, AIV, PIPES_OF, Profile, Spread, Track, metric
 from ascendrun.profiler.trace import coverage, trace_of
 from ascendrun.report.site import source_text

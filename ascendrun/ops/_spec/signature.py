@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from ascendrun.dtypes import DType
-from ascendrun.ops.case import Case, Group, Shape
-from ascendrun.ops.form import Input, Kernel, Operator, Output
+from ascendrun.ops._spec.case import Case, Group, Shape
+from ascendrun.ops._spec.operator import Input, Kernel, Operator, Output
 
 _Item = TypeVar("_Item")
 UNNAMED_OUTPUT = Output("output")

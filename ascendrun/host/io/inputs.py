@@ -13,15 +13,15 @@ from ascendrun import dtypes
 from ascendrun.dtypes import Array, DType
 from ascendrun.errors import BadInput
 from ascendrun.host.element_types import Candidates
-from ascendrun.host.files import about, file_size, read_struct_file
-from ascendrun.host.lookup import find_files, first_stem
+from ascendrun.host.io.files import about, file_size, read_struct_file
+from ascendrun.host.io.lookup import find_files, first_stem
+from ascendrun.host.io.tensor_files import StoredTensor, TypeClaim, open_tensor, settle_type, untyped
 from ascendrun.host.plan import Plan, make_plan, plan_for_shapes
 from ascendrun.host.reference import generate_inputs
 from ascendrun.host.settings import Settings, derived_shapes, given_shapes
-from ascendrun.host.tensor_files import StoredTensor, TypeClaim, open_tensor, settle_type, untyped
 from ascendrun.ops import Deferred, Input, Operator, Tensor
-from ascendrun.ops.case import Group, Shape, map_group
-from ascendrun.ops.signature import as_group
+from ascendrun.ops._spec.case import Group, Shape, map_group
+from ascendrun.ops._spec.signature import as_group
 
 
 class Loaded(NamedTuple):

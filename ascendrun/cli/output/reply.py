@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from ascendrun.cli import terminal
+from ascendrun.cli.output import terminal
 from ascendrun.host.execute import Progress
 
 SCHEMA = 1

@@ -4,8 +4,8 @@ from typing import Any
 
 import click
 
-from ascendrun.cli import terminal
-from ascendrun.cli.reply import Reply, Status, plural
+from ascendrun.cli.output import terminal
+from ascendrun.cli.output.reply import Reply, Status, plural
 from ascendrun.report.kinds import Severity
 from ascendrun.runtime import Finding, Options, Report
 
@@ -33,7 +33,7 @@ def show_report(reply: Reply, report: Report, options: Options) -> None:
         parts.append(f"{report.silenced} silenced")
     reply.say("checks", ", ".join(parts), "red" if report.failed else "yellow" if severities else None)
     if report.profile is not None:
-        from ascendrun.cli.profile import show_profile
+        from ascendrun.cli.output.profile import show_profile
 
         show_profile(reply, report.profile, options.trace)
 

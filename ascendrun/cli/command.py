@@ -11,7 +11,7 @@ from ascendrun.cli import options
 from ascendrun.cli.operator_options import with_attr_option
 from ascendrun.errors import BadInput
 from ascendrun.ops import Operator
-from ascendrun.ops.registry import find_operator, operator_names
+from ascendrun.ops._loading.registry import find_operator, operator_names
 
 
 def examples(*lines: str) -> str:

@@ -1,0 +1,1 @@
+"""Files: reading an operator's inputs, and writing outputs and test data."""

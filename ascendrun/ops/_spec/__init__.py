@@ -1,0 +1,1 @@
+"""What an operator is declared with. `ascendrun.ops` hands on the public names."""
