@@ -5,9 +5,11 @@ import sys
 import threading
 from collections.abc import Callable
 from typing import Any
+from weakref import WeakSet
 
 import numpy as np
 
+from ascendrun.cpp.allocation_names import name_allocations
 from ascendrun.cpp.core_calls import CoreCalls
 from ascendrun.cpp.rows import Prepared, as_parameter
 from ascendrun.cpp.services import assertion_message, require_tiling_key
@@ -17,7 +19,7 @@ from ascendrun.device import isa
 from ascendrun.device.core import running_core
 from ascendrun.device.enums import KernelType
 from ascendrun.device.launch import Kernel
-from ascendrun.device.memory import ceil_div
+from ascendrun.device.memory import Allocation, ceil_div
 from ascendrun.device.soc import MIB
 from ascendrun.device.tensors import GlobalAddress
 from ascendrun.dtypes import Array
@@ -44,9 +46,10 @@ class HostCalls:
         self._stacks = stacks
         self._stop = stop
         self._tiling_key = tiling_key
+        self._allocations: WeakSet[Allocation] = WeakSet()  # those from Python have their names already
         self._streams: dict[int, Stream] = {}
-        self._configured: dict[int, list[tuple[int, int]]] = {}  # by thread
-        self._failed_at: Site | None = None  # within a kernel
+        self._configured: dict[int, list[tuple[int, int, Site]]] = {}  # by thread
+        self._failed_at: Site | None = None  # if not the host call itself
         self._one_at_a_time = threading.RLock()
 
     def __getitem__(self, message: bytes) -> Prepared:
@@ -90,7 +93,9 @@ class HostCalls:
         if not size:
             self._warn("aclrtMalloc is asked for 0 bytes, so it fails and leaves the pointer as it was", site)
             return 0
-        return self._runtime.malloc(size, "", site=site).allocation.address
+        allocation = self._runtime.malloc(size, "", site=site).allocation
+        self._allocations.add(allocation)
+        return allocation.address
 
     def free(self, site: Site, pointer: int) -> int:
         address = self._on_device(pointer, is_expected=True)
@@ -142,13 +147,16 @@ class HostCalls:
         self._runtime.report.add(Violation(Kind.ILLEGAL_OPERAND, message, severity=Severity.WARNING), site)
 
     def configure(self, site: Site, blocks: int, stream: int) -> None:
-        self._configured.setdefault(threading.get_ident(), []).append((blocks, stream))
+        self._configured.setdefault(threading.get_ident(), []).append((blocks, stream, site))
 
-    def launch(self, site: Site, name: str, kind: str, entry: int, run_core: int, body: int) -> None:
+    def launch(
+        self, site: Site, name: str, kind: str, entry: int, parameters: int, count: int, run_core: int, body: int
+    ) -> None:
         configured = self._configured.get(threading.get_ident())
         if not configured:
+            self._failed_at = Site(*site.frames[1:] or site.frames)
             raise BadInput(f"the kernel {name} is called like a function; launch it with {name}<<<blocks>>>(...)")
-        blocks, stream = configured.pop()
+        blocks, stream, launched_at = configured.pop()
         run = _RUN_CORE(run_core)
         start = self._stacks.site(entry.to_bytes(4, sys.byteorder))  # without the host's callers, so launches fold
 
@@ -164,8 +172,14 @@ class HostCalls:
             finally:
                 calls.clear()
 
+        name_allocations(self._runtime.memory, self._allocations, parameters, count)
         kernel = Kernel(name, enter, KernelType[kind], start, has_raw_pointers=True)
-        self._runtime.launch(kernel, blocks, (), self._stream(stream))
+        try:
+            self._runtime.launch(kernel, blocks, (), self._stream(stream))
+        except BadInput:
+            if self._failed_at is None and launched_at.frames:
+                self._failed_at = launched_at
+            raise
 
     def tiling_key(self, site: Site) -> int:
         return require_tiling_key(self._tiling_key)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from ascendrun.cpp.parameters import value_parameters
 from ascendrun.cpp.tokens import Edits, Token, closing, text_at
 from ascendrun.device.enums import CORES_PER_BLOCK, MEMORY_AT, Hardware, KernelType
 
@@ -42,18 +43,23 @@ def _wrap_body(tokens: Sequence[Token], index: int, edits: Edits) -> None:
     first = index
     while text_at(tokens, first - 1) not in ("", ";", "{", "}"):
         first -= 1
-    at, name = index, None
+    at, angles, opener = index, 0, None
     while text_at(tokens, at) not in ("", ";", "{"):
-        if tokens[at].text == "(":
-            if name is None and tokens[at - 1].text not in _NOT_THE_NAME:
-                name = _name_before(tokens, at)
+        angles += (tokens[at].text == "<") - (tokens[at].text == ">")
+        if tokens[at].text in ("(", "["):
+            if opener is None and tokens[at].text == "(" and not angles and tokens[at - 1].text not in _NOT_THE_NAME:
+                opener = at
             at = closing(tokens, at)
         at += 1
-    if name is None or text_at(tokens, at) != "{":
+    if opener is None or text_at(tokens, at) != "{":
         return
     end = closing(tokens, at)
     kind = _kind_expression(tokens, range(first, at), range(at, end), edits)
-    enter = f'::ascendrun::enter("{name}", {kind}, [=]() mutable {{'
+    parameters = ", ".join(
+        f'::ascendrun::Parameter{{"{name}", __builtin_addressof({name}), sizeof({name})}}{"..." * is_pack}'
+        for name, is_pack in value_parameters(tokens[opener + 1 : closing(tokens, opener)])
+    )
+    enter = f'::ascendrun::enter("{_name_before(tokens, opener)}", {kind}, {{{parameters}}}, [=]() mutable {{'
     edits.insert(tokens[at].end, enter)
     edits.insert(tokens[end].start, "});")
 

@@ -196,6 +196,13 @@ class GlobalMemory:
     def live(self) -> list[Allocation]:
         return [allocation for allocation in self._by_address.values() if not allocation.is_freed]
 
+    @property
+    def extent(self) -> tuple[int, int]:
+        """Every allocation lies between these addresses."""
+        if not self._addresses:
+            return 0, 0
+        return self._addresses[0], self._addresses[-1] + self._by_address[self._addresses[-1]].size
+
     def find(self, address: int) -> Allocation | None:
         """The allocation that a process address lies in, or next to."""
         index = bisect_right(self._addresses, address + _GM_GUARD // 2) - 1

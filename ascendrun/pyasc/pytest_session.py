@@ -58,7 +58,7 @@ class PytestSession:
         if not (found.findings or unsupported):
             return
         findings = [
-            (f"{each.kind} {each.severity} {[at.stack for at in each.locations]}", str(each)) for each in found.findings
+            (f"{each.kind} {each.severity} {[at.stack for at in each.at_fault]}", str(each)) for each in found.findings
         ]
         setattr(report, _KEY, {"findings": findings, "failed": found.failed, "unsupported": unsupported})
         if findings:

@@ -20,6 +20,7 @@ class Violation(NamedTuple):
     help: str = ""
     severity: Severity = Severity.ERROR
     places: Sequence[Mention] = ()  # besides the call itself
+    background: Sequence[Mention] = ()  # shown first, but of no account in folding and silencing
 
 
 class DeviceFault(AscendrunError):

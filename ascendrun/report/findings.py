@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Any, ClassVar, NamedTuple
 
 from ascendrun.errors import BadInput
-from ascendrun.report.faults import Violation
+from ascendrun.report.faults import Mention, Violation
 from ascendrun.report.kinds import Kind, Severity
 from ascendrun.report.render import Piece, lay_out
 from ascendrun.report.site import Frame, Site, source_text
@@ -41,6 +41,10 @@ class Location(_Line):
         return self._asdict() | {"callers": [caller._asdict() for caller in self.callers]}
 
 
+def _locate(places: Sequence[Mention]) -> list[Location]:
+    return [Location.of(at, role) for at, role in places if at.frames]
+
+
 class Finding:
     """One problem at one set of call stacks. The numbers in its message are the first occurrence's."""
 
@@ -48,7 +52,8 @@ class Finding:
         self.kind = violation.kind
         self.severity = violation.severity
         self.help = violation.help
-        self.locations = locations
+        self.at_fault = locations  # what it is folded and silenced by
+        self.locations = [*_locate(violation.background), *locations]
         self.tiling = ""  # the fields that an operator's launch was given, if they may explain the finding
         self.count = 0
         self.cores: dict[str, None] = {}
@@ -112,7 +117,7 @@ class _IgnoreRule(NamedTuple):
 
     def matches(self, finding: Finding) -> bool:
         """A rule with a line may name a caller, which silences one use of a helper and not the others."""
-        frames = [frame for at in finding.locations for frame in at.stack[: 1 if self.line is None else None]]
+        frames = [frame for at in finding.at_fault for frame in at.stack[: 1 if self.line is None else None]]
         return finding.kind == self.kind and (not self.file or any(map(self._is_at, frames)))
 
     def _is_at(self, frame: Frame) -> bool:
@@ -157,8 +162,7 @@ class Report:
 
         A fatal one ended the launch, so it cannot be silenced.
         """
-        places = [*violation.places, *([(site, note)] if site else [])]
-        locations = [Location.of(at, role) for at, role in places if at.frames]
+        locations = _locate([*violation.places, *([(site, note)] if site else [])])
         stacks = frozenset(location.stack for location in locations) or violation.message
         key = (violation.kind, violation.severity, stacks, subject, is_fatal)
         finding = self._folded.get(key)

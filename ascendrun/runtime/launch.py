@@ -85,8 +85,9 @@ class _Mirrored(NamedTuple):
 class Launcher:
     """Device memory for one launch, or for several that share their tensors. Leaving it frees that memory."""
 
-    def __init__(self, runtime: Runtime) -> None:
+    def __init__(self, runtime: Runtime, site: Site = UNKNOWN_SITE) -> None:
         self._runtime = runtime
+        self._site = site  # findings say that the memory was allocated there
         self._owned: list[GlobalAddress] = []
         self._mirrors: list[tuple[_Mirrored, Placed]] = []
 
@@ -131,7 +132,8 @@ class Launcher:
                 array[...] = result
 
     def _allocate(self, nbytes: int, name: str) -> GlobalAddress:
-        self._owned.append(self._runtime.malloc(max(nbytes, 1), name))  # an empty tensor needs an address too
+        # An empty tensor needs an address too.
+        self._owned.append(self._runtime.malloc(max(nbytes, 1), name, site=self._site))
         return self._owned[-1]
 
     def _fill(self, address: GlobalAddress, array: Array, name: str, is_unwritten: bool = False) -> Placed:
@@ -221,7 +223,8 @@ def _overlap(first: _Mirrored, second: _Mirrored) -> bool:
 
 def launch(runtime: Runtime, entry: Entry, blocks: int, args: Sequence[Any], site: Site = UNKNOWN_SITE) -> list[Array]:
     """One launch. It changes arrays in place, unless the device cannot go on, and returns what each `Out` holds."""
-    with Launcher(runtime) as launcher:
+    # A host program hears of findings only at its end, so they must say which launch it was.
+    with Launcher(runtime, site if runtime.options.host_program else UNKNOWN_SITE) as launcher:
         placed = launcher.place(args, entry.parameter_names)
         launcher.start(entry, blocks, placed)
         launcher.copy_back(site)

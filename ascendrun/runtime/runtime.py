@@ -104,7 +104,8 @@ class Runtime:
         allocation = address.allocation
         if allocation.is_freed or address.offset:
             problem = "twice" if allocation.is_freed else f"through a pointer {address.offset} bytes into it"
-            self.report.add(Violation(Kind.OUT_OF_BOUNDS, f"{allocation.name} is freed {problem}"), site)
+            message = f"{allocation.name} is freed {problem}"
+            self.report.add(Violation(Kind.OUT_OF_BOUNDS, message, background=allocation.history), site)
             return
         for listener in self._listeners:
             listener.host_freed(allocation)
@@ -159,10 +160,11 @@ class Runtime:
         if is_outside or (start + size > allocation.requested and self.options.check):
             state = "was freed" if allocation.is_freed else f"has {allocation.requested} bytes"
             message = f"the host copies bytes {start}:{start + size} of {allocation.name}, which {state}"
+            violation = Violation(Kind.OUT_OF_BOUNDS, message, background=allocation.history)
             if is_outside:
-                raise self._stop(Violation(Kind.OUT_OF_BOUNDS, message), site)
+                raise self._stop(violation, site)
             help = "only the allocator's padding makes this safe; copy no more than was allocated"
-            self.report.add(Violation(Kind.OUT_OF_BOUNDS, message, help, Severity.WARNING), site)
+            self.report.add(violation._replace(help=help, severity=Severity.WARNING), site)
         return allocation.data[start : start + size]
 
     def _stop(self, violation: Violation, site: Site | None, core: str = "") -> LaunchFailed:

@@ -47,15 +47,16 @@ def outside_allocation(
 ) -> Violation:
     access = f"{name} {_verb(writes)} {name_elements(allocation, None, dtype, start, end)}"
     if allocation.is_freed:
-        return Violation(Kind.OUT_OF_BOUNDS, f"{access} after the host freed it")
+        return Violation(Kind.OUT_OF_BOUNDS, f"{access} after the host freed it", background=allocation.history)
     size = allocation.requested
     excess = f"{-start} bytes before its start" if start < 0 else f"{end - size} bytes past its end"
     message = f"{access}, but it has {size // dtype.itemsize} {dtype} elements ({size} bytes): {excess}"
     message += negative_hint(start // dtype.itemsize) if start >= allocation.size else ""
     if start >= 0 and end <= allocation.size:
         help = "only the allocator's padding makes this safe; copy the tail with DataCopyPad and its exact length"
-        return Violation(Kind.OUT_OF_BOUNDS, message, help, Severity.WARNING)
-    return Violation(Kind.OUT_OF_BOUNDS, message, "check this core's offset and length, above all on the last core")
+        return Violation(Kind.OUT_OF_BOUNDS, message, help, Severity.WARNING, background=allocation.history)
+    help = "check this core's offset and length, above all on the last core"
+    return Violation(Kind.OUT_OF_BOUNDS, message, help, background=allocation.history)
 
 
 def used_after_free(name: str, buffer: Buffer, writes: bool) -> Violation:

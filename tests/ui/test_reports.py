@@ -18,8 +18,6 @@ CPP, LANG, PYASC = written_in("c++"), written_in("lang"), written_in("pyasc")
 SILENT = "exit 0\nchecks   no findings\n"
 # Reports that miss a guilty line. They have no expected file, and fail once they are right.
 MISSES = {
-    "bad-input/called_without_launch.asc": "the error names the kernel, not the call",
-    "bad-input/no_blocks.asc": "the error names the kernel, not the launch",
     "unsupported/unsimulated_name_pyasc.py": "the refusal is lost on its way out of the child process",
 }
 

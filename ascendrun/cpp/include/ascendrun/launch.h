@@ -33,6 +33,13 @@ inline void guard_destructors()
     });
 }
 
+// Findings call an allocation after the parameter that points to it.
+struct Parameter {
+    const char* name;
+    const volatile void* value;
+    std::size_t size;
+};
+
 struct KernelBody {
     void (*run)(const void* closure);
     const void* closure;
@@ -56,14 +63,15 @@ inline void run_core(const KernelBody* body, Object* calls, int64_t block, int64
 
 // Each core runs its own copy of the closure, and so gets its own copy of the arguments.
 template <typename Closure>
-__attribute__((noinline)) void enter(const char* name, const char* kind, const Closure& closure)
+__attribute__((noinline)) void enter(const char* name, const char* kind,
+                                     std::initializer_list<Parameter> parameters, const Closure& closure)
 {
     const uint32_t entry = static_cast<const char*>(__builtin_return_address(0)) - ascendrun_first_byte;
     const KernelBody body{[](const void* shared) { Closure(*static_cast<const Closure*>(shared))(); }, &closure, entry};
     if (running) return body.run(&closure);
     guard_destructors();
-    host_call("launch", Text{name}, Text{kind}, entry, reinterpret_cast<intptr_t>(&run_core),
-              reinterpret_cast<intptr_t>(&body));
+    host_call("launch", Text{name}, Text{kind}, entry, reinterpret_cast<intptr_t>(parameters.begin()),
+              parameters.size(), reinterpret_cast<intptr_t>(&run_core), reinterpret_cast<intptr_t>(&body));
 }
 
 }  // namespace ascendrun
