@@ -66,8 +66,11 @@ def _check(sources: Sources) -> None:
 def _simulator_digest() -> str:
     """Of the code that the declarations come from. Reading it is much faster than importing it."""
     digest = hashlib.sha256()
-    for file in sorted([_PACKAGE / "dtypes.py", *_PACKAGE.glob("device/**/*.py"), *_PACKAGE.glob("cpp/*.py")]):
-        digest.update(file.read_bytes())
+    folders = [each for part in ("device", "cpp") for each in os.walk(_PACKAGE / part)]
+    files = [os.path.join(folder, name) for folder, _, names in folders for name in names if name.endswith(".py")]
+    for file in sorted([str(_PACKAGE / "dtypes.py"), *files]):
+        with open(file, "rb", buffering=0) as stream:
+            digest.update(stream.read())
     return digest.hexdigest()
 
 

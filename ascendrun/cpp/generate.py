@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from enum import Enum
+from functools import cached_property
 from typing import Any
 
 from ascendrun.cpp.call_declarations import declare_call, declare_query, template_parameter
@@ -121,16 +122,19 @@ class Generator:
             yield f"{alias} namespace optiling {{ {alias} }} namespace AscendC::tiling {{ {alias} }}"
 
     def _rival_lengths(self, struct: type) -> set[int]:
-        lengths = set()
-        for calls in self._calls.values():
-            places: dict[int, set[type]] = defaultdict(set)
+        return {len(value_fields(rival)) for rivals in self._rivals if struct in rivals for rival in rivals}
+
+    @cached_property
+    def _rivals(self) -> list[set[type]]:
+        """The structs that the overloads of one call take at one place."""
+        places: dict[tuple[str, int], set[type]] = defaultdict(set)
+        for name, calls in self._calls.items():
             for overload in (each for call in calls for each in call.overloads):
                 given = [param for param in overload.params if not overload.is_template_argument(param)]
                 for index, param in enumerate(given):
                     if param.ctype.kind == "struct":
-                        places[index].add(param.ctype.accepts[0])
-            lengths |= {len(value_fields(rival)) for rivals in places.values() if struct in rivals for rival in rivals}
-        return lengths
+                        places[name, index].add(param.ctype.accepts[0])
+        return list(places.values())
 
     def _is_aggregate(self, struct: type) -> bool:
         """C++17 lets a struct have designated initialisers or constructors, so the source decides."""

@@ -1,6 +1,5 @@
 """The sites of C++ code: return addresses, which become lines only when a report needs them."""
 
-import json
 import os
 import re
 import sys
@@ -18,8 +17,8 @@ _STACKS_KEPT = 4096
 
 def files_declaration(files: Iterable[str]) -> bytes:
     """C++ that makes a build carry the list of the user's files, by the paths that a symbolizer gives them."""
-    text = _FILES_MARK + json.dumps({os.path.abspath(file): file for file in sorted(files)})
-    return f"\n__attribute__((used)) static const char ascendrun_files[] = {json.dumps(text)};\n".encode()
+    paths = b"\0".join(os.fsencode(path) for file in sorted(files) for path in (os.path.abspath(file), file))
+    return f'\n__attribute__((used)) static const char ascendrun_files[] = "{_FILES_MARK}{paths.hex()}";\n'.encode()
 
 
 def line_tables_of(built: Path) -> Path:
@@ -41,8 +40,9 @@ class Stacks:
     @staticmethod
     def of(built: Path) -> "Stacks":
         program = built.read_bytes()
-        listed = re.search(re.escape(_FILES_MARK.encode()) + rb"([^\0]*)", program)
-        return Stacks(json.loads(listed[1]) if listed else {}, line_tables_of(built).read_bytes())
+        listed = re.search(f"{_FILES_MARK}([0-9a-f]*)".encode(), program)
+        paths = os.fsdecode(bytes.fromhex(listed[1].decode() if listed else "")).split("\0")
+        return Stacks(dict(zip(paths[::2], paths[1::2], strict=False)), line_tables_of(built).read_bytes())
 
     def _site(self, stack: bytes) -> Site:
         """`stack` is what include/ascendrun/stack.h writes."""

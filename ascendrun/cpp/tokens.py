@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ascendrun.errors import BadInput
 
 _MARKER = r'^# (?P<line>\d+) "(?P<file>(?:[^"\\\n]|\\.)*)"(?P<flags>[ \d]*)$'
-_NEXT_MARKER = re.compile(_MARKER, re.MULTILINE)
+_LATER_MARKER = re.compile("\n" + _MARKER.removeprefix("^"), re.MULTILINE)  # a literal start is far quicker to find
 _TOKEN = re.compile(
     rf"""(?P<marker>{_MARKER.replace("#", "[#]").replace(" ", "[ ]", 2)})
     | (?P<newline>\n)
@@ -50,8 +50,7 @@ def scan(text: str) -> list[Token]:
             if {"1", "3"} <= set(found["flags"].split()):
                 system_files.add(found["file"])
             if found["file"] in system_files:
-                following = _NEXT_MARKER.search(text, position)
-                position = following.start() if following else len(text)
+                position = _next_file(text, position, system_files)
             else:
                 file, line = _unescape(found["file"]), int(found["line"]) - 1
         elif found["newline"]:
@@ -60,6 +59,16 @@ def scan(text: str) -> list[Token]:
             tokens.append(Token(found[0], found.start(), position, file, line))
             line += found[0].count("\n")
     return tokens
+
+
+def _next_file(text: str, position: int, system_files: set[str]) -> int:
+    """Where the next marker is that leaves the system's headers. They are nearly all of the text."""
+    for marker in _LATER_MARKER.finditer(text, position):
+        if marker["flags"].startswith(" 1 3"):
+            system_files.add(marker["file"])
+        elif marker["file"] not in system_files:
+            return marker.start() + 1
+    return len(text)
 
 
 def _unescape(name: str) -> str:

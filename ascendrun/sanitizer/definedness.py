@@ -16,7 +16,7 @@ from ascendrun.sanitizer import shadow
 from ascendrun.sanitizer.bounds import used_after_free
 from ascendrun.sanitizer.detours import Detours
 from ascendrun.sanitizer.launch_state import LaunchState
-from ascendrun.sanitizer.naming import buffer_of, name_elements
+from ascendrun.sanitizer.naming import Late, buffer_of, name_elements
 from ascendrun.sanitizer.shadow import DEFINED, UNWRITTEN, LocalShadow
 
 _ZEROS = memoryview(bytes(1 << 20))
@@ -237,16 +237,18 @@ class Definedness:
         if buffer is not None and buffer.slot is not None and buffer.end <= memory.size:
             is_stale = self.shadow_of(memory).bytes.startswith(_UNWRITTEN[: buffer.end - buffer.start], buffer.start)
 
-        def story() -> str:
+        def story() -> str | Late:
             if buffer is not None and is_stale:
-                return f"a slot of {buffer.name} that {name} reads with nothing written since its allocation"
+                when = "with nothing written since its allocation"
+                return Late(lambda: f"a slot of {buffer.name} that {name} reads {when}")
             elements = np.flatnonzero(is_unwritten) // region.dtype.itemsize
             addresses = region.addresses().ravel()[elements] + (base if memory.is_global else 0)
             start, end = int(addresses.min()), int(addresses.max()) + region.dtype.itemsize
-            where = name_elements(memory, buffer_of(region, start), region.dtype, start, end)
-            if isinstance(memory, Allocation) and start >= memory.requested:
-                return f"{where}, which {name} reads past the end of {memory.name}"
-            return f"{where}, which {name} reads before anything wrote it"
+            where = partial(name_elements, memory, buffer_of(region, start), region.dtype, start, end)
+            is_past = isinstance(memory, Allocation) and start >= memory.requested
+            fault = f"past the end of {memory.name}" if is_past else "before anything wrote it"
+            text = Late(lambda: f"{where()}, which {name} reads {fault}")
+            return str(text) if memory.is_global else text  # a later launch may rename an allocation
 
         return self.origins.mark(site, buffer.site if buffer else memory.name, is_stale, story)
 

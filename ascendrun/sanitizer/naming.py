@@ -1,8 +1,20 @@
 """Names for bytes, in the kernel's own terms."""
 
+from collections.abc import Callable
+
 from ascendrun.device.memory import Buffer, Memory, OnChipMemory
 from ascendrun.device.region import Region
 from ascendrun.dtypes import DType
+
+
+class Late:
+    """A text that is put together only if it is shown. The name of a C++ buffer takes a symbolizer to find."""
+
+    def __init__(self, compose: Callable[[], str]) -> None:
+        self._compose = compose
+
+    def __str__(self) -> str:
+        return self._compose()
 
 
 def buffer_of(region: Region, address: int) -> Buffer | None:

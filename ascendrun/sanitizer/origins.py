@@ -11,7 +11,7 @@ from ascendrun.report.faults import Violation
 from ascendrun.report.findings import Report
 from ascendrun.report.kinds import Kind, Severity
 from ascendrun.report.site import UNKNOWN_SITE, Site
-from ascendrun.sanitizer.naming import name_elements
+from ascendrun.sanitizer.naming import Late, name_elements
 from ascendrun.sanitizer.shadow import DEFINED, UNWRITTEN, GlobalShadow
 
 _FIRST_CERTAIN = 192  # marks from here up are errors for any host, and win where marks mix
@@ -20,7 +20,7 @@ _HELP = "write these bytes first, or keep them out of the result"
 
 class Origin(NamedTuple):
     site: Site
-    story: str
+    story: str | Late
 
 
 class Origins:
@@ -43,7 +43,7 @@ class Origins:
     def forget(self, allocation: Allocation) -> None:
         self._shadows.pop(allocation, None)
 
-    def mark(self, site: Site, subject: Hashable, is_certain: bool, story: Callable[[], str]) -> int:
+    def mark(self, site: Site, subject: Hashable, is_certain: bool, story: Callable[[], str | Late]) -> int:
         key = (site, subject, is_certain)
         if key not in self._marks:
             mark, last = self._next[is_certain], 255 if is_certain else _FIRST_CERTAIN - 1

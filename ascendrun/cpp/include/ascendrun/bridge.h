@@ -36,7 +36,7 @@ struct Unwind {};
 
 inline thread_local Core* running = nullptr;
 
-inline void resume(Core* core)
+__attribute__((always_inline)) inline void resume(Core* core)
 {
     running = core;
     block_idx = core->block;

@@ -41,7 +41,7 @@ struct Link {
 };
 
 // Static constructors may call the device while the program is still being loaded, so it finds the link itself.
-inline const Link& python()
+__attribute__((always_inline)) inline const Link& python()
 {
     static const Link* link = reinterpret_cast<const Link*>(std::strtoull(std::getenv("ASCENDRUN_LINK"), nullptr, 10));
     return *link;
