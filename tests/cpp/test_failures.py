@@ -26,12 +26,12 @@ def test_a_segfault_keeps_earlier_findings_and_output(scene):
     ("name", "kind", "message", "line"),
     [
         ("assertion", "crash", "assertion failed: length > 0: length is -5", "assert(length > 0"),
-        ("overrun", "out-of-bounds", "weightsDevice", "DataCopy("),
+        ("overrun", "out-of-bounds", "data[32:96]", "DataCopy("),
         ("host_pointer", "out-of-bounds", "lies in no device allocation", "DataCopy("),
         ("short_copy", "illegal-operand", "64 bytes with room for 32", "aclrtMemcpy("),
         ("unbound_tensor", "illegal-operand", "points nowhere", "Abs("),
         ("queue_without_memory", "queue", "has no memory", "AllocTensor"),
-        ("exit_after_finding", "out-of-bounds", "zeros", "DataCopy("),
+        ("exit_after_finding", "out-of-bounds", "data[0:64]", "DataCopy("),
     ],
 )
 def test_a_fault_is_a_finding_at_the_users_line(scene, name, kind, message, line):

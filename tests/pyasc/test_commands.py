@@ -24,8 +24,8 @@ def test_a_script_gets_its_arguments_and_its_neighbours(cli, capfd, write_progra
 def test_findings_let_the_script_finish_and_fail_the_run(cli_json, capfd, write_program):
     rest = f"config.set_platform('Model', 'Ascend910B3')\n{RAGGED}\nprint('checked')"
     reply = cli_json("run", write_program("add.py", rest), code=3)
-    places = [(each["kind"], each["locations"][0]["line"]) for each in reply["findings"]]
-    assert places == [("out-of-bounds", 13), ("out-of-bounds", 15)]
+    places = [(each["kind"], *(at["line"] for at in each["locations"])) for each in reply["findings"]]
+    assert places == [("out-of-bounds", 20, 13), ("out-of-bounds", 20, 15)]  # the launch, then the access
     assert (reply["program_status"], reply["soc"], capfd.readouterr().err) == (0, "Ascend910B3", "checked\n")
     assert cli_json("run add.py --ignore out-of-bounds")["silenced"] == 2
 
