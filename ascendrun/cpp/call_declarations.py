@@ -1,52 +1,37 @@
 """C++ for the table's calls. Each function sends its arguments and nothing else."""
 
-import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from ascendrun.cpp.spelling import array_spelling, letters_of, literal, row_name, type_spelling
-from ascendrun.cpp.type_declarations import TAG_ENUMS
 from ascendrun.device.isa.library.queries import HostQuery
-from ascendrun.device.isa.parameters import CType, camel_case
-from ascendrun.device.isa.table import REQUIRED, Call, Overload, Param
+from ascendrun.device.isa.parameters import TAG_ENUMS, CType, Passed, camel_case
+from ascendrun.device.isa.table import REQUIRED, Call, Overload, Param, TemplateParameter
 
-# What Python returns from these, C++ gets through references after the other parameters.
-_RESULTS_BY_REFERENCE = {"GatherMask", "GetMrgSortResult", "GetReduceRepeatMaxMinSpr"}
 # A parameter of one of these names says how long the arrays of open length are.
 _LENGTH_NAMES = ("dim", "dim_value")
 
 
-class TemplateParameter(NamedTuple):
-    kind: str
-    name: str
-    default: str
-
-    def __str__(self) -> str:
-        kind = "typename" if self.kind in TAG_ENUMS else self.kind
-        return f"{kind} {self.name}" + (f" = {self.default}" if self.default else "")
+def template_head(parameters: Sequence[TemplateParameter]) -> list[str]:
+    return [
+        f"{'typename' if kind in TAG_ENUMS else kind} {name}" + (f" = {default}" if default else "")
+        for kind, name, default in parameters
+    ]
 
 
-def template_parameters(overload: Overload) -> list[TemplateParameter]:
-    parts = [part.partition("=") for part in overload.template.split(",") if part.strip()]
-    split = [(*declaration.rsplit(None, 1), default.strip()) for declaration, _, default in parts]
-    return [TemplateParameter(re.sub(r"^class$", "typename", kind.strip()), *rest) for kind, *rest in split]
-
-
-def template_parameter(overload: Overload, param: Param) -> TemplateParameter:
-    return next(each for each in template_parameters(overload) if each.name.lower() == camel_case(param.name).lower())
+def function_arguments(overload: Overload) -> list[Param]:
+    """The parameters that C++ passes between the parentheses."""
+    return [p for p in overload.params if not overload.is_template_argument(p) and p.ctype.kind is not Passed.NOTED]
 
 
 def declare_call(name: str, call: Call) -> Iterator[str]:
     """Every overload, under one of the call's names. Of those that C++ cannot tell apart, the first wins."""
     seen = set()
     for overload in call.overloads:
-        given = [param for param in overload.params if not overload.is_template_argument(param)]
-        given = [param for param in given if param.ctype.kind != "noted"]
-        kinds = [each.kind for each in template_parameters(overload)]
+        given = function_arguments(overload)
         # A default of None has no C++ value, so a shorter overload stands for it.
         for count in [*(i for i, param in enumerate(given) if param.default is None), len(given)]:
-            function = _Function(call, overload, given[:count])
-            signature = (*kinds, *function.parameter_types)
+            function = Function(row_name(call.python_name, overload), overload, given[:count])
+            signature = (*(each.kind for each in overload.template), *function.parameter_types)
             if signature not in seen:
                 seen.add(signature)
                 yield function.declare(name)
@@ -56,18 +41,18 @@ def _variable(param: Param) -> str:
     return f"{camel_case(param.name)}_"  # a Python name may be a keyword of C++
 
 
-class _Function:
-    """One overload, with the parameters that C++ passes as function arguments."""
+class Function:
+    """One overload, with the parameters that C++ passes as function arguments. It sends `row` as its name."""
 
-    def __init__(self, call: Call, overload: Overload, given: Sequence[Param]) -> None:
-        self._call = call
+    def __init__(self, row: str, overload: Overload, given: Sequence[Param]) -> None:
+        self._row = row
         self._overload = overload
         self._given = given
         self._length = next((param for param in overload.params if param.name in _LENGTH_NAMES), None)
         self.parameter_types = [self._parameter_type(param) for param in given]
 
-    def declare(self, name: str) -> str:
-        template = [*map(str, template_parameters(self._overload))]
+    def declare(self, name: str, is_method: bool = False) -> str:
+        template = template_head(self._overload.template)
         template += [f"int {_variable(param)}Length" for param in self._given if self._deduces_length(param.ctype)]
         required = [index for index, p in enumerate(self._given) if p.default is REQUIRED or p.default is None]
         params = [
@@ -75,17 +60,20 @@ class _Function:
             + (f" = {literal(p.ctype, p.default)}" if index > max(required, default=-1) else "")
             for index, (p, spelling) in enumerate(zip(self._given, self.parameter_types, strict=True))
         ]
-        sent = [f'"{row_name(self._call, self._overload)}"', *map(self._sent, self._overload.params)]
+        sent = [f'"{self._row}"', *(["*this"] if is_method else []), *self.values()]
         returns = self._overload.returns
         result, value = _result(returns, ", ".join(sent))
         body = f"return {value};"
-        if returns is not None and self._call.name in _RESULTS_BY_REFERENCE:
+        if returns is not None and (instead := self._overload.faces.cpp_by_reference):
             items = [f"result.items[{index}]" for index in range(returns.length)] or ["result"]
             params += [f"{type_spelling(returns)}& output{index}" for index in range(len(items))]
             stores = "".join(f" output{index} = {item};" for index, item in enumerate(items))
-            result, body = "void", f"const auto result = {value};{stores}"
+            result, body = instead, f"const auto result = {value};{stores}" + " return true;" * (instead == "bool")
         head = f"template <{', '.join(template)}>" if template else "inline"
-        return f"{head} {result} {name}({', '.join(params)}) {{ {body} }}"
+        return f"{head} {result} {name}({', '.join(params)}){' const' * is_method} {{ {body} }}"
+
+    def values(self) -> list[str]:
+        return [*map(self._sent, self._overload.params)]
 
     def _deduces_length(self, ctype: CType) -> bool:
         return ctype.element is not None and not ctype.length and self._length is None
@@ -101,24 +89,31 @@ class _Function:
             return f"const ::ascendrun::Fixed<{spelling}, {_variable(param)}Length>&"
         if ctype.element:
             return f"const {spelling}*" if self._is_pointer(ctype) else f"const {array_spelling(ctype)}&"
-        if ctype.kind == "scalar":
+        if ctype.kind is Passed.SCALAR:
             deduced = {
-                letter for each in self._given if each.ctype.kind != "scalar" for letter in letters_of(each.ctype)
+                letter
+                for each in self._given
+                if each.ctype.kind is not Passed.SCALAR
+                for letter in letters_of(each.ctype)
             }
             return f"::ascendrun::Like<{spelling}>" if ctype.letter in deduced else spelling
-        return f"const {spelling}&" if ctype.kind in ("local", "global", "struct") else spelling
+        return f"const {spelling}&" if ctype.kind in (Passed.LOCAL, Passed.GLOBAL, Passed.STRUCT) else spelling
 
     def _sent(self, param: Param) -> str:
         ctype, name, overload = param.ctype, _variable(param), self._overload
-        if ctype.kind == "type":
+        if ctype.kind is Passed.TYPE:
             return f"::ascendrun::TypeOf<{ctype.letter}>{{}}"
-        if ctype.kind == "noted":  # the shape that the kernel set on the tensor whose name is the spelling
+        if ctype.kind is Passed.NOTED:
             return f"{ctype.spelling}_.GetShapeInfo()"
-        if overload.is_template_argument(param):
-            return template_parameter(overload, param).name + "::value" * (ctype.spelling in TAG_ENUMS)
+        if ctype.kind is Passed.UNUSED:
+            return "nullptr"
+        if declared := overload.template_parameter(param):
+            return declared.name + "::value" * (ctype.spelling in TAG_ENUMS)
         if all(other is not param for other in self._given):
             return "nullptr" if param.default is None else literal(ctype, param.default)
-        if ctype.kind == "out":
+        if ctype.kind is Passed.OBJECT:
+            return "*" * ctype.spelling.endswith("*") + name
+        if ctype.kind is Passed.OUT:
             return f"::ascendrun::output({name})"
         if self._is_pointer(ctype):
             length = self._sent(self._length) if self._length and not ctype.length else ctype.length
@@ -130,7 +125,7 @@ class _Function:
 
 def _result(ctype: CType | None, sent: str) -> tuple[str, str]:
     """The return type, and the expression that gets the value."""
-    if ctype is not None and ctype.kind == "local":
+    if ctype is not None and ctype.kind is Passed.LOCAL:
         return ctype.spelling, f"{ctype.spelling}::at(::ascendrun::call<::ascendrun::Place>({sent}))"
     spelling = "void" if ctype is None else array_spelling(ctype) if ctype.element else type_spelling(ctype)
     return spelling, f"::ascendrun::call<{spelling}>({sent})"

@@ -1,15 +1,14 @@
 """The calls of one core's C++ code. Each message is read once, into a function that runs it."""
 
-from ascendrun.cpp.buffer_calls import BufferCalls
 from ascendrun.cpp.handles import Handles
+from ascendrun.cpp.object_calls import ObjectCalls
 from ascendrun.cpp.rows import Prepared, prepare_row
 from ascendrun.cpp.services import Services
 from ascendrun.cpp.stacks import Stacks
 from ascendrun.cpp.tensor_calls import TensorCalls
 from ascendrun.cpp.wire import read_message, read_values
 from ascendrun.device.core import Core
-
-_PREPARED_LIMIT = 8192
+from ascendrun.device.memo import keep
 
 
 class CoreCalls(dict[bytes, Prepared]):
@@ -19,20 +18,17 @@ class CoreCalls(dict[bytes, Prepared]):
         self._core = core
         self._stacks = stacks
         self._handles = Handles(core)
-        self._services: list[Services] = [
-            BufferCalls(core, self._handles),
-            TensorCalls(core, self._handles, tiling_key),
-        ]
+        self._objects = ObjectCalls(core, self._handles)
+        self._services: list[Services] = [self._objects, TensorCalls(core, self._handles, tiling_key)]
 
     def __missing__(self, message: bytes) -> Prepared:
         name, site, call = read_message(message, self._stacks)
         self._core.site = site
         values = read_values(call, self._handles)
-        if ":" in name:
+        if "." in name:
+            prepared = self._objects.prepare_method(name, site, *values)
+        elif ":" in name:
             prepared = prepare_row(self._core, self._handles, call, name, site, values)
         else:
             prepared = next(each for each in self._services if hasattr(each, name)).prepare(name, site, values)
-        if len(self) >= _PREPARED_LIMIT:
-            self.clear()
-        self[message] = prepared
-        return prepared
+        return keep(self, message, prepared) if self._core.takes_shortcuts else prepared

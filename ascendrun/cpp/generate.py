@@ -7,7 +7,8 @@ from enum import Enum
 from functools import cached_property
 from typing import Any
 
-from ascendrun.cpp.call_declarations import declare_call, declare_query, template_parameter
+from ascendrun.cpp.call_declarations import declare_call, declare_query
+from ascendrun.cpp.class_declarations import declare_class
 from ascendrun.cpp.spelling import field_name, literal
 from ascendrun.cpp.type_declarations import (
     DEVICE_ENUMS,
@@ -17,17 +18,14 @@ from ascendrun.cpp.type_declarations import (
     names_of_enum,
     value_fields,
 )
-from ascendrun.device import isa
-from ascendrun.device.isa.library.formats import DataFormat
+from ascendrun.device import (
+    isa,
+    objects,  # noqa: F401
+)
+from ascendrun.device.isa.classes import CLASSES
 from ascendrun.device.isa.library.queries import QUERIES, TILINGS
-from ascendrun.device.isa.parameters import API_TYPES, CType, Params, ctype_of, fields_of
+from ascendrun.device.isa.parameters import API_TYPES, CType, Params, Passed, ctype_of, fields_of
 from ascendrun.device.isa.table import CALLS, Call, Overload
-
-# Rows whose C++ form is written by hand, in the headers.
-_HANDWRITTEN = {"InitSpmBuffer", "WriteSpmBuffer", "ReadSpmBuffer"}
-# These are also outside the namespace, as are the compiler's own functions, whose names are in lower case.
-_GLOBAL_CALLS = {"GetSysWorkSpacePtr"}
-_OLDER_TYPE_NAMES = {"LoadData2dParams": "LoadData2DParams"}
 
 
 def calls_by_cpp_name() -> dict[str, list[Call]]:
@@ -35,19 +33,21 @@ def calls_by_cpp_name() -> dict[str, list[Call]]:
     calls = defaultdict(list)
     for call in dict.fromkeys(CALLS.values()):
         for name in dict.fromkeys((call.name, *call.older_names)):
-            if name not in _HANDWRITTEN:
+            if not call.overloads[0].faces.is_cpp_member:
                 calls[name].append(call)
     return dict(calls)
 
 
 def types_by_cpp_name() -> dict[str, type]:
     isa.load_all()
-    return API_TYPES | {older: API_TYPES[name] for older, name in _OLDER_TYPE_NAMES.items()}
+    structs = [each for each in API_TYPES.values() if issubclass(each, Params)]
+    return API_TYPES | {struct.in_cpp.older_name: struct for struct in structs if struct.in_cpp.older_name}
 
 
 def table_names() -> set[str]:
     """Every name that the table can declare."""
-    return {*calls_by_cpp_name(), *types_by_cpp_name(), *QUERIES}
+    methods = (method.overload.name for declared in CLASSES.values() for method in declared.methods)
+    return {*calls_by_cpp_name(), *types_by_cpp_name(), *QUERIES, *CLASSES, *methods}
 
 
 class Generator:
@@ -58,7 +58,7 @@ class Generator:
         self._names = set(self._text.split())
         self._calls = {name: calls for name, calls in calls_by_cpp_name().items() if name in self._names}
         self._designated = set(re.findall(r"[{,] \. (\w+) [={]", self._text))
-        self._declared: set[type] = {*DEVICE_ENUMS, DataFormat}  # shape.h has that one
+        self._declared: set[type] = {*DEVICE_ENUMS}
 
     def fill(self, gap: str) -> str:
         """The text for a gap. It is one line, so that the lines after it keep their numbers."""
@@ -69,6 +69,8 @@ class Generator:
 
     def calls(self) -> Iterator[str]:
         overloads = [each for calls in self._calls.values() for call in calls for each in call.overloads]
+        classes = [each for each in CLASSES.values() if not each.is_value]
+        overloads += [m.overload for each in classes for m in each.methods if m.overload.name in self._names]
         for name, api_type in types_by_cpp_name().items():
             members = names_of_enum(api_type) if issubclass(api_type, Enum) else constants_of(api_type)
             if self._names & {name, *members}:
@@ -78,17 +80,20 @@ class Generator:
         for overload in overloads:
             for ctype in (*(param.ctype for param in overload.params), overload.returns):
                 yield from self._types_in(ctype)
-            for word in re.findall(r"\w+", overload.template):
+            for word in re.findall(r"\w+", " ".join(each.kind for each in overload.template)):
                 if word in API_TYPES:
                     yield from self._type(API_TYPES[word])
         yield "namespace AscendC {"
         for name, value in self._constants(overloads).items():
             yield f"inline constexpr auto {name} = {literal(ctype_of(type(value)), value)};"
+        yield from (declare_class(each, self._names) for each in classes)
         for name, calls in self._calls.items():
             for call in calls:
                 yield from declare_call(name, call)
         yield "}"
-        yield from (f"using AscendC::{name};" for name in self._calls if name[0].islower() or name in _GLOBAL_CALLS)
+        for name, calls in self._calls.items():  # the compiler's own functions have names in lower case
+            if name[0].islower() or calls[0].overloads[0].faces.is_cpp_global:
+                yield f"using AscendC::{name};"
 
     def queries(self) -> Iterator[str]:
         for tiling in TILINGS:
@@ -103,7 +108,7 @@ class Generator:
     def _types_in(self, ctype: CType | None) -> Iterator[str]:
         if ctype is not None and ctype.element is not None:
             yield from self._types_in(ctype.element)
-        elif ctype is not None and ctype.kind in ("enum", "struct"):
+        elif ctype is not None and ctype.kind in (Passed.ENUM, Passed.STRUCT):
             yield from self._type(ctype.accepts[0])
 
     def _type(self, api_type: type) -> Iterator[str]:
@@ -132,7 +137,7 @@ class Generator:
             for overload in (each for call in calls for each in call.overloads):
                 given = [param for param in overload.params if not overload.is_template_argument(param)]
                 for index, param in enumerate(given):
-                    if param.ctype.kind == "struct":
+                    if param.ctype.kind is Passed.STRUCT:
                         places[name, index].add(param.ctype.accepts[0])
         return list(places.values())
 
@@ -147,9 +152,8 @@ class Generator:
         constants = {name: value for struct in structs for name, value in constants_of(struct).items()}
         for overload in overloads:
             for param in overload.params:
-                if param.ctype.kind == "struct" and overload.is_template_argument(param):
-                    name = template_parameter(overload, param).default
-                    constants |= {name: param.default} if name.isidentifier() else {}
+                if param.ctype.kind is Passed.STRUCT and (declared := overload.template_parameter(param)):
+                    constants |= {declared.default: param.default} if declared.default.isidentifier() else {}
         return constants
 
 

@@ -1,17 +1,16 @@
 """The numbers by which one core's C++ code knows the device's objects."""
 
 import struct
-from collections.abc import Callable
-from typing import Any, TypeVar
+from collections.abc import Callable, Hashable
+from typing import Any
 
 from ascendrun.device.core import Core
 from ascendrun.device.memory import Allocation, Buffer
 from ascendrun.device.tensors import GlobalAddress, GlobalTensor, LocalTensor
 from ascendrun.dtypes import DType
-from ascendrun.report.faults import DeviceFault, illegal
+from ascendrun.report.faults import DeviceFault
 from ascendrun.report.kinds import Kind
-
-Held = TypeVar("Held")
+from ascendrun.report.site import Site
 
 
 class Handles:
@@ -19,6 +18,8 @@ class Handles:
         self._core = core
         self._objects: dict[int, Any] = {}
         self._numbers: dict[Any, int] = {}
+        self._recipes: dict[int, Hashable] = {}
+        self.scoped: dict[int, tuple[Any, Site]] = {}  # by address, with where each was made
         self._places: dict[LocalTensor, bytes] = {}
 
     def number(self, held: object) -> int:
@@ -27,10 +28,19 @@ class Handles:
             self._objects[number] = held
         return self._numbers[held]
 
-    def find(self, number: int, kind: type[Held], make: Callable[[], Held]) -> Held:
-        """The object behind a handle. One that was never set up gets a new object, which knows what to report."""
-        held = self._objects.get(number)
-        return held if isinstance(held, kind) else make()
+    def held(self, number: int) -> Any:
+        return self._objects[number]
+
+    def number_for(self, number: int, recipe: Hashable, make: Callable[[], object]) -> int:
+        """A global variable keeps its number from core to core. It holds here too if it was made alike here."""
+        if self._recipes.get(number) != recipe:
+            number = self.number(make())
+            self._recipes[number] = recipe
+        return number
+
+    def address_of(self, held: object) -> int:
+        """Of the C++ object that stands for it."""
+        return next(address for address, (each, _) in self.scoped.items() if each is held)
 
     def place(self, tensor: LocalTensor) -> bytes:
         """An ascendrun::Place."""
@@ -63,9 +73,3 @@ class Handles:
             help = "call SetGlobalBuffer first, with memory from aclrtMalloc, and check the offset that is added to it"
             raise DeviceFault(Kind.OUT_OF_BOUNDS, "a global tensor or pointer lies in no device allocation", help)
         return allocation
-
-
-def bound(tensor: LocalTensor) -> LocalTensor:
-    if not hasattr(tensor, "origin"):
-        raise illegal("this LocalTensor points nowhere yet", "take it from a queue or a TBuf before using it")
-    return tensor

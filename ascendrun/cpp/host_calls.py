@@ -18,6 +18,7 @@ from ascendrun.cpp.wire import read_message, read_values
 from ascendrun.device import isa
 from ascendrun.device.core import running_core
 from ascendrun.device.enums import KernelType
+from ascendrun.device.isa.parameters import Passed
 from ascendrun.device.launch import Kernel
 from ascendrun.device.memory import Allocation, ceil_div
 from ascendrun.device.soc import MIB
@@ -199,7 +200,7 @@ class HostCalls:
         isa.load_all()
         query, soc = QUERIES[name][number], self._runtime.soc
         inputs = zip((ctype for _, ctype in query.inputs), sent, strict=True)
-        answer = query.function(*(soc if c.kind == "platform" else as_parameter(c, value) for c, value in inputs))
+        answer = query.function(*(soc if c.kind is Passed.PLATFORM else as_parameter(c, value) for c, value in inputs))
         if query.tiling:
             return answer.to_bytes()
         return (answer,) if query.outputs and not isinstance(answer, tuple) else answer

@@ -10,7 +10,8 @@ from ascendrun.cpp.handles import Handles
 from ascendrun.cpp.spelling import row_name
 from ascendrun.device import isa
 from ascendrun.device.core import Core
-from ascendrun.device.isa.parameters import CType, fields_of
+from ascendrun.device.isa.classes import CLASSES
+from ascendrun.device.isa.parameters import CType, Passed, fields_of
 from ascendrun.device.isa.table import Call, Overload
 from ascendrun.device.tensors import GlobalAddress, LocalTensor
 from ascendrun.report.faults import illegal
@@ -23,7 +24,7 @@ Prepared = Callable[[int, int], Any]
 def prepare_row(core: Core, handles: Handles, message: bytes, name: str, site: Site, sent: Sequence[Any]) -> Prepared:
     overload = _overload_named(name)
     values = [as_parameter(param.ctype, value) for param, value in zip(overload.params, sent, strict=True)]
-    outputs = [index for index, param in enumerate(overload.params) if param.ctype.kind == "out"]
+    outputs = [index for index, param in enumerate(overload.params) if param.ctype.kind is Passed.OUT]
 
     def run(base: int, _: int) -> Any:
         core.site = site
@@ -31,7 +32,7 @@ def prepare_row(core: Core, handles: Handles, message: bytes, name: str, site: S
         if action is None:
             core.remember(message, action := overload.action(core, values))
         result = action(site, base)
-        return result if result is None else _as_result(handles, result)
+        return result if result is None else as_result(handles, result)
 
     def run_with_outputs(_: int, __: int) -> None:
         core.site = site
@@ -53,9 +54,9 @@ def _store(handles: Handles, address: int, output: LocalTensor | list[int]) -> N
 def _overload_named(name: str) -> Overload:
     call = isa.find(name.partition(":")[0])
     assert isinstance(call, Call)
-    if not any(row_name(call, overload) == name for overload in call.overloads):
+    if not any(row_name(call.python_name, overload) == name for overload in call.overloads):
         isa.load_all()  # another family adds overloads to this call
-    return next(overload for overload in call.overloads if row_name(call, overload) == name)
+    return next(overload for overload in call.overloads if row_name(call.python_name, overload) == name)
 
 
 def as_parameter(ctype: CType, value: Any) -> Any:
@@ -63,20 +64,20 @@ def as_parameter(ctype: CType, value: Any) -> Any:
         return None
     if ctype.element is not None:
         return [as_parameter(ctype.element, item) for item in value]
-    if ctype.kind == "struct":
+    if ctype.kind is Passed.STRUCT:
         fields = fields_of(ctype.accepts[0]).items()
         return ctype.accepts[0](**{name: as_parameter(c, item) for (name, c), item in zip(fields, value, strict=True)})
-    if ctype.kind == "enum":
+    if ctype.kind is Passed.ENUM:
         try:
             return ctype.accepts[0](value)
         except ValueError:
             raise illegal(f"{value} is not a value of {ctype.spelling}") from None
-    return float(value) if ctype.kind == "float" else bool(value) if ctype.kind == "bool" else value
+    return float(value) if ctype.kind is Passed.FLOAT else bool(value) if ctype.kind is Passed.BOOL else value
 
 
-def _as_result(handles: Handles, result: Any) -> Any:
+def as_result(handles: Handles, result: Any) -> Any:
     if isinstance(result, LocalTensor):
         return handles.place(result)
     if isinstance(result, GlobalAddress):
         return result.allocation.address + result.offset
-    return result
+    return handles.address_of(result) if type(result).__name__ in CLASSES else result

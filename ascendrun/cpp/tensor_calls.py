@@ -5,15 +5,15 @@ from collections.abc import Sequence
 
 from ascendrun import dtypes
 from ascendrun.cpp.dump import dump_text
-from ascendrun.cpp.handles import Handles, bound
+from ascendrun.cpp.handles import Handles
 from ascendrun.cpp.rows import Prepared
 from ascendrun.cpp.services import Services, assertion_message, hot, require_tiling_key
 from ascendrun.device import scalar
 from ascendrun.device.core import Core
 from ascendrun.device.enums import TPosition
-from ascendrun.device.memory import Buffer, Memory
+from ascendrun.device.memory import Memory
 from ascendrun.device.tensor_list import ListTensorDesc, TensorDesc
-from ascendrun.device.tensors import GlobalAddress, GlobalTensor, LocalTensor
+from ascendrun.device.tensors import GlobalAddress, GlobalTensor, LocalTensor, origin_of
 from ascendrun.dtypes import DType
 from ascendrun.errors import Unsupported
 from ascendrun.report.faults import DeviceFault
@@ -35,7 +35,6 @@ class TensorCalls(Services):
     def __init__(self, core: Core, handles: Handles, tiling_key: int | None) -> None:
         super().__init__(core, handles)
         self._tiling_key = tiling_key
-        self._user_tags: dict[Buffer, int] = {}
 
     def static_tensor(self, dtype: DType, position: int, address: int, size: int) -> bytes:
         memory = self._core.memory_at(TPosition(position))
@@ -45,17 +44,17 @@ class TensorCalls(Services):
         return self._handles.place(self._core.static_tensor(dtype, TPosition(position), start, size))
 
     def local_address(self, tensor: LocalTensor) -> int:
-        self._core.observer.expose(bound(tensor).buffer)
+        self._core.observer.expose(origin_of(tensor).buffer)
         return tensor.memory.address + tensor.start
 
     def position(self, tensor: LocalTensor) -> int:
-        return bound(tensor).get_position()
+        return origin_of(tensor).get_position()
 
     def set_user_tag(self, tensor: LocalTensor, tag: int) -> None:
-        self._user_tags[bound(tensor).buffer] = tag
+        origin_of(tensor).set_user_tag(tag)
 
     def user_tag(self, tensor: LocalTensor) -> int:
-        return self._user_tags.get(bound(tensor).buffer, 0)
+        return origin_of(tensor).get_user_tag()
 
     @hot
     def find_allocation(self, site: Site) -> Prepared:
@@ -73,7 +72,7 @@ class TensorCalls(Services):
                 return scalar.load_global(core, GlobalAddress(allocation, offset, bits), 1)[0]
 
             return load
-        get = bound(tensor).reinterpret_cast(bits).get_value
+        get = origin_of(tensor).reinterpret_cast(bits).get_value
 
         def read(index: int, _: int) -> object:
             core.site = site
@@ -92,7 +91,7 @@ class TensorCalls(Services):
                 scalar.store_global(core, GlobalAddress(allocation, offset, bits), value)
 
             return store
-        put = bound(tensor).reinterpret_cast(bits).set_value
+        put = origin_of(tensor).reinterpret_cast(bits).set_value
 
         def write(index: int, value: int) -> None:
             core.site = site
@@ -156,4 +155,4 @@ def _print(text: str) -> None:
 def _first_byte(tensor: LocalTensor | GlobalTensor) -> tuple[Memory, int]:
     if isinstance(tensor, GlobalTensor):
         return tensor.origin.memory, tensor.base
-    return bound(tensor).memory, tensor.start
+    return origin_of(tensor).memory, tensor.start

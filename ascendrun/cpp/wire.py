@@ -26,6 +26,7 @@ class Places(Protocol):
     def local_tensor(self, dtype: DType, buffer: int, start: int, size: int) -> Any: ...
     def global_tensor(self, dtype: DType, allocation: int, offset: int, size: int) -> Any: ...
     def pointer(self, dtype: DType, address: int) -> Any: ...
+    def held(self, number: int) -> Any: ...
 
 
 class Message(NamedTuple):
@@ -59,6 +60,8 @@ def _value(tag: str, words: Iterator[int], places: Places | None) -> Any:
         return [_value(chr(next(words)), words, places) for _ in range(word)]
     if tag == '"':
         return os.fsdecode(ctypes.string_at(word))
+    if tag == "o" and places:
+        return places.held(word)
     dtype = _dtype(word)
     if tag == "t":
         return dtype

@@ -64,6 +64,23 @@ class CacheMode(IntEnum):
     CACHE_MODE_PERSISTENT = 4
 
 
+class CacheRwMode(IntEnum):
+    READ = 1
+    WRITE = 2
+    RW = 3
+
+
+class DataFormat(IntEnum):
+    ND = 0
+    NZ = 1
+    NCHW = 2
+    NC1HWC0 = 3
+    NHWC = 4
+    NCDHW = 5
+    NDC1HWC0 = 6
+    FRACTAL_Z_3D = 7
+
+
 class Hardware(IntEnum):
     """A physical memory."""
 

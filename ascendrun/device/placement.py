@@ -65,7 +65,7 @@ class Placement:
         return self._allocation, *self._buffers.values()
 
     def stand_in(self, tensor: Tensor) -> Any:
-        origin = origin_of(tensor)
+        origin: Any = origin_of(tensor)
         if isinstance(origin, GlobalTensor):
             self._allocation = origin.memory
             return _global_origin(origin.dtype, origin.skew, origin.bypasses_l2)

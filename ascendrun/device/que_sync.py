@@ -1,20 +1,25 @@
-"""TQueSync."""
+"""TQueSync: events by the names of their pipes."""
 
 from ascendrun.device.core import running_core
 from ascendrun.device.enums import PipeID
 from ascendrun.device.events import event_between
+from ascendrun.device.isa.classes import api_class, method
+from ascendrun.device.pipe import EventId
 
 
+@api_class("PipeID src, PipeID dst")
 class TQueSync:
     """An event that is named by its two pipes."""
 
     def __init__(self, src: PipeID, dst: PipeID) -> None:
         self.event = event_between(src, dst)
 
-    def set_flag(self, id: int) -> None:
+    @method("SetFlag")
+    def set_flag(self, id: EventId) -> None:
         core = running_core()
         core.events.set(self.event, id, core.where())
 
-    def wait_flag(self, id: int) -> None:
+    @method("WaitFlag")
+    def wait_flag(self, id: EventId) -> None:
         core = running_core()
         core.events.wait(self.event, id, core.where())

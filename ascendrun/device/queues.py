@@ -1,21 +1,23 @@
-"""Queues and plain buffers. A queue hands its slots from one pipe to another, with an event each way."""
+"""Queues. A queue hands its slots from one pipe to another, with an event each way."""
 
 from collections import deque
 from collections.abc import Callable
 from sys import _getframe
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from ascendrun.device.core import Core
 from ascendrun.device.enums import EVENT_PIPES, MEMORY_AT, HardEvent, TPosition
+from ascendrun.device.holder import BufferHolder
+from ascendrun.device.isa.classes import api_class, method
+from ascendrun.device.isa.parameters import I32, LocalT, TypeT
+from ascendrun.device.isa.table import Faces
 from ascendrun.device.memory import FREE, QUEUED, Buffer, OnChipMemory
 from ascendrun.device.tensors import LocalTensor
 from ascendrun.dtypes import DType
 from ascendrun.errors import Unsupported
-from ascendrun.report.faults import DeviceFault, Mention, Violation, whole
+from ascendrun.report.faults import DeviceFault, Mention, Violation
 from ascendrun.report.kinds import Kind, Severity
 from ascendrun.report.site import UNKNOWN_SITE, Site
-
-if TYPE_CHECKING:
-    from ascendrun.device.core import Core
 
 # The event that hands data on, by the memories that it travels between.
 _FORWARD_EVENTS = {
@@ -89,24 +91,27 @@ _NO_SLOT: Any = object.__new__(Slot)
 _NO_SLOT.holder = None
 
 
-def _not_initialised(holder: object) -> DeviceFault:
-    message = f"this {type(holder).__name__} has no memory"
-    return DeviceFault(Kind.QUEUE, message, "call InitBuffer on it first, and again after a Reset")
+_IN_PLACE = Faces(cpp_by_reference="void")
+_ROUTE = "TPosition srcUserPos, TPosition dstUserPos, typename T"
 
 
-class TQueBind:
+@api_class("TPosition src, TPosition dst, int32_t depth, auto mask = 0")
+class TQueBind(BufferHolder):
     """A queue for data that travels from position `src` to position `dst`."""
 
     __slots__ = (
         *("_await_data", "_capacity", "_core", "_next", "_queued"),
         *("depth", "events", "is_crowded", "position", "route", "slots"),
     )
-    _core: "Core"
+    _core: Core
     events: tuple[HardEvent, HardEvent]  # the one that hands data on, and the one that hands the slot back
 
     def __init__(
-        self, src: TPosition = TPosition.VECIN, dst: TPosition = TPosition.VECIN, depth: int = 0, mask: int = 0
+        self, src: TPosition = TPosition.VECIN, dst: TPosition = TPosition.VECIN, depth: I32 = 0, mask: I32 = 0
     ) -> None:
+        if mask:
+            raise Unsupported(f"a queue with mask {mask} (conversion between ND and NZ) is not simulated")
+        super().__init__()
         self.route = (src, dst)
         self.position = dst if dst in MEMORY_AT else src
         self.depth = depth
@@ -115,7 +120,7 @@ class TQueBind:
         self._next: Slot = _NO_SLOT
         self._queued: deque[Slot] = deque()
 
-    def attach(self, core: "Core", slots: list[Slot]) -> None:
+    def attach(self, core: Core, slots: list[Slot]) -> None:
         """Take the memory that a pipe or a pool laid out."""
         forward = _forward_event(*self.route)
         self.events = (forward, HardEvent["_".join(reversed(forward.name.split("_")))])
@@ -142,7 +147,9 @@ class TQueBind:
     # The four calls below run a dozen times per tile, so all that is rare happens elsewhere. They load
     # a hook before they call it, since Python 3.11 is slow to call an attribute that is no method.
 
-    def alloc_tensor(self, dtype: DType | LocalTensor) -> Any:
+    @method("AllocTensor", "typename T", dtype=TypeT)
+    @method("AllocTensor", "typename T", dtype=TypeT, faces=_IN_PLACE)
+    def alloc_tensor(self, dtype: DType | LocalTensor) -> LocalT:
         slot = self._next
         if slot.holder is not FREE:
             slot = self._find_free_slot()
@@ -160,6 +167,8 @@ class TQueBind:
         except KeyError:
             return self._tensor(slot, dtype)
 
+    @method("EnQue", "typename T", tensor=LocalT)
+    @method("EnQue", _ROUTE, tensor=LocalT, src_user_pos=TPosition, dst_user_pos=TPosition)
     def enque(
         self, tensor: LocalTensor, src_user_pos: TPosition | None = None, dst_user_pos: TPosition | None = None
     ) -> bool:
@@ -176,9 +185,12 @@ class TQueBind:
         queued.append(slot)
         return True
 
+    @method("DeQue", "typename T", dtype=TypeT)
+    @method("DeQue", "typename T", dtype=TypeT, faces=_IN_PLACE)
+    @method("DeQue", _ROUTE, dtype=TypeT, src_user_pos=TPosition, dst_user_pos=TPosition)
     def deque(
         self, dtype: DType | LocalTensor, src_user_pos: TPosition | None = None, dst_user_pos: TPosition | None = None
-    ) -> Any:
+    ) -> LocalT:
         try:
             slot = self._queued.popleft()
         except IndexError:
@@ -194,7 +206,8 @@ class TQueBind:
         except KeyError:
             return self._tensor(slot, dtype)
 
-    def free_tensor(self, tensor: LocalTensor) -> None:
+    @method("FreeTensor", "typename T")
+    def free_tensor(self, tensor: LocalT) -> None:
         slot: Any = tensor.buffer
         if (slot.holder is not self or self.is_crowded) and not self._may_free(slot):
             return
@@ -202,21 +215,26 @@ class TQueBind:
         slot.token = release()
         slot.holder = FREE
 
+    @method("FreeAllEvent")
     def free_all_event(self) -> None:
         for slot in self.slots:
             if slot.is_free and slot.token is not _NO_EVENT:
                 self._core.observer.wait(self.pipes[0], slot.token)
                 slot.token = _NO_EVENT
 
+    @method("HasIdleBuffer")
     def has_idle_buffer(self) -> bool:
         return any(slot.is_free for slot in self.slots)
 
+    @method("HasTensorInQue")
     def has_tensor_in_que(self) -> bool:
         return bool(self._queued)
 
-    def get_tensor_count_in_que(self) -> int:
+    @method("GetTensorCountInQue")
+    def get_tensor_count_in_que(self) -> I32:
         return len(self._queued)
 
+    @method("VacantInQue")
     def vacant_in_que(self) -> bool:
         return len(self._queued) < self.depth
 
@@ -245,7 +263,7 @@ class TQueBind:
 
     def _find_free_slot(self) -> Slot:
         if not self.slots:
-            raise _not_initialised(self)
+            raise self._not_initialised()
         slot = self._next
         for _ in self.slots:
             if slot.is_free:
@@ -263,7 +281,7 @@ class TQueBind:
 
     def _empty(self) -> DeviceFault:
         if not self.slots:
-            return _not_initialised(self)
+            return self._not_initialised()
         message = f"dequeues from {self.slots[0].name}, which is empty"
         return DeviceFault(Kind.QUEUE, message, "enqueue a tensor first, on every path", self._holders())
 
@@ -292,7 +310,7 @@ class TQueBind:
 
     def _reject(self, buffer: Buffer, action: str) -> None:
         if not self.slots:
-            raise _not_initialised(self)
+            raise self._not_initialised()
         if not isinstance(buffer, Slot) or buffer.queue is not self:
             message = f"a tensor of {buffer.name} is {action} through {self.slots[0].name}"
             raise DeviceFault(Kind.QUEUE, message, "a tensor goes back to the queue that it came from")
@@ -301,38 +319,9 @@ class TQueBind:
         self._core.violate(Violation(Kind.QUEUE, message, places=[(buffer.taken_at, "allocated")]))
 
 
+@api_class("TPosition pos, int32_t depth, auto mask = 0", base_arguments="pos, TPosition::MAX, depth, mask")
 class TQue(TQueBind):
     __slots__ = ()
 
-    def __init__(self, pos: TPosition = TPosition.VECIN, depth: int = 1) -> None:
-        super().__init__(*route_of(pos), depth)
-
-
-class TBuf:
-    """Scratch memory. It brings no events."""
-
-    __slots__ = ("_buffer", "_core", "_tensors", "position")
-    _core: "Core"
-
-    def __init__(self, pos: TPosition = TPosition.VECCALC) -> None:
-        self.position = pos
-        self._buffer: Buffer | None = None
-        self._tensors: dict[DType, LocalTensor] = {}
-
-    def attach(self, core: "Core", buffer: Buffer) -> None:
-        self._core, self._buffer, self._tensors = core, buffer, {}
-
-    def get(self, dtype: DType, len: int | None = None) -> LocalTensor:
-        if len is not None:
-            return self.get_with_offset(len, 0, dtype)
-        if dtype not in self._tensors:
-            self._tensors[dtype] = self.get_with_offset(None, 0, dtype)
-        return self._tensors[dtype]
-
-    def get_with_offset(self, size: int | None, buf_offset: int, dtype: DType) -> LocalTensor:
-        """`size` elements from byte `buf_offset` on."""
-        if self._buffer is None:
-            raise _not_initialised(self)
-        count = None if size is None else whole("the size", size)
-        start = self._buffer.start + whole("the offset", buf_offset)
-        return LocalTensor.at(self._core, self._buffer, start, dtype, count)
+    def __init__(self, pos: TPosition = TPosition.VECIN, depth: I32 = 1, mask: I32 = 0) -> None:
+        super().__init__(*route_of(pos), depth, mask)

@@ -7,16 +7,21 @@ half of the last header is the last index. A list of rank 0 has no shapes, only 
 
 from collections.abc import Sequence
 from math import prod
+from typing import Annotated
 
 from ascendrun.device.core import running_core
+from ascendrun.device.isa.classes import api_class, method
+from ascendrun.device.isa.parameters import U32, U64, GlobalT, TypeT, address, held
+from ascendrun.device.isa.table import Faces
 from ascendrun.device.scalar import load_global
 from ascendrun.device.tensors import GlobalAddress, GlobalTensor
-from ascendrun.dtypes import DType, float32, uint64
+from ascendrun.dtypes import DType, float32, int64, uint64
 from ascendrun.report.faults import DeviceFault, illegal, require_range
 from ascendrun.report.kinds import Kind
 
 _UNCHECKED = 0xFFFFFFFF
 _WORD_BYTES = 8
+_Pointer = Annotated[GlobalAddress, address("T")]
 
 
 def list_descriptor(addresses: Sequence[GlobalAddress], shapes: Sequence[Sequence[int]]) -> list[int]:
@@ -29,6 +34,7 @@ def list_descriptor(addresses: Sequence[GlobalAddress], shapes: Sequence[Sequenc
     return [(1 + len(words)) * _WORD_BYTES, *words, *(each.allocation.address + each.offset for each in addresses)]
 
 
+@api_class(is_value=True)
 class TensorDesc:
     """One tensor of a list, once `ListTensorDesc.get_desc` has filled it in."""
 
@@ -38,31 +44,38 @@ class TensorDesc:
         self.shape: list[int] = []
         self.address: GlobalAddress | None = None
 
+    @method("SetShapeAddr", shape_ptr=U64)
     def set_shape_addr(self, shape_ptr: object) -> None:
         """C++ lends the storage for the shape here. A Python descriptor has its own."""
 
-    def get_dim(self) -> int:
+    @method("GetDim")
+    def get_dim(self) -> U64:
         return len(self.shape)
 
-    def get_index(self) -> int:
+    @method("GetIndex")
+    def get_index(self) -> U64:
         return self.index
 
-    def get_shape(self, offset: int) -> int:
+    @method("GetShape", faces=Faces(pyasc_result=int64))
+    def get_shape(self, offset: U32) -> U64:
         require_range("the dimension", offset, 0, len(self.shape) - 1)
         return self.shape[offset]
 
-    def get_data_ptr(self) -> GlobalAddress:
+    @method("GetDataPtr")
+    def get_data_ptr(self) -> _Pointer:
         if self.address is None:
             raise illegal("this TensorDesc describes nothing yet", "pass it to GetDesc first")
         return self.address
 
-    def get_data_obj(self) -> GlobalTensor:
+    @method("GetDataObj")
+    def get_data_obj(self) -> GlobalT:
         tensor = GlobalTensor()
         # The vendor's library gives the size in bytes here, not in elements.
         tensor.set_global_buffer(self.get_data_ptr(), prod(self.shape) * self.dtype.itemsize)
         return tensor
 
 
+@api_class(is_value=True)
 class ListTensorDesc:
     def __init__(
         self, data: GlobalAddress | None = None, length: int = _UNCHECKED, shape_size: int = _UNCHECKED
@@ -71,7 +84,8 @@ class ListTensorDesc:
         if data is not None:
             self.init(data, length, shape_size)
 
-    def init(self, data: GlobalAddress, length: int = _UNCHECKED, shape_size: int = _UNCHECKED) -> None:
+    @method("Init")
+    def init(self, data: _Pointer, length: U32 = _UNCHECKED, shape_size: U32 = _UNCHECKED) -> None:
         self._words = data.view(uint64)
         offset, header = self._read(0, 2)
         self._pointers, self._rank = offset // _WORD_BYTES, header & 0xFFFFFFFF
@@ -83,10 +97,12 @@ class ListTensorDesc:
         if _UNCHECKED not in (length, shape_size) and (length, shape_size) != (size, self._count):
             raise illegal(f"the list holds {self._count} tensors in {size} bytes, not {shape_size} in {length}")
 
-    def get_size(self) -> int:
+    @method("GetSize")
+    def get_size(self) -> U32:
         return self._count
 
-    def get_data_ptr(self, index: int, dtype: DType) -> GlobalAddress:
+    @method("GetDataPtr", "typename T")
+    def get_data_ptr(self, index: U32, dtype: TypeT) -> _Pointer:
         if not 0 <= index < self._count:
             raise illegal(f"tensor {index} is asked of a list that holds {self._count}")
         [pointer] = self._read(self._pointers + index, 1)
@@ -95,7 +111,8 @@ class ListTensorDesc:
             raise DeviceFault(Kind.OUT_OF_BOUNDS, f"tensor {index} of the list points outside device memory")
         return GlobalAddress(allocation, pointer - allocation.address, dtype)
 
-    def get_desc(self, desc: TensorDesc, index: int) -> None:
+    @method("GetDesc", "typename T")
+    def get_desc(self, desc: Annotated[TensorDesc, held("TensorDesc<T>&")], index: U32) -> None:
         desc.address, desc.index = self.get_data_ptr(index, desc.dtype), index
         if not self._rank:
             raise illegal("this list holds no shapes", "use GetDataPtr")

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 from sys import _getframe
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from ascendrun.dtypes import Array, DType
 from ascendrun.report.faults import DeviceFault, illegal, whole
 
 _new = object.__new__
+AnyTensor = TypeVar("AnyTensor", bound="Tensor")
 
 
 class TensorOwner(Protocol):
@@ -104,10 +105,8 @@ class Tensor:
         raise NotImplementedError
 
     def unbound(self) -> DeviceFault:
-        return illegal(
-            f"this {type(self).__name__} points nowhere yet",
-            "call SetGlobalBuffer, or take the tensor from a queue or a TBuf, before using it",
-        )
+        remedy = "call SetGlobalBuffer" if isinstance(self, GlobalTensor) else "take it from a queue or a TBuf"
+        return illegal(f"this {type(self).__name__} points nowhere yet", f"{remedy} before using it")
 
 
 def _offset_in(key: slice | int) -> int:
@@ -162,6 +161,20 @@ class LocalTensor(Tensor):
 
     def get_length(self) -> int:
         return self.size * self.dtype.bits // 8
+
+    def set_addr_with_offset(self, src: "LocalTensor", offset: int) -> None:
+        """Move to element `offset` of `src`. The type stays, and the length in bytes becomes that of `src`."""
+        if getattr(self, "origin", None) is self:
+            raise illegal("only a handle can be moved", "make one with asc.LocalTensor(dtype)")
+        size = src.get_length() * 8 // self.dtype.bits
+        self.point_at(LocalTensor.at(src.core, src.buffer, src[offset].start, self.dtype, size))
+
+    def set_user_tag(self, tag: int = 0) -> None:
+        """The tag is the buffer's, so it travels through a queue."""
+        self.buffer.user_tag = tag
+
+    def get_user_tag(self) -> int:
+        return self.buffer.user_tag
 
     def get_position(self) -> TPosition:
         return self.buffer.position
@@ -272,8 +285,8 @@ def global_origin(memory: Memory, dtype: DType, skew: int, bypasses_l2: bool) ->
     return origin
 
 
-def origin_of(tensor: Tensor) -> Any:
+def origin_of(tensor: AnyTensor) -> AnyTensor:
     try:
-        return tensor.origin
+        return tensor.origin  # type: ignore[no-any-return]
     except AttributeError:
         raise tensor.unbound() from None

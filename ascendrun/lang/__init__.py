@@ -6,11 +6,14 @@ Calls, parameter structs and their enums come from the instruction table when th
 from typing import Any
 
 from ascendrun.device import isa
-from ascendrun.device.enums import CacheMode, HardEvent, Hardware, KernelType, PipeID, RoundMode, TPosition
+from ascendrun.device.allocator import LocalMemAllocator
+from ascendrun.device.enums import CacheMode, DataFormat, HardEvent, Hardware, KernelType, PipeID, RoundMode, TPosition
+from ascendrun.device.isa.table import CALLS
 from ascendrun.device.pipe import TPipe
-from ascendrun.device.pools import LocalMemAllocator, TBufPool
+from ascendrun.device.pools import TBufPool
 from ascendrun.device.que_sync import TQueSync
-from ascendrun.device.queues import TBuf, TQue, TQueBind
+from ascendrun.device.queues import TQue, TQueBind
+from ascendrun.device.tbuf import TBuf
 from ascendrun.device.tensor_list import ListTensorDesc, TensorDesc
 from ascendrun.device.tensors import GlobalAddress, GlobalTensor
 from ascendrun.dtypes import DType as DataType
@@ -36,18 +39,19 @@ from ascendrun.lang.helpers import (
     LocalTensor,
     ceildiv,
     get_data_block_size_in_bytes,
-    get_tpipe_ptr,
     is_cube_core,
-    pop_stack_buffer,
 )
 from ascendrun.lang.jit import JitFunction, jit
 from ascendrun.lang.struct import Field, Struct, StructField
 
 half = float16
+get_tpipe_ptr = python_function(CALLS["get_tpipe_ptr"])
+pop_stack_buffer = python_function(CALLS["pop_stack_buffer"])
 
 __all__ = [
     "CacheMode",
     "ConstExpr",
+    "DataFormat",
     "DataType",
     "Field",
     "GlobalAddress",

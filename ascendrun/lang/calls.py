@@ -16,7 +16,10 @@ from ascendrun.device.isa.table import Call
 _current: Callable[[], Any] = getcurrent
 
 
-def python_function(call: Call) -> Callable[..., Any]:
+def python_function(call: Call, run: Callable[..., Any] | None = None) -> Callable[..., Any]:
+    """`run` replaces `call.run`, for a language whose arguments may need converting."""
+    run = run or call.run
+
     def function(*args: Any, **kwargs: Any) -> Any:
         try:
             core = _current().core
@@ -34,7 +37,7 @@ def python_function(call: Call) -> Callable[..., Any]:
                     break
             else:
                 return action(site, 0)
-        return call.run(core, site, args, kwargs)
+        return run(core, site, args, kwargs)
 
     def copy(*args: Any, **kwargs: Any) -> Any:
         """A global tensor is a new object for each tile, so it is known by its origin."""
@@ -51,7 +54,7 @@ def python_function(call: Call) -> Callable[..., Any]:
                 pass
             else:
                 return action(site, dst.base or src.base)
-        return call.run(core, site, args, kwargs)
+        return run(core, site, args, kwargs)
 
     chosen = copy if call.name in ("DataCopy", "DataCopyPad") else function
     chosen.__name__ = chosen.__qualname__ = call.python_name

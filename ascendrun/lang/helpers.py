@@ -6,9 +6,7 @@ from ascendrun.device import tensors
 from ascendrun.device.core import running_core
 from ascendrun.device.enums import TPosition
 from ascendrun.device.memory import ceil_div
-from ascendrun.device.pipe import TPipe, current_tpipe
 from ascendrun.device.soc import BLOCK_BYTES
-from ascendrun.device.stack_buffer import stack_buffer
 from ascendrun.dtypes import DType
 from ascendrun.report.faults import whole
 
@@ -36,14 +34,6 @@ if TYPE_CHECKING:
     LocalTensor = tensors.LocalTensor
 else:
     LocalTensor = _AnyLocalTensor("LocalTensor", (), {})
-
-
-def get_tpipe_ptr() -> TPipe:
-    return current_tpipe(running_core())
-
-
-def pop_stack_buffer(dtype: DType, position: TPosition = TPosition.VECCALC) -> tensors.LocalTensor:
-    return stack_buffer(running_core(), position).reinterpret_cast(dtype)
 
 
 def get_data_block_size_in_bytes() -> int:

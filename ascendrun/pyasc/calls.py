@@ -1,56 +1,77 @@
 """pyasc's functions as rows of the instruction table, with the few whose arguments differ from C++."""
 
 from collections.abc import Callable, Sequence
+from functools import cache, partial
 from itertools import chain, repeat
+from sys import _getframe
 from typing import Any
 
+from greenlet import getcurrent
+
 from ascendrun.device import isa
-from ascendrun.device.core import running_core
+from ascendrun.device.core import Core, running_core
+from ascendrun.device.isa.parameters import Passed
 from ascendrun.device.isa.table import Call
 from ascendrun.device.soc import BLOCK_BYTES
-from ascendrun.dtypes import DType, bool_, float32, int32
-from ascendrun.pyasc.crossing import core_state, lift, on_device
+from ascendrun.dtypes import bool_, float32, int32
+from ascendrun.lang.calls import python_function
+from ascendrun.pyasc.crossing import core_state, integer_type, lift, lower, on_device
 from ascendrun.pyasc.scalars import Scalar
 from ascendrun.pyasc.tensors import LocalAddress, LocalTensor
 from ascendrun.report.faults import illegal
+from ascendrun.report.site import Site
 
-# pyasc narrows these results; the others have their C++ types.
-_RESULT_TYPES = {"get_block_idx": int32, "get_block_num": int32}
-_ERASED_BY_INSERT_SYNC = ("set_flag", "wait_flag", "pipe_barrier")
-# pyasc's keywords where a row has a clearer one, or shares its body with a call that pyasc spells otherwise.
-_KEYWORDS = {
-    **{f"block_reduce_{kind}": {"repeat": "repeat_time"} for kind in ("sum", "max", "min")},
-    "data_copy": {"slice_list1": "dst_slice_info", "slice_list2": "src_slice_info"},
-}
+_DEVICE = repeat("device")
+_current: Callable[[], Any] = getcurrent
 
 
 def row_function(call: Call) -> Callable[..., Any]:
-    name = call.python_name
-    keywords, is_erased = _KEYWORDS.get(name, {}), name in _ERASED_BY_INSERT_SYNC
-    takes_enums = len(call.overloads) == 1 and any(each.ctype.kind == "enum" for each in call.overloads[0].params)
-
-    def run(*args: Any, **kwargs: Any) -> Any:
-        core = running_core()
-        args, kwargs = _with_enums(call, args, kwargs) if takes_enums else (args, kwargs)
-        result = call.run(core, core.where(), args, kwargs)
-        if result is None:
-            return None
-        return lift(result, _RESULT_TYPES.get(name) or _integer_type(call.bind(args, kwargs)[0].returns))
+    """The kernel language's own function, given the device's objects and plain numbers."""
+    is_erased = call.overloads[0].faces.is_pyasc_sync
+    lowered = python_function(call, partial(_run, call))
 
     def function(*args: Any, **kwargs: Any) -> Any:
-        if is_erased and core_state().inserts_sync:
+        try:
+            core = _current().core
+        except AttributeError:
+            core = running_core()
+        inserts_sync = core.front_end.inserts_sync
+        if is_erased and inserts_sync:
             return None
-        named = {keywords.get(keyword, keyword): value for keyword, value in kwargs.items() if value is not None}
-        return on_device(run, *args, **named)
+        outer = core.site
+        core.site = outer or core.scopes[frame := _getframe(1)][frame.f_lasti]
+        try:
+            args = (*map(getattr, args, _DEVICE, args),)
+            result = lowered(*args, **kwargs) if kwargs else lowered(*args)
+        finally:
+            core.site = outer
+        if inserts_sync:
+            core.observer.barrier(None)
+        return None if result is None else lift(result, integer_type(call.bind(*_lowered(call, args, kwargs))[0]))
 
-    function.__name__ = function.__qualname__ = name
+    function.__name__ = function.__qualname__ = call.python_name
     return function
+
+
+def _run(call: Call, core: Core, site: Site, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+    return call.run(core, site, *_lowered(call, args, kwargs))
+
+
+def _lowered(call: Call, args: Sequence[Any], kwargs: dict[str, Any]) -> tuple[tuple[Any, ...], dict[str, Any]]:
+    args = tuple(map(lower, args))
+    kwargs = {keyword: lower(value) for keyword, value in kwargs.items() if value is not None}
+    return _with_enums(call, args, kwargs) if _takes_enums(call) else (args, kwargs)
+
+
+@cache
+def _takes_enums(call: Call) -> bool:
+    return len(call.overloads) == 1 and any(each.ctype.kind is Passed.ENUM for each in call.overloads[0].params)
 
 
 def _with_enums(call: Call, args: Sequence[Any], kwargs: dict[str, Any]) -> tuple[tuple[Any, ...], dict[str, Any]]:
     """pyasc takes a member's number for the member."""
     params = call.overloads[0].params
-    enums = {param.name: param.ctype.accepts[0] for param in params if param.ctype.kind == "enum"}
+    enums = {param.name: param.ctype.accepts[0] for param in params if param.ctype.kind is Passed.ENUM}
     names = chain((param.name for param in params), repeat(""))
 
     def member(name: str, value: Any) -> Any:
@@ -59,15 +80,15 @@ def _with_enums(call: Call, args: Sequence[Any], kwargs: dict[str, Any]) -> tupl
     return tuple(map(member, names, args)), {name: member(name, value) for name, value in kwargs.items()}
 
 
-def _integer_type(returns: Any) -> DType | None:
-    width: DType | None = returns and (returns.element or returns).width
-    return width
+@cache
+def _function_named(name: str) -> Callable[..., Any]:
+    call = isa.find(name)
+    assert isinstance(call, Call)
+    return row_function(call)
 
 
 def _row(name: str, /, *args: Any, **kwargs: Any) -> Any:
-    call = isa.find(name)
-    assert isinstance(call, Call)
-    return row_function(call)(*args, **kwargs)
+    return on_device(_function_named(name), *args, **kwargs)
 
 
 def ascend_is_aic() -> Scalar:
@@ -137,6 +158,6 @@ def library_function(call: Call, operands: str) -> Callable[..., None]:
         # A row without scratch needs none. Its form without a count works on the whole source, as this does.
         if given.get("count") is None and isinstance(source := given.get(names[1]), LocalTensor):
             given["count"] = source.get_size()
-        function(**{name: value for name, value in given.items() if value is not None and name in known})
+        on_device(function, **{name: value for name, value in given.items() if value is not None and name in known})
 
     return library_call

@@ -7,7 +7,9 @@ from typing import Any, ClassVar, cast
 import numpy as np
 
 from ascendrun.device.core import running_core
+from ascendrun.device.isa.classes import CLASSES, ApiClass
 from ascendrun.device.isa.parameters import Params
+from ascendrun.device.isa.table import Overload
 from ascendrun.device.memory import Buffer
 from ascendrun.dtypes import DType
 from ascendrun.pyasc.missing import Missing, refuse
@@ -24,7 +26,6 @@ class CoreState:
         self.pipe: Any = None
         self.unrolled: list[int] = []  # the indices of the static_range loops that are running
         self.automatic_buffers: dict[Hashable, tuple[Any, int]] = {}
-        self.user_tags: dict[Buffer, int] = {}
         self.addressed_types: dict[Buffer, DType] = {}  # of the tensors whose addresses a buffer lists
 
 
@@ -37,22 +38,51 @@ def start_core(inserts_sync: bool | None) -> None:
 
 
 class Handle:
-    """pyasc's face of an object of the device. A subclass that names a device class wraps its instances."""
+    """pyasc's face of an object of the device.
+
+    A subclass that `wraps` a device class is the face of its instances. If that class is declared in the table, the
+    subclass gets its constructor and each of its methods that it does not define itself.
+    """
 
     __slots__ = ("device",)
     device: Any
     by_device_class: ClassVar[dict[type, "type[Handle]"]] = {}
 
     def __init_subclass__(cls, wraps: type | None = None) -> None:
-        if wraps is not None:
-            Handle.by_device_class[wraps] = cls
+        if wraps is None:
+            return
+        Handle.by_device_class[wraps] = cls
+        if declared := CLASSES.get(wraps.__name__):
+            if "__init__" not in vars(cls):
+                cls.__init__ = _constructor(wraps)  # type: ignore[method-assign]
+            for name, overload, _ in declared.all_methods:
+                if not hasattr(cls, name):
+                    setattr(cls, name, _method(name, overload))
 
-    def __getattr__(self, name: str) -> Any:
-        """Methods that pyasc and the device spell alike."""
-        if name.startswith("_") or name == "device":
-            raise AttributeError(name)
-        found = getattr(self.device, name)
-        return (lambda *args, **kwargs: lift(on_device(found, *args, **kwargs))) if callable(found) else found
+
+def _constructor(device_class: type) -> Callable[..., None]:
+    def construct(self: Handle, *args: Any, **kwargs: Any) -> None:
+        self.device = on_device(device_class, *args, **kwargs)
+
+    return construct
+
+
+def _method(name: str, overload: Overload) -> Callable[..., Any]:
+    def method(self: Handle, *args: Any, **kwargs: Any) -> Any:
+        result = on_device(getattr(self.device, name), *args, **kwargs)
+        return None if result is None else lift(result, integer_type(overload))
+
+    return method
+
+
+def face_of(declared: ApiClass) -> type[Handle]:
+    return Handle.by_device_class.get(declared.python) or type(declared.name, (Handle,), {}, wraps=declared.python)
+
+
+def integer_type(overload: Overload) -> DType | None:
+    """Of the call's result."""
+    returns = overload.returns
+    return overload.faces.pyasc_result or (None if returns is None else (returns.element or returns).width)
 
 
 def lower(value: Any) -> Any:
@@ -98,6 +128,6 @@ def on_device(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any
         result = function(*map(lower, args), **kwargs)
     finally:
         core.site = outer
-    if core_state().inserts_sync:
+    if cast(CoreState, core.front_end).inserts_sync:
         core.observer.barrier(None)
     return result

@@ -8,10 +8,13 @@ from typing import Any
 from ascendrun import dtypes, lang
 from ascendrun.device import isa
 from ascendrun.device.core import running_core
+from ascendrun.device.enums import CacheRwMode
+from ascendrun.device.isa.classes import CLASSES
 from ascendrun.device.isa.parameters import Params
 from ascendrun.device.isa.table import Call
 from ascendrun.device.soc import BLOCK_BYTES
 from ascendrun.pyasc import buffers, calls, control, debugging, exported, host_calls, jit, scalars, structs, tensors
+from ascendrun.pyasc.crossing import face_of
 from ascendrun.pyasc.missing import missing
 from ascendrun.pyasc.scalars import Scalar
 
@@ -53,9 +56,9 @@ def _from(module: Any, names: str) -> dict[str, Any]:
 _ABSENT_PIPES = {name: missing(f"asc.PipeID.{name}") for name in ("PIPE_MTE4", "PIPE_MTE5", "PIPE_V2")}
 _OWN: dict[str, Any] = {
     **_TYPES,
-    **_from(lang, "CacheMode GlobalAddress HardEvent Hardware RoundMode TPosition Field StructField"),
-    **_from(buffers, "TBuf TBufPool TPipe TQue TQueBind get_tpipe_ptr LocalTensorAuto LocalMemAllocator"),
-    **_from(buffers, "TensorDesc ListTensorDesc"),
+    **_from(lang, "CacheMode DataFormat GlobalAddress HardEvent Hardware RoundMode TPosition Field StructField"),
+    "CacheRwMode": CacheRwMode,
+    **_from(buffers, "TQue get_tpipe_ptr LocalTensorAuto"),
     **_from(calls, "ascend_is_aic ascend_is_aiv get_data_block_size_in_bytes get_sort_len get_sort_offset"),
     **_from(calls, "data_cache_clean_and_invalid trans_data_to_5hd"),
     **_from(control, "ConstExpr static_assert"),
@@ -63,7 +66,7 @@ _OWN: dict[str, Any] = {
     **_from(jit, "jit JITFunction"),
     **_from(scalars, "number Array"),
     **_from(structs, "Struct"),
-    **_from(tensors, "BaseTensor GlobalTensor LocalTensor ShapeInfo get_shape_size CacheRwMode DataFormat"),
+    **_from(tensors, "BaseTensor GlobalTensor LocalTensor ShapeInfo get_shape_size"),
     **dict.fromkeys(("PlainValue", "RuntimeBool", "RuntimeInt", "RuntimeFloat", "RuntimeNumeric"), Scalar),
     "DataType": _DataType("DataType", (), {}),
     "KnownTypes": SimpleNamespace(**_TYPES),
@@ -81,6 +84,8 @@ _OWN: dict[str, Any] = {
 
 
 def _from_table(name: str) -> Any:
+    if name in CLASSES:
+        return face_of(CLASSES[name])
     found = isa.find(name)
     if isinstance(found, Call):
         return calls.row_function(found)

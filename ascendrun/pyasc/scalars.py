@@ -16,6 +16,7 @@ from ascendrun.dtypes import DType, bool_, float32, int32
 from ascendrun.report.faults import DeviceFault, Violation, illegal
 from ascendrun.report.kinds import Kind, Severity
 
+_new = object.__new__
 _NUMBERS = (int, float, np.generic)
 _LIMITS = {
     dtype: (low := -(1 << dtype.bits - 1) if dtype.is_signed() else 0, low + (1 << dtype.bits))
@@ -71,12 +72,21 @@ Method = Callable[["Scalar", Any], Any]
 def _binary(symbol: str, function: Callable[[Any, Any], Any], *, on_floats: bool = True) -> tuple[Method, Method]:
     """An operator and its reflection."""
     is_shift = symbol in ("<<", ">>")
+    integers = {} if is_shift else _LIMITS
 
     def method(is_reflected: bool) -> Method:
         def apply(self: "Scalar", other: Any) -> Any:
+            dtype, left = self.dtype, self.value
+            right = other.value if type(other) is Scalar else other
+            if type(right) is int and dtype in integers:  # offsets and counts, which seldom need converting
+                low, high = integers[dtype]
+                if low <= right < high:
+                    value = function(right, left) if is_reflected else function(left, right)
+                    result = _new(Scalar)
+                    result.value, result.dtype = value if low <= value < high else dtype.wrap(value), dtype
+                    return result
             if not isinstance(other, _OPERANDS):
                 return NotImplemented
-            dtype, left = self.dtype, self.value
             if not on_floats and dtype.is_float():
                 raise illegal(f"pyasc has no {symbol} on {dtype}", "cast the value to an integer type first")
             right = _as_operand(other, dtype)
@@ -173,6 +183,8 @@ class Scalar:
         return f"{self.dtype}({self.value})"
 
 
+# What the device gets for it, under the name that this has on a Handle.
+Scalar.device = vars(Scalar)["value"]  # type: ignore[attr-defined]
 _OPERANDS = (Scalar, *_NUMBERS)
 
 

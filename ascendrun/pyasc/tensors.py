@@ -1,20 +1,18 @@
 """pyasc's tensors: handles that can be resized and moved, and whose queries give typed scalars."""
 
-from enum import IntEnum
 from math import prod
 from typing import Any
 
 from ascendrun import lang
 from ascendrun.device import tensors
-from ascendrun.device.enums import CacheMode, TPosition
+from ascendrun.device.enums import CacheMode, CacheRwMode, DataFormat, TPosition
 from ascendrun.dtypes import DType, int32, uint32, uint64
 from ascendrun.pyasc.crossing import Handle, core_state, lift, lower, on_device
 from ascendrun.pyasc.missing import refuse
 from ascendrun.pyasc.scalars import Scalar, number
 from ascendrun.report.faults import illegal, require_range
 
-DataFormat = IntEnum("DataFormat", "ND NZ NCHW NC1HWC0 NHWC", start=0)
-CacheRwMode = IntEnum("CacheRwMode", "READ WRITE RW")
+_new = object.__new__
 
 
 class ShapeInfo:
@@ -66,9 +64,16 @@ class BaseTensor(Handle):
         return self.device
 
     def __getitem__(self, key: Any) -> Any:
-        if isinstance(key, slice):
-            key = slice(lower(key.start), key.stop, key.step)
-        return lift(self.bound[lower(key)])
+        view = _new(Handle.by_device_class[type(self.device)])
+        if type(key) is slice:
+            start = key.start
+            view.device = self.device[start.value if type(start) is Scalar else lower(start) : key.stop : key.step]
+        else:
+            view.device = self.device[lower(key)]
+        return view
+
+    def reinterpret_cast(self, dtype: DType) -> Any:
+        return lift(self.bound.reinterpret_cast(dtype))
 
     def get_value(self, index: Any = None, *, offset: Any = None) -> Scalar:
         """A local tensor's keyword is `index`, and a global one's `offset`."""
@@ -96,6 +101,9 @@ class GlobalTensor(BaseTensor, wraps=tensors.GlobalTensor):
     def get_size(self) -> Scalar:
         return Scalar(self.bound.get_size(), uint64)
 
+    def get_phy_addr(self, offset: Any = 0) -> Any:
+        return self.bound.get_phy_addr(lower(offset))
+
     def set_l2_cache_hint(self, mode: int = CacheMode.CACHE_MODE_NORMAL, rw_mode: int = CacheRwMode.RW) -> None:
         """The hint changes a copy's time and never its result. The profiler applies it to both directions."""
         if not isinstance(mode, CacheMode) or rw_mode not in list(CacheRwMode):
@@ -106,6 +114,12 @@ class GlobalTensor(BaseTensor, wraps=tensors.GlobalTensor):
 class LocalTensor(BaseTensor, wraps=tensors.LocalTensor):
     def __init__(self, dtype: DType, pos: TPosition | None = None, addr: Any = 0, tile_size: Any = 0) -> None:
         self.device = on_device(lang.LocalTensor, dtype, pos, addr, tile_size)
+
+    def get_size(self) -> Any:
+        return lift(self.bound.get_size())
+
+    def get_position(self) -> Any:
+        return lift(self.bound.get_position())
 
     def get_length(self) -> Scalar:
         return Scalar(self.bound.get_length(), uint32)
@@ -121,25 +135,22 @@ class LocalTensor(BaseTensor, wraps=tensors.LocalTensor):
             core_state().addressed_types[self.device.buffer] = value.element_type
 
     def set_size(self, size: Any = 0) -> None:
-        self._place(self.bound, int(size))
+        at = self.bound
+        self.device = tensors.LocalTensor.at(at.core, at.buffer, at.start, at.dtype, int(size))
 
     def set_buffer_len(self, data_len: Any) -> None:
         self.set_size(int(data_len) * 8 // self.dtype.bits)
 
     def set_addr_with_offset(self, src: "LocalTensor", offset: Any) -> None:
-        """Move to element `offset` of `src`. The type stays, and so does the size if there is one."""
-        target = src.bound[int(offset)]
-        self._place(target, getattr(self.device, "size", None))
-
-    def _place(self, at: tensors.LocalTensor, size: int | None) -> None:
-        self.device = tensors.LocalTensor.at(at.core, at.buffer, at.start, self.dtype, size)
+        handle = on_device(lang.LocalTensor, self.dtype)
+        handle.set_addr_with_offset(src.bound, int(offset))
+        self.device = handle.origin
 
     def set_user_tag(self, tag: Any = 0) -> None:
-        """The tag is the buffer's, so it travels through a queue."""
-        core_state().user_tags[self.bound.buffer] = int(tag)
+        self.bound.set_user_tag(int(tag))
 
     def get_user_tag(self) -> Scalar:
-        return Scalar(core_state().user_tags.get(self.bound.buffer, 0), int32)
+        return Scalar(self.bound.get_user_tag(), int32)
 
     def print(self, data_len: Any) -> None:
         refuse("LocalTensor.print (a call of the vendor's CPU debugger; dump_tensor works)")

@@ -1,13 +1,11 @@
 """Every overload of the table can be called from C++, under each of its names."""
 
-from ascendrun.cpp.call_declarations import template_parameter, template_parameters
+from ascendrun.cpp.call_declarations import function_arguments
 from ascendrun.cpp.generate import calls_by_cpp_name
 from ascendrun.cpp.spelling import letters_of, literal, type_spelling
-from ascendrun.cpp.type_declarations import TAG_ENUMS
+from ascendrun.device.isa.parameters import TAG_ENUMS, Passed
 from ascendrun.device.isa.table import REQUIRED
 
-# These give their results through references, after the other arguments.
-BY_REFERENCE = {"GatherMask", "GetMrgSortResult", "GetReduceRepeatMaxMinSpr"}
 LAYOUT = "decltype(MakeLayout(MakeShape(1), MakeStride(1)))"
 
 
@@ -23,9 +21,7 @@ def template_argument(overload, declared):
         (
             param
             for param in overload.params
-            if param.ctype.kind != "type"
-            and overload.is_template_argument(param)
-            and template_parameter(overload, param) == declared
+            if param.ctype.kind is not Passed.TYPE and overload.template_parameter(param) == declared
         ),
         None,
     )
@@ -35,22 +31,21 @@ def template_argument(overload, declared):
         return declared.name
     if declared.default:
         return declared.default
-    if param is not None and param.ctype.kind == "enum":
+    if param is not None and param.ctype.kind is Passed.ENUM:
         return literal(param.ctype, next(iter(param.ctype.accepts[0])))
-    return f"any{param.ctype.spelling}" if param is not None and param.ctype.kind == "struct" else "1"
+    return f"any{param.ctype.spelling}" if param is not None and param.ctype.kind is Passed.STRUCT else "1"
 
 
 def calls_of(name, call, overload):
     """With every argument spelled out, and with only those that cannot be left out."""
-    given = [param for param in overload.params if not overload.is_template_argument(param)]
-    given = [param for param in given if param.ctype.kind != "noted"]  # C++ takes these from a tensor
+    given = function_arguments(overload)
     required = max((index + 1 for index, param in enumerate(given) if param.default is REQUIRED), default=0)
     variables = [variable(param.ctype, f"a{index}") for index, param in enumerate(given)]
     outputs = []
-    if call.name in BY_REFERENCE and overload.returns is not None:
+    if overload.faces.cpp_by_reference and overload.returns is not None:
         outputs = [f"r{index}" for index in range(overload.returns.length or 1)]
         variables += [f"{type_spelling(overload.returns)} {output};" for output in outputs]
-    declared = template_parameters(overload)
+    declared = overload.template
     deduced = {letter for param in given[:required] for letter in letters_of(param.ctype)}
     needed = max((i + 1 for i, each in enumerate(declared) if not each.default and each.name not in deduced), default=0)
     statements = []
@@ -61,7 +56,7 @@ def calls_of(name, call, overload):
     variables += [
         f"static constexpr {param.ctype.spelling} any{param.ctype.spelling}{{}};"
         for param in overload.params
-        if param.ctype.kind == "struct" and overload.is_template_argument(param)
+        if param.ctype.kind is Passed.STRUCT and overload.is_template_argument(param)
     ]
     # Outside a tensor's type, the letters of TransData stand for layouts.
     types = {"U": LAYOUT, "S": LAYOUT} if call.name == "TransData" else {}

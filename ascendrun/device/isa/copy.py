@@ -8,7 +8,7 @@ import numpy as np
 from ascendrun import dtypes
 from ascendrun.device.decoding import CoreView
 from ascendrun.device.enums import FIX, MTE1, MTE2, MTE3, V
-from ascendrun.device.isa.parameters import U8, U16, U32, U64, GlobalT, LocalT, LocalU, Params, ScalarT, TypeT
+from ascendrun.device.isa.parameters import U8, U16, U32, U64, GlobalT, InCpp, LocalT, LocalU, Params, ScalarT, TypeT
 from ascendrun.device.isa.table import instruction, instruction_with
 from ascendrun.device.memory import round_up
 from ascendrun.device.region import Region
@@ -34,6 +34,7 @@ class DataCopyParams(Params):
     block_len: U16 = 0
     src_stride: U16 = 0
     dst_stride: U16 = 0
+    in_cpp = InCpp(synonyms={"srcStride": "srcGap", "dstStride": "dstGap"})
 
 
 @dataclass

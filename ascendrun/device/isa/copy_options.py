@@ -10,7 +10,7 @@ from ascendrun.device.decoding import CoreView
 from ascendrun.device.enums import TPosition
 from ascendrun.device.isa.copy import DataCopyParams, copy_blocks
 from ascendrun.device.isa.keys import key_of
-from ascendrun.device.isa.parameters import U8, U64, ApiEnum, GlobalT, LocalT, Params, ScalarT
+from ascendrun.device.isa.parameters import U8, U64, ApiEnum, GlobalT, InPyasc, LocalT, Params, ScalarT
 from ascendrun.device.isa.table import immediate, instruction_with
 from ascendrun.device.registers import PadValue
 from ascendrun.device.step import Step
@@ -36,7 +36,7 @@ class DeqScale(ApiEnum):
     VDEQ16 = 6
 
 
-class pad_t(ApiEnum):
+class pad_t(ApiEnum, is_built_in=True):
     PAD_NONE = 0
     PAD_MODE1 = 1
     PAD_MODE2 = 2
@@ -58,6 +58,9 @@ class DataCopyEnhancedParams(Params):
     pad_mode: pad_t = pad_t.PAD_NONE
     pad_value: U64 = 0
     deq_tensor_addr: U64 = 0
+    in_pyasc = InPyasc(
+        keywords={f"{name}_in": name for name in ("deq_value", "sid_store_mode", "is_relu", "pad_mode", "pad_value")}
+    )
 
 
 @immediate("SetPadValue", template="typename T, TPosition pos = TPosition::MAX")

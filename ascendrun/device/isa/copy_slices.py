@@ -9,7 +9,7 @@ import numpy as np
 from ascendrun.device.decoding import CoreView
 from ascendrun.device.isa.copy import move, path_pipe
 from ascendrun.device.isa.parameters import U32, GlobalT, LocalT, Params, array, ctype_of
-from ascendrun.device.isa.table import BYTES, LONGS, WIDTH_16_32, instruction, on
+from ascendrun.device.isa.table import BYTES, LONGS, WIDTH_16_32, Faces, instruction, on
 from ascendrun.device.soc import BLOCK_BYTES
 from ascendrun.device.step import Step
 from ascendrun.device.tensors import Tensor
@@ -19,6 +19,7 @@ from ascendrun.report.faults import Violation, illegal, require_range
 from ascendrun.report.kinds import Kind
 
 _MAX_DIMENSIONS = 8
+_FACES = Faces(pyasc_keywords={"slice_list1": "dst_slice_info", "slice_list2": "src_slice_info"})
 _TYPES = on(WIDTH_16_32 | BYTES, LONGS | {bool_, float64})
 
 
@@ -36,7 +37,7 @@ class SliceInfo(Params):
 Slices = Annotated[Sequence[SliceInfo], array(ctype_of(SliceInfo))]
 
 
-@instruction("DataCopy", types=_TYPES)
+@instruction("DataCopy", types=_TYPES, faces=_FACES)
 def copy_slices_in(
     core: CoreView, dst: LocalT, src: GlobalT, dst_slice_info: Slices, src_slice_info: Slices, dim_value: U32 = 1
 ) -> Step:
@@ -44,7 +45,7 @@ def copy_slices_in(
     return _copy_slices(core, dst, src, dst_slice_info, src_slice_info, dim_value)
 
 
-@instruction("DataCopy", types=_TYPES)
+@instruction("DataCopy", types=_TYPES, faces=_FACES)
 def copy_slices_out(
     core: CoreView, dst: GlobalT, src: LocalT, dst_slice_info: Slices, src_slice_info: Slices, dim_value: U32 = 1
 ) -> Step:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ascendrun.device.decoding import CoreView
 from ascendrun.device.isa.lanes import Lanes, Strides
-from ascendrun.device.isa.parameters import U8, U16, U32, U64, BitMask, LocalT, Params
+from ascendrun.device.isa.parameters import U8, U16, U32, U64, BitMask, InPyasc, LocalT, Params
 from ascendrun.device.isa.table import BYTES, LONGS, WIDTH_16_32, instruction, on
 from ascendrun.device.region import Region
 from ascendrun.device.soc import BLOCK_BYTES
@@ -26,6 +26,7 @@ class CopyRepeatParams(Params):
     src_stride: U16 = 1
     dst_repeat_size: U16 = 8
     src_repeat_size: U16 = 8
+    in_pyasc = InPyasc(defaults=dict.fromkeys(("dst_stride", "src_stride", "dst_repeat_size", "src_repeat_size"), 0))
 
 
 @instruction("Copy", template=_TEMPLATE, types=_TYPES)

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from ascendrun.device.core import Core
 from ascendrun.device.isa.parameters import I64, address
-from ascendrun.device.isa.table import immediate
+from ascendrun.device.isa.table import Faces, immediate
 from ascendrun.device.soc import MIB
 from ascendrun.device.tensors import GlobalAddress
 from ascendrun.report.faults import DeviceFault
@@ -30,7 +30,7 @@ def set_sys_workspace_force(core: Core, workspace: Bytes) -> None:
     core.registers.system_workspace = workspace
 
 
-@immediate("GetSysWorkSpacePtr", python="get_sys_workspace")
+@immediate("GetSysWorkSpacePtr", python="get_sys_workspace", faces=Faces(is_cpp_global=True))
 def get_sys_workspace(core: Core) -> BytesOrNull:
     return core.registers.system_workspace
 

@@ -15,7 +15,7 @@ from ascendrun.device.decoding import CoreView
 from ascendrun.device.enums import V
 from ascendrun.device.isa.aliasing import require_disjoint
 from ascendrun.device.isa.lanes import Lanes, Mask, with_mask
-from ascendrun.device.isa.parameters import I32, U8, U16, U32, LocalT, Params, ScalarT
+from ascendrun.device.isa.parameters import I32, STRIDE_MODES, U8, U16, U32, InCpp, LocalT, Params, ScalarT
 from ascendrun.device.isa.table import BYTES, FLOATS, INTS, LONGS, WIDTH_16_32, instruction, on
 from ascendrun.device.registers import FULL_MASK
 from ascendrun.device.soc import A2, BLOCK_BYTES
@@ -103,6 +103,7 @@ def _continued(row: Array, rows: int) -> Array:
 class BrcbRepeatParams(Params):
     dst_blk_stride: U16 = 1
     dst_rep_stride: U16 = 8
+    in_cpp = InCpp(reserved=STRIDE_MODES)
 
 
 @instruction("Brcb", types=on(WIDTH_16_32, _ANY_WIDTH))

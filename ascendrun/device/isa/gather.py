@@ -12,7 +12,7 @@ from ascendrun.device.decoding import CoreView
 from ascendrun.device.enums import V
 from ascendrun.device.isa.aliasing import require_disjoint
 from ascendrun.device.isa.lanes import Lanes, Mask, with_mask
-from ascendrun.device.isa.parameters import U8, U16, U32, LocalT, Params, local
+from ascendrun.device.isa.parameters import STRIDE_MODES, U8, U16, U32, InCpp, LocalT, Params, local
 from ascendrun.device.isa.table import BYTES, LONGS, UNSIGNED, WIDTH_16_32, instruction, on
 from ascendrun.device.region import Region
 from ascendrun.device.registers import FULL_MASK
@@ -95,6 +95,7 @@ def picking(out: Region, src: LocalTensor, offsets: Array, table: Region | None,
 class GatherRepeatParams(Params):
     dst_blk_stride: U8 = 1
     dst_rep_stride: U8 = 8
+    in_cpp = InCpp(reserved=STRIDE_MODES)
 
 
 @instruction("Gatherb", types=on(UNSIGNED, WIDTH_16_32 | BYTES | LONGS))

@@ -14,8 +14,8 @@ from ascendrun.device.decoding import CoreView
 from ascendrun.device.enums import V
 from ascendrun.device.isa.gather import picking
 from ascendrun.device.isa.lanes import leave_counter_mode
-from ascendrun.device.isa.parameters import I64, U8, U16, U32, U64, ApiEnum, LocalT, LocalU, Params
-from ascendrun.device.isa.table import BYTES, WIDTH_16_32, immediate, instruction, on
+from ascendrun.device.isa.parameters import I64, U8, U16, U32, U64, ApiEnum, InPyasc, LocalT, LocalU, Params
+from ascendrun.device.isa.table import BYTES, WIDTH_16_32, Faces, immediate, instruction, on
 from ascendrun.device.memory import ceil_div
 from ascendrun.device.region import Region
 from ascendrun.device.registers import FULL_MASK
@@ -40,15 +40,17 @@ class GatherMaskParams(Params):
     repeat_times: U16 = 0
     src0_repeat_stride: U16 = 8
     src1_repeat_stride: U8 = 8
+    in_pyasc = InPyasc(defaults={"repeat_times": 1, "src0_repeat_stride": 0, "src1_repeat_stride": 0})
 
 
 _PATTERNS = {1: 0x55, 2: 0xAA, 3: 0x11, 4: 0x22, 5: 0x44, 6: 0x88, 7: 0xFF}
 _MODE = "GatherMaskMode gatherMaskMode = GatherMaskMode::VERSION_V2"
 _TYPES = on(WIDTH_16_32, BYTES)
+_FACES = Faces(cpp_by_reference="void")
 _MOST_ELEMENTS = 16 * MIB
 
 
-@instruction("GatherMask", template=f"typename T, typename U, {_MODE}", types=_TYPES, result=U64)
+@instruction("GatherMask", template=f"typename T, typename U, {_MODE}", types=_TYPES, result=U64, faces=_FACES)
 def gather_mask(
     core: CoreView,
     dst: LocalT,
@@ -68,7 +70,7 @@ def gather_mask(
     return _keep(core, dst, src0, length, params, table, core.peek(table))
 
 
-@instruction("GatherMask", template=f"typename T, {_MODE}", types=_TYPES, result=U64)
+@instruction("GatherMask", template=f"typename T, {_MODE}", types=_TYPES, result=U64, faces=_FACES)
 def gather_fixed_pattern(
     core: CoreView,
     dst: LocalT,

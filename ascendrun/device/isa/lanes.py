@@ -11,8 +11,8 @@ import numpy as np
 from ascendrun.device.decoding import CoreView
 from ascendrun.device.enums import V
 from ascendrun.device.isa.aliasing import examine_aliasing
-from ascendrun.device.isa.parameters import I32, U8, U16, U64, BitMask, Params, ctype_of
-from ascendrun.device.isa.table import Body, Overload, Param, Types, params_of, register
+from ascendrun.device.isa.parameters import I32, STRIDE_MODES, U8, U16, U64, BitMask, InCpp, Params, ctype_of
+from ascendrun.device.isa.table import PLAIN, Body, Faces, Overload, Param, Types, params_of, register
 from ascendrun.device.memory import ceil_div
 from ascendrun.device.region import Region
 from ascendrun.device.registers import FULL_MASK, VectorMask
@@ -36,6 +36,10 @@ class UnaryRepeatParams(Params):
     src_blk_stride: U16 = 1
     dst_rep_stride: U8 = 8
     src_rep_stride: U8 = 8
+    in_cpp = InCpp(
+        constructors=("dstBlkStride srcBlkStride dstRepStride srcRepStride halfBlock",),
+        reserved=STRIDE_MODES | {"halfBlock": 0},
+    )
 
 
 @dataclass
@@ -46,6 +50,7 @@ class BinaryRepeatParams(Params):
     dst_rep_stride: U8 = 8
     src0_rep_stride: U8 = 8
     src1_rep_stride: U8 = 8
+    in_cpp = InCpp(reserved=STRIDE_MODES)
 
 
 class Lanes:
@@ -195,7 +200,7 @@ def vector(
 
 
 def with_mask(
-    name: str, *, template: str = "typename T", types: Types | None = None, older: str = ""
+    name: str, *, template: str = "typename T", types: Types | None = None, older: str = "", faces: Faces = PLAIN
 ) -> Callable[[Body], Body]:
     """Declare a body that has its own stride parameters, once for each spelling of its `mask: Mask`."""
 
@@ -204,7 +209,7 @@ def with_mask(
             return [p._replace(ctype=ctype_of(mask)) if mask and p.name == "mask" else p for p in params_of(body)]
 
         for mask in (None, BitMask):  # first as the body declares it, since the integer's width varies by call
-            register(Overload(name, body, template, types, True, partial(params, mask)), older=older)
+            register(Overload(name, body, template, types, True, partial(params, mask), faces=faces), older=older)
         return body
 
     return declare

@@ -13,7 +13,7 @@ from ascendrun.device.enums import V
 from ascendrun.device.isa.lanes import Lanes, with_mask
 from ascendrun.device.isa.parameters import I32, ApiEnum, LocalT, LocalU
 from ascendrun.device.isa.reducing import Groups, Mask, ReduceType, bits_type, chained_repeats, finder, settler
-from ascendrun.device.isa.table import FLOATS, INTS, UNSIGNED, Types, instruction, on
+from ascendrun.device.isa.table import FLOATS, INTS, UNSIGNED, Faces, Types, instruction, on
 from ascendrun.device.region import Region
 from ascendrun.device.registers import Extremes, Registers
 from ascendrun.device.soc import BLOCK_BYTES
@@ -190,7 +190,7 @@ def reduce_pair_elem(
 def _repeats_before_mask(name: str, body: Callable[..., Step], kind: ReduceType, types: Types) -> None:
     """The older block and pair calls take the repeat count before the mask."""
 
-    @with_mask(name, template=_OLDER, types=types)
+    @with_mask(name, template=_OLDER, types=types, faces=Faces(pyasc_keywords={"repeat": "repeat_time"}))
     def decode(
         core: CoreView,
         dst: LocalT,

@@ -12,7 +12,7 @@ from ascendrun.device.core import Core
 from ascendrun.device.enums import V
 from ascendrun.device.isa.parameters import I64, ScalarT, TypeT, array, scalar
 from ascendrun.device.isa.reducing import bits_type
-from ascendrun.device.isa.table import FLOATS, immediate, on
+from ascendrun.device.isa.table import FLOATS, Faces, immediate, on
 from ascendrun.device.memory import poison
 from ascendrun.dtypes import DType
 from ascendrun.report.faults import Violation
@@ -55,6 +55,7 @@ def get_sum_bits(core: Core) -> I64:
     template="typename T",
     types={"A2": FLOATS, "950": frozenset()},
     older="GetReduceMaxMinCount",
+    faces=Faces(cpp_by_reference="void"),
 )
 def get_extreme(core: Core, dtype: TypeT) -> Annotated[tuple[Any, Any], array(scalar("T"), 2)]:
     """The value and the index, whose bits are an unsigned integer's. C++ takes both by reference."""

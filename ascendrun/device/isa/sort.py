@@ -15,10 +15,10 @@ from ascendrun import dtypes
 from ascendrun.device.core import Core
 from ascendrun.device.decoding import CoreView
 from ascendrun.device.enums import V
-from ascendrun.device.isa.parameters import I32, U8, U16, LocalT, Params, TypeT, array, integer, local
+from ascendrun.device.isa.parameters import I32, U8, U16, InPyasc, LocalT, Params, TypeT, array, integer, local
 from ascendrun.device.isa.reducing import bits_type
 from ascendrun.device.isa.results import read_result
-from ascendrun.device.isa.table import FLOATS, immediate, instruction, on
+from ascendrun.device.isa.table import FLOATS, Faces, immediate, instruction, on
 from ascendrun.device.memory import ceil_div
 from ascendrun.device.region import Region
 from ascendrun.device.step import Effect, Step
@@ -42,6 +42,7 @@ class MrgSort4Info(Params):
     if_exhausted_suspension: bool = False
     valid_bit: U16 = 0
     repeat_times: U8 = 1
+    in_pyasc = InPyasc(defaults={"valid_bit": 15})
 
 
 @dataclass
@@ -167,7 +168,7 @@ def mrg_sort(core: CoreView, dst: LocalT, sort_list: MrgSortSrcList, params: Mrg
     return Step(V, merge, cost="sort", repeats=work, violations=violations, conclude=note_counts)
 
 
-@immediate("GetMrgSortResult")
+@immediate("GetMrgSortResult", faces=Faces(cpp_by_reference="void"))
 def get_mrg_sort_result(core: Core) -> Annotated[tuple[Any, ...], array(integer(dtypes.uint16), 4)]:
     """How many records the last merge took from each list. C++ takes the four by reference."""
     return read_result(core, core.registers.merged, "MrgSort with if_exhausted_suspension") or (0, 0, 0, 0)

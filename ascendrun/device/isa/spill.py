@@ -7,34 +7,36 @@ from ascendrun.device.core import Core
 from ascendrun.device.enums import MTE2, MTE3, V
 from ascendrun.device.isa.copy import DataCopyParams
 from ascendrun.device.isa.parameters import I32, GlobalT, LocalT
-from ascendrun.device.isa.table import CALLS, immediate
+from ascendrun.device.isa.table import CALLS, Faces, immediate
 from ascendrun.device.soc import BLOCK_BYTES
 from ascendrun.device.tensors import GlobalTensor, LocalTensor
 from ascendrun.report.faults import Violation, illegal
 from ascendrun.report.kinds import Kind
 
+_OF_TPIPE = Faces(is_cpp_member=True)
 
-@immediate("InitSpmBuffer", template="typename T")
+
+@immediate("InitSpmBuffer", template="typename T", faces=_OF_TPIPE)
 def init_in_workspace(core: Core, workspace: GlobalT, buffer_size: I32) -> None:
     core.registers.spill_area = (workspace.get_phy_addr(), buffer_size)
 
 
-@immediate("WriteSpmBuffer", template="typename T")
+@immediate("WriteSpmBuffer", template="typename T", faces=_OF_TPIPE)
 def write_rows(core: Core, write_local: LocalT, copy_params: DataCopyParams, write_offset: I32 = 0) -> None:
     _write(core, write_local, copy_params, write_offset)
 
 
-@immediate("WriteSpmBuffer", template="typename T")
+@immediate("WriteSpmBuffer", template="typename T", faces=_OF_TPIPE)
 def write_count(core: Core, write_local: LocalT, write_size: I32, write_offset: I32 = 0) -> None:
     _write(core, write_local, write_size or write_local.size, write_offset)
 
 
-@immediate("ReadSpmBuffer", template="typename T")
+@immediate("ReadSpmBuffer", template="typename T", faces=_OF_TPIPE)
 def read_rows(core: Core, read_local: LocalT, copy_params: DataCopyParams, read_offset: I32 = 0) -> None:
     _read(core, read_local, copy_params, read_offset)
 
 
-@immediate("ReadSpmBuffer", template="typename T")
+@immediate("ReadSpmBuffer", template="typename T", faces=_OF_TPIPE)
 def read_count(core: Core, read_local: LocalT, read_size: I32, read_offset: I32 = 0) -> None:
     _read(core, read_local, read_size or read_local.size, read_offset)
 

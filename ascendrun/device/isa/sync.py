@@ -4,26 +4,27 @@ from ascendrun.device import flags
 from ascendrun.device.core import Core
 from ascendrun.device.enums import FIX, MTE3, HardEvent, PipeID, pipe_index
 from ascendrun.device.isa.parameters import I32, U8, U16
-from ascendrun.device.isa.table import immediate
+from ascendrun.device.isa.table import Faces, immediate
 from ascendrun.report.faults import illegal
 
 # The flag ids that SyncAll uses.
 _ALL_CUBES, _VECTOR_TO_CUBE, _CUBE_TO_VECTOR, _ALL_VECTORS = 11, 12, 13, 14
+_WITHIN_CORE = Faces(is_pyasc_sync=True)
 
 
-@immediate("SetFlag", template="HardEvent event")
+@immediate("SetFlag", template="HardEvent event", faces=_WITHIN_CORE)
 def set_flag(core: Core, event: HardEvent, event_id: I32 = 0) -> None:
     core.events.set(event, event_id, core.where())
 
 
-@immediate("WaitFlag", template="HardEvent event")
+@immediate("WaitFlag", template="HardEvent event", faces=_WITHIN_CORE)
 def wait_flag(core: Core, event: HardEvent, event_id: I32 = 0) -> None:
     core.events.wait(event, event_id, core.where())
     if event is HardEvent.MTE2_S:
         core.note_poll()
 
 
-@immediate("PipeBarrier", template="PipeID pipe")
+@immediate("PipeBarrier", template="PipeID pipe", faces=_WITHIN_CORE)
 def pipe_barrier(core: Core, pipe: PipeID) -> None:
     if pipe is PipeID.PIPE_S:
         raise illegal("a barrier on PIPE_S is a hardware error", "the scalar unit orders itself; remove it")

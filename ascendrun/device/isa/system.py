@@ -2,15 +2,16 @@
 
 from ascendrun.device.core import Core
 from ascendrun.device.isa.parameters import I64
-from ascendrun.device.isa.table import immediate
+from ascendrun.device.isa.table import Faces, immediate
+from ascendrun.dtypes import int32
 
 
-@immediate("GetBlockIdx")
+@immediate("GetBlockIdx", faces=Faces(pyasc_result=int32))
 def get_block_idx(core: Core) -> I64:
     return core.block if core.is_cube else core.number
 
 
-@immediate("GetBlockNum")
+@immediate("GetBlockNum", faces=Faces(pyasc_result=int32))
 def get_block_num(core: Core) -> I64:
     return core.launch.blocks
 

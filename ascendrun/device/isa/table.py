@@ -10,7 +10,7 @@ from ascendrun import dtypes
 from ascendrun.device.core import Action, Core
 from ascendrun.device.decoding import CoreFacts, CoreView, action_for
 from ascendrun.device.isa.keys import key_of, snapshot
-from ascendrun.device.isa.parameters import CType, OfTensor, Params, as_c_value, camel_case, ctype_of
+from ascendrun.device.isa.parameters import CType, OfTensor, Params, Passed, as_c_value, camel_case, ctype_of
 from ascendrun.device.placement import Placement
 from ascendrun.device.step import Step
 from ascendrun.device.tensors import GlobalTensor, Tensor, origin_of
@@ -49,6 +49,32 @@ def params_of(body: Callable[..., Any], skip: str = "") -> list[Param]:
     return [Param(p.name, ctype_of(p.annotation), p.default) for p in declared if p.name != skip]
 
 
+class TemplateParameter(NamedTuple):
+    kind: str
+    name: str
+    default: str
+
+
+def parse_template(template: str) -> list[TemplateParameter]:
+    parts = [part.partition("=") for part in template.split(",") if part.strip()]
+    split = [(*declaration.rsplit(None, 1), default.strip()) for declaration, _, default in parts]
+    return [TemplateParameter(kind.strip(), *rest) for kind, *rest in split]
+
+
+class Faces(NamedTuple):
+    """Where a language shows a row otherwise than its signature says."""
+
+    cpp_by_reference: str = ""  # C++ takes the result through last parameters, and returns void or bool
+    is_cpp_global: bool = False  # it is outside the namespace too
+    is_cpp_member: bool = False  # C++ has it only as a method
+    pyasc_result: DType | None = None  # where pyasc gives an integer another type
+    pyasc_keywords: Mapping[str, str] = {}  # with the parameters that they mean
+    is_pyasc_sync: bool = False  # pyasc erases it when it inserts synchronisation itself
+
+
+PLAIN = Faces()
+
+
 class Overload:
     """One signature of a call.
 
@@ -65,13 +91,15 @@ class Overload:
         decodes: bool,
         declare: Callable[[], list[Param]] | None = None,
         result: Any = None,
+        faces: Faces = PLAIN,
     ) -> None:
         self.name = name
         self.body = body
-        self.template = template
+        self._template = template
+        self.faces = faces
         self.types = types  # of the first operand
         self.decodes = decodes  # the body returns a Step, which is cached; otherwise it runs at once
-        self._result = result  # the annotation of what a step's `conclude` gives
+        self._result = result  # its annotation, where the body's own does not tell
         self._declare = declare or (lambda: params_of(body))
 
     @cached_property
@@ -80,21 +108,30 @@ class Overload:
 
     @cached_property
     def returns(self) -> CType | None:
-        annotation = self._result if self.decodes else inspect.signature(self.body).return_annotation
+        annotation = self._result if self.decodes or self._result else inspect.signature(self.body).return_annotation
         return None if annotation is None else ctype_of(annotation)
 
     @cached_property
     def global_operand(self) -> int | None:
-        return next((i for i, param in enumerate(self.params) if param.ctype.kind == "global"), None)
+        return next((i for i, param in enumerate(self.params) if param.ctype.kind is Passed.GLOBAL), None)
+
+    @cached_property
+    def template(self) -> list[TemplateParameter]:
+        return parse_template(self._template)
+
+    def template_parameter(self, param: Param) -> TemplateParameter | None:
+        """The one that gives this parameter its value in C++."""
+        return next((each for each in self.template if each.name.lower() == camel_case(param.name).lower()), None)
 
     def is_template_argument(self, param: Param) -> bool:
-        names = [re.split(r"[\s&*]+", part.split("=")[0].strip())[-1] for part in self.template.split(",")]
-        return param.ctype.kind == "type" or camel_case(param.name).lower() in map(str.lower, names)
+        return param.ctype.kind is Passed.TYPE or self.template_parameter(param) is not None
 
     @cached_property
     def is_repeatable(self) -> bool:
         """Whether equal keys mean the same action. A step's global tensor moves; an immediate call's would not."""
-        return self.decodes or not any(param.ctype.kind in ("global", "address", "out") for param in self.params)
+        return self.decodes or not any(
+            param.ctype.kind in (Passed.GLOBAL, Passed.ADDRESS, Passed.OUT) for param in self.params
+        )
 
     def action(self, core: Core, values: Sequence[Any]) -> Action:
         """What runs the call on this core, given a value for every parameter."""
@@ -138,7 +175,7 @@ class Overload:
     def _check_types(self, core: CoreFacts, operands: Sequence[Any]) -> None:
         first: dict[str, tuple[str, DType]] = {}
         for param, operand in zip(self.params, operands, strict=True):
-            if param.ctype.kind not in ("local", "global", "address", "type") or operand is None:
+            if param.ctype.kind not in (Passed.LOCAL, Passed.GLOBAL, Passed.ADDRESS, Passed.TYPE) or operand is None:
                 continue
             letter = param.ctype.letter
             dtype = operand if isinstance(operand, DType) else operand.dtype
@@ -233,6 +270,7 @@ def _match(
     overload: Overload, given: Sequence[Any], keywords: list[str]
 ) -> tuple[Overload, list[int], list[Any]] | None:
     positional = len(given) - len(keywords)
+    keywords = [overload.faces.pyasc_keywords.get(keyword, keyword) for keyword in keywords]
     names = [param.name for param in overload.params]
     if positional > len(names) or not set(keywords) <= set(names[positional:]):
         return None
@@ -278,6 +316,7 @@ def instruction(
     python: str = "",
     older: str = "",
     result: Any = None,
+    faces: Faces = PLAIN,
 ) -> Callable[[Body], Body]:
     """Declare `body(core: CoreView, ...) -> Step`. It runs once for all cores, on stand-ins for the tensors.
 
@@ -285,7 +324,7 @@ def instruction(
     """
 
     def declare(body: Body) -> Body:
-        register(Overload(name, body, template, types, decodes=True, result=result), python, older)
+        register(Overload(name, body, template, types, decodes=True, result=result, faces=faces), python, older)
         return body
 
     return declare
@@ -301,12 +340,18 @@ def instruction_with(name: str, body: Callable[..., Step], /, **annotations: Any
 
 
 def immediate(
-    name: str, *, template: str = "", types: Types | None = None, python: str = "", older: str = ""
+    name: str,
+    *,
+    template: str = "",
+    types: Types | None = None,
+    python: str = "",
+    older: str = "",
+    faces: Faces = PLAIN,
 ) -> Callable[[Body], Body]:
     """Declare `body(core, ...)` that runs on every call: a query, a mode, or a sequence of other calls."""
 
     def declare(body: Body) -> Body:
-        register(Overload(name, body, template, types, decodes=False), python, older)
+        register(Overload(name, body, template, types, decodes=False, faces=faces), python, older)
         return body
 
     return declare

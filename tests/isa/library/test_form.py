@@ -160,4 +160,4 @@ def test_refusals(call, kind, words):
 def test_a_second_template_argument_of_a_counted_exp_can_only_be_the_taylor_level():
     isa.load_all()
     counted = [o for name in ("exp", "adv_exp") for o in isa.CALLS[name].overloads if o.params[2].name == "count"]
-    assert [overload.template.split(", ")[1:2] for overload in counted] == [[], ["uint8_t taylorExpandLevel"]]
+    assert [[each.name for each in overload.template[1:2]] for overload in counted] == [[], ["taylorExpandLevel"]]

@@ -26,6 +26,7 @@ struct Core {
     Object* calls;
     const StackFrame* bottom;  // where the kernel's stacks end
     int64_t block, blocks;
+    int64_t serial;
     bool is_cube;
     bool is_stopped;  // Python holds an error, so calls from destructors do nothing
     std::jmp_buf escape;
@@ -35,10 +36,13 @@ struct Core {
 struct Unwind {};
 
 inline thread_local Core* running = nullptr;
+inline int64_t core_serial = 0;  // of the running core, among those of all launches
+inline int64_t cores_started = 0;
 
 __attribute__((always_inline)) inline void resume(Core* core)
 {
     running = core;
+    core_serial = core->serial;
     block_idx = core->block;
     block_num = core->blocks;
     g_coreType = core->is_cube ? AscendC::AIC : AscendC::AIV;

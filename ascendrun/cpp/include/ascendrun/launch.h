@@ -49,7 +49,7 @@ struct KernelBody {
 // Python calls this once on each core.
 inline void run_core(const KernelBody* body, Object* calls, int64_t block, int64_t blocks, bool is_cube)
 {
-    Core core{calls, static_cast<const StackFrame*>(__builtin_frame_address(0)), block, blocks, is_cube, false, {}};
+    Core core{calls, static_cast<const StackFrame*>(__builtin_frame_address(0)), block, blocks, ++cores_started, is_cube, false, {}};
     resume(&core);
     note_stack(python().last_site, &body->entry, 1);
     if (!setjmp(core.escape)) {

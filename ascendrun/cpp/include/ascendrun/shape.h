@@ -10,7 +10,6 @@
 namespace AscendC {
 
 constexpr int K_MAX_DIM = 8;
-enum class DataFormat : uint8_t { ND, NZ, NCHW, NC1HWC0, NHWC, NCDHW, NDC1HWC0, FRACTAL_Z_3D };
 
 struct ShapeInfo {
     uint8_t shapeDim = 0;

@@ -34,11 +34,6 @@ using ::int4b_t;
 using TTagType = int32_t;
 template <typename T> using PrimT = T;
 
-enum class CacheMode : uint8_t {
-    CACHE_MODE_DISABLE = 0, CACHE_MODE_NORMAL = 1, CACHE_MODE_LAST = 2, CACHE_MODE_PERSISTENT = 4
-};
-enum class CacheRwMode { READ = 1, WRITE = 2, RW = 3 };
-
 template <typename T>
 class LocalTensor : public ascendrun::Tensor<T> {
 public:
@@ -78,7 +73,8 @@ public:
     template <typename U>
     void SetAddrWithOffset(const LocalTensor<U>& source, uint32_t offset)
     {
-        place_ = source[offset].template ReinterpretCast<T>().place_;
+        place_ = source.template ReinterpretCast<T>().place_;
+        place_.start = source[offset].place_.start;
     }
 
     T GetValue(uint32_t index) const

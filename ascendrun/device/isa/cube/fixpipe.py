@@ -15,7 +15,20 @@ from ascendrun.device.isa.copy import move
 from ascendrun.device.isa.cube.fractals import RESULT_FRACTAL_BYTES, RESULT_ROW_BYTES, ROWS, groups, require_a2
 from ascendrun.device.isa.cube.mmad import uses_unit_flag
 from ascendrun.device.isa.cube.quantize import SCALAR_MODES, VECTOR_MODES, QuantMode_t, converter
-from ascendrun.device.isa.parameters import U8, U16, U32, U64, ApiEnum, GlobalT, LocalT, LocalU, Params, local
+from ascendrun.device.isa.parameters import (
+    U8,
+    U16,
+    U32,
+    U64,
+    ApiEnum,
+    GlobalT,
+    InCpp,
+    InPyasc,
+    LocalT,
+    LocalU,
+    Params,
+    local,
+)
 from ascendrun.device.isa.table import immediate, instruction
 from ascendrun.device.memory import ceil_div, round_up
 from ascendrun.device.placement import held_in_mode
@@ -42,6 +55,10 @@ class FixpipeConfig(Params):
     format: CO2Layout = CO2Layout.ROW_MAJOR
     cfg_nz: ClassVar["FixpipeConfig"]
     cfg_row_major: ClassVar["FixpipeConfig"]
+    in_cpp = InCpp(
+        constructors=("format isToUB", "format isToUB enableFixVal"), reserved={"isToUB": 0, "enableFixVal": 0}
+    )
+    in_pyasc = InPyasc(keywords={"layout": "format"})
 
 
 CFG_NZ = FixpipeConfig.cfg_nz = FixpipeConfig(CO2Layout.NZ)
@@ -62,6 +79,10 @@ class FixpipeParamsV220(Params):
     dst_nd_stride: U16 = 0
     unit_flag: U8 = 0
     is_channel_split: bool = False
+    in_pyasc = InPyasc(
+        "n_size m_size src_stride dst_stride quant_pre deq_scalar nd_num src_nd_stride dst_nd_stride relu_en"
+        " unit_flag is_channel_split"
+    )
 
 
 @dataclass

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from ascendrun.device.core import Core
 from ascendrun.device.decoding import CoreFacts
 from ascendrun.device.isa.cube.fractals import require_a2
-from ascendrun.device.isa.parameters import I32, U8, U16, U32, GlobalT, LocalT, Params
+from ascendrun.device.isa.parameters import I32, U8, U16, U32, GlobalT, InCpp, LocalT, Params
 from ascendrun.device.isa.table import immediate
 from ascendrun.report.faults import illegal
 
@@ -20,6 +20,7 @@ class LoadData2DParamsV2(Params):
     dst_stride: U16 = 0
     if_transpose: bool = False
     sid: U8 = 0
+    in_cpp = InCpp(is_whole_only=True)
 
 
 @dataclass
@@ -31,6 +32,7 @@ class LoadData2dTransposeParamsV2(Params):
     dst_frac_gap: U16 = 0
     src_frac_gap: U16 = 0
     addr_mode: U8 = 0
+    in_cpp = InCpp(is_whole_only=True)
 
 
 def _refuse(core: CoreFacts, call: str, params: Params) -> None:

@@ -17,7 +17,7 @@ from ascendrun.device.isa.cube.fractals import (
     require_a2,
     unpack_int4,
 )
-from ascendrun.device.isa.parameters import U8, U16, GlobalT, LocalT, Params, ScalarT, TypeT
+from ascendrun.device.isa.parameters import U8, U16, GlobalT, InCpp, InPyasc, LocalT, Params, ScalarT, TypeT
 from ascendrun.device.isa.table import INTS, UNSIGNED, WIDTH_16_32, instruction, on
 from ascendrun.device.soc import BLOCK_BYTES
 from ascendrun.device.step import Effect, Step, fill
@@ -38,6 +38,8 @@ class LoadData2DParams(Params):
     dst_gap: U16 = 0
     if_transpose: bool = False
     addr_mode: U8 = 0
+    in_cpp = InCpp(older_name="LoadData2dParams")
+    in_pyasc = InPyasc(defaults={"repeat_times": 1})
 
 
 @dataclass
@@ -48,6 +50,7 @@ class LoadData2dTransposeParams(Params):
     dst_gap: U16 = 0
     dst_frac_gap: U16 = 0
     addr_mode: U8 = 0
+    in_pyasc = InPyasc(defaults={"repeat_times": 1})
 
 
 @dataclass
@@ -57,6 +60,7 @@ class InitConstValueParams(Params):
     dst_gap: U16 = 0
     init_value: ScalarT = 0
     dtype: TypeT = dtypes.float32  # for C++; the value takes the tensor's type
+    in_cpp = InCpp(constructors=("repeatTimes initValue",))
 
 
 def _source_step(params: LoadData2DParams | LoadData2dTransposeParams, unit: int) -> int:

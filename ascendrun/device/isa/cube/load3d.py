@@ -22,6 +22,7 @@ from ascendrun.device.isa.parameters import (
     U32,
     U64,
     ApiEnum,
+    InPyasc,
     LocalT,
     Params,
     ScalarT,
@@ -40,6 +41,7 @@ from ascendrun.errors import Unsupported
 from ascendrun.report.faults import illegal, require_range
 
 _MAX_SIDE = 32767
+_SIZES = ("l1_h", "l1_w", "channel_size", "k_extension", "m_extension")
 _TYPES = on(MOVABLE - {dtypes.int16, dtypes.uint16})
 _SPARE_CHANNELS = {4: (0, 8, 16, 32), 8: (0, 4, 8, 16), 16: (0, 4, 8), 32: (0, 4)}  # by the bits of an element
 
@@ -83,6 +85,11 @@ class LoadData3DParamsV2(Params):
     filter_size_h: bool = False
     f_matrix_ctrl: bool = False
     dtype: TypeT = dtypes.float32  # for C++; the padding takes the tensors' type
+    in_pyasc = InPyasc(
+        f"pad_list {' '.join(_SIZES)} k_start_pt m_start_pt stride_w stride_h filter_w filter_h"
+        " dilation_filter_w dilation_filter_h en_transpose pad_value filter_size_w filter_size_h f_matrix_ctrl",
+        dict.fromkeys(_SIZES, 1),
+    )
 
 
 @dataclass
@@ -102,6 +109,7 @@ class LoadDataRepeatParam(Params):
     repeat_stride: U16 = 0
     repeat_time: U8 = 1
     repeat_mode: U8 = 0
+    in_pyasc = InPyasc("repeat_time repeat_stride repeat_mode")
 
 
 @immediate("SetFmatrix")

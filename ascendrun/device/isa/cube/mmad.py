@@ -25,7 +25,7 @@ from ascendrun.device.isa.cube.fractals import (
     require_a2,
     unpack_int4,
 )
-from ascendrun.device.isa.parameters import I32, U8, U16, ApiEnum, LocalT, LocalU, Params, local
+from ascendrun.device.isa.parameters import I32, U8, U16, ApiEnum, InCpp, InPyasc, LocalT, LocalU, Params, local
 from ascendrun.device.isa.table import immediate, instruction
 from ascendrun.device.memory import ceil_div, round_up
 from ascendrun.device.region import Region
@@ -37,6 +37,8 @@ from ascendrun.errors import Unsupported
 from ascendrun.report.faults import illegal, require_range
 
 _HF32_DROPPED_BITS = 12
+_OPTIONS = ("unit_flag", "cmatrix_source", "cmatrix_init_val")
+_OLDER_OPTIONS = ("is_bias", "fm_offset", "en_ssparse", "en_winograd_a", "en_winograd_b")
 _MAX_SIDE = 4095
 _SELF_ORDERING_FRACTALS = 10  # from this size of C on, the next Mmad needs no barrier
 _BLOCK = np.dtype((np.void, BLOCK_BYTES))
@@ -76,6 +78,10 @@ class MmadParams(Params):
     en_ssparse: bool = False
     en_winograd_a: bool = False
     en_winograd_b: bool = False
+    in_cpp = InCpp(
+        constructors=("m n k unitFlag cmatrixInitVal", "m n k isBias fmOffset enSsparse enWinogradA enWinogradB")
+    )
+    in_pyasc = InPyasc(" ".join(("m n k", *_OLDER_OPTIONS, *_OPTIONS)), whole_groups=(_OLDER_OPTIONS, _OPTIONS))
 
 
 @immediate("SetHF32Mode", python="set_hf32_mode")

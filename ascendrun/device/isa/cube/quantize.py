@@ -18,7 +18,7 @@ from ascendrun.dtypes import Array, DType, bfloat16, float16, float32, int32
 from ascendrun.report.faults import illegal
 
 
-class QuantMode_t(ApiEnum):
+class QuantMode_t(ApiEnum, is_built_in=True):
     NoQuant = 0
     F322F16 = 1
     F322BF16 = 2

@@ -16,7 +16,7 @@ from ascendrun.device.decoding import CoreView
 from ascendrun.device.isa.library.form import TempBuffer, in_ub, library_call, library_step
 from ascendrun.device.isa.library.queries import FACTOR, HALF_NUMBER, Shape, TypeNumber, elements_of, host_query
 from ascendrun.device.isa.library.scratch import NO_NEED, Need
-from ascendrun.device.isa.parameters import U32, CType, LocalT, LocalU, Params, local, scalar
+from ascendrun.device.isa.parameters import U32, CType, LocalT, LocalU, Params, Passed, local, scalar
 from ascendrun.device.isa.table import Body, on, require_type
 from ascendrun.device.region import Region
 from ascendrun.device.soc import BLOCK_BYTES
@@ -29,7 +29,7 @@ from ascendrun.report.faults import illegal
 _NAME = "AscendAntiQuant"
 _Offsets = Annotated[LocalTensor | None, local("U")]
 _Number = Annotated[Any, scalar("U")]
-_NotedShape = Annotated[Sequence[int], CType("noted", "scale", (list, tuple))]
+_NotedShape = Annotated[Sequence[int], CType(Passed.NOTED, "scale", (list, tuple))]
 
 
 @dataclass

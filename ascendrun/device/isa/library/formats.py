@@ -13,10 +13,11 @@ import numpy as np
 
 from ascendrun import dtypes
 from ascendrun.device.decoding import CoreView
+from ascendrun.device.enums import DataFormat
 from ascendrun.device.isa.library.form import TempBuffer, in_ub, library_call, library_step
 from ascendrun.device.isa.library.queries import Platform, Shape, TypeNumber, host_query
 from ascendrun.device.isa.library.scratch import Need
-from ascendrun.device.isa.parameters import ApiEnum, CType, LocalT, Params
+from ascendrun.device.isa.parameters import CType, LocalT, Params, Passed
 from ascendrun.device.isa.table import BFLOAT, on
 from ascendrun.device.memory import ceil_div, round_up
 from ascendrun.device.step import Effect, Step, clobber, fill
@@ -26,18 +27,7 @@ from ascendrun.report.faults import DeviceFault, illegal
 
 _SIDE, _WIDTH = 16, 2  # the elements of a block, and the bytes of one
 # The source's shape and the destination's.
-_Shapes = Annotated[Sequence[Sequence[int]], CType("layouts", "const TransDataParams<U, S>&", (list, tuple))]
-
-
-class DataFormat(ApiEnum):
-    ND = 0
-    NZ = 1
-    NCHW = 2
-    NC1HWC0 = 3
-    NHWC = 4
-    NCDHW = 5
-    NDC1HWC0 = 6
-    FRACTAL_Z_3D = 7
+_Shapes = Annotated[Sequence[Sequence[int]], CType(Passed.LISTS, "const TransDataParams<U, S>&", (list, tuple))]
 
 
 @dataclass

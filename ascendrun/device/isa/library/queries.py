@@ -13,14 +13,14 @@ from math import prod
 from typing import Annotated, Any
 
 from ascendrun.device.isa.library.scratch import Factors, Need
-from ascendrun.device.isa.parameters import API_TYPES, U32, CType, Params, camel_case, ctype_of
+from ascendrun.device.isa.parameters import API_TYPES, U32, CType, Params, Passed, camel_case, ctype_of
 from ascendrun.device.isa.table import Body
 from ascendrun.device.soc import Soc
 from ascendrun.errors import BadInput
 
 # A shape crosses as its list of dimensions, and a platform as its chip.
-Shape = Annotated[Sequence[int], CType("shape", "const TensorShape&", (list, tuple))]
-Platform = Annotated[Soc, CType("platform", "const platform_ascendc::PlatformAscendC&", (Soc,))]
+Shape = Annotated[Sequence[int], CType(Passed.LISTS, "const TensorShape&", (list, tuple))]
+Platform = Annotated[Soc, CType(Passed.PLATFORM, "const platform_ascendc::PlatformAscendC&", (Soc,))]
 # A type crosses as its number in ge::DataType.
 TypeNumber = Annotated[int, ctype_of(U32)._replace(spelling="TensorDataType")]
 _TYPE_SIZES = {0: 4, 1: 2, 2: 1, 3: 4, 4: 1, 6: 2, 7: 2, 8: 4, 9: 8, 10: 8, 27: 2}

@@ -31,7 +31,7 @@ _Matrix = Annotated[Sequence[int], array(integer(dtypes.uint32), 2)]
 RowScratch = Callable[[int, int, int, bool], int]
 
 
-class ReducePattern(ApiEnum):
+class ReducePattern(ApiEnum, tags_in="Pattern::Reduce"):
     AR = 0
     RA = 1
 

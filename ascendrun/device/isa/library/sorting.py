@@ -11,7 +11,7 @@ from ascendrun.device.enums import V
 from ascendrun.device.isa.library.form import in_ub
 from ascendrun.device.isa.library.queries import Platform, Shape, TypeNumber, elements_of, host_query, size_of_type
 from ascendrun.device.isa.library.scratch import Need, take_scratch
-from ascendrun.device.isa.parameters import I32, U16, U32, ApiEnum, CType, LocalT, Params, TypeT
+from ascendrun.device.isa.parameters import I32, U16, U32, ApiEnum, CType, LocalT, Params, Passed, TypeT
 from ascendrun.device.isa.sort import (
     RECORD_BYTES,
     RUN,
@@ -31,8 +31,8 @@ from ascendrun.report.faults import illegal, require_range
 _RADIX_BUCKET_BYTES = 512
 
 # Arguments that the call changes, so they reach it as they are.
-_Handle = Annotated[LocalTensor, CType("out", "LocalTensor<T>&", (LocalTensor,))]
-_Counts = Annotated[MutableSequence[int], CType("out", "uint32_t*", (list,))]
+_Handle = Annotated[LocalTensor, CType(Passed.OUT, "LocalTensor<T>&", (LocalTensor,))]
+_Counts = Annotated[MutableSequence[int], CType(Passed.OUT, "uint32_t*", (list,))]
 
 
 class SortType(ApiEnum):
