@@ -46,8 +46,7 @@ def types_by_cpp_name() -> dict[str, type]:
 
 def table_names() -> set[str]:
     """Every name that the table can declare."""
-    methods = (method.overload.name for declared in CLASSES.values() for method in declared.methods)
-    return {*calls_by_cpp_name(), *types_by_cpp_name(), *QUERIES, *CLASSES, *methods}
+    return {*calls_by_cpp_name(), *types_by_cpp_name(), *QUERIES, *CLASSES}
 
 
 class Generator:

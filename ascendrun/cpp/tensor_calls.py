@@ -65,11 +65,11 @@ class TensorCalls(Services):
     def get_value(self, site: Site, tensor: LocalTensor | GlobalTensor) -> Prepared:
         core, bits = self._core, _bits_type(tensor.dtype)
         if isinstance(tensor, GlobalTensor):
-            allocation = tensor.origin.memory
+            allocation, dtype = tensor.origin.memory, tensor.dtype
 
             def load(offset: int, _: int) -> object:
                 core.site = site
-                return scalar.load_global(core, GlobalAddress(allocation, offset, bits), 1)[0]
+                return scalar.load_global(core, GlobalAddress(allocation, offset, dtype), 1).view(bits.numpy)[0]
 
             return load
         get = origin_of(tensor).reinterpret_cast(bits).get_value
@@ -84,11 +84,11 @@ class TensorCalls(Services):
     def set_value(self, site: Site, tensor: LocalTensor | GlobalTensor) -> Prepared:
         core, bits = self._core, _bits_type(tensor.dtype)
         if isinstance(tensor, GlobalTensor):
-            allocation = tensor.origin.memory
+            allocation, dtype = tensor.origin.memory, tensor.dtype
 
             def store(offset: int, value: int) -> None:
                 core.site = site
-                scalar.store_global(core, GlobalAddress(allocation, offset, bits), value)
+                scalar.store_global(core, GlobalAddress(allocation, offset, dtype), value, bits=bits)
 
             return store
         put = origin_of(tensor).reinterpret_cast(bits).set_value

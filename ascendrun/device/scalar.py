@@ -46,13 +46,16 @@ def load_global(core: ScalarUnit, address: GlobalAddress, count: int) -> Array:
     return np.frombuffer(allocation.data, dtype.numpy, count, offset)
 
 
-def store_global(core: ScalarUnit, address: GlobalAddress, value: Any, *, cached: bool = True) -> None:
-    """Store one element, through the core's data cache unless `cached` is off."""
+def store_global(
+    core: ScalarUnit, address: GlobalAddress, value: Any, *, cached: bool = True, bits: DType | None = None
+) -> None:
+    """Store one element, through the core's data cache unless `cached` is off. `bits` is the type of a bit pattern."""
     allocation, offset, dtype = address.allocation, address.offset, address.dtype
     require_whole_bytes(dtype)
     core.observer.write_global(allocation, offset, dtype, cached, core.where())
     if _is_inside(allocation, offset, dtype.itemsize):
-        np.frombuffer(allocation.data, dtype.numpy, 1, offset)[0] = dtype.scalar(value)
+        stored = bits or dtype
+        np.frombuffer(allocation.data, stored.numpy, 1, offset)[0] = stored.scalar(value)
 
 
 def read_global(address: GlobalAddress, size: int) -> bytes:
