@@ -16,21 +16,6 @@ from tests.ui.cases import CASES, COMPILERS, FOLDER, REFUSALS, written_in
 
 CPP, LANG, PYASC = written_in("c++"), written_in("lang"), written_in("pyasc")
 SILENT = "exit 0\nchecks   no findings\n"
-# Reports that miss a guilty line. They have no expected file, and fail once they are right.
-MISSES = {
-    "unsupported/unsimulated_name_pyasc.py": "the refusal is lost on its way out of the child process",
-}
-
-
-def with_misses(cases):
-    def marks(case):
-        return [pytest.mark.xfail(reason=MISSES[str(case)], raises=Miss, strict=True)] if str(case) in MISSES else []
-
-    return [pytest.param(case, id=str(case), marks=marks(case)) for case in cases]
-
-
-class Miss(AssertionError):
-    """The report does not say what the case's folder and comments demand."""
 
 
 @pytest.fixture(autouse=True)
@@ -101,12 +86,12 @@ def require_the_guilty_lines(case, shown):
     """This reads the case and not its expected report, so that a miss cannot be blessed."""
     ending, _, report = shown.partition("\n")
     if ending != case.ending:
-        raise Miss(f"the ending is not '{case.ending}'\n{shown}")
+        raise AssertionError(f"the ending is not '{case.ending}'\n{shown}")
     if case.kind not in REFUSALS:
         report = "".join(re.findall(rf"^(?:error|warning)\[{case.kind}\].*\n(?: .*\n)*", report, re.MULTILINE))
     named = {int(line) for line in re.findall(rf"{re.escape(str(case))}:(\d+)", report)}
     if missed := sorted(case.guilty_lines - named):
-        raise Miss(f"no {case.kind} report names the lines {missed}\n{shown}")
+        raise AssertionError(f"no {case.kind} report names the lines {missed}\n{shown}")
 
 
 def describe(error):
@@ -123,7 +108,7 @@ def is_case(file):
     return Path(file).parent.parent == FOLDER
 
 
-@pytest.mark.parametrize("case", with_misses(CPP))
+@pytest.mark.parametrize("case", CPP, ids=str)
 def test_cpp_report(case, compiler, programs, run_command, check_report):
     source = case.path if case.fails_to_build else programs[0]
     check_report(case, run_command(source, *case.options, "--", case.path), compiler)
@@ -135,7 +120,7 @@ def test_repaired_cpp_is_silent(options, compiler, programs, run_command):
     assert run_command(programs[1], "-D", "REPAIRED", *options, "--", *files) == SILENT
 
 
-@pytest.mark.parametrize("case", with_misses(LANG))
+@pytest.mark.parametrize("case", LANG, ids=str)
 def test_lang_report(case, run_script, check_report):
     with pytest.raises(ascendrun.AscendrunError) as raised:
         run_script(case)
@@ -148,7 +133,7 @@ def test_repaired_lang_is_silent(case, run_script):
     assert (report.findings, report.silenced) == ([], 0)
 
 
-@pytest.mark.parametrize("case", with_misses(PYASC))
+@pytest.mark.parametrize("case", PYASC, ids=str)
 def test_pyasc_report(case, run_command, check_report):
     check_report(case, run_command(case.path, *case.options))
 
@@ -172,7 +157,3 @@ def test_every_file_is_a_case_or_its_expected_report():
     known = {file for case in CASES for file in (case.path, *map(case.expected_file, COMPILERS))}
     files = {file for file in FOLDER.rglob("*") if file.is_file() and "__pycache__" not in file.parts}
     assert sorted(str(file) for file in files - known if file.parent != FOLDER or file.suffix == ".stderr") == []
-
-
-def test_every_known_miss_is_a_case():
-    assert MISSES.keys() <= set(map(str, CASES))
