@@ -109,7 +109,9 @@ class CoreChecker(Observer):
     def _examine(self, access: Access, region: Region, site: Site, now: int) -> None:
         """Look closely at an on-chip access that may race."""
         self.detours.count += 1
-        if is_new := access.rivals is UNLINKED:
+        if access.rivals is UNLINKED:
+            if self._graph.is_crowded:
+                self._graph.thin_out()
             self._graph.link(access)
         clock = self.clocks.of_pipe[access.pipe]
         for rival in access.rivals:
@@ -121,8 +123,6 @@ class CoreChecker(Observer):
                 clock[rival.pipe] = rival.stamp
             else:
                 self._report_race(rival, access, region, site)
-        if is_new:
-            self._graph.thin_out(access)
 
     def _report_race(self, rival: Access, access: Access, region: Region, site: Site) -> None:
         def locate() -> tuple[str, Buffer | None]:

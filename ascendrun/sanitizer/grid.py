@@ -1,6 +1,7 @@
 """An index of address ranges."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from typing import Generic, TypeVar
 
 Item = TypeVar("Item")
@@ -15,6 +16,9 @@ class Grid(Generic[Item]):
 
     def __len__(self) -> int:
         return len(self._cells)
+
+    def __iter__(self) -> Iterator[Item]:
+        return iter(self._cells)
 
     def put(self, item: Item, low: int, high: int) -> None:
         if item in self._cells:

@@ -7,6 +7,7 @@ is then one comparison per rival, however strided or masked it is.
 
 from collections import defaultdict
 from collections.abc import Hashable
+from itertools import chain
 
 from ascendrun.device.memory import Memory
 from ascendrun.device.region import Region
@@ -47,6 +48,7 @@ class AccessGraph:
     def __init__(self, order: BuiltInOrder, thins_out: bool) -> None:
         self._order = order
         self._thins_out = thins_out
+        self._room = _CROWD  # for more accesses, before they are thinned out
         self._accesses: dict[Hashable, Access] = {}
         # By pipe, so that the many accesses of a pipe that orders itself need not look at each other.
         self._grids: dict[Memory, dict[int, Grid[Access]]] = defaultdict(lambda: defaultdict(Grid))
@@ -60,6 +62,7 @@ class AccessGraph:
 
     def link(self, access: Access) -> None:
         """Put the access in the graph."""
+        self._room -= 1
         region, pipe, holds = access.region, access.pipe, self._order.holds
         grids, low, high = self._grids[region.memory], region.low, region.high
         grids[pipe].put(access, low, high)
@@ -74,25 +77,23 @@ class AccessGraph:
                     if other is not access and not holds(pipe, access.writes, other_pipe):
                         other.rivals.append(access)
 
-    def thin_out(self, access: Access) -> None:
-        """In a crowd, drop the same pipe's accesses that this one covers: their races would be its races."""
-        region = access.region
-        grids, low, high = self._grids[region.memory], region.low, region.high
-        own = grids[access.pipe]
-        if len(own) <= _CROWD or not self._thins_out or not access.footprint.is_dense or access.uses_unit_flag:
-            return
-        neighbours = own.overlapping(low, high)
-        hidden = {
-            other
-            for other in (neighbours if len(neighbours) > _CROWD else ())
-            if other is not access
-            and low <= other.region.low
-            and other.region.high <= high
-            and (access.writes or not other.writes)
-        }
-        for other in hidden:
-            own.remove(other)
-            other.rivals = UNLINKED
-        for grid in grids.values() if hidden else ():
-            for other in grid.overlapping(low, high):
-                other.rivals = [rival for rival in other.rivals if rival not in hidden]
+    @property
+    def is_crowded(self) -> bool:
+        return self._thins_out and self._room < 0
+
+    def thin_out(self) -> None:
+        """In a crowd, drop each access that a later one from its line covers: its races would be that one's too."""
+        grids, hidden = [grid for by_pipe in self._grids.values() for grid in by_pipe.values()], set()
+        for grid in grids:
+            reaches: dict[Hashable, int] = {}
+            for access in sorted(grid, key=lambda access: -access.stamp):
+                key = (access.site, access.writes, access.uses_unit_flag, access.region.low)
+                if access.footprint.length <= reaches.get(key, 0):
+                    grid.remove(access)
+                    access.rivals = UNLINKED
+                    hidden.add(access)
+                elif access.footprint.is_dense:
+                    reaches[key] = access.footprint.length
+        for access in chain(*grids) if hidden else ():
+            access.rivals = [rival for rival in access.rivals if rival not in hidden]
+        self._room = max(_CROWD, sum(map(len, grids)) // 2)

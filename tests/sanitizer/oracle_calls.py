@@ -2,6 +2,7 @@
 
 import sys
 from collections import defaultdict, deque
+from itertools import chain
 from types import SimpleNamespace
 
 from greenlet import getcurrent, greenlet
@@ -25,7 +26,7 @@ _BARRIER = "barrier"  # SyncAll's flag
 def judge(program):
     """The verdict on a program, and the defined elements of each allocation afterwards."""
     oracle, flags, threads = Oracle(), defaultdict(list), []
-    allocations = [Buffer(Memory(True, written), 0, program.size) for written in program.written.values()]
+    allocations = [Buffer(Memory(True, chain(*written)), 0, program.size) for written in program.written.values()]
     cores = [(False, index) for index in range(program.vectors)] + [(True, index) for index in range(program.cubes)]
     for is_cube, index in cores:
         calls = Calls(Core(oracle, is_cube, program.auto_sync), (is_cube, index), cores, flags)

@@ -5,7 +5,7 @@ sound pipelines, so that the sanitizer takes its short cuts, and most have a sli
 """
 
 import random
-from itertools import permutations
+from itertools import pairwise, permutations
 from typing import NamedTuple
 
 import numpy as np
@@ -44,7 +44,7 @@ class Program(NamedTuple):
     blocks: int
     auto_sync: bool
     size: int  # float32 elements in each allocation
-    written: dict  # by allocation, the range of elements that the host writes
+    written: dict  # by allocation, the ranges of elements that the host writes
 
     @property
     def cubes(self):
@@ -64,8 +64,8 @@ class Program(NamedTuple):
         with Runtime(DEFAULT_SOC, Options(auto_sync=self.auto_sync, ignore=["cache-line"], **options)) as runtime:
             addresses = [runtime.malloc(4 * self.size, name).view(lang.float32) for name in self.written]
             for address, written in zip(addresses, self.written.values(), strict=True):
-                if written:
-                    runtime.memcpy_to_device(address + written.start, np.array(written, np.float32) % 7)
+                for part in filter(None, written):
+                    runtime.memcpy_to_device(address + part.start, np.array(part, np.float32) % 7)
             kernel = lang.jit(kernel_type=lang.KernelType[self.kernel_type])(self.compile())
             kernel[self.blocks, runtime.create_stream()](*addresses)
             findings = list(runtime.report.findings)
@@ -99,14 +99,15 @@ class _Generator:
         self.care = self.pick([0.9, 1, 1] if self.is_long else [0.1, 0.5, 0.9])
         self.stray = self.pick([0, 0, 0.15])  # how often a place lies outside its buffer
         self.unit_flag = self.pick([0, 0, 0, 3])
+        self.focus = None  # a tensor that vector cores use wherever they can
         self.flag_ids = iter(range(11))  # SyncAll has the others
 
     def program(self):
         lines = self.prologue()
         for _ in range(self.rng.randint(1, 2 if self.is_long else 3)):
-            loops = [self.short_loop] * self.rng.randint(1, 2)
+            loops = [self.pick([self.short_loop] * 3 + [self.relay]) for _ in range(self.rng.randint(1, 2))]
             if self.is_long:
-                loops = [*self.pick([[], [], [self.short_loop]]), self.pick([self.pipeline] * 6 + [self.crowd])]
+                loops = [*self.pick([[], [], [self.short_loop]]), self.pick([self.pipeline] * 5 + [self.crowd])]
             for loop in loops:
                 lines += _lay_out(*loop())
                 lines += ["asc.pipe_barrier(asc.PipeID.PIPE_ALL)"] * self.chance(self.care)
@@ -114,8 +115,9 @@ class _Generator:
         for kind in self.kinds:
             lines.append(f"if {kind}: " + "; ".join(f"{name}_queue.free_tensor({name})" for name in _queues(kind)))
         size = self.cores * self.share
-        late = self.rng.randrange(size * 3 // 4, size)
-        written = [range(size), self.pick([range(size), range(late), range(size - late, size)]), range(0)]
+        holes = sorted(self.rng.sample(range(0, size, 32), self.pick([0, 1, 2]) * self.cores))
+        around_holes = [range(start + 32, end) for start, end in pairwise([-32, *holes, size])]
+        written = [[range(size)], around_holes, []]
         source = "\n    ".join(["def kernel(*addresses):", *lines]) + "\n"
         written = dict(zip(_ALLOCATIONS, written, strict=True))
         return Program(self.seed, source, self.kernel_type, self.blocks, self.chance(0.5), size, written)
@@ -154,12 +156,15 @@ class _Generator:
 
     # Places
 
+    def tensor(self):
+        return self.focus or self.pick(list(_TENSORS[VECTOR]))
+
     def place(self, kind, name, length, unit=8):
         """Somewhere in a tensor, or now and then just outside it or in the one that was freed last."""
         room = _TENSORS[kind][name][1] - length
         offset = self.pick([-unit, room // unit * unit + unit]) if self.chance(self.stray) else None
-        offset = unit * self.rng.randint(0, room // unit) if offset is None else offset
-        return f"{'old_' * (name != 'ub' and self.chance(self.stray / 2))}{name}[{offset}:]"
+        offset = unit * self.rng.randint(0, 0 if name == self.focus else room // unit) if offset is None else offset
+        return f"{'old_' * (name != 'ub' and self.chance(2 * self.stray))}{name}[{offset}:]"
 
     def wander(self):
         """An element of global memory that moves with the lap and the core, near an end or in the middle."""
@@ -188,7 +193,7 @@ class _Generator:
 
     def copy(self, kind):
         rows, length, near_gap, far_gap = (self.rng.randint(*span) for span in ((1, 2), (1, 2), (0, 2), (0, 2)))
-        name = self.pick(list(_TENSORS[kind])) if kind == VECTOR else "l1"
+        name = self.tensor() if kind == VECTOR else "l1"
         near = self.place(kind, name, 8 * (rows * (length + near_gap) - near_gap))
         far, shape = f"{self.pick('xwyy')}[{self.wander()}:]", f"asc.DataCopyParams({rows}, {length}"
         if self.chance(0.5):
@@ -199,7 +204,9 @@ class _Generator:
 
     def compute(self, kind):
         bits, stride = self.pick([0xFF, 0xFFFF, 0x7, self.rng.getrandbits(16) | 1]), self.rng.randint(1, 2)
-        dst, src = (self.place(kind, name, 24) for name in self.rng.sample(list(_TENSORS[kind]), 2))
+        first = self.tensor()
+        names = [first, self.pick([name for name in _TENSORS[kind] if name != first])][:: self.pick([1, -1])]
+        dst, src = (self.place(kind, name, 24) for name in names)
         if self.chance(0.4):
             return f"asc.duplicate({dst}, 1.0, [{bits}, 0], 1, {stride}, 8)"
         params = f"asc.UnaryRepeatParams({stride}, {stride}, 8, 8)"
@@ -209,7 +216,7 @@ class _Generator:
         if kind == CUBE or self.chance(0.3):
             tensor, index = self.pick("xwyy"), self.wander()
         else:
-            tensor, index = self.place(kind, self.pick(list(_TENSORS[kind])), 24), self.pick(["i % 12", "11 - i % 12"])
+            tensor, index = self.place(kind, self.tensor(), 24), self.pick(["i % 12", "11 - i % 12"])
         repeat = self.pick(["", "", "for j in range(6): ", "for j in range(12, 0, -3): "])
         index += " + j" * bool(repeat)
         return repeat + (f"{tensor}.set_value({index}, 1.0)" if self.chance(0.5) else f"{tensor}.get_value({index})")
@@ -273,6 +280,16 @@ class _Generator:
         self.add_pairs(body, self.rng.randint(0, 4), self.pick([0, 1, 2, 3]) * (self.cores > 1))
         return self.pick([1, 1, 2, 12]), body
 
+    def relay(self):
+        """Pipes take turns on one place, with only scalar accesses between them, which auto-sync makes wait."""
+        if VECTOR not in self.kinds:
+            return self.short_loop()
+        self.focus = self.tensor()
+        makers = [self.pick([self.copy, self.compute]) for _ in range(3)]
+        body = [_Statement(VECTOR, make(VECTOR)) for maker in makers for make in (maker, self.scalar)]
+        self.focus = None
+        return self.pick([1, 1, 3]), body
+
     def pipeline(self):
         stages = {VECTOR: self.vector_stages, CUBE: self.cube_stages}
         body = [_Statement(kind, text) for kind in self.kinds for text in stages[kind]()]
@@ -283,6 +300,9 @@ class _Generator:
             elif choice < 0.5 and "_flag(" not in body[at].text:
                 again = body[at].text.replace("* i", f"* (i - {self.rng.randint(0, 4)})")
                 body.insert(self.rng.randint(0, len(body)), _Statement(body[at].kind, again, f"i == {lap}"))
+            elif choice < 0.7 and body[at].kind == VECTOR:  # it meets the lap before, which was skipped
+                reuse = ["asc.duplicate(old_c, 1.0, 8)", "old_c.set_value(0, 1.0)", "old_a.set_value(0, 1.0)"]
+                body.insert(self.pick([0, 0, at]), _Statement(VECTOR, self.pick(reuse), f"i == {lap}"))
             elif choice < 0.9:
                 body.insert(at, self.any_statement(body[at].kind)._replace(when=f"i == {lap}"))
             else:
@@ -293,7 +313,7 @@ class _Generator:
         rows, length, gap = self.pick([(1, 1, 0), (1, 2, 0), (1, 2, 0), (2, 1, 0), (2, 1, 1)])
         count, extent, names = 8 * rows * length, 8 * rows * (length + gap), self.pick(["a", "a", "ab"])
         load, store = (f"asc.DataCopyParams({rows}, {length}, {gaps})" for gaps in (f"{gap}, 0", f"0, {gap}"))
-        origins = self.pick(["xw", "xw", "wx", "yx"])
+        origins = self.pick(["xw", "xw", "wx", "wx", "yx"])
         target = self.pick("yyyw") if origins[0] == "x" and names == "a" else "w" if origins[0] == "y" else "y"
         stages = []
         for name, origin in zip(names, origins, strict=False):
@@ -314,10 +334,13 @@ class _Generator:
         """Many different accesses to one place, of which the sanitizer forgets those that others cover."""
         if VECTOR not in self.kinds:
             return self.pipeline()
-        count, lap = self.pick(["1 + i", "1 + i", "128 - i"]), self.rng.randrange(66, self.turns)
+        count, lap = self.pick(["1 + i", "128 - i"]), self.rng.randrange(66, self.turns)
         text = self.pick([f"asc.duplicate(ub, 1.0, {count})", f"asc.adds(ub, ub, 1.0, {count})"])
-        body = [_Statement(VECTOR, text), _Statement(VECTOR, "asc.pipe_barrier(asc.PipeID.PIPE_V)")]
-        body += [self.any_statement(VECTOR)._replace(when=f"i == {lap + late}") for late in range(3)]
+        body = [_Statement(VECTOR, "asc.duplicate(ub, 1.0, 24)", "i == 0"), _Statement(VECTOR, text)]
+        body.append(_Statement(VECTOR, "asc.pipe_barrier(asc.PipeID.PIPE_V)"))
+        for _ in range(2):
+            store = f"asc.data_copy(y[{self.wander()}:], ub[{self.pick([0, 8, 120])}:], asc.DataCopyParams(1, 1, 0, 0))"
+            body.append(_Statement(VECTOR, store, f"i == {lap}"))
         return self.turns, body
 
 

@@ -59,9 +59,9 @@ def count_short_cuts(monkeypatch):
         return original(tensor, indices, writes)
 
     @around(AccessGraph, "thin_out")
-    def _(original, graph, access):
+    def _(original, graph):
         linked = [other for other in graph._accesses.values() if other.rivals is not UNLINKED]
-        original(graph, access)
+        original(graph)
         taken["thinning"] += sum(other.rivals is UNLINKED for other in linked)
 
     return taken
