@@ -103,13 +103,15 @@ T take(Object* result)
     }
 }
 
+struct InterpreterLock {
+    int state = python().lock();
+    ~InterpreterLock() { python().unlock(state); }
+};
+
 template <typename Result = void, typename... Values>
 Result host_call(const char* name, const Values&... values)
 {
-    struct Lock {
-        int state = python().lock();
-        ~Lock() { python().unlock(state); }
-    } lock;
+    const InterpreterLock lock;
     Message message(name);
     (message.put(values), ...);
     return take<Result>(send(python().host_calls, message, running));
