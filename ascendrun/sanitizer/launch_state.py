@@ -5,13 +5,14 @@ from collections.abc import Callable, Hashable, Sequence
 from ascendrun.device.launch import Launch
 from ascendrun.device.memory import Allocation, Buffer
 from ascendrun.report.findings import Finding
-from ascendrun.sanitizer.clocks import Knowledge, merged
-from ascendrun.sanitizer.cross_core import CacheLines, Counters
-from ascendrun.sanitizer.footprint import Footprints
-from ascendrun.sanitizer.global_races import AccessLog
-from ascendrun.sanitizer.origins import Origins
-from ascendrun.sanitizer.race_report import Party, describe_race
-from ascendrun.sanitizer.signals import Signals
+from ascendrun.sanitizer.order.clocks import Knowledge, merged
+from ascendrun.sanitizer.order.flag_counters import FlagCounters
+from ascendrun.sanitizer.order.polling import PolledWords
+from ascendrun.sanitizer.races.cache_lines import CacheLines
+from ascendrun.sanitizer.races.global_log import GlobalLog
+from ascendrun.sanitizer.races.wording import Party, describe_race
+from ascendrun.sanitizer.ranges.footprint import Footprints
+from ascendrun.sanitizer.undefined.origins import Origins
 
 
 class LaunchState:
@@ -22,16 +23,16 @@ class LaunchState:
         self.report = origins.report
         self.auto_sync = auto_sync
         self.footprints = Footprints()
-        self.logs: dict[Allocation, AccessLog] = {}
-        self.counters = Counters(launch)
+        self.logs: dict[Allocation, GlobalLog] = {}
+        self.counters = FlagCounters(launch)
         self.cache_lines = CacheLines(launch)
-        self.signals = Signals()
+        self.polled_words = PolledWords()
         self._races: dict[Hashable, Finding] = {}
         self._merged: tuple[Sequence[Knowledge], Knowledge] = ((), {})
 
-    def log_of(self, allocation: Allocation) -> AccessLog:
+    def log_of(self, allocation: Allocation) -> GlobalLog:
         if allocation not in self.logs:
-            self.logs[allocation] = AccessLog(min(allocation.requested, allocation.size), self.takes_shortcuts)
+            self.logs[allocation] = GlobalLog(min(allocation.requested, allocation.size), self.takes_shortcuts)
         return self.logs[allocation]
 
     def merge(self, tokens: Sequence[Knowledge]) -> Knowledge:

@@ -7,10 +7,10 @@ from ascendrun.device.memory import Allocation
 from ascendrun.device.observer import Observer
 from ascendrun.report.findings import Report
 from ascendrun.report.site import Site
-from ascendrun.sanitizer.checker import CoreChecker
+from ascendrun.sanitizer.core_checker import CoreChecker
 from ascendrun.sanitizer.launch_state import LaunchState
-from ascendrun.sanitizer.loop_skipping import LoopSkipper
-from ascendrun.sanitizer.origins import Origins
+from ascendrun.sanitizer.loop_skipping.skipper import LoopSkipper
+from ascendrun.sanitizer.undefined.origins import Origins
 
 
 class Sanitizer(Listener):

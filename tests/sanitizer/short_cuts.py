@@ -2,14 +2,14 @@
 
 from collections import Counter
 
-from ascendrun.sanitizer import scalars
-from ascendrun.sanitizer.definedness import Definedness
-from ascendrun.sanitizer.global_checker import GlobalChecker
-from ascendrun.sanitizer.laps import Laps
-from ascendrun.sanitizer.local_races import UNLINKED, AccessGraph
+from ascendrun.sanitizer import scalar_batches
+from ascendrun.sanitizer.loop_skipping.laps import Laps
+from ascendrun.sanitizer.races.global_check import GlobalChecker
+from ascendrun.sanitizer.races.on_chip import UNLINKED, AccessGraph
+from ascendrun.sanitizer.undefined.flow import Definedness
 
 SHORT_CUTS = {
-    *("laps upwards", "laps downwards", "laps on a cube core", "open runs upwards", "open runs downwards"),
+    *("laps upwards", "laps downwards", "laps on a cube core", "open walks upwards", "open walks downwards"),
     *("known places", "scalar batches", "thinning"),
 }
 
@@ -38,7 +38,7 @@ def count_short_cuts(monkeypatch):
 
     @around(Laps, "_advance")
     def _(original, laps, stride, count):
-        names = {f"laps {_direction(run)}" for _, run, _ in stride.runs}
+        names = {f"laps {_direction(walk)}" for _, walk, _ in stride.walks}
         names |= {"laps on a cube core" for cue, _ in stride.cues for access in cue.accesses if access.name == "Mmad"}
         taken.update(dict.fromkeys(names, count))
         original(laps, stride, count)
@@ -46,14 +46,14 @@ def count_short_cuts(monkeypatch):
     @around(GlobalChecker, "check_for")
     def _(original, checker, name, pipe, mode, region):
         log = checker._state.log_of(region.memory)
-        return counted(original(checker, name, pipe, mode, region), lambda: f"open runs {_direction(log.open_run)}")
+        return counted(original(checker, name, pipe, mode, region), lambda: f"open walks {_direction(log.open_walk)}")
 
     @around(Definedness, "tracker")
     def _(original, definedness, name, effect):
         track = original(definedness, name, effect)
         return counted(track, lambda: "known places") if any(each.buffer for each in effect.sources) else track
 
-    @around(scalars, "_as_step")
+    @around(scalar_batches, "_as_step")
     def _(original, tensor, indices, writes):
         taken["scalar batches"] += len(indices) - 1
         return original(tensor, indices, writes)
@@ -67,5 +67,5 @@ def count_short_cuts(monkeypatch):
     return taken
 
 
-def _direction(run):
-    return "upwards" if run.step > 0 else "downwards"
+def _direction(walk):
+    return "upwards" if walk.step > 0 else "downwards"

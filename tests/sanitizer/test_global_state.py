@@ -6,8 +6,8 @@ import pytest
 from ascendrun import lang as asc
 from ascendrun.device.memory import Allocation
 from ascendrun.device.region import Region
-from ascendrun.sanitizer import shadow
-from ascendrun.sanitizer.footprint import Footprints
+from ascendrun.sanitizer.ranges.footprint import Footprints
+from ascendrun.sanitizer.undefined import shadow
 from tests.harness import launch, marked_lines, scratch, sync
 
 SIZE = 2048

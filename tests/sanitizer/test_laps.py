@@ -9,7 +9,7 @@ import pytest
 from ascendrun import lang as asc
 from ascendrun.device.observer import Observer
 from ascendrun.sanitizer import listener
-from ascendrun.sanitizer.checker import CoreChecker
+from ascendrun.sanitizer.core_checker import CoreChecker
 from tests.harness import Output, launch, scratch
 from tests.sanitizer.short_cuts import count_short_cuts
 

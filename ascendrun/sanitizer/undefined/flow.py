@@ -12,12 +12,12 @@ from ascendrun.device.region import Region
 from ascendrun.device.step import Effect
 from ascendrun.dtypes import Array, DType
 from ascendrun.report.site import Site
-from ascendrun.sanitizer import shadow
 from ascendrun.sanitizer.bounds import used_after_free
 from ascendrun.sanitizer.detours import Detours
 from ascendrun.sanitizer.launch_state import LaunchState
 from ascendrun.sanitizer.naming import Late, buffer_of, name_elements
-from ascendrun.sanitizer.shadow import DEFINED, UNWRITTEN, LocalShadow
+from ascendrun.sanitizer.undefined import shadow
+from ascendrun.sanitizer.undefined.shadow import DEFINED, UNWRITTEN, LocalShadow
 
 _ZEROS = memoryview(bytes(1 << 20))
 _UNWRITTEN = memoryview(bytes([UNWRITTEN]) * (1 << 20))

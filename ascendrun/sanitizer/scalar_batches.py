@@ -13,7 +13,7 @@ from ascendrun.device.observer import Announce
 from ascendrun.device.step import Effect, Step
 from ascendrun.device.tensors import LocalTensor
 from ascendrun.report.site import UNKNOWN_SITE, Site
-from ascendrun.sanitizer.definedness import Definedness
+from ascendrun.sanitizer.undefined.flow import Definedness
 
 _CHECKS_KEPT = 1024
 _MOST_BATCHES = 64  # a read may search them all

@@ -11,11 +11,11 @@ from typing import Any, NamedTuple
 
 from ascendrun.device.memory import Allocation
 from ascendrun.report.site import Site
-from ascendrun.sanitizer.clocks import Clock, Clocks
 from ascendrun.sanitizer.detours import Detours
-from ascendrun.sanitizer.global_races import READ, Run
 from ascendrun.sanitizer.launch_state import LaunchState
-from ascendrun.sanitizer.local_races import Access
+from ascendrun.sanitizer.order.clocks import Clock, Clocks
+from ascendrun.sanitizer.races.global_log import READ, Walk
+from ascendrun.sanitizer.races.on_chip import OnChipAccess
 
 _FEWEST_LAPS = 8
 _MOST_LAPS = 1024
@@ -32,7 +32,7 @@ class Cue(NamedTuple):
     given: Clock | None = None  # the token that the hook returned last, and will change in place
     site: Site | None = None  # of a step
     base: int = 0
-    accesses: tuple[Access, ...] = ()
+    accesses: tuple[OnChipAccess, ...] = ()
 
     @property
     def entries(self) -> tuple[Any, ...]:
@@ -57,7 +57,7 @@ class _Snapshot(NamedTuple):
 
     detours: int
     clocks: list[tuple[Clock, Clock]]  # each with a copy; the tokens of the lap before are among them
-    runs: dict[Allocation, tuple[Run, int]]  # with the stamp that each expects next
+    walks: dict[Allocation, tuple[Walk, int]]  # with the stamp that each expects next
 
 
 class _Lap(NamedTuple):
@@ -70,7 +70,7 @@ class _Stride(NamedTuple):
 
     cues: list[tuple[Cue, int]]  # of the first skipped lap, each with the advance of its base
     clocks: list[tuple[Clock, Clock]]  # each with its gains; the first counts what each pipe has issued
-    runs: list[tuple[Allocation, Run, int]]  # with the accesses that each gains
+    walks: list[tuple[Allocation, Walk, int]]  # with the accesses that each gains
 
 
 class Laps:
@@ -85,9 +85,9 @@ class Laps:
         self._stride: _Stride | None = None
         self._script_length = 0
 
-    def consider(self, run: Run) -> None:
+    def consider(self, walk: Walk) -> None:
         """A loop with much free space ahead of it may have far to go."""
-        if run.free_count >= 4 * _FEWEST_LAPS:
+        if walk.free_count >= 4 * _FEWEST_LAPS:
             self._study()
 
     def stop(self) -> None:
@@ -135,18 +135,18 @@ class Laps:
         return _Snapshot(
             self._detours.count,
             [(clock, clock.copy()) for clock in (*self._clocks, *tokens.values())],
-            {allocation: (log.open_run, log.open_run.next_stamp) for allocation, log in self._state.logs.items()},
+            {allocation: (log.open_walk, log.open_walk.next_stamp) for allocation, log in self._state.logs.items()},
         )
 
     def _laps_ahead(self, stride: _Stride) -> int:
         """For how many laps every access to global memory is sure to pass."""
-        laps = min([_MOST_LAPS, *(run.free_count // count for _, run, count in stride.runs)])
-        for allocation, run, count in stride.runs if laps >= _FEWEST_LAPS else ():
-            footprint = run.pattern.footprint
-            if run.pattern.mode == READ:
-                is_plain = self._state.origins.shadow_of(allocation).is_defined(*run.ahead(laps * count))
+        laps = min([_MOST_LAPS, *(walk.free_count // count for _, walk, count in stride.walks)])
+        for allocation, walk, count in stride.walks if laps >= _FEWEST_LAPS else ():
+            footprint = walk.access.footprint
+            if walk.access.mode == READ:
+                is_plain = self._state.origins.shadow_of(allocation).is_defined(*walk.ahead(laps * count))
             else:
-                is_plain = footprint.is_dense and footprint.length == abs(run.step)
+                is_plain = footprint.is_dense and footprint.length == abs(walk.step)
             if not is_plain:
                 return 0
         return laps
@@ -185,18 +185,18 @@ class Laps:
         issued = stride.clocks[0][1]
         for access in {access for cue, _ in stride.cues for access in cue.accesses}:
             access.stamp += laps * issued[access.pipe]
-        for allocation, run, count in stride.runs if laps else ():
-            if run.pattern.mode != READ:
-                self._state.origins.shadow_of(allocation).define(*run.ahead(laps * count))
-            run.next_low += laps * count * run.step
-            run.next_stamp += laps * count * run.stamp_step
+        for allocation, walk, count in stride.walks if laps else ():
+            if walk.access.mode != READ:
+                self._state.origins.shadow_of(allocation).define(*walk.ahead(laps * count))
+            walk.next_low += laps * count * walk.step
+            walk.next_stamp += laps * count * walk.stamp_step
 
 
 def _measure(earlier: _Lap, later: _Lap, end: _Snapshot) -> _Stride | None:
     """What the later of two laps changed, if both were alike and took no detour."""
     start = later.start
     is_alike = len(earlier.cues) == len(later.cues) and all(map(Cue.is_like, earlier.cues, later.cues))
-    if not is_alike or earlier.start.detours != end.detours or start.runs.keys() != end.runs.keys():
+    if not is_alike or earlier.start.detours != end.detours or start.walks.keys() != end.walks.keys():
         return None
     clocks = [(clock, [new - old for old, new in zip(before, clock, strict=True)]) for clock, before in start.clocks]
     # What a clock knows of a pipe must keep pace with that pipe, or date from before the loop.
@@ -204,9 +204,9 @@ def _measure(earlier: _Lap, later: _Lap, end: _Snapshot) -> _Stride | None:
         return None
     pairs = zip(earlier.cues, later.cues, strict=True)
     cues = [(b._replace(base=2 * b.base - a.base), b.base - a.base) for a, b in pairs]
-    runs = [
-        (allocation, run, (run.next_stamp - stamp) // run.stamp_step)
-        for allocation, (run, stamp) in start.runs.items()
-        if run.next_stamp != stamp
+    walks = [
+        (allocation, walk, (walk.next_stamp - stamp) // walk.stamp_step)
+        for allocation, (walk, stamp) in start.walks.items()
+        if walk.next_stamp != stamp
     ]
-    return _Stride(cues, clocks, runs)
+    return _Stride(cues, clocks, walks)

@@ -13,14 +13,14 @@ from ascendrun.device.memory import Memory
 from ascendrun.device.region import Region
 from ascendrun.device.step import Step
 from ascendrun.report.site import UNKNOWN_SITE
-from ascendrun.sanitizer.footprint import Footprint
-from ascendrun.sanitizer.grid import Grid
-from ascendrun.sanitizer.ordering import BuiltInOrder
+from ascendrun.sanitizer.order.built_in import BuiltInOrder
+from ascendrun.sanitizer.ranges.footprint import Footprint
+from ascendrun.sanitizer.ranges.index import RangeIndex
 
 _CROWD = 64
 
 
-class Access:
+class OnChipAccess:
     __slots__ = ("footprint", "name", "pipe", "region", "rivals", "site", "stamp", "uses_unit_flag", "writes")
 
     def __init__(self, step: Step, region: Region, footprint: Footprint, writes: bool) -> None:
@@ -34,14 +34,14 @@ class Access:
         self.site = UNKNOWN_SITE
         self.rivals = UNLINKED
 
-    def meet(self, other: "Access") -> tuple[int, int] | None:
+    def meet(self, other: "OnChipAccess") -> tuple[int, int] | None:
         return self.footprint.meet(self.region.low, other.footprint, other.region.low)
 
 
 # An access that is not in the graph has this one rival, which always fails the check and so gets it linked.
-NEEDS_LINKING = object.__new__(Access)
+NEEDS_LINKING = object.__new__(OnChipAccess)
 NEEDS_LINKING.pipe, NEEDS_LINKING.stamp = 0, 1 << 62
-UNLINKED: list[Access] = [NEEDS_LINKING]
+UNLINKED: list[OnChipAccess] = [NEEDS_LINKING]
 
 
 class AccessGraph:
@@ -49,28 +49,28 @@ class AccessGraph:
         self._order = order
         self._thins_out = thins_out
         self._room = _CROWD  # for more accesses, before they are thinned out
-        self._accesses: dict[Hashable, Access] = {}
+        self._accesses: dict[Hashable, OnChipAccess] = {}
         # By pipe, so that the many accesses of a pipe that orders itself need not look at each other.
-        self._grids: dict[Memory, dict[int, Grid[Access]]] = defaultdict(lambda: defaultdict(Grid))
+        self._indexes: dict[Memory, dict[int, RangeIndex[OnChipAccess]]] = defaultdict(lambda: defaultdict(RangeIndex))
 
-    def access(self, step: Step, region: Region, footprint: Footprint, writes: bool) -> Access:
+    def access(self, step: Step, region: Region, footprint: Footprint, writes: bool) -> OnChipAccess:
         key = (step.name, step.pipe, step.uses_unit_flag, region.memory, region.low, footprint, writes)
         access = self._accesses.get(key)
         if access is None:
-            access = self._accesses[key] = Access(step, region, footprint, writes)
+            access = self._accesses[key] = OnChipAccess(step, region, footprint, writes)
         return access
 
-    def link(self, access: Access) -> None:
+    def link(self, access: OnChipAccess) -> None:
         """Put the access in the graph."""
         self._room -= 1
         region, pipe, holds = access.region, access.pipe, self._order.holds
-        grids, low, high = self._grids[region.memory], region.low, region.high
-        grids[pipe].put(access, low, high)
+        indexes, low, high = self._indexes[region.memory], region.low, region.high
+        indexes[pipe].put(access, low, high)
         access.rivals = []
-        for other_pipe, grid in grids.items():
+        for other_pipe, index in indexes.items():
             if other_pipe == pipe and pipe in self._order.self_ordered:
                 continue
-            for other in grid.overlapping(low, high):
+            for other in index.overlapping(low, high):
                 if (access.writes or other.writes) and access.meet(other):
                     if not holds(other_pipe, other.writes, pipe):
                         access.rivals.append(other)
@@ -83,17 +83,17 @@ class AccessGraph:
 
     def thin_out(self) -> None:
         """In a crowd, drop each access that a later one from its line covers: its races would be that one's too."""
-        grids, hidden = [grid for by_pipe in self._grids.values() for grid in by_pipe.values()], set()
-        for grid in grids:
+        indexes, hidden = [index for by_pipe in self._indexes.values() for index in by_pipe.values()], set()
+        for index in indexes:
             reaches: dict[Hashable, int] = {}
-            for access in sorted(grid, key=lambda access: -access.stamp):
+            for access in sorted(index, key=lambda access: -access.stamp):
                 key = (access.site, access.writes, access.uses_unit_flag, access.region.low)
                 if access.footprint.length <= reaches.get(key, 0):
-                    grid.remove(access)
+                    index.remove(access)
                     access.rivals = UNLINKED
                     hidden.add(access)
                 elif access.footprint.is_dense:
                     reaches[key] = access.footprint.length
-        for access in chain(*grids) if hidden else ():
+        for access in chain(*indexes) if hidden else ():
             access.rivals = [rival for rival in access.rivals if rival not in hidden]
-        self._room = max(_CROWD, sum(map(len, grids)) // 2)
+        self._room = max(_CROWD, sum(map(len, indexes)) // 2)

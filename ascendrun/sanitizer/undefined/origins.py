@@ -12,7 +12,7 @@ from ascendrun.report.findings import Report
 from ascendrun.report.kinds import Kind, Severity
 from ascendrun.report.site import UNKNOWN_SITE, Site
 from ascendrun.sanitizer.naming import Late, name_elements
-from ascendrun.sanitizer.shadow import DEFINED, UNWRITTEN, GlobalShadow
+from ascendrun.sanitizer.undefined.shadow import DEFINED, UNWRITTEN, GlobalShadow
 
 _FIRST_CERTAIN = 192  # marks from here up are errors for any host, and win where marks mix
 _HELP = "write these bytes first, or keep them out of the result"

@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 Item = TypeVar("Item")
 
 
-class Grid(Generic[Item]):
+class RangeIndex(Generic[Item]):
     """Each item is filed by its start, in cells at least as wide as itself, so a search reads few cells."""
 
     def __init__(self) -> None:

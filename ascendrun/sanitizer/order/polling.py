@@ -11,25 +11,26 @@ from collections.abc import Callable, Iterable
 
 from ascendrun.device.enums import S
 from ascendrun.device.memory import Allocation
-from ascendrun.sanitizer.clocks import Clocks, Knowledge
-from ascendrun.sanitizer.cross_core import LINE_BYTES, Line
+from ascendrun.sanitizer.order.clocks import Clocks, Knowledge
 
+LINE_BYTES = 64
+CacheLine = tuple[Allocation, int]  # by its number
 Word = tuple[Allocation, int]  # by its byte offset
 
 
-class Signals:
+class PolledWords:
     """What the cores of a launch have published, and the loads that may yet turn out to be polls."""
 
     def __init__(self) -> None:
         self._in_words: dict[Word, Knowledge] = {}
-        self._in_lines: dict[Line, Knowledge] = {}
+        self._in_lines: dict[CacheLine, Knowledge] = {}
         # By core, its fresh loads, each with the races to report unless it is repeated.
         self._loads: dict[int, dict[Word, list[Callable[[], None]]]] = defaultdict(dict)
 
     def publish_word(self, clocks: Clocks, allocation: Allocation, offset: int) -> None:
         self._in_words[allocation, offset] = clocks.publish(S)
 
-    def publish_lines(self, clocks: Clocks, lines: Iterable[Line]) -> None:
+    def publish_lines(self, clocks: Clocks, lines: Iterable[CacheLine]) -> None:
         self._in_lines.update(dict.fromkeys(lines, clocks.publish(S)))
 
     def poll(self, clocks: Clocks, allocation: Allocation, offset: int) -> None:
@@ -56,7 +57,7 @@ class FreshLines:
     def __init__(self) -> None:
         self.is_bypassed = False  # for the next load only
         self._by_default = False
-        self._exceptions: set[Line] = set()
+        self._exceptions: set[CacheLine] = set()
 
     def flush(self, allocation: Allocation | None, offset: int) -> None:
         if allocation is None:
@@ -75,5 +76,5 @@ class FreshLines:
             self._mark(line, False)
         return is_fresh
 
-    def _mark(self, line: Line, is_fresh: bool) -> None:
+    def _mark(self, line: CacheLine, is_fresh: bool) -> None:
         (self._exceptions.discard if is_fresh == self._by_default else self._exceptions.add)(line)

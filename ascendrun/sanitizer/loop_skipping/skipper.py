@@ -12,10 +12,10 @@ from ascendrun.device.observer import Announce, Observer
 from ascendrun.device.step import Step
 from ascendrun.device.tensors import LocalTensor
 from ascendrun.report.site import Site
-from ascendrun.sanitizer.checker import CoreChecker
-from ascendrun.sanitizer.clocks import Clock
-from ascendrun.sanitizer.laps import Cue, Laps
+from ascendrun.sanitizer.core_checker import CoreChecker
 from ascendrun.sanitizer.launch_state import LaunchState
+from ascendrun.sanitizer.loop_skipping.laps import Cue, Laps
+from ascendrun.sanitizer.order.clocks import Clock
 
 _ScalarHook = Callable[[LocalTensor, int, Site], None]
 
@@ -39,9 +39,9 @@ class LoopSkipper(Observer):
             ):
                 return
             check(site, base)
-            if log is not None and log.open_run.free_until != free_until:
-                free_until = log.open_run.free_until
-                laps.consider(log.open_run)
+            if log is not None and log.open_walk.free_until != free_until:
+                free_until = log.open_walk.free_until
+                laps.consider(log.open_walk)
 
         return announce
 

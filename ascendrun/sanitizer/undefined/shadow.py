@@ -7,8 +7,8 @@ from ascendrun.device.memory import Allocation
 from ascendrun.device.region import Region
 from ascendrun.dtypes import Array, DType
 from ascendrun.report.site import UNKNOWN_SITE, Site
-from ascendrun.sanitizer.footprint import Footprint
-from ascendrun.sanitizer.spans import Spans
+from ascendrun.sanitizer.ranges.footprint import Footprint
+from ascendrun.sanitizer.ranges.spans import Spans
 
 DEFINED = 0
 UNWRITTEN = 1  # higher marks name the place where undefined bytes were first read
@@ -67,8 +67,8 @@ class GlobalShadow:
 
     def _join_rows(self) -> None:
         rows = []
-        for footprint, walks in self._tiles.items():
-            lows = np.array([low for walk in walks for low in walk])[:, None]
+        for footprint, series in self._tiles.items():
+            lows = np.array([low for each in series for low in each])[:, None]
             rows.append([(lows + edges).ravel() for edges in footprint.runs])
         if rows:
             self._spans.add_all(*np.concatenate(rows, axis=1))
@@ -122,15 +122,15 @@ class GlobalShadow:
         return self._marks
 
 
-def _append(walks: list[range], low: int) -> None:
+def _append(series: list[range], low: int) -> None:
     """Evenly spaced addresses share one entry, so a regular loop keeps nothing per tile."""
-    last = walks[-1] if walks else None
+    last = series[-1] if series else None
     if last and len(last) == 1 and low != last.start:
-        walks[-1] = range(last.start, 2 * low - last.start, low - last.start)
+        series[-1] = range(last.start, 2 * low - last.start, low - last.start)
     elif last and low == last.stop:
-        walks[-1] = range(last.start, low + last.step, last.step)
+        series[-1] = range(last.start, low + last.step, last.step)
     else:
-        walks.append(range(low, low + 1))
+        series.append(range(low, low + 1))
 
 
 def read_words(marks: Array, region: Region, base: int) -> Array:

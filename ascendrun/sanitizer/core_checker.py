@@ -14,19 +14,19 @@ from ascendrun.dtypes import DType, int32
 from ascendrun.report.faults import Violation
 from ascendrun.report.site import Site
 from ascendrun.sanitizer import bounds
-from ascendrun.sanitizer.clocks import NOTHING, Clock, Clocks, Knowledge, join
-from ascendrun.sanitizer.definedness import Definedness
 from ascendrun.sanitizer.detours import Detours
-from ascendrun.sanitizer.global_checker import GlobalCheck, GlobalChecker
-from ascendrun.sanitizer.global_races import ATOMIC, READ, WRITE, AccessLog
 from ascendrun.sanitizer.launch_state import LaunchState
-from ascendrun.sanitizer.local_races import UNLINKED, Access, AccessGraph
 from ascendrun.sanitizer.naming import buffer_of, name_elements
-from ascendrun.sanitizer.ordering import BuiltInOrder
-from ascendrun.sanitizer.race_report import Party
-from ascendrun.sanitizer.scalars import BatchedScalars, ScalarAccesses
-from ascendrun.sanitizer.shadow import DEFINED
-from ascendrun.sanitizer.signals import FreshLines
+from ascendrun.sanitizer.order.built_in import BuiltInOrder
+from ascendrun.sanitizer.order.clocks import NOTHING, Clock, Clocks, Knowledge, join
+from ascendrun.sanitizer.order.polling import FreshLines
+from ascendrun.sanitizer.races.global_check import GlobalCheck, GlobalChecker
+from ascendrun.sanitizer.races.global_log import ATOMIC, READ, WRITE, GlobalLog
+from ascendrun.sanitizer.races.on_chip import UNLINKED, AccessGraph, OnChipAccess
+from ascendrun.sanitizer.races.wording import Party
+from ascendrun.sanitizer.scalar_batches import BatchedScalars, ScalarAccesses
+from ascendrun.sanitizer.undefined.flow import Definedness
+from ascendrun.sanitizer.undefined.shadow import DEFINED
 
 
 def _in_turn(functions: Sequence[Callable[..., None]]) -> Callable[..., None]:
@@ -60,11 +60,11 @@ class CoreChecker(Observer):
     def watch(self, step: Step) -> Announce:
         return self.prepare(step)[0]
 
-    def prepare(self, step: Step) -> tuple[Announce, tuple[Access, ...], AccessLog | None]:
+    def prepare(self, step: Step) -> tuple[Announce, tuple[OnChipAccess, ...], GlobalLog | None]:
         """The step's check, the accesses that it stamps on chip, and the log of global memory that it adds to."""
         name, pipe, footprint_of = step.name, step.pipe, self._state.footprints.of
         violations = [v._replace(message=f"{name}: {v.message}") for v in step.violations] if step.violations else []
-        on_chip: dict[Access, Region] = {}  # an access may have been met first through a buffer that is gone
+        on_chip: dict[OnChipAccess, Region] = {}  # an access may have been met first through a buffer that is gone
         global_checks: list[GlobalCheck] = []
         log = None
         for region, writes in step.regions():
@@ -106,7 +106,7 @@ class CoreChecker(Observer):
         if drained is not None:
             self.clocks.barrier(drained)
 
-    def _examine(self, access: Access, region: Region, site: Site, now: int) -> None:
+    def _examine(self, access: OnChipAccess, region: Region, site: Site, now: int) -> None:
         """Look closely at an on-chip access that may race."""
         self.detours.count += 1
         if access.rivals is UNLINKED:
@@ -124,7 +124,7 @@ class CoreChecker(Observer):
             else:
                 self._report_race(rival, access, region, site)
 
-    def _report_race(self, rival: Access, access: Access, region: Region, site: Site) -> None:
+    def _report_race(self, rival: OnChipAccess, access: OnChipAccess, region: Region, site: Site) -> None:
         def locate() -> tuple[str, Buffer | None]:
             start, end = access.meet(rival) or (0, 0)
             buffer = buffer_of(region, start)
@@ -223,7 +223,7 @@ class CoreChecker(Observer):
     def read_global(self, allocation: Allocation, offset: int, dtype: DType, count: int, site: Site) -> None:
         self.pause()
         if self._fresh.load(allocation, offset):
-            self._state.signals.poll(self.clocks, allocation, offset)
+            self._state.polled_words.poll(self.clocks, allocation, offset)
         self._global.check_scalar(READ, allocation, offset, dtype, count, site)
         end = offset + count * dtype.itemsize
         if end <= allocation.requested and not self._state.origins.shadow_of(allocation).is_defined(offset, end):
@@ -235,7 +235,7 @@ class CoreChecker(Observer):
         if 0 <= offset <= allocation.size - dtype.itemsize:
             self._state.origins.shadow_of(allocation).define(offset, offset + dtype.itemsize)
         if not cached:
-            self._state.signals.publish_word(self.clocks, allocation, offset)
+            self._state.polled_words.publish_word(self.clocks, allocation, offset)
         elif violation := self._state.cache_lines.check_store(self.clocks, allocation, offset, site):
             self._state.report.add(violation, site, self._core.label, note=f"scalar store of {self._core.label}")
 
@@ -249,7 +249,7 @@ class CoreChecker(Observer):
         self.pause()
         self._fresh.flush(allocation, offset)
         if written := self._state.cache_lines.flush(self.clocks, allocation, offset):
-            self._state.signals.publish_lines(self.clocks, written)
+            self._state.polled_words.publish_lines(self.clocks, written)
 
     def bypass_cache(self) -> None:
         self._fresh.is_bypassed = True
@@ -272,7 +272,7 @@ class CoreChecker(Observer):
 
     def finish(self) -> None:
         self.pause()
-        self._state.signals.finish(self._core.number)
+        self._state.polled_words.finish(self._core.number)
         for buffer in self._overflowing.values():
             self._state.report.add(
                 bounds.over_committed(self._core.memories[buffer.memory.name], buffer), None, self._core.label

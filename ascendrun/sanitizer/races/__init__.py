@@ -1,0 +1,1 @@
+"""Accesses that share bytes and have no order."""

@@ -1,0 +1,121 @@
+"""One core's accesses to global memory: bounds, races, and the scalar unit's loads and stores."""
+
+from collections.abc import Callable, Hashable
+from functools import partial
+
+from ascendrun.device.core import Core
+from ascendrun.device.enums import S
+from ascendrun.device.memory import Allocation
+from ascendrun.device.region import Region
+from ascendrun.dtypes import DType
+from ascendrun.report.site import Site
+from ascendrun.sanitizer import bounds
+from ascendrun.sanitizer.detours import Detours
+from ascendrun.sanitizer.launch_state import LaunchState
+from ascendrun.sanitizer.naming import name_elements
+from ascendrun.sanitizer.order.built_in import BuiltInOrder
+from ascendrun.sanitizer.order.clocks import Clocks
+from ascendrun.sanitizer.races.global_log import READ, WRITE, GlobalAccess, Walk
+from ascendrun.sanitizer.races.wording import Party
+
+# Checks one access, given its site, its base and its stamp.
+GlobalCheck = Callable[[Site, int, int], None]
+_CROWD = 128  # more cores than any chip holds at once
+
+
+class GlobalChecker:
+    def __init__(self, core: Core, state: LaunchState, clocks: Clocks, order: BuiltInOrder, detours: Detours) -> None:
+        self._detours = detours
+        self._core = core
+        self._state = state
+        self._clocks = clocks
+        self._order = order
+        self._accesses: dict[GlobalAccess, GlobalAccess] = {}
+        self._scalar_checks: dict[Hashable, GlobalCheck] = {}
+
+    def check_for(self, name: str, pipe: int, mode: str, region: Region) -> GlobalCheck:
+        allocation, offset = region.memory, region.low
+        assert isinstance(allocation, Allocation)
+        access = GlobalAccess(name, self._core.number, pipe, mode, self._state.footprints.of(region), region.dtype)
+        access = self._accesses.setdefault(access, access)
+        log = self._state.log_of(allocation)
+
+        def check(site: Site, base: int, now: int) -> None:
+            low, walk = base + offset, log.open_walk
+            if (
+                low == walk.next_low
+                and now == walk.next_stamp
+                and now < walk.free_until
+                and walk.access is access
+                and walk.site is site
+            ):
+                walk.next_low = low + walk.step
+                walk.next_stamp = now + walk.stamp_step
+            else:
+                self._examine(allocation, access, site, low, now)
+
+        return check
+
+    def check_scalar(
+        self, mode: str, allocation: Allocation, offset: int, dtype: DType, count: int, site: Site
+    ) -> None:
+        key = (allocation, mode, dtype, count)
+        if key not in self._scalar_checks:
+            region = Region(allocation, None, dtype, 0, (count,), (dtype.itemsize,))
+            name = "a scalar store" if mode == WRITE else "a scalar read"
+            self._scalar_checks[key] = self.check_for(name, S, mode, region)
+        self._clocks.issued[S] += 1
+        self._scalar_checks[key](site, offset, self._clocks.issued[S])
+
+    def _examine(self, allocation: Allocation, access: GlobalAccess, site: Site, low: int, now: int) -> None:
+        self._detours.count += 1
+        state, high = self._state, low + access.footprint.length
+        size = min(allocation.requested, allocation.size)
+        if access.mode != READ:
+            state.origins.shadow_of(allocation).last_store = (site, access.dtype)
+        if low < 0 or high > size:
+            violation = bounds.outside_allocation(access.name, allocation, access.dtype, low, high, access.mode != READ)
+            state.report.add(violation, site, self._core.label, subject=allocation.name)
+            if low >= size or high <= 0:
+                return
+        log = state.log_of(allocation)
+        reported: dict[Hashable, Walk] = {}
+        for walk, start, end in list(log.unordered(access, low, self._clocks)):
+            # Bytes outside the allocation were reported as that.
+            if start < size and end > 0 and not self._is_ordered_anyway(walk, access, now):
+                report = partial(self._report, allocation, walk, access, site, start, end)
+                other = walk.access
+                may_be_poll = other.pipe == access.pipe == S and other.mode == READ
+                if may_be_poll and state.polled_words.postpones(other.core_number, allocation, start, report):
+                    continue
+                # One report per line is enough. Of many cores that did exactly the same there, one stands for all.
+                first = reported.setdefault((walk.site, other.pipe, other.core_number == access.core_number), walk)
+                if first is walk:
+                    report()
+                elif other.core_number >= _CROWD and state.takes_shortcuts and first.coincides_with(walk):
+                    log.forget(walk)
+        log.record(access, site, low, now, self._clocks)
+
+    def _is_ordered_anyway(self, walk: Walk, access: GlobalAccess, now: int) -> bool:
+        other = walk.access
+        if other.core_number != access.core_number:
+            return False
+        is_same_instruction = other.pipe == access.pipe and walk.last_stamp == now
+        if is_same_instruction or self._order.holds(other.pipe, other.mode != READ, access.pipe):
+            return True
+        if self._order.inserts_wait(access.pipe):
+            self._clocks.wait(S, self._clocks.signal(other.pipe))
+            return True
+        return False
+
+    def _report(
+        self, allocation: Allocation, walk: Walk, access: GlobalAccess, site: Site, start: int, end: int
+    ) -> None:
+        other, label = walk.access, self._core.label
+        is_same_core = other.core_number == access.core_number
+        cores = ("", "") if is_same_core else (self._state.launch.core_label(other.core_number), label)
+        earlier = Party(other.name, other.pipe, other.mode, walk.site, cores[0])
+        later = Party(access.name, access.pipe, access.mode, site, cores[1])
+        self._state.report_race(
+            earlier, later, label, lambda: (name_elements(allocation, None, access.dtype, start, end), None)
+        )

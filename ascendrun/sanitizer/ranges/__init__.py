@@ -1,0 +1,1 @@
+"""Sets of addresses. They know nothing of pipes or findings."""

@@ -1,0 +1,1 @@
+"""Bytes that nothing wrote, and where they go."""
