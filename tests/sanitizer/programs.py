@@ -241,7 +241,9 @@ class _Generator:
         return f"asc.fixpipe({dst}, l0c, asc.FixpipeParamsV220({params}))"
 
     def recycle(self, kind):
-        return _recycle(self.pick(_queues(kind)))
+        name = self.pick(_queues(kind))
+        late_uses = [f"; asc.adds(ub, old_{name}, 1.0, 8)", f"; old_{name}.get_value(0)"] if kind == VECTOR else []
+        return _recycle(name) + self.pick(["", "", "", *late_uses])
 
     def hand_over(self, kind):
         return _hand_over(self.pick(_queues(kind)))

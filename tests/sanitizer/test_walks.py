@@ -87,3 +87,33 @@ def test_a_long_walk_meets_another_core_in_its_path(step):
     (finding,) = launch(kernel, np.ones(TILE * 400, np.float32), Output(F32, TILE * 400), blocks=2).findings
     assert (marked_lines(finding), finding.count) == (["other", "store"], 1)
     assert "y[1600:1608]" in finding.message
+
+
+@pytest.mark.parametrize("rows", [1, 2])
+@pytest.mark.parametrize(("walk", "place"), [(range(-2, 8), -1), (range(11, -1, -1), 7), ([-1], -1)])
+def test_bytes_shared_outside_an_allocation_hide_no_race_inside(rows, walk, place):
+    def kernel(y):
+        asc.TPipe()
+        tile, other = scratch(F32, 4 * TILE), scratch(F32, 4 * TILE)
+        asc.duplicate(tile, 1.0, 4 * TILE)
+        sync(asc.HardEvent.V_MTE3)
+        for index in walk:
+            asc.pipe_barrier(asc.PipeID.PIPE_MTE3)
+            asc.data_copy(y[TILE * index :], tile, asc.DataCopyParams(2, 1, 0, 1))  # store
+        asc.data_copy(other, y[TILE * place :], asc.DataCopyParams(rows, 3 if rows == 1 else 1, 1, 0))  # load
+
+    findings = launch(kernel, np.ones(TILE * 8, np.float32)).findings
+    assert [marked_lines(finding) for finding in findings if finding.kind == "race"] == [["store", "load"]]
+
+
+@pytest.mark.parametrize("walk", [range(-50, 50), range(49, -51, -1), [0] * 100])
+def test_stores_to_freed_memory_are_counted_every_time(walk):
+    def entry(x, y):
+        copy_tiles(global_tensor(x), global_tensor(y), range(100), walk)
+
+    with Runtime(DEFAULT_SOC, Options()) as runtime:
+        x, y = (runtime.malloc(4 * TILE * 100, name).view(F32) for name in "xy")
+        runtime.memcpy_to_device(x, np.ones(TILE * 100, np.float32))
+        runtime.free(y)
+        asc.jit(entry)[1, runtime.create_stream()](x, y)
+        assert strays(runtime.report.findings) == {"store": 100}

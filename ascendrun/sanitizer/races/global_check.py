@@ -81,8 +81,7 @@ class GlobalChecker:
         log = state.log_of(allocation)
         reported: dict[Hashable, Walk] = {}
         for walk, start, end in list(log.unordered(access, low, self._clocks)):
-            # Bytes outside the allocation were reported as that.
-            if start < size and end > 0 and not self._is_ordered_anyway(walk, access, now):
+            if not self._is_ordered_anyway(walk, access, now):
                 report = partial(self._report, allocation, walk, access, site, start, end)
                 other = walk.access
                 may_be_poll = other.pipe == access.pipe == S and other.mode == READ

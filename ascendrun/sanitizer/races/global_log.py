@@ -99,8 +99,8 @@ class Walk:
         self.next_low, self.next_stamp = low + self.step, stamp + self.stamp_step
         return True
 
-    def first_meeting(self, known: int, footprint: Footprint, low: int) -> tuple[int, int] | None:
-        """Bytes of the footprint that an access of this walk with a stamp above `known` touches."""
+    def first_meeting(self, known: int, footprint: Footprint, low: int, size: int) -> tuple[int, int] | None:
+        """Bytes of the footprint, inside the allocation, that an access with a stamp above `known` touches."""
         first, last = max((known - self.first_stamp) // self.stamp_step + 1, 0), self.count - 1
         own = self.access.footprint
         if self.step:
@@ -108,7 +108,7 @@ class Walk:
             nearest, farthest = bounds if self.step > 0 else bounds[::-1]
             first, last = max(first, -(-nearest // self.step)), min(last, farthest // self.step)
         for index in range(first, last + 1):
-            if shared := own.meet(self.first_low + index * self.step, footprint, low):
+            if shared := own.meet(self.first_low + index * self.step, footprint, low, size):
                 return shared
         return None
 
@@ -136,7 +136,7 @@ class GlobalLog:
             other = walk.access
             known = clocks.known(access.pipe, other.core_number, other.pipe)
             if known < walk.last_stamp:
-                shared = walk.first_meeting(known, access.footprint, low)
+                shared = walk.first_meeting(known, access.footprint, low, self._size)
                 if shared:
                     yield walk, *shared
 

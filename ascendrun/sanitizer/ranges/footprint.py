@@ -37,16 +37,18 @@ class Footprint:
         breaks = starts[1:] > ends[:-1]
         return starts[np.r_[True, breaks]], ends[np.r_[breaks, True]]
 
-    def meet(self, low: int, other: "Footprint", other_low: int) -> tuple[int, int] | None:
-        """The first run of bytes that both cover, with each placed at its own address."""
+    def meet(self, low: int, other: "Footprint", other_low: int, size: int | None = None) -> tuple[int, int] | None:
+        """The first run of bytes that both cover, each placed at its own address. With a size, only in 0:size."""
         start, end = max(low, other_low), min(low + self.length, other_low + other.length)
+        if size is not None:
+            start, end = max(start, 0), min(end, size)
         if start >= end:
             return None
         if self.is_dense and other.is_dense:
             return start, end
         if self._are_separate_columns(other, other_low - low):
             return None
-        starts, ends = self.runs
+        starts, ends = np.maximum(self.runs[0], start - low), np.minimum(self.runs[1], end - low)
         other_starts, other_ends = (edges + (other_low - low) for edges in other.runs)
         nearest = np.minimum(np.searchsorted(other_ends, starts, "right"), len(other_ends) - 1)
         firsts, lasts = np.maximum(starts, other_starts[nearest]), np.minimum(ends, other_ends[nearest])
