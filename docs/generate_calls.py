@@ -7,8 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ascendrun import dtypes
-from ascendrun.device import isa
-from ascendrun.device.isa.table import CALLS, Call, Overload
+from ascendrun.device.isa.table import CALLS, Call, Overload, load_families
 
 PREFIX = "ascendrun.device.isa."
 # Modules by the start of their names. The notes under each heading are those modules' own docstrings.
@@ -48,7 +47,7 @@ def load_with_homes() -> dict[Overload, str]:
         homes[self] = importing.f_globals["__name__"].removeprefix(PREFIX)
 
     Overload.__init__ = noting
-    isa.load_all()
+    load_families()
     return homes
 
 

@@ -15,10 +15,10 @@ from ascendrun.cpp.rows import Prepared, as_parameter
 from ascendrun.cpp.services import assertion_message, require_tiling_key
 from ascendrun.cpp.stacks import Stacks
 from ascendrun.cpp.wire import read_message, read_values
-from ascendrun.device import isa
 from ascendrun.device.core import running_core
 from ascendrun.device.enums import KernelType
 from ascendrun.device.isa.parameters import Passed
+from ascendrun.device.isa.table import load_families
 from ascendrun.device.launch import Kernel
 from ascendrun.device.memory import Allocation, ceil_div
 from ascendrun.device.soc import MIB
@@ -197,7 +197,7 @@ class HostCalls:
     def query(self, site: Site, name: str, number: int, *sent: Any) -> Any:
         from ascendrun.device.isa.library.queries import QUERIES
 
-        isa.load_all()
+        load_families()
         query, soc = QUERIES[name][number], self._runtime.soc
         inputs = zip((ctype for _, ctype in query.inputs), sent, strict=True)
         answer = query.function(*(soc if c.kind is Passed.PLATFORM else as_parameter(c, value) for c, value in inputs))

@@ -9,16 +9,16 @@ from typing import Any
 from ascendrun.cpp.rows import Prepared, as_parameter, as_result
 from ascendrun.cpp.services import Services
 from ascendrun.cpp.spelling import row_name
-from ascendrun.device import objects  # noqa: F401
 from ascendrun.device.isa.classes import CLASSES, Method
 from ascendrun.device.isa.parameters import Passed
-from ascendrun.device.isa.table import Overload
+from ascendrun.device.isa.table import Overload, load_families
 from ascendrun.device.tensors import LocalTensor, origin_of
 from ascendrun.report.site import Site
 
 
 class ObjectCalls(Services):
     def make_object(self, class_name: str, number: int, *sent: Any) -> int:
+        load_families(("objects",))
         constructor = CLASSES[class_name].constructor
         make = partial(constructor.body, **_keywords(constructor, sent))
         return self._handles.number_for(number, (class_name, *sent), make)

@@ -8,11 +8,11 @@ from typing import Any
 
 from ascendrun.cpp.handles import Handles
 from ascendrun.cpp.spelling import row_name
-from ascendrun.device import isa
 from ascendrun.device.core import Core
+from ascendrun.device.isa import families
 from ascendrun.device.isa.classes import CLASSES
 from ascendrun.device.isa.parameters import CType, Passed, fields_of
-from ascendrun.device.isa.table import Call, Overload
+from ascendrun.device.isa.table import Call, Overload, load_families
 from ascendrun.device.tensors import GlobalAddress, LocalTensor
 from ascendrun.report.faults import illegal
 from ascendrun.report.site import Site
@@ -52,10 +52,11 @@ def _store(handles: Handles, address: int, output: LocalTensor | list[int]) -> N
 
 @cache
 def _overload_named(name: str) -> Overload:
-    call = isa.find(name.partition(":")[0])
+    load_families(("objects",))  # a few calls are declared with the classes
+    call = families.find(name.partition(":")[0])
     assert isinstance(call, Call)
     if not any(row_name(call.python_name, overload) == name for overload in call.overloads):
-        isa.load_all()  # another family adds overloads to this call
+        load_families()  # another family adds overloads to this call
     return next(overload for overload in call.overloads if row_name(call.python_name, overload) == name)
 
 

@@ -5,9 +5,9 @@ Calls, parameter structs and their enums come from the instruction table when th
 
 from typing import Any
 
-from ascendrun.device import isa
 from ascendrun.device.allocator import LocalMemAllocator
 from ascendrun.device.enums import CacheMode, DataFormat, HardEvent, Hardware, KernelType, PipeID, RoundMode, TPosition
+from ascendrun.device.isa import families
 from ascendrun.device.isa.table import CALLS
 from ascendrun.device.pipe import TPipe
 from ascendrun.device.pools import TBufPool
@@ -102,7 +102,7 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     if name.startswith("_"):  # tools probe for such names
         raise AttributeError(name)
-    found = isa.find(name)
+    found = families.find(name)
     if found is None:
         from ascendrun.lang.missing import missing_name
 

@@ -8,8 +8,8 @@ from typing import Any
 
 from greenlet import getcurrent
 
-from ascendrun.device import isa
 from ascendrun.device.core import Core, running_core
+from ascendrun.device.isa import families
 from ascendrun.device.isa.parameters import Passed
 from ascendrun.device.isa.table import Call
 from ascendrun.device.soc import BLOCK_BYTES
@@ -82,7 +82,7 @@ def _with_enums(call: Call, args: Sequence[Any], kwargs: dict[str, Any]) -> tupl
 
 @cache
 def _function_named(name: str) -> Callable[..., Any]:
-    call = isa.find(name)
+    call = families.find(name)
     assert isinstance(call, Call)
     return row_function(call)
 

@@ -6,9 +6,9 @@ from types import SimpleNamespace
 from typing import Any
 
 from ascendrun import dtypes, lang
-from ascendrun.device import isa
 from ascendrun.device.core import running_core
 from ascendrun.device.enums import CacheRwMode
+from ascendrun.device.isa import families
 from ascendrun.device.isa.classes import CLASSES
 from ascendrun.device.isa.parameters import Params
 from ascendrun.device.isa.table import Call
@@ -86,7 +86,7 @@ _OWN: dict[str, Any] = {
 def _from_table(name: str) -> Any:
     if name in CLASSES:
         return face_of(CLASSES[name])
-    found = isa.find(name)
+    found = families.find(name)
     if isinstance(found, Call):
         return calls.row_function(found)
     return structs.params_type(found) if found is not None and issubclass(found, Params) else found
@@ -112,7 +112,7 @@ def library(name: str) -> Any:
         return calls.quant
     if name == "QuantConfig":
         return _from_table("AscendQuantConfig")
-    found = (isa.find(f"adv_{name}") or isa.find(name)) if name in exported.LIBRARY else None
+    found = (families.find(f"adv_{name}") or families.find(name)) if name in exported.LIBRARY else None
     if found is None:
         return _not_simulated("asc.adv", name, exported.LIBRARY)
     if isinstance(found, Call) and name in exported.MATH_OPERANDS:

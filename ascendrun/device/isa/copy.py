@@ -6,12 +6,15 @@ from typing import Any
 import numpy as np
 
 from ascendrun import dtypes
+from ascendrun.device.core import Core
 from ascendrun.device.decoding import CoreView
-from ascendrun.device.enums import FIX, MTE1, MTE2, MTE3, V
+from ascendrun.device.enums import FIX, MTE1, MTE2, MTE3, TPosition, V
+from ascendrun.device.isa.keys import key_of
 from ascendrun.device.isa.parameters import U8, U16, U32, U64, GlobalT, InCpp, LocalT, LocalU, Params, ScalarT, TypeT
-from ascendrun.device.isa.table import instruction, instruction_with
+from ascendrun.device.isa.table import immediate, instruction, instruction_with
 from ascendrun.device.memory import round_up
 from ascendrun.device.region import Region
+from ascendrun.device.registers import PadValue
 from ascendrun.device.soc import BLOCK_BYTES
 from ascendrun.device.step import Effect, Step, clobber, fill
 from ascendrun.device.tensors import GlobalTensor, LocalTensor, Tensor
@@ -187,6 +190,13 @@ def _copy_in_padded(core: CoreView, dst: LocalTensor, src: GlobalTensor, params:
     else:
         padding = [clobber(margin) if value is None else fill(margin, value) for margin in margins]
     return Step(MTE2, data, *padding, cost="copy", repeats=count)
+
+
+@immediate("SetPadValue", template="typename T, TPosition pos = TPosition::MAX")
+def set_pad_value(core: Core, padding_value: ScalarT, pos: TPosition = TPosition.MAX) -> None:
+    if pos not in (TPosition.MAX, TPosition.VECIN, TPosition.VECOUT):
+        raise illegal(f"the padding value is for VECIN and VECOUT, not for {pos.name}")
+    core.enter_modes(core.modes._replace(pad_value=PadValue(key_of([padding_value]), padding_value)))
 
 
 def _pad_value(core: CoreView, dtype: dtypes.DType, pad: DataCopyPadParams | DataCopyPadExtParams) -> Any:

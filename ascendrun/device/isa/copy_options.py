@@ -1,21 +1,16 @@
-"""The rarer options of copies: the padding register, and the enhanced parameters.
+"""DataCopy with enhanced parameters.
 
-Those parameters steer copies to and from L0C on older chips. On the paths here a chip ignores them too.
+They steer copies to and from L0C on older chips. On the paths here a chip ignores them too.
 """
 
 from dataclasses import dataclass
 
-from ascendrun.device.core import Core
 from ascendrun.device.decoding import CoreView
-from ascendrun.device.enums import TPosition
 from ascendrun.device.isa.copy import DataCopyParams, copy_blocks
-from ascendrun.device.isa.keys import key_of
-from ascendrun.device.isa.parameters import U8, U64, ApiEnum, GlobalT, InPyasc, LocalT, Params, ScalarT
-from ascendrun.device.isa.table import immediate, instruction_with
-from ascendrun.device.registers import PadValue
+from ascendrun.device.isa.parameters import U8, U64, ApiEnum, GlobalT, InPyasc, LocalT, Params
+from ascendrun.device.isa.table import instruction_with
 from ascendrun.device.step import Step
 from ascendrun.device.tensors import Tensor
-from ascendrun.report.faults import illegal
 
 
 class BlockMode(ApiEnum):
@@ -61,13 +56,6 @@ class DataCopyEnhancedParams(Params):
     in_pyasc = InPyasc(
         keywords={f"{name}_in": name for name in ("deq_value", "sid_store_mode", "is_relu", "pad_mode", "pad_value")}
     )
-
-
-@immediate("SetPadValue", template="typename T, TPosition pos = TPosition::MAX")
-def set_pad_value(core: Core, padding_value: ScalarT, pos: TPosition = TPosition.MAX) -> None:
-    if pos not in (TPosition.MAX, TPosition.VECIN, TPosition.VECOUT):
-        raise illegal(f"the padding value is for VECIN and VECOUT, not for {pos.name}")
-    core.enter_modes(core.modes._replace(pad_value=PadValue(key_of([padding_value]), padding_value)))
 
 
 def _copy_enhanced(

@@ -3,12 +3,15 @@
 Those that move or compute data are not simulated.
 """
 
+from ascendrun.device import flags
 from ascendrun.device.core import Core
 from ascendrun.device.enums import PipeID
 from ascendrun.device.events import event_between
 from ascendrun.device.isa import atomic, gather_mask, masks, sync, system
-from ascendrun.device.isa.parameters import I32, I64, U64
+from ascendrun.device.isa.parameters import I32, I64, U16, U64
 from ascendrun.device.isa.table import immediate
+
+_MODE_SHIFT, _FLAG_SHIFT = 4, 8  # in the message of a cross-core flag
 
 # The API's calls have these names in Python already.
 for _name, _body in {
@@ -43,3 +46,23 @@ def wait_flag(core: Core, src: PipeID, dst: PipeID, event_id: I32) -> None:
 @immediate("set_vector_mask", python="raw_set_vector_mask")
 def set_vector_mask(core: Core, mask_high: U64, mask_low: U64) -> None:
     masks.choose_mask(core, (mask_high, mask_low))
+
+
+@immediate("NotifyEvent", template="PipeID pipe")
+def notify_event(core: Core, flag_id: U16, pipe: PipeID) -> None:
+    sync.cross_core_set_flag(core, flag_id, flags.CUBE_AND_VECTOR, pipe)
+
+
+@immediate("GetffstMsg")
+def flag_message(core: Core, mode: U16, flag_id: U16) -> U16:
+    return 1 | (mode & 0x3) << _MODE_SHIFT | (flag_id & 0xF) << _FLAG_SHIFT
+
+
+@immediate("ffts_cross_core_sync")
+def send_flag_message(core: Core, pipe: PipeID, config: U64) -> None:
+    sync.cross_core_set_flag(core, config >> _FLAG_SHIFT & 0xF, config >> _MODE_SHIFT & 0x3, pipe)
+
+
+@immediate("wait_flag_dev")
+def wait_for_flag_message(core: Core, flag_id: I64) -> None:
+    sync.cross_core_wait_flag(core, flag_id)

@@ -1,9 +1,14 @@
-"""Queries about the core and the launch."""
+"""Queries about the core and the launch, and Trap.
+
+The cycle counter is no clock: it gains one tick each time a core reads it, so that runs repeat and delay loops end.
+"""
 
 from ascendrun.device.core import Core
 from ascendrun.device.isa.parameters import I64
 from ascendrun.device.isa.table import Faces, immediate
 from ascendrun.dtypes import int32
+from ascendrun.report.faults import DeviceFault
+from ascendrun.report.kinds import Kind
 
 
 @immediate("GetBlockIdx", faces=Faces(pyasc_result=int32))
@@ -25,3 +30,14 @@ def get_sub_block_idx(core: Core) -> I64:
 @immediate("GetTaskRatio", older="GetTaskRation")
 def get_sub_block_num(core: Core) -> I64:
     return 1 if core.is_cube else core.launch.vectors_per_block
+
+
+@immediate("GetSystemCycle")
+def get_system_cycle(core: Core) -> I64:
+    core.registers.cycle += 1
+    return core.registers.cycle
+
+
+@immediate("Trap")
+def trap(core: Core) -> None:
+    raise DeviceFault(Kind.CRASH, "the kernel calls Trap", "look at the condition that leads here")

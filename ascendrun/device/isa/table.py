@@ -1,9 +1,11 @@
 """The table of calls. The Python functions, the C++ declarations and the docs all come from its rows."""
 
 import inspect
+import pkgutil
 import re
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
+from importlib import import_module
 from typing import Any, NamedTuple, TypeVar
 
 from ascendrun import dtypes
@@ -114,6 +116,12 @@ class Overload:
     @cached_property
     def global_operand(self) -> int | None:
         return next((i for i, param in enumerate(self.params) if param.ctype.kind is Passed.GLOBAL), None)
+
+    @property
+    def family(self) -> str:
+        """The package that it is declared in, such as `isa.vector`."""
+        module: str = getattr(self.body, "func", self.body).__module__
+        return module.removeprefix("ascendrun.device.").rpartition(".")[0]
 
     @cached_property
     def template(self) -> list[TemplateParameter]:
@@ -249,11 +257,9 @@ class Call:
         return overload, [given[pick] for pick in picks] if kwargs else [*given]
 
     def _resolve(self, given: Sequence[Any], keywords: list[str]) -> tuple[Overload, list[int], list[Any]]:
-        from ascendrun.device.isa import load_all
-
         for is_retry in (False, True):
             if is_retry:
-                load_all()  # another family may add overloads to this name
+                load_families()  # another family may add overloads to this name
             for overload in self.overloads:
                 if binding := _match(overload, given, keywords):
                     return binding
@@ -290,6 +296,15 @@ def _match(
 
 
 CALLS: dict[str, Call] = {}  # by every Python name
+
+
+@cache
+def load_families(packages: tuple[str, ...] = ("isa", "library", "objects")) -> None:
+    """Import every module that declares calls or classes."""
+    for name in packages:
+        package = import_module(f"ascendrun.device.{name}")
+        for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
+            import_module(module.name)
 
 
 def snake_case(name: str) -> str:

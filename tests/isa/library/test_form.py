@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from ascendrun import lang as asc
-from ascendrun.device import isa
+from ascendrun.device.isa.table import CALLS, load_families
 from tests.harness import Output, in_ub, launch, scratch, try_in_ub
 
 RAMP = np.linspace(-2, 2, 128, dtype=np.float32)
@@ -158,6 +158,6 @@ def test_refusals(call, kind, words):
 
 
 def test_a_second_template_argument_of_a_counted_exp_can_only_be_the_taylor_level():
-    isa.load_all()
-    counted = [o for name in ("exp", "adv_exp") for o in isa.CALLS[name].overloads if o.params[2].name == "count"]
+    load_families()
+    counted = [o for name in ("exp", "adv_exp") for o in CALLS[name].overloads if o.params[2].name == "count"]
     assert [[each.name for each in overload.template[1:2]] for overload in counted] == [[], ["taylorExpandLevel"]]

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from ascendrun import lang as asc
-from ascendrun.device import isa
 from ascendrun.device.isa.library.queries import QUERIES
+from ascendrun.device.isa.table import load_families
 from ascendrun.device.soc import find_soc
 from ascendrun.errors import BadInput
 from tests.harness import scratch, try_in_ub
@@ -14,7 +14,7 @@ A2 = find_soc("910B1")
 
 
 def query(name):
-    isa.load_all()
+    load_families()
     return QUERIES[name][0]
 
 

@@ -79,7 +79,7 @@ class HostQuery:
         return f"{returns} {self.name}({', '.join(params)})"
 
 
-QUERIES: dict[str, list[HostQuery]] = {}  # by C++ name; `isa.load_all()` fills it
+QUERIES: dict[str, list[HostQuery]] = {}  # by C++ name; `load_families()` fills it
 
 
 def host_query(
