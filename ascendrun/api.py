@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 # `as` marks a name that `ascendrun` hands on.
-from ascendrun.cpp.entry import CppKernel as CppKernel
+from ascendrun.cpp.kernel import CppKernel as CppKernel
 from ascendrun.device.soc import DEFAULT_SOC, find_soc
 from ascendrun.dtypes import Array, DType
 from ascendrun.errors import AscendrunError as AscendrunError

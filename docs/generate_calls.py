@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ascendrun import dtypes
-from ascendrun.device.isa.table import CALLS, Call, Overload, load_families
+from ascendrun.device.declare.table import CALLS, Call, Overload, load_families
 
 PREFIX = "ascendrun.device.isa."
 # Modules by the start of their names. The notes under each heading are those modules' own docstrings.
@@ -68,7 +68,7 @@ def row(call: Call, overloads: list[Overload]) -> str:
 
 
 def cast_table() -> Iterator[str]:
-    from ascendrun.device.isa.conversions import LEGAL_CASTS
+    from ascendrun.device.isa.numerics.conversions import LEGAL_CASTS
 
     yield "| Cast on A2, from | To: modes |\n|---|---|"
     for source in dtypes.ALL:

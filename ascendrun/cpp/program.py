@@ -7,10 +7,10 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NoReturn
 
-from ascendrun.cpp.host_calls import HostCalls
-from ascendrun.cpp.link import linked_to
-from ascendrun.cpp.stacks import Stacks
-from ascendrun.device.tensors import GlobalAddress
+from ascendrun.cpp.bridge.host_calls import HostCalls
+from ascendrun.cpp.bridge.link import linked_to
+from ascendrun.cpp.bridge.stacks import Stacks
+from ascendrun.device.memory.tensors import GlobalAddress
 from ascendrun.errors import BadInput
 from ascendrun.report.site import UNKNOWN_SITE
 from ascendrun.runtime import Runtime

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from ascendrun.device.listener import Listener
+from ascendrun.device.engine.listener import Listener
 from ascendrun.dtypes import Array, DType
 from ascendrun.errors import BadInput
 from ascendrun.host.plan import Plan

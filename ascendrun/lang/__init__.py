@@ -5,17 +5,17 @@ Calls, parameter structs and their enums come from the instruction table when th
 
 from typing import Any
 
-from ascendrun.device.allocator import LocalMemAllocator
+from ascendrun.device.declare import families
+from ascendrun.device.declare.table import CALLS
 from ascendrun.device.enums import CacheMode, DataFormat, HardEvent, Hardware, KernelType, PipeID, RoundMode, TPosition
-from ascendrun.device.isa import families
-from ascendrun.device.isa.table import CALLS
-from ascendrun.device.pipe import TPipe
-from ascendrun.device.pools import TBufPool
-from ascendrun.device.que_sync import TQueSync
-from ascendrun.device.queues import TQue, TQueBind
-from ascendrun.device.tbuf import TBuf
-from ascendrun.device.tensor_list import ListTensorDesc, TensorDesc
-from ascendrun.device.tensors import GlobalAddress, GlobalTensor
+from ascendrun.device.memory.tensors import GlobalAddress, GlobalTensor
+from ascendrun.device.objects.allocator import LocalMemAllocator
+from ascendrun.device.objects.pools import TBufPool
+from ascendrun.device.objects.que_sync import TQueSync
+from ascendrun.device.objects.queues import TQue, TQueBind
+from ascendrun.device.objects.tbuf import TBuf
+from ascendrun.device.objects.tensor_list import ListTensorDesc, TensorDesc
+from ascendrun.device.objects.tpipe import TPipe
 from ascendrun.dtypes import DType as DataType
 from ascendrun.dtypes import (
     bfloat16,

@@ -10,8 +10,8 @@ from typing import Any
 
 from greenlet import getcurrent
 
-from ascendrun.device.core import running_core
-from ascendrun.device.isa.table import Call
+from ascendrun.device.declare.table import Call
+from ascendrun.device.engine.core import running_core
 
 _current: Callable[[], Any] = getcurrent
 

@@ -2,10 +2,10 @@
 
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
-from ascendrun.device import tensors
-from ascendrun.device.core import running_core
+from ascendrun.device.engine.core import running_core
 from ascendrun.device.enums import TPosition
-from ascendrun.device.memory import ceil_div
+from ascendrun.device.memory import tensors
+from ascendrun.device.memory.spaces import ceil_div
 from ascendrun.device.soc import BLOCK_BYTES
 from ascendrun.dtypes import DType
 from ascendrun.report.faults import whole

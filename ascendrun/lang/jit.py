@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from functools import partial, update_wrapper
 from typing import Any, overload
 
+from ascendrun.device.engine.launch import DeviceKernel
 from ascendrun.device.enums import KernelType
-from ascendrun.device.launch import Kernel
 from ascendrun.errors import BadInput
 from ascendrun.lang.struct import Struct
 from ascendrun.report.python_stack import site_of_function
@@ -23,7 +23,7 @@ class JitFunction(DeviceEntry):
         code = function.__code__
         self.function = function
         self._keywords: dict[str, Any] = {}
-        kernel = Kernel(function.__name__, self._enter, kernel_type, site_of_function(code), auto_sync=auto_sync)
+        kernel = DeviceKernel(function.__name__, self._enter, kernel_type, site_of_function(code), auto_sync=auto_sync)
         super().__init__(kernel, code.co_varnames[: code.co_argcount])
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:

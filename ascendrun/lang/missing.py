@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from difflib import get_close_matches
 
 from ascendrun.device import vendor_names
-from ascendrun.device.isa.parameters import API_TYPES
-from ascendrun.device.isa.table import CALLS, snake_case
+from ascendrun.device.declare.c_types import API_TYPES
+from ascendrun.device.declare.table import CALLS, snake_case
 from ascendrun.errors import Unsupported
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 import numpy as np
 
-from ascendrun.device.scalar import read_global
+from ascendrun.device.memory.scalar_access import read_global
 from ascendrun.dtypes import DType
 from ascendrun.errors import BadInput
 

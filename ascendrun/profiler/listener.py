@@ -1,20 +1,20 @@
 """The profiler as the runtime attaches it."""
 
-from ascendrun.device.core import Core
-from ascendrun.device.launch import Launch
-from ascendrun.device.listener import Listener
-from ascendrun.device.memory import Allocation
-from ascendrun.device.observer import Observer
+from ascendrun.device.engine.core import Core
+from ascendrun.device.engine.launch import DeviceLaunch
+from ascendrun.device.engine.listener import Listener
+from ascendrun.device.memory.spaces import Allocation
 from ascendrun.device.soc import Soc
-from ascendrun.device.timing import timing_of
-from ascendrun.profiler import trace
-from ascendrun.profiler.hints import hints_for
-from ascendrun.profiler.profile import Profile
-from ascendrun.profiler.recorder import Recorder
-from ascendrun.profiler.recording import Recording
-from ascendrun.profiler.shared_memory import Cache
-from ascendrun.profiler.timeline import Timeline
-from ascendrun.profiler.totals import add_launch
+from ascendrun.device.steps.observer import Observer
+from ascendrun.profiler.costs.constants import timing_of
+from ascendrun.profiler.record.recorder import Recorder
+from ascendrun.profiler.record.recording import Recording
+from ascendrun.profiler.replay.shared_memory import Cache
+from ascendrun.profiler.replay.timeline import Timeline
+from ascendrun.profiler.results import trace
+from ascendrun.profiler.results.hints import hints_for
+from ascendrun.profiler.results.profile import Profile
+from ascendrun.profiler.results.totals import add_launch
 
 
 class Taping(Listener):
@@ -25,7 +25,7 @@ class Taping(Listener):
     def __init__(self, auto_sync: bool = True) -> None:
         self._auto_sync = auto_sync
 
-    def start_launch(self, launch: Launch) -> None:
+    def start_launch(self, launch: DeviceLaunch) -> None:
         self.recording = Recording(launch, self._auto_sync and launch.kernel.auto_sync)
 
     def observe(self, core: Core) -> Observer:
@@ -41,7 +41,7 @@ class Profiler(Taping):
         self._cache = Cache(soc.l2_bytes)
         self._spare_slices = trace.SLICE_LIMIT if traces else 0
 
-    def end_launch(self, launch: Launch) -> None:
+    def end_launch(self, launch: DeviceLaunch) -> None:
         try:
             if not launch.completed:
                 self.profile.stopped_launches += 1

@@ -8,7 +8,7 @@ import pytest
 
 from ascendrun.device.soc import DEFAULT_SOC, find_soc
 from ascendrun.errors import BadInput, Unsupported
-from ascendrun.pyasc.importer import pyasc_session
+from ascendrun.pyasc.modules.importer import pyasc_session
 from ascendrun.runtime import Options, Runtime
 
 _FAULT, _UNSUPPORTED = 3, 4  # as for the command line

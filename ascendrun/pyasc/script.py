@@ -15,7 +15,7 @@ from typing import NoReturn
 
 from ascendrun.device.soc import Soc
 from ascendrun.errors import AscendrunError, BadInput, is_debugger_quit
-from ascendrun.pyasc.importer import pyasc_session
+from ascendrun.pyasc.modules.importer import pyasc_session
 from ascendrun.report.python_stack import raising_site
 from ascendrun.runtime import Runtime
 from ascendrun.runtime.isolate import end_with_error, record_end

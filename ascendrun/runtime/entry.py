@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from numbers import Integral
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
-from ascendrun.device.launch import Kernel
-from ascendrun.device.tensors import GlobalAddress
+from ascendrun.device.engine.launch import DeviceKernel
+from ascendrun.device.memory.tensors import GlobalAddress
 from ascendrun.dtypes import DType
 from ascendrun.errors import BadInput
 from ascendrun.runtime.runtime import Runtime
@@ -48,7 +48,7 @@ class DeviceEntry:
 
     is_native = False
 
-    def __init__(self, kernel: Kernel, parameter_names: Sequence[str]) -> None:
+    def __init__(self, kernel: DeviceKernel, parameter_names: Sequence[str]) -> None:
         self.kernel = kernel
         self.name = kernel.name
         self.parameter_names = parameter_names

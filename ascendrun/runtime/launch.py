@@ -8,9 +8,9 @@ import numpy as np
 from numpy.lib.array_utils import byte_bounds
 
 from ascendrun import dtypes
+from ascendrun.device.memory.tensors import GlobalAddress
+from ascendrun.device.objects.tensor_list import list_descriptor
 from ascendrun.device.soc import DEFAULT_SOC
-from ascendrun.device.tensor_list import list_descriptor
-from ascendrun.device.tensors import GlobalAddress
 from ascendrun.dtypes import Array, DType
 from ascendrun.errors import BadInput
 from ascendrun.report.findings import Report

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ascendrun.device.launch import Kernel, Launch
-from ascendrun.device.listener import Listener
-from ascendrun.device.memory import GlobalMemory
-from ascendrun.device.scheduler import Scheduler
+from ascendrun.device.engine.launch import DeviceKernel, DeviceLaunch
+from ascendrun.device.engine.listener import Listener
+from ascendrun.device.engine.scheduler import Scheduler
+from ascendrun.device.memory.spaces import GlobalMemory
+from ascendrun.device.memory.tensors import GlobalAddress
 from ascendrun.device.soc import MAX_BLOCKS, Soc
-from ascendrun.device.tensors import GlobalAddress
 from ascendrun.dtypes import Array
 from ascendrun.errors import AscendrunError, BadInput, Unsupported
 from ascendrun.report.faults import DeviceFault, Violation
@@ -133,12 +133,12 @@ class Runtime:
         for listener in self._listeners:
             listener.host_copied(dst.allocation, dst.offset, src.allocation, src.offset, size)
 
-    def launch(self, kernel: Kernel, blocks: int, args: Sequence[Any], stream: Stream | None = None) -> None:
+    def launch(self, kernel: DeviceKernel, blocks: int, args: Sequence[Any], stream: Stream | None = None) -> None:
         self.synchronize(stream)
         if not 1 <= blocks <= MAX_BLOCKS:
             raise BadInput(f"{kernel.name} is launched on {blocks} blocks; a launch takes 1 to {MAX_BLOCKS:,}")
         try:
-            launch = Launch(self.soc, self.memory, kernel, int(blocks), self.options.shortcuts)
+            launch = DeviceLaunch(self.soc, self.memory, kernel, int(blocks), self.options.shortcuts)
             Scheduler(launch, self._listeners, self._progress).run(args)
         except DeviceFault as fault:
             raise self._stop(fault.violation, fault.site, fault.core_label) from fault.__cause__

@@ -2,8 +2,8 @@
 
 from itertools import groupby
 
-from ascendrun.device.memory import Allocation, Buffer, OnChipMemory
-from ascendrun.device.region import Region, negative_hint
+from ascendrun.device.memory.region import Region, negative_hint
+from ascendrun.device.memory.spaces import Allocation, LocalBuffer, OnChipMemory
 from ascendrun.dtypes import DType
 from ascendrun.report.faults import Violation
 from ascendrun.report.kinds import Kind, Severity
@@ -59,12 +59,12 @@ def outside_allocation(
     return Violation(Kind.OUT_OF_BOUNDS, message, help, background=allocation.history)
 
 
-def used_after_free(name: str, buffer: Buffer, writes: bool) -> Violation:
+def used_after_free(name: str, buffer: LocalBuffer, writes: bool) -> Violation:
     message = f"{name} {_verb(writes)} a tensor of {buffer.name} after it was freed"
     return Violation(Kind.QUEUE, message, "free the tensor after its last use")
 
 
-def over_committed(memory: OnChipMemory, overflowing: Buffer) -> Violation:
+def over_committed(memory: OnChipMemory, overflowing: LocalBuffer) -> Violation:
     """Lists the buffers laid out end to end with the one that does not fit."""
     buffers = memory.buffers
     first = last = buffers.index(overflowing)

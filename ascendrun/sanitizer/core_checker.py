@@ -4,12 +4,12 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-from ascendrun.device.core import Core
+from ascendrun.device.engine.core import Core
 from ascendrun.device.enums import S
-from ascendrun.device.memory import Allocation, Buffer
-from ascendrun.device.observer import Announce, Observer
-from ascendrun.device.region import Region
-from ascendrun.device.step import Step
+from ascendrun.device.memory.region import Region
+from ascendrun.device.memory.spaces import Allocation, LocalBuffer
+from ascendrun.device.steps.observer import Announce, Observer
+from ascendrun.device.steps.step import Step
 from ascendrun.dtypes import DType, int32
 from ascendrun.report.faults import Violation
 from ascendrun.report.site import Site
@@ -53,7 +53,7 @@ class CoreChecker(Observer):
         scalars = BatchedScalars if state.takes_shortcuts else ScalarAccesses
         self._scalars = scalars(self.watch, self._definedness)
         self._fresh = FreshLines()
-        self._overflowing: dict[str, Buffer] = {}
+        self._overflowing: dict[str, LocalBuffer] = {}
         self.read_scalar = self._scalars.read  # type: ignore[method-assign]
         self.write_scalar = self._scalars.write  # type: ignore[method-assign]
 
@@ -125,7 +125,7 @@ class CoreChecker(Observer):
                 self._report_race(rival, access, region, site)
 
     def _report_race(self, rival: OnChipAccess, access: OnChipAccess, region: Region, site: Site) -> None:
-        def locate() -> tuple[str, Buffer | None]:
+        def locate() -> tuple[str, LocalBuffer | None]:
             start, end = access.meet(rival) or (0, 0)
             buffer = buffer_of(region, start)
             return name_elements(region.memory, buffer, region.dtype, start, end), buffer
@@ -159,7 +159,7 @@ class CoreChecker(Observer):
 
         return signal
 
-    def releaser(self, slot: Buffer, pipe: int) -> Callable[[], Clock]:
+    def releaser(self, slot: LocalBuffer, pipe: int) -> Callable[[], Clock]:
         self.pause()
         clock, issued, token = self.clocks.of_pipe[pipe], self.clocks.issued, list(NOTHING)
         marks, unwritten, places = self._definedness.add_slot(slot)
@@ -187,7 +187,7 @@ class CoreChecker(Observer):
 
         return wait
 
-    def taker(self, slot: Buffer, pipe: int) -> Callable[[Clock], None]:
+    def taker(self, slot: LocalBuffer, pipe: int) -> Callable[[Clock], None]:
         clock, free_slots, pending = self.clocks.of_pipe[pipe], self._definedness.free_slots, self._scalars.pending
 
         def take(token: Clock) -> None:
@@ -254,15 +254,15 @@ class CoreChecker(Observer):
     def bypass_cache(self) -> None:
         self._fresh.is_bypassed = True
 
-    def add_buffer(self, buffer: Buffer) -> None:
+    def add_buffer(self, buffer: LocalBuffer) -> None:
         if buffer.end > buffer.memory.size:
             self._overflowing.setdefault(buffer.memory.name, buffer)
 
-    def lend_fresh(self, slot: Buffer) -> None:
+    def lend_fresh(self, slot: LocalBuffer) -> None:
         self.pause()
         self._definedness.lend_fresh(slot)
 
-    def expose(self, buffer: Buffer) -> None:
+    def expose(self, buffer: LocalBuffer) -> None:
         self.pause()
         self._definedness.shadow_of(buffer.memory).marks[buffer.start : buffer.end] = DEFINED
 

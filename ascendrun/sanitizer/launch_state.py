@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Hashable, Sequence
 
-from ascendrun.device.launch import Launch
-from ascendrun.device.memory import Allocation, Buffer
+from ascendrun.device.engine.launch import DeviceLaunch
+from ascendrun.device.memory.spaces import Allocation, LocalBuffer
 from ascendrun.report.findings import Finding
 from ascendrun.sanitizer.order.clocks import Knowledge, merged
 from ascendrun.sanitizer.order.flag_counters import FlagCounters
@@ -16,7 +16,7 @@ from ascendrun.sanitizer.undefined.origins import Origins
 
 
 class LaunchState:
-    def __init__(self, launch: Launch, origins: Origins, auto_sync: bool) -> None:
+    def __init__(self, launch: DeviceLaunch, origins: Origins, auto_sync: bool) -> None:
         self.launch = launch
         self.takes_shortcuts = launch.takes_shortcuts
         self.origins = origins
@@ -43,7 +43,7 @@ class LaunchState:
         return self._merged[1]
 
     def report_race(
-        self, earlier: Party, later: Party, core: str, locate: Callable[[], tuple[str, Buffer | None]]
+        self, earlier: Party, later: Party, core: str, locate: Callable[[], tuple[str, LocalBuffer | None]]
     ) -> None:
         """`locate` names the shared bytes. A repeat of the same two lines only counts, and does not call it."""
         subject = (bool(earlier.core), frozenset({earlier.pipe, later.pipe}))

@@ -1,10 +1,10 @@
 """The sanitizer as the runtime attaches it: the state that cores and launches share."""
 
-from ascendrun.device.core import Core
-from ascendrun.device.launch import Launch
-from ascendrun.device.listener import Listener
-from ascendrun.device.memory import Allocation
-from ascendrun.device.observer import Observer
+from ascendrun.device.engine.core import Core
+from ascendrun.device.engine.launch import DeviceLaunch
+from ascendrun.device.engine.listener import Listener
+from ascendrun.device.memory.spaces import Allocation
+from ascendrun.device.steps.observer import Observer
 from ascendrun.report.findings import Report
 from ascendrun.report.site import Site
 from ascendrun.sanitizer.core_checker import CoreChecker
@@ -20,7 +20,7 @@ class Sanitizer(Listener):
         self._origins = Origins(report, is_lenient=is_host_program)
         self.state: LaunchState | None = None
 
-    def start_launch(self, launch: Launch) -> None:
+    def start_launch(self, launch: DeviceLaunch) -> None:
         self._origins.raw_pointers_seen |= launch.kernel.has_raw_pointers
         self.state = LaunchState(launch, self._origins, self._auto_sync and launch.kernel.auto_sync)
 
@@ -29,7 +29,7 @@ class Sanitizer(Listener):
         checker = CoreChecker(core, self.state)
         return LoopSkipper(checker, self.state) if self.state.takes_shortcuts else checker
 
-    def end_launch(self, launch: Launch) -> None:
+    def end_launch(self, launch: DeviceLaunch) -> None:
         if launch.completed:
             for violation, site in launch.flags.left_set():
                 self._report.add(violation, site)

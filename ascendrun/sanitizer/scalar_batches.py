@@ -9,9 +9,9 @@ from collections.abc import Callable, Hashable
 import numpy as np
 
 from ascendrun.device.enums import S
-from ascendrun.device.observer import Announce
-from ascendrun.device.step import Effect, Step
-from ascendrun.device.tensors import LocalTensor
+from ascendrun.device.memory.tensors import LocalTensor
+from ascendrun.device.steps.observer import Announce
+from ascendrun.device.steps.step import Effect, Step
 from ascendrun.report.site import UNKNOWN_SITE, Site
 from ascendrun.sanitizer.undefined.flow import Definedness
 

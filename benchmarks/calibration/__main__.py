@@ -6,7 +6,7 @@ import sys
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
-from ascendrun.device.timing import Timing
+from ascendrun.profiler.costs.constants import Timing
 from benchmarks.calibration.fit import STARTS, fit
 from benchmarks.calibration.predict import Recorded
 from benchmarks.calibration.rows import ROWS

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ascendrun.device.timing import Timing
 from ascendrun.dtypes import Array
+from ascendrun.profiler.costs.constants import Timing
 from benchmarks.calibration.predict import Recorded
 
 # Where each fit starts, and where a constant stays if no row bears on it. None of these comes from a row.

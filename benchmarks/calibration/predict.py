@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from ascendrun import dtypes
 from ascendrun.device.soc import find_soc
-from ascendrun.device.timing import Timing
+from ascendrun.profiler.costs.constants import Timing
 from ascendrun.profiler.listener import Taping
-from ascendrun.profiler.shared_memory import Cache
-from ascendrun.profiler.timeline import Timeline
+from ascendrun.profiler.replay.shared_memory import Cache
+from ascendrun.profiler.replay.timeline import Timeline
 from ascendrun.runtime import Options, Runtime
 from benchmarks.calibration.rows import Row
 

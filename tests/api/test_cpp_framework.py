@@ -9,7 +9,7 @@ import pytest
 
 import ascendrun
 from ascendrun import lang as asc
-from ascendrun.cpp.cache import write_whole
+from ascendrun.cpp.building.cache import write_whole
 
 KEYED = """#include "kernel_operator.h"
 #include "tiling/tiling_api.h"

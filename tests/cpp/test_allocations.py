@@ -2,8 +2,8 @@
 
 import pytest
 
-from ascendrun.cpp.parameters import value_parameters
-from ascendrun.cpp.tokens import scan
+from ascendrun.cpp.rewrite.parameter_names import value_parameters
+from ascendrun.cpp.rewrite.tokens import scan
 from tests.cpp.test_stacks import STACKS, label, stack
 
 

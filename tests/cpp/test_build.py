@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from ascendrun.cpp.build import Sources, build
+from ascendrun.cpp.building.build import Sources, build
 from ascendrun.cpp.program import launch
 from ascendrun.device.soc import DEFAULT_SOC
 from ascendrun.errors import BadInput

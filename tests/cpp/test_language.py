@@ -6,7 +6,7 @@ import ml_dtypes
 import numpy as np
 import pytest
 
-from ascendrun.cpp.generate import table_names
+from ascendrun.cpp.generate.source import table_names
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "cpp"
 

@@ -1,10 +1,10 @@
 """Every overload of the table can be called from C++, under each of its names."""
 
-from ascendrun.cpp.call_declarations import function_arguments
-from ascendrun.cpp.generate import calls_by_cpp_name
-from ascendrun.cpp.spelling import letters_of, literal, type_spelling
-from ascendrun.device.isa.parameters import TAG_ENUMS, Passed
-from ascendrun.device.isa.table import REQUIRED
+from ascendrun.cpp.generate.calls import function_arguments
+from ascendrun.cpp.generate.source import calls_by_cpp_name
+from ascendrun.cpp.generate.spelling import letters_of, literal, type_spelling
+from ascendrun.device.declare.c_types import TAG_ENUMS, Passed
+from ascendrun.device.declare.table import REQUIRED
 
 LAYOUT = "decltype(MakeLayout(MakeShape(1), MakeStride(1)))"
 

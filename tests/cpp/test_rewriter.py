@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ascendrun.cpp.kernels import rewrite_kernels
-from ascendrun.cpp.launches import rewrite_launches
-from ascendrun.cpp.tokens import Edits, scan
+from ascendrun.cpp.rewrite.global_functions import rewrite_kernels
+from ascendrun.cpp.rewrite.launch_syntax import rewrite_launches
+from ascendrun.cpp.rewrite.tokens import Edits, scan
 from ascendrun.errors import BadInput
 
 

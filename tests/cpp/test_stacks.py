@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from ascendrun.cpp.symbolizer import plain_name
+from ascendrun.cpp.toolchain.symbolizer import plain_name
 
 STACKS = Path(__file__).parent / "programs" / "stacks.asc"
 OVERRUN = """#include "kernel_operator.h"

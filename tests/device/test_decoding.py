@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 from ascendrun import lang as asc
-from ascendrun.device.core import running_core
-from ascendrun.device.decoding import STEPS
-from ascendrun.device.isa.table import Overload
+from ascendrun.device.declare.table import Overload
+from ascendrun.device.engine.core import running_core
+from ascendrun.device.engine.decoding import STEPS
 from tests.harness import in_ub, launch, scratch, try_in_ub
 
 ONES = np.ones(64, np.float32)

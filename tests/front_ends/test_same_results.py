@@ -14,7 +14,7 @@ import pytest
 import ascendrun
 from ascendrun import lang
 from ascendrun.device.soc import DEFAULT_SOC
-from ascendrun.pyasc.importer import pyasc_session
+from ascendrun.pyasc.modules.importer import pyasc_session
 from ascendrun.runtime import Options, Runtime
 from ascendrun.runtime.launch import launch
 

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 from ascendrun.device.enums import RoundMode
-from ascendrun.device.isa.conversions import LEGAL_CASTS, converter, dequantize
+from ascendrun.device.isa.numerics.conversions import LEGAL_CASTS, converter, dequantize
 from ascendrun.dtypes import by_name
 from ascendrun.errors import Unsupported
 
@@ -265,5 +265,5 @@ def test_other_casts_fail_by_name(case, message):
 
 
 def test_import_leaves_ml_dtypes_unloaded():
-    code = "import sys, ascendrun.device.isa.conversions; print('ml_dtypes' in sys.modules)"
+    code = "import sys, ascendrun.device.isa.numerics.conversions; print('ml_dtypes' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], cwd=Path(__file__).parents[2]) == b"False\n"

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from ascendrun import lang as asc
-from ascendrun.device.isa.library.queries import QUERIES
+from ascendrun.device.library.forms.host_queries import QUERIES
 from tests.harness import in_ub, launch, scratch, try_in_ub
 
 AR, RA = asc.ReducePattern.AR, asc.ReducePattern.RA

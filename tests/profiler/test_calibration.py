@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from ascendrun.device.soc import DEFAULT_SOC
-from ascendrun.device.timing import Timing
 from ascendrun.dtypes import float16
+from ascendrun.profiler.costs.constants import Timing
 from ascendrun.runtime import Options, Runtime
 from benchmarks.calibration.add import Variant, add
 from benchmarks.calibration.fit import STARTS, fit

@@ -8,11 +8,11 @@ import pytest
 
 from ascendrun import device
 from ascendrun import lang as asc
-from ascendrun.device.core import running_core
+from ascendrun.device.engine.core import running_core
 from ascendrun.device.enums import V
-from ascendrun.device.step import Step, fill
+from ascendrun.device.steps.step import Step, fill
 from ascendrun.errors import Unsupported
-from ascendrun.profiler.costs import CLASSES
+from ascendrun.profiler.costs.cycles import CLASSES
 from tests.harness import launch
 from tests.profiler.kernels import ub
 

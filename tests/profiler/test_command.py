@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from ascendrun.profiler import trace
+from ascendrun.profiler.results import trace
 from tests.conftest import ROOT
 
 

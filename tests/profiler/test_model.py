@@ -7,8 +7,8 @@ from ascendrun import dtypes
 from ascendrun import lang as asc
 from ascendrun.device.enums import MTE2, MTE3, M, V
 from ascendrun.device.soc import find_soc
-from ascendrun.device.timing import Timing
-from ascendrun.profiler import recording
+from ascendrun.profiler.costs.constants import Timing
+from ascendrun.profiler.record import recording
 from ascendrun.runtime import Options, Runtime
 from tests.harness import Output, global_tensor, launch, sync
 from tests.profiler.kernels import CYCLES_PER_US, core_cycles, profile_of, streamed, ub

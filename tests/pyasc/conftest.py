@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from ascendrun.device.soc import DEFAULT_SOC
-from ascendrun.pyasc.importer import pyasc_session
+from ascendrun.pyasc.modules.importer import pyasc_session
 from ascendrun.runtime import Options, Runtime
 
 # Two cores double 128 elements each, whatever the length of the array.

@@ -9,9 +9,9 @@ import pytest
 
 from ascendrun.device.soc import DEFAULT_SOC
 from ascendrun.errors import BadInput, Unsupported
-from ascendrun.pyasc import exported
-from ascendrun.pyasc.importer import pyasc_session
-from ascendrun.pyasc.missing import Missing
+from ascendrun.pyasc.modules import exported
+from ascendrun.pyasc.modules.importer import pyasc_session
+from ascendrun.pyasc.values.missing import Missing
 from ascendrun.runtime import Runtime
 
 

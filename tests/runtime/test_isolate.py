@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from ml_dtypes import bfloat16
 
-from ascendrun.cpp.link import LastSite
+from ascendrun.cpp.bridge.link import LastSite
 from ascendrun.report.faults import Violation
 from ascendrun.report.kinds import Kind, Severity
 from ascendrun.report.site import Frame, Site

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from ascendrun import lang as asc
-from ascendrun.device.memory import Allocation
-from ascendrun.device.region import Region
+from ascendrun.device.memory.region import Region
+from ascendrun.device.memory.spaces import Allocation
 from ascendrun.sanitizer.ranges.footprint import Footprints
 from ascendrun.sanitizer.undefined import shadow
 from tests.harness import launch, marked_lines, scratch, sync

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from ascendrun import lang as asc
-from ascendrun.device.observer import Observer
+from ascendrun.device.steps.observer import Observer
 from ascendrun.sanitizer import listener
 from ascendrun.sanitizer.core_checker import CoreChecker
 from tests.harness import Output, launch, scratch

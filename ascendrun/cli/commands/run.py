@@ -11,8 +11,8 @@ from ascendrun.cli import options
 from ascendrun.cli.command import make_command
 from ascendrun.cli.output.findings import show_ending
 from ascendrun.cli.output.reply import Reply, Status
-from ascendrun.cpp.build import Sources, build
-from ascendrun.cpp.link import LastSite
+from ascendrun.cpp.bridge.link import LastSite
+from ascendrun.cpp.building.build import Sources, build
 from ascendrun.cpp.program import run_main
 from ascendrun.device.soc import find_soc
 from ascendrun.errors import BadInput

@@ -122,7 +122,7 @@ def _execute(reply: Reply, program: Program, launch_options: Options, timeout: f
     """Under `--json`, what the kernel prints goes to stderr."""
     plan = program.plan
     if timeout is not None or plan.kernel.entry.is_native:
-        from ascendrun.cpp.link import LastSite
+        from ascendrun.cpp.bridge.link import LastSite
         from ascendrun.runtime.isolate import run_in_child
 
         work = partial(execute, plan, program.inputs, launch_options)

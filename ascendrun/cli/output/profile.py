@@ -7,10 +7,10 @@ from pathlib import Path
 
 from ascendrun.cli.output.reply import Reply, plural
 from ascendrun.device.enums import PIPE_NAMES
-from ascendrun.device.timing import CALIBRATED_SOC
 from ascendrun.host.io.files import write_files
-from ascendrun.profiler.profile import AIC, AIV, PIPES_OF, Profile, Spread, Track, metric
-from ascendrun.profiler.trace import coverage, trace_of
+from ascendrun.profiler.costs.constants import CALIBRATED_SOC
+from ascendrun.profiler.results.profile import AIC, AIV, PIPES_OF, Profile, Spread, Track, metric
+from ascendrun.profiler.results.trace import coverage, trace_of
 from ascendrun.report.site import source_text
 
 _LINES = 5

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NamedTuple
 
-from ascendrun.cpp.link import LastSite
+from ascendrun.cpp.bridge.link import LastSite
 from ascendrun.host.execute import Progress
 from ascendrun.host.settings import Settings
 from ascendrun.host.sweep.cases import Cases

@@ -5,11 +5,11 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from ascendrun import dtypes
-from ascendrun.device.core import Core
-from ascendrun.device.listener import Listener
-from ascendrun.device.memory import Buffer
-from ascendrun.device.observer import Observer
+from ascendrun.device.engine.core import Core
+from ascendrun.device.engine.listener import Listener
+from ascendrun.device.memory.spaces import LocalBuffer
 from ascendrun.device.soc import BLOCK_BYTES, find_soc
+from ascendrun.device.steps.observer import Observer
 from ascendrun.errors import AscendrunError
 from ascendrun.host.execute import execute
 from ascendrun.host.plan import Plan
@@ -102,10 +102,10 @@ def _first_slot_length(plan: Plan) -> int | None:
 
 class _BufferWatcher(Listener, Observer):
     def __init__(self) -> None:
-        self.buffers: list[Buffer] = []
+        self.buffers: list[LocalBuffer] = []
 
     def observe(self, core: Core) -> Observer:
         return self
 
-    def add_buffer(self, buffer: Buffer) -> None:
+    def add_buffer(self, buffer: LocalBuffer) -> None:
         self.buffers.append(buffer)

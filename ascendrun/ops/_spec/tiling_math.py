@@ -1,7 +1,7 @@
 """The integer arithmetic that every tiling needs."""
 
-from ascendrun.device.memory import ceil_div as ceil_div
-from ascendrun.device.memory import round_up as round_up
+from ascendrun.device.memory.spaces import ceil_div as ceil_div
+from ascendrun.device.memory.spaces import round_up as round_up
 
 
 def round_down(value: int, multiple: int) -> int:

@@ -9,7 +9,7 @@ first call that differs, the part of the lap that did match is checked in full, 
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from ascendrun.device.memory import Allocation
+from ascendrun.device.memory.spaces import Allocation
 from ascendrun.report.site import Site
 from ascendrun.sanitizer.detours import Detours
 from ascendrun.sanitizer.launch_state import LaunchState

@@ -7,10 +7,10 @@ up to date before it hears anything else.
 from collections.abc import Callable
 from typing import Any
 
-from ascendrun.device.memory import Buffer
-from ascendrun.device.observer import Announce, Observer
-from ascendrun.device.step import Step
-from ascendrun.device.tensors import LocalTensor
+from ascendrun.device.memory.spaces import LocalBuffer
+from ascendrun.device.memory.tensors import LocalTensor
+from ascendrun.device.steps.observer import Announce, Observer
+from ascendrun.device.steps.step import Step
 from ascendrun.report.site import Site
 from ascendrun.sanitizer.core_checker import CoreChecker
 from ascendrun.sanitizer.launch_state import LaunchState
@@ -48,14 +48,14 @@ class LoopSkipper(Observer):
     def signaller(self, pipe: int) -> Callable[[], Clock | None]:
         return self._scripted_signal(self._checker.signaller(pipe))
 
-    def releaser(self, slot: Buffer, pipe: int) -> Callable[[], Clock | None]:
+    def releaser(self, slot: LocalBuffer, pipe: int) -> Callable[[], Clock | None]:
         self._laps.stop()
         return self._scripted_signal(self._checker.releaser(slot, pipe))
 
     def waiter(self, pipe: int) -> Callable[[Clock], None]:
         return self._scripted_wait(self._checker.waiter(pipe))
 
-    def taker(self, slot: Buffer, pipe: int) -> Callable[[Clock], None]:
+    def taker(self, slot: LocalBuffer, pipe: int) -> Callable[[Clock], None]:
         return self._scripted_wait(self._checker.taker(slot, pipe))
 
     def _scripted_signal(self, hook: Callable[[], Clock]) -> Callable[[], Clock | None]:

@@ -1,6 +1,6 @@
 """Which pairs of accesses on one core are ordered without the kernel asking."""
 
-from ascendrun.device.core import Core
+from ascendrun.device.engine.core import Core
 from ascendrun.device.enums import S, V
 
 

@@ -3,9 +3,9 @@
 from collections import defaultdict, deque
 from collections.abc import Sequence
 
+from ascendrun.device.engine.launch import DeviceLaunch
 from ascendrun.device.enums import S
-from ascendrun.device.flags import COUNTER_LIMIT
-from ascendrun.device.launch import Launch
+from ascendrun.device.sync.cross_core_flags import COUNTER_LIMIT
 from ascendrun.report.faults import Violation
 from ascendrun.report.kinds import Kind
 from ascendrun.sanitizer.order.clocks import NOTHING, Clocks, Knowledge
@@ -14,7 +14,7 @@ from ascendrun.sanitizer.order.clocks import NOTHING, Clocks, Knowledge
 class FlagCounters:
     """A counter stays within its limit under every timing only if set n follows wait n - 15."""
 
-    def __init__(self, launch: Launch) -> None:
+    def __init__(self, launch: DeviceLaunch) -> None:
         self._launch = launch
         self._raised: dict[tuple[int, int], int] = defaultdict(int)
         self._waits: dict[tuple[int, int], deque[int]] = defaultdict(deque)  # stamps not yet relied on

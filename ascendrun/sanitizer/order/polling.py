@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 
 from ascendrun.device.enums import S
-from ascendrun.device.memory import Allocation
+from ascendrun.device.memory.spaces import Allocation
 from ascendrun.sanitizer.order.clocks import Clocks, Knowledge
 
 LINE_BYTES = 64

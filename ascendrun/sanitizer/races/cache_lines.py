@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 
+from ascendrun.device.engine.launch import DeviceLaunch
 from ascendrun.device.enums import S
-from ascendrun.device.launch import Launch
-from ascendrun.device.memory import Allocation
+from ascendrun.device.memory.spaces import Allocation
 from ascendrun.report.faults import Violation
 from ascendrun.report.kinds import Kind
 from ascendrun.report.site import Site
@@ -15,7 +15,7 @@ from ascendrun.sanitizer.order.polling import LINE_BYTES, CacheLine
 class CacheLines:
     """Scalar stores reach global memory as whole lines, so two cores that dirty one line can lose a store."""
 
-    def __init__(self, launch: Launch) -> None:
+    def __init__(self, launch: DeviceLaunch) -> None:
         self._launch = launch
         # For each line, the core that stored last, where, and the stamp of its flush if it made one.
         self._lines: dict[CacheLine, tuple[int, Site, int | None]] = {}

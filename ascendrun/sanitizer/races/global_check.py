@@ -3,10 +3,10 @@
 from collections.abc import Callable, Hashable
 from functools import partial
 
-from ascendrun.device.core import Core
+from ascendrun.device.engine.core import Core
 from ascendrun.device.enums import S
-from ascendrun.device.memory import Allocation
-from ascendrun.device.region import Region
+from ascendrun.device.memory.region import Region
+from ascendrun.device.memory.spaces import Allocation
 from ascendrun.dtypes import DType
 from ascendrun.report.site import Site
 from ascendrun.sanitizer import bounds

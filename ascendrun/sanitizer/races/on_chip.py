@@ -9,9 +9,9 @@ from collections import defaultdict
 from collections.abc import Hashable
 from itertools import chain
 
-from ascendrun.device.memory import Memory
-from ascendrun.device.region import Region
-from ascendrun.device.step import Step
+from ascendrun.device.memory.region import Region
+from ascendrun.device.memory.spaces import Memory
+from ascendrun.device.steps.step import Step
 from ascendrun.report.site import UNKNOWN_SITE
 from ascendrun.sanitizer.order.built_in import BuiltInOrder
 from ascendrun.sanitizer.ranges.footprint import Footprint

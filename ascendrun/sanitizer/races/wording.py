@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from ascendrun.device.enums import PIPE_NAMES, HardEvent, S, V
-from ascendrun.device.memory import Buffer
-from ascendrun.device.queues import Slot
+from ascendrun.device.memory.spaces import LocalBuffer
+from ascendrun.device.objects.queues import Slot
 from ascendrun.report.faults import Violation
 from ascendrun.report.kinds import Kind
 from ascendrun.report.site import Site
@@ -22,7 +22,7 @@ class Party(NamedTuple):
         return f"{self.mode} on {PIPE_NAMES[self.pipe]}" + (f" of {self.core}" if self.core else "")
 
 
-def describe_race(earlier: Party, later: Party, where: str, buffer: Buffer | None) -> Violation:
+def describe_race(earlier: Party, later: Party, where: str, buffer: LocalBuffer | None) -> Violation:
     does = "reads" if later.mode == "read" else "writes"
     doing = "reading" if earlier.mode == "read" else "writing"
     other = f"{earlier.name} on {earlier.core}" if earlier.core else earlier.name
@@ -30,7 +30,7 @@ def describe_race(earlier: Party, later: Party, where: str, buffer: Buffer | Non
     return Violation(Kind.RACE, message, _fix(earlier, later, buffer), places=[(earlier.site, earlier.role)])
 
 
-def _fix(earlier: Party, later: Party, buffer: Buffer | None) -> str:
+def _fix(earlier: Party, later: Party, buffer: LocalBuffer | None) -> str:
     source, target = PIPE_NAMES[earlier.pipe], PIPE_NAMES[later.pipe]
     if earlier.core:
         return "give each core its own bytes, or order the two with SyncAll or a cross-core flag after the access"

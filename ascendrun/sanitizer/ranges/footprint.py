@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ascendrun.device.region import Region
+from ascendrun.device.memory.region import Region
 from ascendrun.dtypes import Array
 
 

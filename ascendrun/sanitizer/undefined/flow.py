@@ -5,11 +5,11 @@ from functools import partial, reduce
 
 import numpy as np
 
-from ascendrun.device.memory import Allocation, Buffer, Memory
-from ascendrun.device.observer import Announce
-from ascendrun.device.queues import Slot
-from ascendrun.device.region import Region
-from ascendrun.device.step import Effect
+from ascendrun.device.memory.region import Region
+from ascendrun.device.memory.spaces import Allocation, LocalBuffer, Memory
+from ascendrun.device.objects.queues import Slot
+from ascendrun.device.steps.observer import Announce
+from ascendrun.device.steps.step import Effect
 from ascendrun.dtypes import Array, DType
 from ascendrun.report.site import Site
 from ascendrun.sanitizer.bounds import used_after_free
@@ -33,7 +33,7 @@ class Definedness:
     def __init__(self, state: LaunchState, detours: Detours, core_label: str) -> None:
         self.origins = state.origins
         self.known: set[int] = set()
-        self.free_slots: set[Buffer] = set()
+        self.free_slots: set[LocalBuffer] = set()
         self._takes_shortcuts = state.takes_shortcuts
         self._footprints = state.footprints
         self._detours = detours
@@ -41,14 +41,14 @@ class Definedness:
         self._shadows: dict[Memory, LocalShadow] = {}
         self._numbers: dict[Hashable, int] = {}
         self._places: dict[int, Region] = {}
-        self._in_slot: dict[Buffer, set[int]] = {}
+        self._in_slot: dict[LocalBuffer, set[int]] = {}
 
     def shadow_of(self, memory: Memory) -> LocalShadow:
         if memory not in self._shadows:
             self._shadows[memory] = LocalShadow(memory.size)
         return self._shadows[memory]
 
-    def add_slot(self, slot: Buffer) -> tuple[memoryview, memoryview, set[int]]:
+    def add_slot(self, slot: LocalBuffer) -> tuple[memoryview, memoryview, set[int]]:
         """Returns what freeing it changes: its marks, their new values, and the numbers that leave `known`."""
         self.free_slots.add(slot)
         self._forget_retired_slots()
@@ -56,7 +56,7 @@ class Definedness:
         view = self.shadow_of(slot.memory).view[slot.start : slot.end]
         return view, _UNWRITTEN[: len(view)], numbers
 
-    def lend_fresh(self, slot: Buffer) -> None:
+    def lend_fresh(self, slot: LocalBuffer) -> None:
         """What an earlier layout left in the slot's memory is not the slot's data."""
         self.free_slots.discard(slot)
         self.shadow_of(slot.memory).marks[slot.start : slot.end] = UNWRITTEN
@@ -253,7 +253,7 @@ class Definedness:
         return self.origins.mark(site, buffer.site if buffer else memory.name, is_stale, story)
 
     def check_scalar_read(
-        self, memory: Memory, buffer: Buffer | None, dtype: DType, start: int, end: int, site: Site
+        self, memory: Memory, buffer: LocalBuffer | None, dtype: DType, start: int, end: int, site: Site
     ) -> None:
         if isinstance(memory, Allocation) and memory.data[max(start, 0) : max(end, 0)].any():
             self.origins.excuse_raw_stores(memory)
@@ -275,7 +275,7 @@ def _leaves_chip(region: Region) -> bool:
     return (region.low < 0 or region.high > region.memory.size) and not region.memory.is_global
 
 
-def _touches(region: Region, slot: Buffer) -> bool:
+def _touches(region: Region, slot: LocalBuffer) -> bool:
     return region.buffer is slot or (
         region.memory is slot.memory and region.low < slot.end and slot.start < region.high
     )

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ascendrun.device.memory import Allocation
+from ascendrun.device.memory.spaces import Allocation
 from ascendrun.dtypes import uint8
 from ascendrun.report.faults import Violation
 from ascendrun.report.findings import Report

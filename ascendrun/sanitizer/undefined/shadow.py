@@ -3,8 +3,8 @@
 import numpy as np
 
 from ascendrun import dtypes
-from ascendrun.device.memory import Allocation
-from ascendrun.device.region import Region
+from ascendrun.device.memory.region import Region
+from ascendrun.device.memory.spaces import Allocation
 from ascendrun.dtypes import Array, DType
 from ascendrun.report.site import UNKNOWN_SITE, Site
 from ascendrun.sanitizer.ranges.footprint import Footprint

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from ascendrun import lang as asc
-from ascendrun.device.isa.table import CALLS, load_families
+from ascendrun.device.declare.table import CALLS, load_families
 from tests.harness import Output, in_ub, launch, scratch, try_in_ub
 
 RAMP = np.linspace(-2, 2, 128, dtype=np.float32)

@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 
 from ascendrun import lang as asc
-from ascendrun.device.isa.library import formats, padding, permuting
+from ascendrun.device.library.layout import pad as padding
+from ascendrun.device.library.layout import trans_data
+from ascendrun.device.library.layout import transpose as permuting
 from ascendrun.errors import BadInput, Unsupported
 from tests.harness import in_ub, scratch, try_in_ub
 
@@ -126,4 +128,4 @@ def test_trans_data_there_and_back(name):
 def test_trans_data_checks_one_shape_against_the_other():
     config = asc.TransDataConfig(asc.DataFormat.NCDHW, asc.DataFormat.NDC1HWC0)
     with pytest.raises(BadInput, match=r"is \[1, 2, 2, 4, 4, 16\] in NDC1HWC0"):
-        formats.trans_data_sizes(None, [1, 17, 2, 4, 4], [1, 2, 1, 4, 4, 16], 1, config)
+        trans_data.trans_data_sizes(None, [1, 17, 2, 4, 4], [1, 2, 1, 4, 4, 16], 1, config)

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from ascendrun import lang as asc
-from ascendrun.device.isa.library.queries import QUERIES
-from ascendrun.device.isa.table import load_families
+from ascendrun.device.declare.table import load_families
+from ascendrun.device.library.forms.host_queries import QUERIES
 from ascendrun.device.soc import find_soc
 from ascendrun.errors import BadInput
 from tests.harness import scratch, try_in_ub

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from ascendrun import lang as asc
-from ascendrun.device.isa.library.top_k import topk_tiling
+from ascendrun.device.library.sort.top_k import topk_tiling
 from tests.harness import in_ub, scratch, try_in_ub
 
 NORMAL, SMALL = asc.TopKMode

@@ -8,14 +8,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, NamedTuple
 
 from ascendrun import dtypes
-from ascendrun.device.core import Core
-from ascendrun.device.decoding import CoreView
-from ascendrun.device.enums import FIX, TPosition
-from ascendrun.device.isa.copy import move
-from ascendrun.device.isa.cube.fractals import RESULT_FRACTAL_BYTES, RESULT_ROW_BYTES, ROWS, groups, require_a2
-from ascendrun.device.isa.cube.mmad import uses_unit_flag
-from ascendrun.device.isa.cube.quantize import SCALAR_MODES, VECTOR_MODES, QuantMode_t, converter
-from ascendrun.device.isa.parameters import (
+from ascendrun.device.declare.c_types import (
     U8,
     U16,
     U32,
@@ -29,13 +22,20 @@ from ascendrun.device.isa.parameters import (
     Params,
     local,
 )
-from ascendrun.device.isa.table import immediate, instruction
-from ascendrun.device.memory import ceil_div, round_up
-from ascendrun.device.placement import held_in_mode
-from ascendrun.device.region import Region
+from ascendrun.device.declare.table import immediate, instruction
+from ascendrun.device.engine.core import Core
+from ascendrun.device.engine.decoding import CoreView
+from ascendrun.device.engine.placement import held_in_mode
+from ascendrun.device.enums import FIX, TPosition
+from ascendrun.device.isa.copy.data_copy import move
+from ascendrun.device.isa.cube.fractals import RESULT_FRACTAL_BYTES, RESULT_ROW_BYTES, ROWS, groups, require_a2
+from ascendrun.device.isa.cube.mmad import uses_unit_flag
+from ascendrun.device.isa.cube.quantize import SCALAR_MODES, VECTOR_MODES, QuantMode_t, converter
+from ascendrun.device.memory.region import Region
+from ascendrun.device.memory.spaces import ceil_div, round_up
+from ascendrun.device.memory.tensors import BaseTensor, LocalTensor
 from ascendrun.device.soc import BLOCK_BYTES
-from ascendrun.device.step import Effect, Step, clobber
-from ascendrun.device.tensors import LocalTensor, Tensor
+from ascendrun.device.steps.step import Effect, Step, clobber
 from ascendrun.report.faults import illegal, require_range
 
 _FB_WORDS = 256
@@ -138,7 +138,7 @@ def _pieces(p: FixpipeParamsV220, size: int, is_row_major: bool) -> list[_Piece]
     return [(0, [_Axis(p.n_size // ROWS, source, target, ROWS), *rows(ROWS * size, ROWS)])]
 
 
-def _check(dst: Tensor, src: LocalTensor, p: FixpipeParamsV220, is_row_major: bool) -> None:
+def _check(dst: BaseTensor, src: LocalTensor, p: FixpipeParamsV220, is_row_major: bool) -> None:
     src.require_memory("src", "L0C")
     dst.require_memory("dst", "GM", "L1")
     require_range("nSize", p.n_size, 0, 4095)
@@ -157,7 +157,12 @@ def _check(dst: Tensor, src: LocalTensor, p: FixpipeParamsV220, is_row_major: bo
 
 
 def _move_out(
-    core: CoreView, dst: Tensor, src: LocalTensor, p: FixpipeParamsV220, is_row_major: bool, table: LocalTensor | None
+    core: CoreView,
+    dst: BaseTensor,
+    src: LocalTensor,
+    p: FixpipeParamsV220,
+    is_row_major: bool,
+    table: LocalTensor | None,
 ) -> Step:
     require_a2(core, "the Fixpipe")
     _check(dst, src, p, is_row_major)
@@ -177,7 +182,7 @@ def _move_out(
 
 def _fixpipe(
     core: CoreView,
-    dst: Tensor,
+    dst: BaseTensor,
     src: LocalTensor,
     table: LocalTensor | None,
     p: FixpipeParamsV220,
@@ -260,7 +265,7 @@ def _set_tables(core: Core, relu_pre: LocalT, quant_pre: LocalT, is_unit_flag: b
     _set_quant_table(core, quant_pre, is_unit_flag)  # reluPre is reserved
 
 
-def _copy_out(core: CoreView, dst: Tensor, src: LocalTensor, p: DataCopyCO12DstParams) -> Step:
+def _copy_out(core: CoreView, dst: BaseTensor, src: LocalTensor, p: DataCopyCO12DstParams) -> Step:
     def setting(is_needed: bool, value: Any, call: str) -> Any:
         if is_needed and value is None:
             raise illegal(f"this DataCopy needs {call} before it")

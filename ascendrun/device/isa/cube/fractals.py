@@ -9,11 +9,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from ascendrun import dtypes
-from ascendrun.device.decoding import CoreFacts
-from ascendrun.device.isa.table import BYTES, WIDTH_16_32
-from ascendrun.device.region import Region
+from ascendrun.device.declare.table import BYTES, WIDTH_16_32
+from ascendrun.device.engine.decoding import CoreFacts
+from ascendrun.device.memory.region import Region
+from ascendrun.device.memory.tensors import BaseTensor
 from ascendrun.device.soc import BLOCK_BYTES
-from ascendrun.device.tensors import Tensor
 from ascendrun.dtypes import Array, DType
 from ascendrun.errors import Unsupported
 
@@ -43,7 +43,7 @@ def groups(count: int, width: int) -> Iterator[tuple[int, int, int]]:
         yield whole, 1, rest
 
 
-def placed(tensor: Tensor, offsets: Array) -> Region:
+def placed(tensor: BaseTensor, offsets: Array) -> Region:
     """The elements at these byte offsets. Strides describe them where they can, since that runs much faster."""
     first, shape = int(offsets.flat[0]), offsets.shape
     strides = tuple(int(offsets.take(1, axis).flat[0]) - first if n > 1 else 0 for axis, n in enumerate(shape))

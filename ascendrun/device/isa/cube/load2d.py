@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 
 from ascendrun import dtypes
-from ascendrun.device.decoding import CoreView
+from ascendrun.device.declare.c_types import U8, U16, GlobalT, InCpp, InPyasc, LocalT, Params, ScalarT, TypeT
+from ascendrun.device.declare.table import INTS, UNSIGNED, WIDTH_16_32, instruction, on
+from ascendrun.device.engine.decoding import CoreView
 from ascendrun.device.enums import MTE1, MTE2
 from ascendrun.device.isa.cube.fractals import (
     FRACTAL_BYTES,
@@ -17,11 +19,9 @@ from ascendrun.device.isa.cube.fractals import (
     require_a2,
     unpack_int4,
 )
-from ascendrun.device.isa.parameters import U8, U16, GlobalT, InCpp, InPyasc, LocalT, Params, ScalarT, TypeT
-from ascendrun.device.isa.table import INTS, UNSIGNED, WIDTH_16_32, instruction, on
+from ascendrun.device.memory.tensors import BaseTensor, LocalTensor
 from ascendrun.device.soc import BLOCK_BYTES
-from ascendrun.device.step import Effect, Step, fill
-from ascendrun.device.tensors import LocalTensor, Tensor
+from ascendrun.device.steps.step import Effect, Step, fill
 from ascendrun.dtypes import Array
 from ascendrun.errors import Unsupported
 from ascendrun.report.faults import illegal, require_range
@@ -68,7 +68,7 @@ def _source_step(params: LoadData2DParams | LoadData2dTransposeParams, unit: int
     return params.src_stride * (-unit if params.addr_mode else unit)
 
 
-def move_fractals(dst: LocalTensor, src: Tensor, params: LoadData2DParams) -> Effect:
+def move_fractals(dst: LocalTensor, src: BaseTensor, params: LoadData2DParams) -> Effect:
     size = dst.dtype.itemsize
     shape = (params.repeat_times, ROWS, per_block(dst.dtype))
     inside = (size, BLOCK_BYTES) if params.if_transpose else (BLOCK_BYTES, size)

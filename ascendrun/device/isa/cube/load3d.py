@@ -12,11 +12,7 @@ from typing import Annotated, Any
 import numpy as np
 
 from ascendrun import dtypes
-from ascendrun.device.core import Core
-from ascendrun.device.decoding import CoreView
-from ascendrun.device.enums import MTE1
-from ascendrun.device.isa.cube.fractals import FRACTAL_BYTES, MOVABLE, ROWS, per_block, placed, require_a2
-from ascendrun.device.isa.parameters import (
+from ascendrun.device.declare.c_types import (
     U8,
     U16,
     U32,
@@ -30,12 +26,16 @@ from ascendrun.device.isa.parameters import (
     array,
     integer,
 )
-from ascendrun.device.isa.table import immediate, instruction, on
-from ascendrun.device.memory import ceil_div, round_up
-from ascendrun.device.registers import FeatureMap
+from ascendrun.device.declare.table import immediate, instruction, on
+from ascendrun.device.engine.core import Core
+from ascendrun.device.engine.decoding import CoreView
+from ascendrun.device.enums import MTE1
+from ascendrun.device.isa.cube.fractals import FRACTAL_BYTES, MOVABLE, ROWS, per_block, placed, require_a2
+from ascendrun.device.memory.spaces import ceil_div, round_up
+from ascendrun.device.memory.tensors import LocalTensor
 from ascendrun.device.soc import BLOCK_BYTES
-from ascendrun.device.step import Effect, Step, clobber, fill
-from ascendrun.device.tensors import LocalTensor
+from ascendrun.device.steps.registers import FeatureMap
+from ascendrun.device.steps.step import Effect, Step, clobber, fill
 from ascendrun.dtypes import Array, DType
 from ascendrun.errors import Unsupported
 from ascendrun.report.faults import illegal, require_range

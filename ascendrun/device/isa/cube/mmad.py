@@ -13,8 +13,10 @@ from typing import Annotated, Any
 import numpy as np
 
 from ascendrun import dtypes
-from ascendrun.device.core import Core
-from ascendrun.device.decoding import CoreView
+from ascendrun.device.declare.c_types import I32, U8, U16, ApiEnum, InCpp, InPyasc, LocalT, LocalU, Params, local
+from ascendrun.device.declare.table import immediate, instruction
+from ascendrun.device.engine.core import Core
+from ascendrun.device.engine.decoding import CoreView
 from ascendrun.device.enums import M, TPosition
 from ascendrun.device.isa.cube.fractals import (
     FRACTAL_BYTES,
@@ -25,13 +27,11 @@ from ascendrun.device.isa.cube.fractals import (
     require_a2,
     unpack_int4,
 )
-from ascendrun.device.isa.parameters import I32, U8, U16, ApiEnum, InCpp, InPyasc, LocalT, LocalU, Params, local
-from ascendrun.device.isa.table import immediate, instruction
-from ascendrun.device.memory import ceil_div, round_up
-from ascendrun.device.region import Region
+from ascendrun.device.memory.region import Region
+from ascendrun.device.memory.spaces import ceil_div, round_up
+from ascendrun.device.memory.tensors import LocalTensor
 from ascendrun.device.soc import BLOCK_BYTES
-from ascendrun.device.step import Effect, Step
-from ascendrun.device.tensors import LocalTensor
+from ascendrun.device.steps.step import Effect, Step
 from ascendrun.dtypes import Array, DType
 from ascendrun.errors import Unsupported
 from ascendrun.report.faults import illegal, require_range

@@ -6,14 +6,14 @@ Copies from UB to L1 are refused: A2 has no such path, and its library goes thro
 from dataclasses import dataclass
 
 from ascendrun import dtypes
-from ascendrun.device.decoding import CoreView
+from ascendrun.device.declare.c_types import U16, GlobalT, LocalT, Params
+from ascendrun.device.declare.table import WIDTH_16_32, instruction, instruction_with, on
+from ascendrun.device.engine.decoding import CoreView
 from ascendrun.device.enums import MTE2, MTE3
-from ascendrun.device.isa.copy import DataCopyExtParams, DataCopyParams, move
+from ascendrun.device.isa.copy.data_copy import DataCopyExtParams, DataCopyParams, move
 from ascendrun.device.isa.cube.fractals import MOVABLE, ROWS, groups, per_block
-from ascendrun.device.isa.parameters import U16, GlobalT, LocalT, Params
-from ascendrun.device.isa.table import WIDTH_16_32, instruction, instruction_with, on
 from ascendrun.device.soc import BLOCK_BYTES
-from ascendrun.device.step import Effect, Step, fill
+from ascendrun.device.steps.step import Effect, Step, fill
 from ascendrun.errors import Unsupported
 from ascendrun.report.faults import illegal, require_range
 

@@ -12,8 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from ascendrun.device.isa.parameters import ApiEnum
-from ascendrun.device.isa.table import BYTES
+from ascendrun.device.declare.c_types import ApiEnum
+from ascendrun.device.declare.table import BYTES
 from ascendrun.dtypes import Array, DType, bfloat16, float16, float32, int32
 from ascendrun.report.faults import illegal
 

@@ -9,7 +9,9 @@ from typing import Any
 import numpy as np
 
 from ascendrun import dtypes
-from ascendrun.device.decoding import CoreView
+from ascendrun.device.declare.c_types import LocalT, LocalU
+from ascendrun.device.declare.table import instruction, on
+from ascendrun.device.engine.decoding import CoreView
 from ascendrun.device.enums import MTE1, M
 from ascendrun.device.isa.cube.fractals import FRACTAL_BYTES, ROWS, require_a2
 from ascendrun.device.isa.cube.load2d import LoadData2DParams, move_fractals
@@ -24,12 +26,10 @@ from ascendrun.device.isa.cube.mmad import (
     right_operand,
     row_marks,
 )
-from ascendrun.device.isa.parameters import LocalT, LocalU
-from ascendrun.device.isa.table import instruction, on
-from ascendrun.device.memory import SPARSE_INDICES, ceil_div
-from ascendrun.device.region import Region
+from ascendrun.device.memory.region import Region
+from ascendrun.device.memory.spaces import SPARSE_INDICES, ceil_div
 from ascendrun.device.soc import BLOCK_BYTES
-from ascendrun.device.step import Effect, Step
+from ascendrun.device.steps.step import Effect, Step
 from ascendrun.dtypes import Array
 from ascendrun.report.faults import illegal
 

@@ -1,0 +1,1 @@
+"""Answering the calls of a loaded program."""

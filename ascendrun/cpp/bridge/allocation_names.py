@@ -1,0 +1,54 @@
+"""Naming the allocations that a launch receives after the kernel's parameters."""
+
+import ctypes
+import os
+from collections.abc import Container, Iterator
+
+import numpy as np
+
+from ascendrun.device.memory.spaces import Allocation, GlobalMemory
+from ascendrun.dtypes import Array
+
+_POINTER_BYTES = 8
+_LIST_BYTES = 16 * 1024  # how far into an allocation a list of pointers is looked for
+
+
+class _Parameter(ctypes.Structure):
+    """An ascendrun::Parameter."""
+
+    _fields_ = (("name", ctypes.c_char_p), ("value", ctypes.c_void_p), ("size", ctypes.c_size_t))
+
+
+def name_allocations(memory: GlobalMemory, nameless: Container[Allocation], parameters: int, count: int) -> None:
+    """`parameters` is the address of an array. An allocation keeps its name until a launch gives it another."""
+    at_start: dict[Allocation, list[str]] = {}
+    inside: dict[Allocation, str] = {}
+    held: dict[Allocation, str] = {}  # by a struct, or by a list in global memory
+    for parameter in (_Parameter * count).from_address(parameters) if count else ():
+        name, data = os.fsdecode(parameter.name), ctypes.string_at(parameter.value, parameter.size)
+        holder = np.frombuffer(data, np.uint8)
+        if len(data) == _POINTER_BYTES:
+            address = int(holder.view(np.uint64)[0])
+            if (allocation := memory.find(address)) is None:
+                continue
+            offset = address - allocation.address
+            if offset:
+                inside.setdefault(allocation, f"(base of {name})")
+            else:
+                at_start.setdefault(allocation, []).append(name)
+            holder = allocation.data[max(offset, 0) :][:_LIST_BYTES]
+        for number, allocation in enumerate(dict.fromkeys(_pointed_to(memory, holder)), 1):
+            held.setdefault(allocation, f"{name}#{number}")
+    for allocation, name in (held | inside | {each: "/".join(names) for each, names in at_start.items()}).items():
+        if allocation in nameless:
+            allocation.name = name
+
+
+def _pointed_to(memory: GlobalMemory, data: Array) -> Iterator[Allocation]:
+    """Other data can look like an address too, so only one within a live allocation counts."""
+    words = data[: len(data) - len(data) % _POINTER_BYTES].view(np.uint64)
+    low, high = memory.extent
+    for address in words[(words >= low) & (words < high)].tolist():
+        allocation = memory.find(address)
+        if allocation is not None and 0 <= address - allocation.address < allocation.size:
+            yield allocation

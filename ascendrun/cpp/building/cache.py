@@ -1,0 +1,60 @@
+"""The user's folder of finished builds. A file appears there whole or not at all, so runs can share it."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
+
+from ascendrun.cpp.bridge.stacks import line_tables_of
+from ascendrun.errors import BadInput
+from ascendrun.runtime.isolate import lasting_folder, scratch_folder
+
+_KEPT_BUILDS = 256
+_temporary_folder = cache(lasting_folder)
+
+
+def cache_folder() -> Path:
+    """ASCENDRUN_CACHE, or the usual place. If that cannot be written, builds last for this run only."""
+    usual = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "ascendrun")
+    folder = Path(os.environ.get("ASCENDRUN_CACHE") or usual).absolute()
+    with suppress(OSError):
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if os.access(folder, os.W_OK):
+            return folder
+    return _temporary_folder()
+
+
+def is_cached(build: Path) -> bool:
+    """Also marks the build as just used."""
+    try:
+        os.utime(build)
+    except FileNotFoundError:
+        return False
+    return True
+
+
+@contextmanager
+def scratch_in(folder: Path) -> Iterator[Path]:
+    """A temporary folder, from which finished files are renamed into the cache."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with scratch_folder(folder) as scratch:
+            yield scratch
+    except OSError as error:
+        reason = (error.strerror or str(error)).lower()
+        raise BadInput(f"cannot build in {folder}: {reason}; set ASCENDRUN_CACHE to another folder") from None
+
+
+def write_whole(path: Path, text: str) -> None:
+    with scratch_in(path.parent) as scratch:
+        draft = Path(scratch, path.name)
+        draft.write_bytes(os.fsencode(text))  # the text may name files
+        os.replace(draft, path)
+
+
+def drop_old_builds(folder: Path) -> None:
+    with suppress(OSError):  # another run is doing the same
+        for build in sorted(folder.glob("*.so"), key=os.path.getmtime)[:-_KEPT_BUILDS]:
+            build.unlink()
+            line_tables_of(build).unlink(missing_ok=True)

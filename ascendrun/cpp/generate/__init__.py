@@ -1,0 +1,1 @@
+"""C++ declarations for the device's tables."""

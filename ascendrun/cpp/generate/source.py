@@ -1,0 +1,162 @@
+"""Filling the headers' gaps from the instruction table, with only what a source names."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from enum import Enum
+from functools import cached_property
+from typing import Any
+
+from ascendrun.cpp.generate.calls import declare_call, declare_query
+from ascendrun.cpp.generate.classes import declare_class
+from ascendrun.cpp.generate.spelling import field_name, literal
+from ascendrun.cpp.generate.types import (
+    DEVICE_ENUMS,
+    constants_of,
+    declare_enum,
+    declare_struct,
+    names_of_enum,
+    value_fields,
+)
+from ascendrun.device import (
+    objects,  # noqa: F401
+)
+from ascendrun.device.declare.c_types import API_TYPES, CType, Params, Passed, ctype_of, fields_of
+from ascendrun.device.declare.classes import CLASSES
+from ascendrun.device.declare.table import CALLS, Call, Overload
+from ascendrun.device.library.forms.host_queries import QUERIES, TILINGS
+
+
+def calls_by_cpp_name() -> dict[str, list[Call]]:
+    load_families()
+    calls = defaultdict(list)
+    for call in dict.fromkeys(CALLS.values()):
+        for name in dict.fromkeys((call.name, *call.older_names)):
+            if not call.overloads[0].faces.is_cpp_member:
+                calls[name].append(call)
+    return dict(calls)
+
+
+def types_by_cpp_name() -> dict[str, type]:
+    load_families()
+    structs = [each for each in API_TYPES.values() if issubclass(each, Params)]
+    return API_TYPES | {struct.in_cpp.older_name: struct for struct in structs if struct.in_cpp.older_name}
+
+
+def table_names() -> set[str]:
+    """Every name that the table can declare."""
+    return {*calls_by_cpp_name(), *types_by_cpp_name(), *QUERIES, *CLASSES}
+
+
+class Generator:
+    """The declarations for one source. `words` are its tokens, those of our own headers included."""
+
+    def __init__(self, words: Iterable[str]) -> None:
+        self._text = " ".join(words)
+        self._names = set(self._text.split())
+        self._calls = {name: calls for name, calls in calls_by_cpp_name().items() if name in self._names}
+        self._designated = set(re.findall(r"[{,] \. (\w+) [={]", self._text))
+        self._declared: set[type] = {*DEVICE_ENUMS}
+
+    def fill(self, gap: str) -> str:
+        """The text for a gap. It is one line, so that the lines after it keep their numbers."""
+        return " ".join(GAPS[gap](self))
+
+    def device_enums(self) -> Iterator[str]:
+        return map(declare_enum, DEVICE_ENUMS)
+
+    def calls(self) -> Iterator[str]:
+        overloads = [each for calls in self._calls.values() for call in calls for each in call.overloads]
+        classes = [each for each in CLASSES.values() if not each.is_value]
+        overloads += [m.overload for each in classes for m in each.methods if m.overload.name in self._names]
+        for name, api_type in types_by_cpp_name().items():
+            members = names_of_enum(api_type) if issubclass(api_type, Enum) else constants_of(api_type)
+            if self._names & {name, *members}:
+                yield from self._type(api_type)
+            if name in self._names and name != api_type.__name__:
+                yield f"namespace AscendC {{ using {name} = {api_type.__name__}; }}"
+        for overload in overloads:
+            for ctype in (*(param.ctype for param in overload.params), overload.returns):
+                yield from self._types_in(ctype)
+            for word in re.findall(r"\w+", " ".join(each.kind for each in overload.template)):
+                if word in API_TYPES:
+                    yield from self._type(API_TYPES[word])
+        yield "namespace AscendC {"
+        for name, value in self._constants(overloads).items():
+            yield f"inline constexpr auto {name} = {literal(ctype_of(type(value)), value)};"
+        yield from (declare_class(each, self._names) for each in classes)
+        for name, calls in self._calls.items():
+            for call in calls:
+                yield from declare_call(name, call)
+        yield "}"
+        for name, calls in self._calls.items():  # the compiler's own functions have names in lower case
+            if name[0].islower() or calls[0].overloads[0].faces.is_cpp_global:
+                yield f"using AscendC::{name};"
+
+    def queries(self) -> Iterator[str]:
+        for tiling in TILINGS:
+            yield from self._type(tiling) if tiling.__name__ in self._names else ()
+        for name in sorted(self._names & set(QUERIES)):
+            for number, query in enumerate(QUERIES[name]):
+                yield from self._type(query.tiling) if query.tiling else ()
+                for _, ctype in query.inputs:
+                    yield from self._types_in(ctype)
+                yield f"namespace AscendC {{ {declare_query(query, number)} }}"
+
+    def _types_in(self, ctype: CType | None) -> Iterator[str]:
+        if ctype is not None and ctype.element is not None:
+            yield from self._types_in(ctype.element)
+        elif ctype is not None and ctype.kind in (Passed.ENUM, Passed.STRUCT):
+            yield from self._type(ctype.accepts[0])
+
+    def _type(self, api_type: type) -> Iterator[str]:
+        if api_type in self._declared:
+            return
+        self._declared.add(api_type)
+        yield from [declare_enum(api_type)] if issubclass(api_type, Enum) else self._struct(api_type)
+
+    def _struct(self, struct: type) -> Iterator[str]:
+        for ctype in fields_of(struct).values():
+            yield from self._types_in(ctype)
+        declaration = declare_struct(struct, self._rival_lengths(struct), self._is_aggregate(struct))
+        yield f"namespace AscendC {{ {declaration} }}"
+        if struct in TILINGS:  # host and kernel know it under four names
+            alias = f"using ::AscendC::{struct.__name__};"
+            yield f"{alias} namespace optiling {{ {alias} }} namespace AscendC::tiling {{ {alias} }}"
+
+    def _rival_lengths(self, struct: type) -> set[int]:
+        return {len(value_fields(rival)) for rivals in self._rivals if struct in rivals for rival in rivals}
+
+    @cached_property
+    def _rivals(self) -> list[set[type]]:
+        """The structs that the overloads of one call take at one place."""
+        places: dict[tuple[str, int], set[type]] = defaultdict(set)
+        for name, calls in self._calls.items():
+            for overload in (each for call in calls for each in call.overloads):
+                given = [param for param in overload.params if not overload.is_template_argument(param)]
+                for index, param in enumerate(given):
+                    if param.ctype.kind is Passed.STRUCT:
+                        places[name, index].add(param.ctype.accepts[0])
+        return list(places.values())
+
+    def _is_aggregate(self, struct: type) -> bool:
+        """C++17 lets a struct have designated initialisers or constructors, so the source decides."""
+        is_designated = any(field_name(struct, name) in self._designated for name in value_fields(struct))
+        return is_designated and not re.search(rf"\b{struct.__name__} (< [^;()]*> )?(\w+ )?\( [^)]", self._text)
+
+    def _constants(self, overloads: Iterable[Overload]) -> dict[str, Any]:
+        """The structs' named values, and those that `const Config& config = NAME` refers to."""
+        structs = [each for each in API_TYPES.values() if each in self._declared and issubclass(each, Params)]
+        constants = {name: value for struct in structs for name, value in constants_of(struct).items()}
+        for overload in overloads:
+            for param in overload.params:
+                if param.ctype.kind is Passed.STRUCT and (declared := overload.template_parameter(param)):
+                    constants |= {declared.default: param.default} if declared.default.isidentifier() else {}
+        return constants
+
+
+GAPS = {
+    "__ascendrun_device_enums__": Generator.device_enums,
+    "__ascendrun_calls__": Generator.calls,
+    "__ascendrun_queries__": Generator.queries,
+}

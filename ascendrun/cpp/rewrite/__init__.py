@@ -1,0 +1,1 @@
+"""From preprocessed Ascend C to plain C++."""

@@ -1,0 +1,1 @@
+"""The system's programs: the compiler, and the tool that turns addresses into lines."""

@@ -1,0 +1,98 @@
+"""Asking the toolchain which lines some addresses of a program belong to."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+
+from ascendrun.cpp.toolchain.compiler import Compiler
+from ascendrun.errors import BadInput
+from ascendrun.report.site import Frame
+
+# The options of each tool. The file comes after them, and the addresses on standard input.
+_GNU_OPTIONS = ("-a", "-f", "-i", "-C", "-e")
+_OPTIONS = {
+    "addr2line": _GNU_OPTIONS,
+    "llvm-symbolizer": ("--output-style=GNU", *_GNU_OPTIONS),
+    "atos": ("-i", "--fullPath", "-o"),
+}
+_NEXT_ADDRESS = re.compile(r"^0x[0-9a-f]+\n", re.MULTILINE)
+_FRAME = re.compile(r"(?P<function>.*)\n(?P<file>(?s:.*?)):(?:(?P<line>\d+)|\?)(?: \(discriminator \d+\))?\n")
+_ATOS_FRAME = re.compile(r"(?P<function>.*) \(in .*?\) \((?P<file>.*):(?P<line>\d+)\)")
+
+_OPERATOR = re.compile(r"\boperator(?:\(\)|\[\]|[-+*/%^&|~!=<>,]+| [\w :*&]+)")
+_BRACKETED = re.compile(r"\([^()<>]*\)|<[^()<>]*>|\{[^{}]*\}|\[[^\[\]]*\]")
+_LAMBDA = re.compile(r"::(?:\{lambda.*?#\d+\}|\$_\d+|'lambda\d*').*")
+_STATIC_CONSTRUCTORS = "_GLOBAL__"  # the compiler's function that runs them all; it has no line of its own
+
+
+def symbolize(tables: bytes, addresses: Sequence[int]) -> list[list[Frame]]:
+    """For each address its line, then those of the calls that were inlined to reach it. One process answers all."""
+    problem = "install binutils or llvm, for addr2line or llvm-symbolizer"
+    for name in _tools_for(tables):
+        try:
+            if tool := _find(name):
+                return _parse(name, _ask([tool, *_OPTIONS[name]], tables, addresses), len(addresses))
+        except (OSError, ValueError) as error:
+            problem = f"{name} failed: {error}"
+    raise BadInput(problem)
+
+
+def _tools_for(tables: bytes) -> list[str]:
+    """The compiler's own comes first: addr2line misnames the functions that clang inlines."""
+    if sys.platform == "darwin":
+        return ["atos"]
+    return ["llvm-symbolizer", "addr2line"] if b"clang version" in tables else ["addr2line", "llvm-symbolizer"]
+
+
+def _find(name: str) -> str | None:
+    """A toolchain may keep its tools off the path."""
+    return shutil.which(name) or shutil.which(os.fsdecode(Compiler().run([f"-print-prog-name={name}"]).output).strip())
+
+
+def _ask(command: list[str], tables: bytes, addresses: Sequence[int]) -> str:
+    # Writing to a pipe would end the program if the tool had failed, since C++ runs with SIGPIPE at its default.
+    with tempfile.TemporaryFile() as file, tempfile.TemporaryFile() as questions:
+        file.write(tables)
+        questions.write("".join(f"{address:#x}\n" for address in addresses).encode())
+        for each in (file, questions):
+            each.seek(0)
+        done = subprocess.run(
+            [*command, f"/dev/fd/{file.fileno()}"],
+            stdin=questions,
+            capture_output=True,
+            pass_fds=[file.fileno()],
+            env=os.environ | {"LC_ALL": "C", "DEBUGINFOD_URLS": ""},  # nothing is to be looked for on a network
+            check=False,
+        )
+    if done.returncode:
+        raise ValueError(os.fsdecode(done.stderr).strip().partition("\n")[0] or f"status {done.returncode}")
+    return os.fsdecode(done.stdout)
+
+
+def _parse(tool: str, output: str, count: int) -> list[list[Frame]]:
+    answers = output.strip().split("\n\n") if tool == "atos" else _NEXT_ADDRESS.split(output)[1:]
+    if len(answers) != count:
+        raise ValueError(f"it answers for {len(answers)} addresses of {count}")
+    return [
+        [
+            Frame(found["file"], int(found["line"]), plain_name(found["function"]))
+            for found in (_ATOS_FRAME if tool == "atos" else _FRAME).finditer(answer)
+            if int(found["line"] or 0) and not found["function"].startswith(_STATIC_CONSTRUCTORS)
+        ]
+        for answer in answers
+    ]
+
+
+def plain_name(function: str) -> str:
+    """`Run` for `void ns::Stage<float>::Run<8>(int) const`. A lambda has the name of the function that it lies in."""
+    function = _LAMBDA.sub("", function)
+    if operator := _OPERATOR.search(function):
+        return operator[0].strip()
+    while (shorter := _BRACKETED.sub("", function)) != function:
+        function = shorter
+    words = [word for word in re.findall(r"[\w~$]+", function) if word not in ("const", "volatile")]
+    return words[-1] if words else ""

@@ -1,0 +1,1 @@
+"""Cores, launches, and the path from a call to what runs it."""

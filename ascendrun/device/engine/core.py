@@ -1,0 +1,201 @@
+"""One cube or vector core: its memories, its registers, and the calls that it has ready to run."""
+
+from collections.abc import Callable, Hashable
+from typing import Any, NamedTuple, Protocol
+
+from ascendrun.device.engine.launch import DeviceLaunch
+from ascendrun.device.enums import CUBE_CORE_PIPES, VECTOR_CORE_PIPES, TPosition
+from ascendrun.device.memo import keep
+from ascendrun.device.memory.spaces import LocalBuffer, OnChipMemory, memory_name_at, on_chip_layout
+from ascendrun.device.memory.tensors import LocalTensor
+from ascendrun.device.running import running_unit
+from ascendrun.device.steps.compiling import compile_effects
+from ascendrun.device.steps.observer import Announce, Observer, ignore_step
+from ascendrun.device.steps.registers import FULL_MASK, Modes, Registers, VectorMask
+from ascendrun.device.steps.step import Step
+from ascendrun.device.sync.events import Events
+from ascendrun.dtypes import DType
+from ascendrun.report.faults import Violation, illegal
+from ascendrun.report.python_stack import Scopes
+from ascendrun.report.site import Site
+
+# Runs one call. It gets the call's site and the byte offset of its global tensor, and gives the call's result.
+Action = Callable[[Site, int], Any]
+
+_MOST_MODES = 64
+_POLLS_PER_TURN = 1000
+
+
+class BufferLayout(Protocol):
+    """The core's TPipe, as far as calls need it."""
+
+    def used_bytes(self, memory_name: str) -> int: ...
+    def destroy(self) -> None: ...
+
+
+class Setting(NamedTuple):
+    """State that the next kernel would inherit, and what to report if it is still set when this one returns."""
+
+    is_set: Callable[["Core"], bool]
+    violation: Violation
+    site: Site
+
+
+class Wait(NamedTuple):
+    is_over: Callable[[], bool]
+    what: str  # completes "core 0 waits ..."
+    site: Site
+
+
+class Core:
+    def __init__(self, launch: DeviceLaunch, block: int, is_cube: bool, sub_block: int) -> None:
+        self.launch = launch
+        self.soc = launch.soc
+        self.takes_shortcuts = launch.takes_shortcuts
+        self.block = block
+        self.is_cube = is_cube
+        self.sub_block = sub_block
+        self.number = launch.core_number(block, is_cube, sub_block)
+        self.label = launch.core_label(self.number)
+        self.pipes = CUBE_CORE_PIPES if is_cube else VECTOR_CORE_PIPES
+        self.observer = Observer()
+        self.events = Events(self)
+
+        self.tpipe: BufferLayout | None = None
+        self.memories: dict[str, OnChipMemory] = {}
+        self.tensors: dict[Hashable, LocalTensor] = {}
+        self._static_buffers: dict[Hashable, LocalBuffer] = {}
+
+        self.mask: VectorMask = FULL_MASK
+        self.modes = Modes()
+        self.buffers_in_modes: dict[LocalBuffer | None, LocalBuffer] = {}  # by their stand-ins
+        self.registers = Registers()
+        self.settings: dict[str, Setting] = {}  # by the name of the state
+        self.front_end: object = None  # what the kernel's language keeps for this core
+
+        # Set while a C++ call or a library call runs. Otherwise the Python stack tells where the kernel is.
+        self.site: Site | None = None
+        self.scopes = Scopes()
+        # By the key that the kernel's language gives a call. Each state of the modes has its own.
+        self.actions: dict[Hashable, Any] = {}
+        self._actions_by_modes = {self.modes: self.actions}
+        self._announcers: dict[Hashable, Announce] = {}
+
+        self.waiting: Wait | None = None
+        self.barriers = 0  # calls of SyncAll
+        self._polls = 0
+
+    def where(self) -> Site:
+        return self.site or self.scopes.current()
+
+    def violate(self, violation: Violation) -> None:
+        self.observer.violate(violation, self.where())
+
+    def memory_named(self, name: str) -> OnChipMemory:
+        if name not in self.memories:
+            self.memories[name] = OnChipMemory(name, *on_chip_layout(self.soc, name))
+        return self.memories[name]
+
+    def memory_at(self, position: TPosition) -> OnChipMemory:
+        return self.memory_named(memory_name_at(position))
+
+    def static_tensor(self, dtype: DType, position: TPosition, address: int, size: int) -> LocalTensor:
+        """A tensor of `size` elements at an address that the kernel chose."""
+        length = -(-size * dtype.bits // 256) * 32
+        key = (position, address, length)
+        if key not in self._static_buffers:
+            if address < 0 or size < 0:
+                raise illegal(f"a tensor of {size} elements is placed at address {address}; neither can be negative")
+            buffer = LocalBuffer(self.memory_at(position), position, address, length, self.where())
+            self._static_buffers[key] = buffer
+            self.observer.add_buffer(buffer)
+        return LocalTensor.at(self, self._static_buffers[key], address, dtype, size)
+
+    def enter_modes(self, modes: Modes) -> None:
+        actions = self._actions_by_modes.get(modes)
+        self.modes, self.actions = (
+            modes,
+            keep(self._actions_by_modes, modes, {}, _MOST_MODES) if actions is None else actions,
+        )
+
+    def remember(self, key: Hashable, entry: Any) -> None:
+        """Keep a call's action, which must have been made under the present modes."""
+        if self.takes_shortcuts:
+            keep(self.actions, key, entry)
+
+    def forget_actions(self) -> None:
+        for actions in self._actions_by_modes.values():
+            actions.clear()
+
+    def accept(self, step: Step, likeness: Hashable = None) -> Action:
+        """Make a step on this core's own memory ready to run. Steps of one `likeness` look alike to observers."""
+        if not step.runs_on(self.pipes, self.is_cube):
+            self._require_mixed_kernel(step)
+            # Both kinds of core run a mixed kernel's code, and the compiler drops the other kind's calls.
+            announce: Announce = ignore_step
+            run = compile_effects((), True)
+        else:
+            announce = self._announcers.get(likeness) or self.observer.watch(step)
+            if likeness is not None and self.takes_shortcuts:
+                keep(self._announcers, likeness, announce)
+            run = compile_effects(step.effects, self.takes_shortcuts)
+        mask, modes, conclude = step.mask_after, step.modes_after, step.conclude
+
+        def action(site: Site, base: int) -> Any:
+            announce(site, base)
+            run(base)
+            if mask:
+                self.mask = mask
+            if modes:
+                self.enter_modes(modes)
+            return conclude(self) if conclude else None
+
+        return action
+
+    def _require_mixed_kernel(self, step: Step) -> None:
+        if not self.launch.is_mixed:
+            here, there = ("cube", "vector") if self.is_cube else ("vector", "cube")
+            raise illegal(
+                f"{step.name} needs a {there} core, and this kernel runs on {here} cores only",
+                f"give the kernel a {there} or a mixed type",
+            )
+
+    def run_once(self, name: str, step: Step) -> None:
+        """Run a step that a call built on this core's own tensors."""
+        step.name = name
+        self.accept(step)(self.where(), 0)
+
+    def block_until(self, is_over: Callable[[], bool], what: str) -> None:
+        """Let the other cores run until the condition holds. `what` completes "core 0 waits ..."."""
+        if not is_over():
+            self.waiting = Wait(is_over, what, self.where())
+            self._pause()
+            self.waiting = None
+
+    def note_poll(self) -> None:
+        """A core that keeps looking at global memory may be spinning on it, so the others get a turn."""
+        self._polls += 1
+        if self._polls % _POLLS_PER_TURN == 0:
+            self._pause()
+
+    def _pause(self) -> None:
+        self.observer.pause()
+        self.launch.scheduler.switch()
+
+    def finish(self) -> None:
+        """The kernel returned: report what it left behind."""
+        if self.tpipe is not None:
+            self.tpipe.destroy()
+        self.events.report_pending()
+        for is_set, violation, site in self.settings.values():
+            if is_set(self):
+                self.observer.violate(violation, site)
+
+    def release(self) -> None:
+        """Break the cycles that would keep the memories alive until a garbage collection."""
+        self.forget_actions()
+        for held in (self._announcers, self.tensors, self.scopes, self.memories):
+            held.clear()
+
+
+running_core: Callable[[], Core] = running_unit

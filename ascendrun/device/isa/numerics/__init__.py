@@ -1,0 +1,1 @@
+"""Rounding, conversion and saturation, which several families share."""

@@ -1,0 +1,1 @@
+"""Calls that run on the scalar unit, or ask about the core."""

@@ -1,0 +1,36 @@
+"""The workspace, whose first part is the system's."""
+
+from typing import Annotated
+
+from ascendrun.device.declare.c_types import address
+from ascendrun.device.declare.table import Faces, immediate
+from ascendrun.device.engine.core import Core
+from ascendrun.device.memory.tensors import GlobalAddress
+from ascendrun.device.soc import MIB
+
+SYSTEM_WORKSPACE_BYTES = 16 * MIB
+
+Bytes = Annotated[GlobalAddress, address("uint8_t")]
+BytesOrNull = Annotated[GlobalAddress | None, address("uint8_t")]
+
+
+@immediate("SetSysWorkspace", older="SetSysWorkSpace")
+def set_sys_workspace(core: Core, workspace: Bytes) -> None:
+    """Only the first call counts."""
+    core.registers.system_workspace = core.registers.system_workspace or workspace
+
+
+@immediate("SetSysWorkspaceForce", older="SetSysWorkSpacePtr")
+def set_sys_workspace_force(core: Core, workspace: Bytes) -> None:
+    core.registers.system_workspace = workspace
+
+
+@immediate("GetSysWorkSpacePtr", python="get_sys_workspace", faces=Faces(is_cpp_global=True))
+def get_sys_workspace(core: Core) -> BytesOrNull:
+    return core.registers.system_workspace
+
+
+@immediate("GetUserWorkspace")
+def get_user_workspace(core: Core, workspace: Bytes) -> Bytes:
+    """What follows the system's part. If no call has placed that part, it is the start of `workspace`."""
+    return (get_sys_workspace(core) or workspace) + SYSTEM_WORKSPACE_BYTES

@@ -1,0 +1,1 @@
+"""Calls that order work, within a core and between cores."""

@@ -1,0 +1,1 @@
+"""How a library call, its scratch and its host queries are declared."""

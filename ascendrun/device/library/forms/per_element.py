@@ -1,0 +1,102 @@
+"""The shapes of element-wise library rows. Without a count, a call works on all of its first source."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from ascendrun.device.declare.c_types import LocalT
+from ascendrun.device.declare.table import FLOATS, Types, on
+from ascendrun.device.engine.decoding import CoreView
+from ascendrun.device.library.forms.call import Count, TempBuffer, in_ub, library_call, library_step
+from ascendrun.device.library.forms.scratch import Factors
+from ascendrun.device.memory.tensors import LocalTensor
+from ascendrun.device.steps.step import Effect, Step
+from ascendrun.report.faults import Violation
+from ascendrun.report.kinds import Kind
+
+Compute = Callable[..., Any]
+
+ANY_FLOAT = on(FLOATS)
+ALL_FORMS = ("temp_buffer", "count")
+COUNTED_FORMS = ("temp_buffer",)
+NO_SCRATCH = Factors(0, 0)
+
+
+def in_double(function: Compute) -> Compute:
+    """Storing the result then rounds it once, to the destination's type."""
+    return lambda *values: function(*[np.asarray(value, np.float64) for value in values])
+
+
+def map_step(
+    core: CoreView,
+    name: str,
+    compute: Compute,
+    dst: LocalTensor,
+    sources: Sequence[LocalTensor],
+    count: int | None,
+    temp_buffer: LocalTensor | None,
+    factors: Factors,
+    is_reuse_source: bool = False,
+    **options: Any,
+) -> Step:
+    """`dst = compute(*sources)`, element by element. The options are those of `library_step`."""
+    in_ub(dst=dst, **{f"src{i}" if len(sources) > 1 else "src": source for i, source in enumerate(sources)})
+    count = sources[0].size if count is None else count
+    type_size, regions = sources[0].dtype.itemsize, [source.span(count) for source in sources]
+    return library_step(
+        core,
+        name,
+        Effect(dst.span(count), regions, compute),
+        temp_buffer=temp_buffer,
+        need=factors.need(count, type_size, is_reuse_source),
+        spoiled=regions if factors.spoils_source(type_size, is_reuse_source) else (),
+        **options,
+    )
+
+
+def unary(
+    name: str,
+    compute: Compute,
+    factors: Factors,
+    *,
+    optional: Sequence[str] = ALL_FORMS,
+    without: Sequence[str] = (),
+    in_place: bool = False,
+) -> None:
+    @library_call(name, optional=optional, without=without, types=ANY_FLOAT)
+    def decode(
+        core: CoreView, dst: LocalT, src: LocalT, temp_buffer: TempBuffer, count: Count, is_reuse_source: bool = False
+    ) -> Step:
+        return map_step(
+            core, name, compute, dst, [src], count, temp_buffer, factors, is_reuse_source, in_place=in_place
+        )
+
+
+def binary(
+    name: str,
+    compute: Compute,
+    factors: Factors,
+    types: Types = ANY_FLOAT,
+    *,
+    optional: Sequence[str] = ALL_FORMS,
+    same_size: bool = False,
+    python: str = "",
+) -> None:
+    """With `same_size`, the forms without a count need two sources of one size."""
+
+    @library_call(name, optional=optional, types=types, python=python)
+    def decode(
+        core: CoreView,
+        dst: LocalT,
+        src0: LocalT,
+        src1: LocalT,
+        temp_buffer: TempBuffer,
+        count: Count,
+        is_reuse_source: bool = False,
+    ) -> Step:
+        violations = []
+        if same_size and count is None and src0.size != src1.size:
+            message = f"{name} has no count, and its sources hold {src0.size:,} and {src1.size:,} elements"
+            violations.append(Violation(Kind.ILLEGAL_OPERAND, message, "pass a count, or sources of one size"))
+        return map_step(core, name, compute, dst, [src0, src1], count, temp_buffer, factors, violations=violations)

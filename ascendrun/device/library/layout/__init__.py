@@ -1,0 +1,1 @@
+"""Calls that move or pick elements without computing."""

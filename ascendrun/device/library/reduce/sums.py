@@ -1,0 +1,220 @@
+"""Sum, Mean, ReduceXorSum and CumSum.
+
+Sum and Mean add each row in one binary tree, and Mean then divides. ReduceXorSum is exact before it clamps.
+CumSum adds in sequence, halves as floats. Its last row is the last row of the result, along either axis.
+"""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+
+from ascendrun import dtypes
+from ascendrun.device.declare.c_types import I32, U32, ApiEnum, LocalT, Params, type_
+from ascendrun.device.declare.table import FLOATS, on
+from ascendrun.device.engine.decoding import CoreView
+from ascendrun.device.isa.vector.reduce.tree import settler, tree_sum
+from ascendrun.device.library.forms.call import TempBuffer, in_ub, library_call, library_step
+from ascendrun.device.library.forms.host_queries import Shape, elements_of, factor_query, host_query
+from ascendrun.device.library.forms.scratch import Factors, Need
+from ascendrun.device.memory.region import Region
+from ascendrun.device.memory.spaces import ceil_div, round_up
+from ascendrun.device.memory.tensors import LocalTensor
+from ascendrun.device.soc import BLOCK_BYTES, REPEAT_BYTES
+from ascendrun.device.steps.step import Effect, Step
+from ascendrun.dtypes import Array, DType
+from ascendrun.errors import BadInput, Unsupported
+from ascendrun.report.faults import illegal, require_range
+
+
+@dataclass
+class SumParams(Params):
+    outter: U32 = 1
+    inner: U32 = 0
+    n: U32 = 0
+
+
+@dataclass
+class MeanParams(Params):
+    outter: U32 = 1
+    inner: U32 = 0
+    n: U32 = 0
+
+
+class CumSumAlgorithm(ApiEnum):
+    CUMSUM_ALGORITHM_LINEBYLINE = 0
+    CUMSUM_ALGORITHM_SKLANSKY = 1
+
+
+@dataclass
+class CumSumConfig(Params):
+    is_last_axis: bool = True
+    is_reuse_source: bool = False
+    output_last_row: bool = False
+    algorithm: CumSumAlgorithm = CumSumAlgorithm.CUMSUM_ALGORITHM_LINEBYLINE
+
+
+@dataclass
+class CumSumInfo(Params):
+    outter: U32 = 0
+    inner: U32 = 0
+
+
+_DEFAULT_CUM_SUM = CumSumConfig(output_last_row=True)
+
+
+def _repeats(n: int, type_size: int) -> int:
+    if type_size not in (2, 4):
+        raise BadInput(f"a scratch-size query got the type size {type_size}; this call takes 2 or 4")
+    return ceil_div(n * type_size, REPEAT_BYTES)
+
+
+@host_query("GetSumMaxMinTmpSize")
+def sum_need(n: U32, type_size: U32, is_reuse_source: bool) -> Need:
+    size = round_up(_repeats(n, type_size) * type_size, BLOCK_BYTES)
+    return Need(size, size)
+
+
+@host_query("GetMeanMaxMinTmpSize")
+def mean_need(n: U32, src_type_size: U32, acc_type_size: U32, is_reuse_source: bool) -> Need:
+    size = round_up(_repeats(n, max(src_type_size, acc_type_size)), BLOCK_BYTES)
+    if acc_type_size > src_type_size:
+        size += 2 * round_up(n * src_type_size, BLOCK_BYTES)  # a row, widened
+    return Need(size, size)
+
+
+@host_query("GetReduceXorSumMaxMinTmpSize")
+def xor_sum_need(src_shape: Shape, type_size: U32, is_reuse_source: bool) -> Need:
+    size = (2 if is_reuse_source else 3) * max(elements_of(src_shape) * type_size, REPEAT_BYTES)
+    return Need(size, size)
+
+
+@host_query("GetCumSumMaxMinTmpSize")
+def cum_sum_need(src_shape: Shape, type_size: U32, is_last_axis: bool, is_reuse_source: bool) -> Need:
+    if len(src_shape) != 2:
+        raise BadInput(f"GetCumSumMaxMinTmpSize takes a shape of two axes, not {list(src_shape)}")
+    if not is_last_axis:
+        size = 4 * elements_of(src_shape) if type_size == 2 else 0
+        return Need(size, size)
+    per_row = src_shape[1] * type_size * (3 if type_size == 2 else 2)  # rows are transposed sixteen at a time
+    return Need(round_up(src_shape[0], 16) * per_row, 16 * per_row)
+
+
+factor_query("Mean", Factors(1, 1))
+
+
+def _require_whole_blocks(inner: int, dtype: DType) -> None:
+    if inner * dtype.itemsize % BLOCK_BYTES:
+        raise illegal(f"inner is {inner}, and that many {dtype} elements are not a multiple of {BLOCK_BYTES} bytes")
+
+
+def _rows(dst: LocalTensor, src: LocalTensor, params: SumParams | MeanParams, reduce_dim: int) -> Region:
+    in_ub(dst=dst, src=src)
+    if reduce_dim != -1:
+        raise illegal(f"reduce_dim is {reduce_dim}; only the last axis, -1, can be reduced")
+    _require_whole_blocks(params.inner, src.dtype)
+    require_range("n", params.n, 1, params.inner)
+    return src.strided((params.outter, params.n), (params.inner * src.dtype.itemsize, src.dtype.itemsize))
+
+
+def _row_marks(marks: Array) -> Array:
+    return np.asarray(marks.max(axis=1))
+
+
+@library_call(
+    "Sum",
+    template="typename T, int32_t reduceDim = -1, bool isReuseSource = false, bool isBasicBlock = false",
+    types=on(FLOATS),
+)
+def sum_rows(
+    core: CoreView, dst: LocalT, src: LocalT, temp_buffer: TempBuffer, params: SumParams, reduce_dim: I32 = -1
+) -> Step:
+    rows, settle = _rows(dst, src, params, reduce_dim), settler(core, src.dtype)
+    effect = Effect(dst.span(params.outter), [rows], lambda x: tree_sum(x, settle), _row_marks)
+    need = sum_need(params.n, src.dtype.itemsize, False)
+    return library_step(core, "Sum", effect, temp_buffer=temp_buffer, need=need, cost="reduce repeat")
+
+
+@library_call(
+    "Mean",
+    template=(
+        "typename T, typename accType = T, bool isReuseSource = false, bool isBasicBlock = false, "
+        "int32_t reduceDim = -1"
+    ),
+    types=on(FLOATS),
+)
+def mean_rows(
+    core: CoreView,
+    dst: LocalT,
+    src: LocalT,
+    temp_buffer: TempBuffer,
+    params: MeanParams,
+    acc_type: Annotated[DType | None, type_("accType")] = None,
+    reduce_dim: I32 = -1,
+) -> Step:
+    wide = acc_type or src.dtype
+    if wide not in (src.dtype, dtypes.float32):
+        raise illegal(f"Mean cannot add {src.dtype} elements as {wide}", "leave acc_type out, or make it float32")
+    rows, settle, n = _rows(dst, src, params, reduce_dim), settler(core, wide), np.float64(params.n)
+    effect = Effect(dst.span(params.outter), [rows], lambda x: tree_sum(x.astype(wide.numpy), settle) / n, _row_marks)
+    need = mean_need(params.n, src.dtype.itemsize, wide.itemsize, False)
+    return library_step(core, "Mean", effect, temp_buffer=temp_buffer, need=need, cost="reduce repeat")
+
+
+@library_call("ReduceXorSum", types=on({dtypes.int16}))
+def reduce_xor_sum(
+    core: CoreView,
+    dst: LocalT,
+    src0: LocalT,
+    src1: LocalT,
+    temp_buffer: TempBuffer,
+    count: U32,
+    is_reuse_source: bool = False,
+) -> Step:
+    in_ub(dst=dst, src0=src0, src1=src1)
+    sources = [src0.span(count), src1.span(count)]
+    effect = Effect(
+        dst.span(min(count, 1)),
+        sources,
+        lambda a, b: np.clip((a ^ b).sum(dtype=np.int64), -32768, 32767),
+        lambda a, b: np.maximum(a, b).max(keepdims=True),
+    )
+    need, spoiled = xor_sum_need([count], 2, is_reuse_source), sources if is_reuse_source else []
+    return library_step(core, "ReduceXorSum", effect, temp_buffer=temp_buffer, need=need, spoiled=spoiled)
+
+
+@library_call("CumSum", template="typename T, const CumSumConfig& config = defaultCumSumConfig", types=on(FLOATS))
+def cum_sum(
+    core: CoreView,
+    dst: LocalT,
+    last_row: LocalT,
+    src: LocalT,
+    temp_buffer: TempBuffer,
+    info: CumSumInfo,
+    config: CumSumConfig = _DEFAULT_CUM_SUM,
+) -> Step:
+    in_ub(dst=dst, src=src)
+    if config.algorithm is not CumSumAlgorithm.CUMSUM_ALGORITHM_LINEBYLINE:
+        if core.soc.arch.name == "A2":
+            raise illegal(f"CumSum does not take {config.algorithm.name} on {core.soc.name}")
+        raise Unsupported(f"CumSum with {config.algorithm.name} is not simulated")
+    if not (info.outter and info.inner):
+        raise illegal(f"CumSum takes at least one row and one column, not {info.outter}x{info.inner}")
+    _require_whole_blocks(info.inner, src.dtype)
+    shape, axis, size = (info.outter, info.inner), int(config.is_last_axis), src.dtype.itemsize
+    out, source = (tensor.strided(shape, (info.inner * size, size)) for tensor in (dst, src))
+    settle = settler(core, src.dtype)
+    effect = Effect(
+        out,
+        [source],
+        lambda x: settle(x.cumsum(axis, np.float32).astype(x.dtype)),
+        lambda marks: np.maximum.accumulate(marks, axis),
+    )
+    effects = [effect]
+    if config.output_last_row:
+        in_ub(last_row=last_row)
+        effects.append(
+            Effect(last_row.span(info.inner), [dst.span(info.inner, offset=out.high - out.low - info.inner * size)])
+        )
+    need = cum_sum_need(shape, size, config.is_last_axis, False)
+    return library_step(core, "CumSum", *effects, temp_buffer=temp_buffer, need=need, in_place=True)

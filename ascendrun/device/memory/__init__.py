@@ -1,0 +1,1 @@
+"""Memories, and the ways to point into them: regions, addresses and tensors."""

@@ -1,0 +1,219 @@
+"""On-chip memories, the buffers laid out in them, and global memory."""
+
+import re
+from bisect import bisect_right, insort
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ascendrun.device.enums import MEMORY_AT, TPosition
+from ascendrun.device.soc import BLOCK_BYTES, MIB, REPEAT_BYTES, Soc
+from ascendrun.dtypes import Array, DType
+from ascendrun.errors import BadInput, Unsupported
+from ascendrun.report.faults import Mention
+from ascendrun.report.site import UNKNOWN_SITE, Site
+
+# A quiet NaN as half, bfloat16 and float, so that using memory that nobody wrote shows in the result.
+POISON = b"\xda\x7f"
+
+# Two memories that no tensor can lie in.
+COMPARE_MASK, SPARSE_INDICES = "CMPMASK", "the sparse index buffer"
+_ALIGNMENTS = {"UB": 32, "L1": 32, "L0A": 512, "L0B": 512, "L0C": 64, "BT": 64, "FB": 64, COMPARE_MASK: 16}
+FREE, QUEUED = "free", "queued"
+_GM_ALIGNMENT = 512
+# Untouched address space on each side of an allocation. A stray C++ pointer lands here, not in a neighbour.
+_GM_GUARD = MIB
+
+
+def round_up(value: int, multiple: int) -> int:
+    return -(-value // multiple) * multiple
+
+
+def ceil_div(value: int, divisor: int) -> int:
+    return -(-value // divisor)
+
+
+def poison(dtype: DType) -> Any:
+    return np.frombuffer(POISON * 4, dtype.numpy)[0]
+
+
+def memory_name_at(position: TPosition) -> str:
+    if position not in MEMORY_AT:
+        raise Unsupported(f"a buffer at position {position.name} is not simulated")
+    return MEMORY_AT[position]
+
+
+def on_chip_layout(soc: Soc, name: str) -> tuple[int, int]:
+    """The size of one core's memory, and the alignment of operands in it."""
+    sizes = soc.arch.memory_bytes
+    if name == SPARSE_INDICES:  # two bits for each value in L0B
+        return sizes["L0B"] // 4, _ALIGNMENTS["L0B"]
+    return REPEAT_BYTES if name == COMPARE_MASK else sizes[name], _ALIGNMENTS[name]
+
+
+class Memory:
+    """A flat run of bytes. One of this very class holds none: it is a stand-in, on which calls are decoded."""
+
+    data: Array
+    address: int  # in this process, for C++ pointers
+
+    def __init__(self, name: str, size: int, alignment: int, is_global: bool = False) -> None:
+        self.name = name
+        self.size = size
+        self.alignment = alignment
+        self.is_global = is_global
+
+    def _hold(self, data: Array) -> None:
+        self.data, self.address = data, data.__array_interface__["data"][0]
+
+
+class OnChipMemory(Memory):
+    def __init__(self, name: str, size: int, alignment: int) -> None:
+        super().__init__(name, size, alignment)
+        self._hold(np.frombuffer(bytearray(POISON) * (size // 2), np.uint8))
+        self.buffers: list[LocalBuffer] = []
+        self.reach = 0  # the end of the highest buffer that was ever laid out
+
+    def buffer_at(self, address: int) -> "LocalBuffer | None":
+        """The buffer that was laid over this address last."""
+        return next((b for b in reversed(self.buffers) if b.start <= address < b.end), None)
+
+
+class LocalBuffer:
+    """The part of an on-chip memory that a queue slot, a TBuf or a static tensor owns."""
+
+    __slots__ = ("end", "holder", "memory", "position", "site", "slot", "start", "user_tag")
+
+    def __init__(
+        self,
+        memory: Memory,
+        position: TPosition,
+        start: int,
+        size: int,
+        site: Site = UNKNOWN_SITE,
+        slot: int | None = None,
+    ) -> None:
+        self.memory = memory
+        self.position = position
+        self.start = start
+        self.end = start + size
+        self.site = site
+        self.slot = slot  # its number within a queue
+        # A queue's slot is FREE, QUEUED, or in the kernel's hands; then this is the queue that lent it.
+        self.holder: object = None if slot is None else FREE
+        self.user_tag = 0
+        if isinstance(memory, OnChipMemory):
+            memory.buffers.append(self)
+            memory.reach = max(memory.reach, self.end)
+
+    @property
+    def is_free(self) -> bool:
+        return self.holder is FREE
+
+    @property
+    def name(self) -> str:
+        """What the kernel calls the queue or buffer, read from the line that set it up."""
+        assert isinstance(self.memory, OnChipMemory)
+        stack = self.site.frames
+        for pattern in _NAME_PATTERNS:
+            if found := re.findall(pattern, self.site.innermost.text):
+                # Of several calls on one line, each has a site of its own, and they ran from left to right.
+                calls = list(dict.fromkeys(each.site for each in self.memory.buffers if each.site.frames == stack))
+                return re.sub(r"^(self\.|this->)", "", found[min(calls.index(self.site), len(found) - 1)])
+        return f"the {self.position.name} buffer at {self.memory.name} byte {self.start}"
+
+
+_NAME_PATTERNS = (
+    r"(?:init_buffer|InitBuffer)\(\s*(?:\w+=)?([\w.>\[\]-]+)\s*,",
+    r"([\w.]+)\s*=.*(?:LocalTensor|[aA]lloc)",
+    r"LocalTensor<.*?>\s+(\w+)\s*[({]",
+)
+
+
+_ALLOCATED_VARIABLE = re.compile(r"aclrtMalloc\s*\([^,]*?([A-Za-z_][\w.]*(?:->\w+)*(?:\[[^\]]*\])?)[\s)]*,")
+
+
+class Allocation(Memory):
+    """What one malloc returned. `size` counts the allocator's padding; `requested` does not."""
+
+    def __init__(self, name: str, requested: int, size: int, site: Site = UNKNOWN_SITE) -> None:
+        pages = np.zeros(size + 2 * _GM_GUARD, np.uint8)
+        start = _GM_GUARD - pages.__array_interface__["data"][0] % _GM_ALIGNMENT
+        super().__init__(name, size, 1, is_global=True)
+        self._hold(pages[start : start + size])
+        if not name:
+            del self.name
+        self.requested = requested
+        self.allocated_at = site
+        self.freed_at = UNKNOWN_SITE
+        self.is_freed = False
+        self.origins: dict[DType, dict[Any, Any]] = {}  # the tensor at offset 0, by type, skew and cache hint
+
+    @cached_property
+    def name(self) -> str:  # type: ignore[override]
+        """Of one that has not been given a name. It is looked for late, since finding a C++ line is slow."""
+        variable = _ALLOCATED_VARIABLE.search(self.allocated_at.innermost.text)
+        return variable[1] if variable else "(an allocation)"
+
+    @property
+    def history(self) -> list[Mention]:
+        return [(self.allocated_at, "allocated here"), (self.freed_at, "freed here")]
+
+
+class GlobalMemory:
+    """The device's allocator."""
+
+    def __init__(self, soc: Soc) -> None:
+        self._soc = soc
+        self._by_address: dict[int, Allocation] = {}
+        self._addresses: list[int] = []
+        self.used_bytes = 0
+
+    def allocate(self, requested: int, name: str, *, slack: bool = True, site: Site = UNKNOWN_SITE) -> Allocation:
+        if requested <= 0:
+            raise BadInput(f"cannot allocate {requested} bytes of device memory for {name}")
+        size = round_up(requested, BLOCK_BYTES) + (self._soc.arch.malloc_slack if slack else 0)
+        if self.used_bytes + size > self._soc.gm_bytes:
+            left = self._soc.gm_bytes - self.used_bytes
+            raise BadInput(
+                f"{name or 'an allocation'} needs {size:,} bytes of device memory; {self._soc.name} has {left:,} left"
+            )
+        allocation = Allocation(name, requested, size, site)
+        self.used_bytes += size
+        self._forget_between(allocation.address - _GM_GUARD, allocation.address + size + _GM_GUARD)
+        self._by_address[allocation.address] = allocation
+        insort(self._addresses, allocation.address)
+        return allocation
+
+    def free(self, allocation: Allocation, site: Site = UNKNOWN_SITE) -> None:
+        """Give the bytes back. The allocation stays known, so that a later use can be named."""
+        self.used_bytes -= allocation.size
+        allocation.is_freed, allocation.freed_at = True, site
+        allocation.size = 0
+        allocation.data = np.zeros(0, np.uint8)
+
+    def live(self) -> list[Allocation]:
+        return [allocation for allocation in self._by_address.values() if not allocation.is_freed]
+
+    @property
+    def extent(self) -> tuple[int, int]:
+        """Every allocation lies between these addresses."""
+        if not self._addresses:
+            return 0, 0
+        return self._addresses[0], self._addresses[-1] + self._by_address[self._addresses[-1]].size
+
+    def find(self, address: int) -> Allocation | None:
+        """The allocation that a process address lies in, or next to."""
+        index = bisect_right(self._addresses, address + _GM_GUARD // 2) - 1
+        if index < 0:
+            return None
+        allocation = self._by_address[self._addresses[index]]
+        return allocation if address < allocation.address + allocation.requested + _GM_GUARD else None
+
+    def _forget_between(self, low: int, high: int) -> None:
+        """Drop the freed allocations whose addresses the process has handed out again."""
+        first, last = bisect_right(self._addresses, low), bisect_right(self._addresses, high)
+        for address in self._addresses[first:last]:
+            del self._by_address[address]
+        del self._addresses[first:last]

@@ -1,0 +1,1 @@
+"""The classes of the API: pipes, queues, buffers, pools and lists of tensors."""

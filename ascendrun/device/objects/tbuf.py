@@ -1,0 +1,62 @@
+"""TBuf: scratch memory, which brings no events."""
+
+from ascendrun.device.declare.c_types import U32, LocalT, TypeT
+from ascendrun.device.declare.classes import api_class, method
+from ascendrun.device.engine.core import Core
+from ascendrun.device.enums import TPosition
+from ascendrun.device.memory.spaces import LocalBuffer
+from ascendrun.device.memory.tensors import LocalTensor
+from ascendrun.device.objects.holder import BufferHolder
+from ascendrun.dtypes import DType
+from ascendrun.report.faults import whole
+
+
+@api_class("TPosition pos = TPosition::LCM")
+class TBuf(BufferHolder):
+    __slots__ = ("_buffer", "_core", "_tensors", "position")
+    _core: Core
+
+    def __init__(self, pos: TPosition = TPosition.VECCALC) -> None:
+        super().__init__()
+        self.position = pos
+        self._buffer: LocalBuffer | None = None
+        self._tensors: dict[DType, LocalTensor] = {}
+
+    def attach(self, core: Core, buffer: LocalBuffer) -> None:
+        self._core, self._buffer, self._tensors = core, buffer, {}
+
+    @method("Get", "typename T", dtype=TypeT)
+    @method("Get", "typename T", dtype=TypeT, len=U32)
+    def get(self, dtype: DType, len: int | None = None) -> LocalT:
+        if len is not None:
+            return self.get_with_offset(len, 0, dtype)
+        if dtype not in self._tensors:
+            self._tensors[dtype] = self.get_with_offset(None, 0, dtype)
+        return self._tensors[dtype]
+
+    @method("GetWithOffset", "typename T", size=U32, buf_offset=U32, dtype=TypeT)
+    def get_with_offset(self, size: int | None, buf_offset: int, dtype: DType) -> LocalT:
+        """`size` elements from byte `buf_offset` on."""
+        if self._buffer is None:
+            raise self._not_initialised()
+        count = None if size is None else whole("the size", size)
+        start = self._buffer.start + whole("the offset", buf_offset)
+        return LocalTensor.at(self._core, self._buffer, start, dtype, count)
+
+    # A TBuf can stand in for a queue. It has one tensor and no events, on a chip too.
+
+    @method("AllocTensor", "typename T")
+    def alloc_tensor(self, dtype: TypeT) -> LocalT:
+        return self.get(dtype)
+
+    @method("DeQue", "typename T")
+    def deque(self, dtype: TypeT) -> LocalT:
+        return self.get(dtype)
+
+    @method("EnQue", "typename T")
+    def enque(self, tensor: LocalT) -> None:
+        pass
+
+    @method("FreeTensor", "typename T")
+    def free_tensor(self, tensor: LocalT) -> None:
+        pass

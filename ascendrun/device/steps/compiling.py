@@ -1,0 +1,113 @@
+"""Turning a step's effects into one function that runs them."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from ascendrun.device.memory.region import Region
+from ascendrun.device.steps.step import Effect, WithScalar
+
+Runner = Callable[[int], Any]  # it gets the offset of the call's global tensor
+
+
+def compile_effects(effects: Sequence[Effect], takes_shortcuts: bool) -> Runner:
+    runs = [
+        (_fastest if takes_shortcuts else _general)(piece) for each in effects for piece in each.in_order or (each,)
+    ]
+    if len(runs) == 1:
+        return runs[0]
+
+    def run_all(base: int) -> None:
+        for run in runs:
+            run(base)
+
+    return run_all
+
+
+def _fastest(effect: Effect) -> Runner:
+    """Every view that cannot change is made here, once."""
+    dst, sources, compute = effect.dst, effect.sources, effect.compute
+    if dst is None or effect.atomic:
+        return _general(effect)
+    if compute is None and (by_rows := _copy_by_rows(effect, dst, sources[0])):
+        return by_rows
+    out, views = dst.fixed_view(), [source.fixed_view() for source in sources]
+    if out is None or any(view is None for view in views):
+        return _general(effect) if compute else _transfer(effect, dst, sources[0])
+    if isinstance(compute, WithScalar) and isinstance(compute.operation, np.ufunc):
+        views.append(np.asarray(compute.scalar))
+        compute = compute.operation
+    if isinstance(compute, np.ufunc):
+        ufunc = compute
+        first, second = views[0], views[-1]
+        if len(views) == 1:
+            return lambda base: ufunc(first, out=out)
+        return lambda base: ufunc(first, second, out=out)
+    source = views[0] if compute is None else None
+
+    def assign(base: int) -> None:
+        out[...] = source if compute is None else compute(*views)
+
+    return assign
+
+
+def _copy_by_rows(effect: Effect, dst: Region, src: Region) -> Runner | None:
+    """A strided copy in which each unbroken row is one element. For 32-byte rows, that is 3 times as fast."""
+    local, other = (src, dst) if dst.memory.is_global else (dst, src)
+    if (dst.is_dense and src.is_dense) or dst.dtype is not src.dtype or dst.shape != src.shape:
+        return None
+    if local.fixed_view() is None or not dst.strides[-1:] == src.strides[-1:] == (dst.dtype.itemsize,):
+        return None
+    row, shape = np.dtype((np.void, dst.shape[-1] * dst.dtype.itemsize)), dst.shape[:-1]
+    near = np.ndarray(shape, row, local.memory.data, local.start, local.strides[:-1])
+    memory, start, strides, general = other.memory, other.start, other.strides[:-1], _general(effect)
+
+    def run(base: int) -> None:
+        shift = base if memory.is_global else 0
+        if not -other.low <= shift <= memory.size - other.high:
+            general(base)
+        elif local is dst:
+            near[...] = np.ndarray(shape, row, memory.data, shift + start, strides)
+        else:
+            np.ndarray(shape, row, memory.data, shift + start, strides)[...] = near
+
+    return run
+
+
+def _transfer(effect: Effect, dst: Region, src: Region) -> Runner:
+    """A plain copy. Between dense regions, a memoryview is several times faster than numpy."""
+    general = _general(effect)
+    remote, local = (dst, src) if dst.memory.is_global else (src, dst)
+    same_layout = dst.is_dense and src.is_dense and dst.dtype is src.dtype and dst.size == src.size
+    if not (same_layout and remote.memory.is_global and local.fixed_view() is not None):
+        return general
+    near, far = local.memory.data[local.low : local.high].data, remote.memory.data.data
+    low, high = remote.low, remote.high
+    first, last = -low, remote.memory.size - high
+
+    def copy_in(base: int) -> None:
+        if first <= base <= last:
+            near[:] = far[base + low : base + high]
+        else:
+            general(base)
+
+    def copy_out(base: int) -> None:
+        if first <= base <= last:
+            far[base + low : base + high] = near
+        else:
+            general(base)
+
+    return copy_out if remote is dst else copy_in
+
+
+def _general(effect: Effect) -> Runner:
+    dst, sources, compute, atomic = effect.dst, effect.sources, effect.compute, effect.atomic
+
+    def run(base: int) -> None:
+        values = [source.load(base) for source in sources]
+        result = compute(*values) if compute else values[0]
+        if dst is not None:
+            dst.store(atomic(dst.load(base), result) if atomic else result, base)
+
+    return run

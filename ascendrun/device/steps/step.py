@@ -1,0 +1,149 @@
+"""A decoded instruction: what it reads, what it writes and how. It is built once, and never changes."""
+
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any
+
+from ascendrun.device.memory.region import Region
+from ascendrun.device.memory.spaces import poison
+from ascendrun.device.steps.registers import Modes, VectorMask
+from ascendrun.dtypes import Array
+from ascendrun.report.faults import Violation
+
+_new = object.__new__
+
+
+class Effect:
+    """One destination, computed from its sources.
+
+    `compute` takes the sources' values and returns the destination's; without it the one source is
+    assigned. It must not change or keep its arguments.
+
+    `flow` says which inputs feed which outputs. It takes, for each source, a uint8 array of the source's
+    shape in which 0 means defined, and returns the largest mark that feeds each destination element. Without
+    it, elements feed the elements that they broadcast to. It runs before the step does.
+
+    Neither function may hold on to a region or a core: one effect serves every core.
+    """
+
+    __slots__ = (
+        *("atomic", "compute", "dst", "flow", "in_order"),
+        *("is_arbitrary", "is_steered", "rereads", "sources", "uses_registers"),
+    )
+
+    def __init__(
+        self,
+        dst: Region | None,
+        sources: Sequence[Region],
+        compute: Callable[..., Any] | None = None,
+        flow: Callable[..., Any] | None = None,
+        *,
+        atomic: Callable[[Array, Array], Array] | None = None,
+        in_order: Sequence["Effect"] = (),
+        is_arbitrary: bool = False,
+        rereads: bool = False,
+        is_steered: bool = False,
+        uses_registers: bool = False,
+    ) -> None:
+        self.dst = dst
+        self.sources = sources
+        self.compute = compute
+        self.flow = flow
+        self.atomic = atomic  # combines what the destination holds with the new values
+        self.in_order = in_order  # the pieces to run instead, where one piece reads what another wrote
+        self.is_arbitrary = is_arbitrary  # the chip leaves the values open, so they count as undefined
+        self.rereads = rereads  # its sources are parts of an earlier effect's, so they are no further operands
+        self.is_steered = is_steered  # `flow` first takes the sources' values, as one list
+        self.uses_registers = uses_registers  # `compute` first takes the core's Registers
+
+    def placed(
+        self,
+        dst: Region | None,
+        sources: Sequence[Region],
+        compute: Callable[..., Any] | None,
+        flow: Callable[..., Any] | None,
+        in_order: Sequence["Effect"],
+    ) -> "Effect":
+        """The same on one core, whose values and registers the two functions have been given."""
+        twin = _new(Effect)
+        twin.dst, twin.sources, twin.compute, twin.flow, twin.in_order = dst, sources, compute, flow, in_order
+        twin.atomic, twin.is_arbitrary, twin.rereads = self.atomic, self.is_arbitrary, self.rereads
+        twin.is_steered = twin.uses_registers = False
+        return twin
+
+
+class WithScalar:
+    """A `compute` whose second operand is fixed. If the operation is a ufunc, it writes straight to `dst`."""
+
+    def __init__(self, operation: Callable[..., Any], scalar: Any) -> None:
+        self.operation = operation
+        self.scalar = scalar
+
+    def __call__(self, values: Array) -> Any:
+        return self.operation(values, self.scalar)
+
+
+def fill(dst: Region, value: Any) -> Effect:
+    return Effect(dst, (), lambda: value)
+
+
+def clobber(dst: Region) -> Effect:
+    """Write bytes whose values the chip does not define, such as scratch space."""
+    value = poison(dst.dtype)
+    return Effect(dst, (), lambda: value, is_arbitrary=True)
+
+
+class Step:
+    """Effects that run in order, as one instruction on one pipe."""
+
+    def __init__(
+        self,
+        pipe: int,
+        *effects: Effect,
+        cost: str = "",
+        repeats: int = 0,
+        violations: Sequence[Violation] = (),
+        mask_after: VectorMask | None = None,
+        drains: bool = False,
+        uses_unit_flag: bool = False,
+        conclude: Callable[[Any], Any] | None = None,
+    ) -> None:
+        self.name = ""
+        self.pipe = pipe
+        self.effects = [effect for effect in effects if effect.dst is None or effect.dst.size]
+        self.cost = cost  # names a class of work; the profiler owns the cycles
+        self.repeats = repeats  # how many units of that work
+        self.violations = list(violations)
+        self.mask_after = mask_after  # what the step leaves in the mask register
+        self.drains = drains  # the pipe's next instruction cannot overtake this one
+        self.uses_unit_flag = uses_unit_flag  # hardware orders it against other such steps
+        self.conclude = conclude  # what the scalar unit does afterwards; it takes the core and gives the call's result
+        self.modes_after: Modes | None = None
+        self.likeness: Hashable = None  # all that observers can see of it, if that can be compared
+        self._memories: set[str] | None = None
+
+    def finish(self, modes_after: Modes | None) -> None:
+        """The decoder is done with it."""
+        self.modes_after = modes_after
+        self._memories = self._on_chip_memories()
+        if not (self.violations or any(effect.flow or effect.atomic for effect in self.effects)):
+            effects = [(e.dst, e.compute is None, e.is_arbitrary, *e.sources) for e in self.effects]
+            self.likeness = (self.name, self.pipe, self.cost, self.repeats, self.drains, self.uses_unit_flag, *effects)
+
+    def with_effects(self, effects: list[Effect]) -> "Step":
+        twin = _new(Step)
+        twin.__dict__ = self.__dict__ | {"effects": effects}
+        return twin
+
+    def runs_on(self, pipes: Sequence[int], is_cube: bool) -> bool:
+        """UB is the vector core's memory, and all others are the cube core's."""
+        memories = self._on_chip_memories() if self._memories is None else self._memories
+        return self.pipe in pipes and (not memories or ("UB" in memories) != is_cube)
+
+    def _on_chip_memories(self) -> set[str]:
+        return {region.memory.name for region, _ in self.regions() if not region.memory.is_global}
+
+    def regions(self) -> list[tuple[Region, bool]]:
+        """Every operand, and whether it is written."""
+        readers = [effect for effect in self.effects if not effect.rereads]
+        reads = [(source, False) for effect in readers for source in effect.sources if source.size]
+        return reads + [(effect.dst, True) for effect in self.effects if effect.dst is not None]

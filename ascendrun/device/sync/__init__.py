@@ -1,0 +1,1 @@
+"""Events between the pipes of a core, and flags between cores."""

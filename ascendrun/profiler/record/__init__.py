@@ -1,0 +1,1 @@
+"""Taping what each core does."""

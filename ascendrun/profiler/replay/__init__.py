@@ -1,0 +1,1 @@
+"""Playing the tapes against the clock, with the memory that cores share."""

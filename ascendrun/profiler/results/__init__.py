@@ -1,0 +1,1 @@
+"""What a run adds up to, and the forms that show it."""

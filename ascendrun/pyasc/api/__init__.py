@@ -1,0 +1,1 @@
+"""pyasc's calls and classes, where they differ from the kernel language's."""

@@ -1,0 +1,158 @@
+"""pyasc's pipes, queues and buffers, with what its compiler does to them when it inserts synchronisation.
+
+It then drops the kernel's own enqueues, and a dequeue means the tensor that the queue gave out last.
+"""
+
+from math import prod
+from sys import _getframe
+from typing import Any
+
+from ascendrun import lang
+from ascendrun.device.engine.core import running_core
+from ascendrun.device.enums import TPosition
+from ascendrun.dtypes import DType, int32
+from ascendrun.pyasc.api.tensors import LocalTensor
+from ascendrun.pyasc.values.crossing import Handle, core_state, lift, lower, on_device
+from ascendrun.pyasc.values.missing import refuse
+from ascendrun.pyasc.values.scalars import Scalar
+from ascendrun.report.faults import DeviceFault
+from ascendrun.report.kinds import Kind
+
+_new = object.__new__
+
+
+class _Holder(Handle):
+    __slots__ = ()
+
+    def init_buf_handle(self, *args: Any, **kwargs: Any) -> None:
+        refuse("init_buf_handle (pools of the kernel's own making)")
+
+    def init_start_buf_handle(self, *args: Any, **kwargs: Any) -> None:
+        refuse("init_start_buf_handle (pools of the kernel's own making)")
+
+
+class TQueBind(_Holder, wraps=lang.TQueBind):
+    """Four of its calls run a dozen times per tile. Each goes straight to the device in its commonest form."""
+
+    _device_class: type = lang.TQueBind
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        self._core, self._state = running_core(), core_state()
+        self._allocated: Any = None
+        self.device = on_device(self._device_class, *args, **kwargs)
+
+    def alloc_tensor(self, dtype: DType | LocalTensor | None = None, *, tensor: LocalTensor | None = None) -> Any:
+        if type(dtype) is not DType or self._state.inserts_sync:
+            self._allocated = on_device(self.device.alloc_tensor, _type_of(tensor or dtype))
+            return _deliver(self._allocated, tensor or dtype)
+        core, given = self._core, _new(LocalTensor)
+        core.site = core.scopes[frame := _getframe(1)][frame.f_lasti]
+        try:
+            given.device = self._allocated = self.device.alloc_tensor(dtype)
+        finally:
+            core.site = None
+        return given
+
+    def enque(self, tensor: LocalTensor, src_user_pos: Any = None, dst_user_pos: Any = None) -> None:
+        if not self._state.inserts_sync:
+            self.device.enque(tensor.device, src_user_pos, dst_user_pos)
+
+    def deque(
+        self,
+        dtype: DType | LocalTensor | None = None,
+        src_user_pos: Any = None,
+        dst_user_pos: Any = None,
+        *,
+        tensor: LocalTensor | None = None,
+    ) -> Any:
+        wanted = tensor or dtype
+        if self._state.inserts_sync:
+            if self._allocated is None:
+                message = "dequeues from a queue that has given out no tensor"
+                raise DeviceFault(Kind.QUEUE, message, "call alloc_tensor first")
+            return _deliver(self._allocated.reinterpret_cast(_type_of(wanted)), wanted)
+        if type(wanted) is not DType:
+            return _deliver(self.device.deque(_type_of(wanted), src_user_pos, dst_user_pos), wanted)
+        given = _new(LocalTensor)
+        given.device = self.device.deque(wanted, src_user_pos, dst_user_pos)
+        return given
+
+    def free_tensor(self, tensor: LocalTensor) -> None:
+        if self._state.inserts_sync:
+            on_device(self.device.free_tensor, tensor)
+        else:
+            self.device.free_tensor(tensor.device)
+
+
+class TQue(TQueBind):
+    _device_class = lang.TQue
+
+
+def _extents(shape: Any) -> tuple[int, ...]:
+    extents = lower(shape)
+    return tuple(extents) if isinstance(extents, list) else (extents,)
+
+
+def _type_of(wanted: Any) -> Any:
+    return wanted.dtype if isinstance(wanted, LocalTensor) else wanted
+
+
+def _deliver(tensor: Any, wanted: Any) -> Any:
+    """The in-place forms pass a handle instead of a type."""
+    if not isinstance(wanted, LocalTensor):
+        return lift(tensor)
+    wanted.device = tensor
+    return None
+
+
+class TBuf(_Holder, wraps=lang.TBuf):
+    def get(self, dtype: DType, len: Any = None, shape: Any = None) -> Any:
+        tensor = lift(on_device(self.device.get, dtype, len or None))
+        tensor.shape = None if shape is None else _extents(shape)
+        return tensor
+
+    def alloc_tensor(self, dtype: DType | LocalTensor | None = None, *, tensor: LocalTensor | None = None) -> Any:
+        return _deliver(on_device(self.device.alloc_tensor, _type_of(tensor or dtype)), tensor or dtype)
+
+    def __getattr__(self, name: str) -> Any:
+        """pyasc's TBuf inherits every call of a queue."""
+        if not name.startswith("_") and hasattr(TQueBind, name):
+            refuse(f"{name} on a TBuf")
+        raise AttributeError(f"a TBuf has no {name!r}")
+
+
+class TPipe(Handle, wraps=lang.TPipe):
+    def __init__(self) -> None:
+        """pyasc merges the pipe that automatic tensors need with the kernel's own."""
+        state = core_state()
+        self.device = state.pipe.device if state.automatic_buffers else on_device(lang.TPipe)
+        state.pipe = self
+
+    def get_base_addr(self, logic_pos: TPosition) -> Scalar:
+        """Addresses here are offsets into their memory, as on a chip, so every memory starts at 0."""
+        on_device(self.device.get_base_addr, logic_pos)
+        return Scalar(0, int32)
+
+
+def get_tpipe_ptr() -> TPipe:
+    pipe: TPipe | None = core_state().pipe
+    if pipe is None:
+        raise DeviceFault(Kind.QUEUE, "the kernel asks for its TPipe, but has made none")
+    return pipe
+
+
+class LocalTensorAuto(LocalTensor):
+    """pyasc inlines every call and unrolls static_range, then gives each of these one buffer for the whole kernel."""
+
+    def __init__(self, dtype: DType, shape: Any) -> None:
+        state, self.shape = core_state(), _extents(shape)
+        if state.inserts_sync is None:
+            state.inserts_sync = True
+        size = prod(self.shape)
+        place, length = (running_core().where(), *state.unrolled), size * dtype.itemsize
+        buffer, capacity = state.automatic_buffers.get(place, (None, -1))
+        if capacity < length:
+            buffer = lang.TBuf()
+            on_device((state.pipe or TPipe()).device.init_buffer, buffer, length)
+            state.automatic_buffers[place] = (buffer, length)
+        self.device = buffer.get(dtype, size)

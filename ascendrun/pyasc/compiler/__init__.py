@@ -1,0 +1,1 @@
+"""What pyasc's compiler does to a kernel, done while it runs."""

@@ -1,0 +1,1 @@
+"""pyasc's numbers and handles, and how they reach the device."""
