@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: docs demo test bless lint bench calibrate vendor-names clean
+.PHONY: generated demo test bless lint bench calibrate vendor-names clean
 
 demo: $(READY)
 	$(BIN)/ascendrun add --dtype bf16 --verify input/
@@ -17,12 +17,14 @@ lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 bench: $(READY)
 	$(BIN)/python -m benchmarks
 
-docs: $(READY)
-	$(BIN)/python docs/generate_calls.py > docs/calls.md
+generated: $(READY)
+	$(BIN)/python -m tools.calls_page > docs/calls.md
+	$(BIN)/python -m tools.stub > ascendrun/lang/__init__.pyi
 
 calibrate: $(READY)
 	$(BIN)/python -m benchmarks.calibration

@@ -1,12 +1,14 @@
 """The kernel language, in pyasc's spelling: `from ascendrun import lang as asc`.
 
-Calls, parameter structs and their enums come from the instruction table when they are first named.
+Calls, parameter structs and their enums come from the instruction table when they are first named. The
+stub beside this file lists them.
 """
 
 from typing import Any
 
 from ascendrun.device.declare import families
-from ascendrun.device.declare.table import CALLS
+from ascendrun.device.declare.c_types import API_TYPES
+from ascendrun.device.declare.table import CALLS, load_families
 from ascendrun.device.enums import CacheMode, DataFormat, HardEvent, Hardware, KernelType, PipeID, RoundMode, TPosition
 from ascendrun.device.memory.tensors import GlobalAddress, GlobalTensor
 from ascendrun.device.objects.allocator import LocalMemAllocator
@@ -97,6 +99,11 @@ __all__ = [
     "uint32",
     "uint64",
 ]  # fmt: skip
+
+
+def __dir__() -> list[str]:
+    load_families()
+    return sorted({*__all__, *CALLS, *API_TYPES})
 
 
 def __getattr__(name: str) -> Any:

@@ -5,11 +5,10 @@ import sys
 from functools import cache
 from types import CodeType, FrameType, TracebackType
 
-import ascendrun
+from ascendrun.home import PACKAGE
 from ascendrun.report.site import UNKNOWN_SITE, Frame, Site
 
-_PACKAGE = os.path.join(ascendrun.__path__[0], "")
-_OPERATORS = os.path.join(_PACKAGE, "ops", "")
+_OPERATORS = os.path.join(PACKAGE, "ops", "")
 _LIBRARIES = (os.path.join(os.path.dirname(os.__file__), ""), "<frozen")
 _RESUMABLE = 0x20 | 0x80 | 0x200  # the flags of generators and coroutines, whose caller can change
 _FRAMES_KEPT = 64
@@ -20,7 +19,7 @@ def _is_users(path: str) -> bool:
     """The built-in operators count as a user's. The machinery beside them lies in folders that start with `_`."""
     if path.startswith(_OPERATORS):
         return os.sep in path[len(_OPERATORS) :] and not path.startswith(_OPERATORS + "_")
-    return not path.startswith((_PACKAGE, "<string")) and f"{os.sep}numpy{os.sep}" not in path
+    return not path.startswith((PACKAGE, "<string")) and f"{os.sep}numpy{os.sep}" not in path
 
 
 class _PythonSite(Site):

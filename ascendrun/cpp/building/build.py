@@ -12,16 +12,16 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-import ascendrun
 from ascendrun.cpp import headers
 from ascendrun.cpp.bridge.stacks import files_declaration, line_tables_of
 from ascendrun.cpp.building.cache import cache_folder, drop_old_builds, is_cached, scratch_in, write_whole
 from ascendrun.cpp.toolchain.compiler import Compiler
 from ascendrun.device.soc import Soc
 from ascendrun.errors import BadInput
+from ascendrun.home import PACKAGE
 from ascendrun.runtime.isolate import building
 
-_PACKAGE = Path(ascendrun.__path__[0])
+_PACKAGE = Path(PACKAGE)
 _LANGUAGE = ("-std=gnu++17", "-w", "-fPIC", "-pthread", "-fsigned-char")
 # Unoptimised code builds fastest, and nearly all of a run is spent in the device.
 _CODE = ("-O0", "-ffp-contract=off", "-fno-strict-aliasing", "-fwrapv", "-Wno-narrowing", "-fdiagnostics-color=never")

@@ -23,7 +23,7 @@ from ascendrun.device import (
 )
 from ascendrun.device.declare.c_types import API_TYPES, CType, Params, Passed, ctype_of, fields_of
 from ascendrun.device.declare.classes import CLASSES
-from ascendrun.device.declare.table import CALLS, Call, Overload
+from ascendrun.device.declare.table import CALLS, Call, Overload, load_families
 from ascendrun.device.library.forms.host_queries import QUERIES, TILINGS
 
 

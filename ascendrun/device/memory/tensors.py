@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 from sys import _getframe
-from typing import Any, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 import numpy as np
 
@@ -126,6 +126,10 @@ class LocalTensor(BaseTensor):
     _views: dict[int, "LocalTensor"]
     buffer: LocalBuffer
     core: Any  # its owner; the scalar unit of a core, unless this is a stand-in
+
+    if TYPE_CHECKING:  # the kernel language's constructor, which lang/helpers.py supplies
+
+        def __init__(self, dtype: DType = ..., pos: TPosition | None = ..., addr: int = ..., tile_size: int = ...): ...
 
     @staticmethod
     def at(core: TensorOwner, buffer: LocalBuffer, start: int, dtype: DType, size: int | None = None) -> "LocalTensor":

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-import ascendrun
 from ascendrun.dtypes import DType
 from ascendrun.errors import AscendrunError, BadInput, is_debugger_quit
+from ascendrun.home import PACKAGE
 from ascendrun.lang import Struct
 from ascendrun.ops._spec.case import Case, Launch, Layout, Tensor, members
 from ascendrun.ops._spec.defaults import Tolerance, like_inputs
@@ -31,7 +31,7 @@ def explain(error: BaseException, fallback: str) -> BrokenOperator:
     if isinstance(error, SyntaxError) and error.filename:
         return BrokenOperator(f"{error.filename}:{error.lineno}: {type(error).__name__}: {error.msg}")
     libraries = [sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")]
-    not_the_users = ("<", *(os.path.join(folder, "") for folder in (*ascendrun.__path__, *libraries)))
+    not_the_users = ("<", *(os.path.join(folder, "") for folder in (PACKAGE, *libraries)))
     places = [(frame.f_code.co_filename, line) for frame, line in walk_tb(error.__traceback__)]
     place = next((f"{file}:{line}" for file, line in reversed(places) if not file.startswith(not_the_users)), fallback)
     what = str(error) if isinstance(error, AscendrunError) else f"{type(error).__name__}: {error}"

@@ -5,7 +5,7 @@ is cut into its repeats. Within a repeat, source and destination must coincide o
 must not read what an earlier one wrote.
 """
 
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -15,13 +15,16 @@ from ascendrun.device.steps.step import Effect
 from ascendrun.report.faults import Violation
 from ascendrun.report.kinds import Kind, Severity
 
-if TYPE_CHECKING:
-    from ascendrun.device.isa.vector.lanes import Lanes
-
 _HELP = "give the result its own buffer, or exactly the source's place"
 
 
-def examine_aliasing(effect: Effect, lanes: "Lanes", accumulates: bool) -> list[Violation]:
+class _Lanes(Protocol):
+    per_repeat: int
+    repeats: int
+    count: int | None
+
+
+def examine_aliasing(effect: Effect, lanes: _Lanes, accumulates: bool) -> list[Violation]:
     """The rules that the effect breaks. Makes it run repeat by repeat if the order of repeats matters."""
     dst = effect.dst
     if dst is None or not dst.size or not effect.sources:
@@ -47,7 +50,7 @@ def examine_aliasing(effect: Effect, lanes: "Lanes", accumulates: bool) -> list[
     return [violation for violation, _ in found if violation]
 
 
-def repeat_keys(lanes: "Lanes") -> list[Any]:
+def repeat_keys(lanes: _Lanes) -> list[Any]:
     """The numpy index of each repeat within an operand."""
     per = lanes.per_repeat
     return [r if lanes.count is None else slice(r * per, (r + 1) * per) for r in range(lanes.repeats)]

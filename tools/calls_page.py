@@ -1,58 +1,40 @@
-"""Writes the page of supported calls from the instruction table. `make docs` runs it; a test keeps it current."""
+"""Writes the page of supported calls from the instruction table. `make generated` runs it; a test keeps it current."""
 
-import inspect
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from typing import Any
 
 from ascendrun import dtypes
+from ascendrun.device.declare.classes import CLASSES
 from ascendrun.device.declare.table import CALLS, Call, Overload, load_families
+from ascendrun.device.isa.numerics.conversions import LEGAL_CASTS
 
-PREFIX = "ascendrun.device.isa."
-# Modules by the start of their names. The notes under each heading are those modules' own docstrings.
+PREFIX = "ascendrun.device."
+# By the start of their packages' names. The notes under each heading are the docstrings of those packages' modules.
 FAMILIES = {
-    "Copies": "copy atomic global_fill spill",
-    "Element-wise": "arithmetic logic compound bilinear saturation masks",
-    "Casts": "cast conversions dequantize",
-    "Compare, select, fill and gather": "compare fill gather",
-    "Reductions": "reduc results",
-    "Transposes and sorting": "transpose sort",
-    "Cube": "cube",
-    "Library": "library",
-    "Synchronisation": "sync handshakes",
-    "Scalar and system": "",
+    "Copies": ("isa.copy",),
+    "Reductions": ("isa.vector.reduce",),
+    "Vector": ("isa.vector", "isa.numerics"),
+    "Cube": ("isa.cube",),
+    "Library": ("library",),
+    "Synchronisation": ("isa.sync",),
+    "Scalar and system": ("isa.scalar", "objects"),
 }
-NOT_FOR_USERS = ("table", "keys", "parameters", "lanes", "aliasing", "rounding", "library.queries", "cube.fractals")
+NOT_FOR_USERS = ("lanes", "overlap", "rounding", "host_queries", "fractals", "tensor_list")
 INTRODUCTION = """# Supported calls
 
-Generated from the instruction table by `make docs`. Each call works from C++ and from Python. A valid Ascend C name
-or form that is not simulated ends the run with exit code 4 and is named; that includes the Matmul object, the
-softmax and norm libraries, and most of the 950's cube core. Tensors, queues and pools are described in
-[Writing kernels](kernels.md).
+Generated from the tables of calls and classes by `make generated`. Each call works from C++ and from Python. A valid
+Ascend C name that is not simulated ends the run with exit code 4 and is named; that includes the Matmul object, the
+softmax and norm libraries, and most of the 950's cube core. A C++ overload that is missing is a compile error.
+[Writing kernels](kernels.md) describes tensors, queues and pools.
 
 Types are those of the call's first operand. A dash means that it has none, takes any, or has a rule of its own, which
 the error message states. The notes say what was chosen where the vendor's pages leave the bits open.
 """
 
 
-def load_with_homes() -> dict[Overload, str]:
-    """Import every family, and note the module whose import declares each overload."""
-    homes: dict[Overload, str] = {}
-    construct = Overload.__init__
-
-    def noting(self: Overload, *args: Any, **kwargs: Any) -> None:
-        construct(self, *args, **kwargs)
-        importing = next(info.frame for info in inspect.stack(0) if info.function == "<module>")
-        homes[self] = importing.f_globals["__name__"].removeprefix(PREFIX)
-
-    Overload.__init__ = noting
-    load_families()
-    return homes
-
-
-def family_of(module: str) -> str:
-    return next(title for title, starts in FAMILIES.items() if module.startswith(tuple(starts.split() or [""])))
+def family_of(package: str) -> str | None:
+    return next((title for title, starts in FAMILIES.items() if package.startswith(starts)), None)
 
 
 def type_names(types: Iterable[dtypes.DType]) -> str:
@@ -68,8 +50,6 @@ def row(call: Call, overloads: list[Overload]) -> str:
 
 
 def cast_table() -> Iterator[str]:
-    from ascendrun.device.isa.numerics.conversions import LEGAL_CASTS
-
     yield "| Cast on A2, from | To: modes |\n|---|---|"
     for source in dtypes.ALL:
         targets = [
@@ -85,22 +65,33 @@ def cast_table() -> Iterator[str]:
 def notes(family: str) -> Iterator[str]:
     for name in sorted(name.removeprefix(PREFIX) for name in sys.modules if name.startswith(PREFIX)):
         text = (sys.modules[PREFIX + name].__doc__ or "").strip()
-        if family_of(name) == family and name not in NOT_FOR_USERS and "\n\n" in text:
+        if family_of(name) == family and name.rpartition(".")[2] not in NOT_FOR_USERS and "\n\n" in text:
             yield f"- {' '.join(text.split())}"
 
 
+def class_table() -> Iterator[str]:
+    yield "## Classes\n\n| Class | Methods in C++, and in Python |\n|---|---|"
+    for name, declared in sorted(CLASSES.items()):
+        if declared.constructor.template or not any(each.base is declared for each in CLASSES.values()):
+            methods = {each.overload.name: each.python_name for each in declared.all_methods}
+            yield f"| {name} | {', '.join(f'{cpp} `{python}`' for cpp, python in sorted(methods.items()))} |"
+    yield ""
+
+
 def page() -> Iterator[str]:
-    homes = load_with_homes()
-    by_family: dict[str, dict[Call, list[Overload]]] = defaultdict(lambda: defaultdict(list))
+    load_families()
+    by_family: dict[str | None, dict[Call, list[Overload]]] = defaultdict(lambda: defaultdict(list))
     for call in dict.fromkeys(CALLS.values()):
         for overload in call.overloads:
-            by_family[family_of(homes[overload])][call].append(overload)
+            by_family[family_of(overload.family)][call].append(overload)
+    assert None not in by_family, "a family has no heading"
     yield INTRODUCTION
+    yield from class_table()
     for family in FAMILIES:
         yield f"## {family}\n\n| C++ | Python | Types on A2 | On the 950 |\n|---|---|---|---|"
         yield from sorted(row(call, overloads) for call, overloads in by_family[family].items())
         yield ""
-        if family == "Casts":
+        if family == "Vector":
             yield from cast_table()
         yield from notes(family)
         yield ""
