@@ -3,6 +3,8 @@
 import argparse
 import os
 import platform
+import subprocess
+import sys
 
 from benchmarks.cases import CASES, Case, cases
 from benchmarks.cpp import CPP_CASES, Figure, measure_cpp
@@ -10,6 +12,7 @@ from benchmarks.measure import Measurement, measure, measure_checked
 
 _ROW = "{:<20}{:>9}{:>11}{:>9}{:>11}{:>11}{:>10}{:>10}{:>8}  {}"
 _HEADERS = ("case", "numpy s", "checked s", "checked", "unchecked", "numpy MiB", "peak MiB", "profiled", "target", "")
+_CALL_PATH = "call-path"
 _CPP_ROW = "{:<20}{:>9}{:>11}{:>9}{:>8}  {}"
 _CPP_HEADERS = ("case", "Python s", "C++ s", "ratio", "target", "")
 
@@ -49,7 +52,7 @@ def main() -> None:
     arguments = parser.parse_args()
     if arguments.runs < 1:
         parser.error("--runs must be at least 1")
-    known = [*(case.name for case in CASES), *CPP_CASES]
+    known = [*(case.name for case in CASES), *CPP_CASES, _CALL_PATH]
     for name in arguments.names:
         if not any(name in each for each in known):
             parser.error(f"no case matches {name}; there are {', '.join(known)}")
@@ -67,6 +70,9 @@ def main() -> None:
         print("\n" + _CPP_ROW.format(*_CPP_HEADERS).rstrip())
         for figure in measure_cpp(cpp_names, arguments.runs):
             print(_cpp_row(figure), flush=True)
+    if _CALL_PATH in chosen:  # in a process of its own, since this one must not import numpy
+        print(flush=True)
+        subprocess.run([sys.executable, "-m", "benchmarks.call_path", str(arguments.runs)], check=True)
 
 
 if __name__ == "__main__":

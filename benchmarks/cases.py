@@ -29,6 +29,7 @@ def cases(scale: int = 1) -> tuple[Case, ...]:
         Case("add-16m-padded", "add", f"{large}", "--kernel padded", "add.py float32", None),
         Case("add-256k-fp32", "add", f"{small}", "--dtype fp32", "add.py float32", 2),
         Case("celu-16m", "celu", f"{large}", "--dtype fp32", "celu.py 1 1 1", 2.5),
+        Case("celu-256k-48-blocks", "celu", f"{small}", "--dtype fp32", "celu.py 1 1 1", None, "--blocks 48"),
         Case("range-16m-vector", "range", "", f"{vector} --kernel vector", f"arange.py 0 {ends[0]} 0.5", 3),
         Case("range-1m-scalar", "range", "", scalar, f"arange.py 0 {ends[1]} 0.5", 20),
         Case("stft-16x30s", "stft", f"{clips},{30 * 16000}", "", f"stft.py {clips} 400 160", 8, f"--batch {clips}"),

@@ -17,7 +17,7 @@ from ascendrun.device.soc import Soc
 from ascendrun.errors import AscendrunError, BadInput, is_debugger_quit
 from ascendrun.pyasc.modules.importer import pyasc_session
 from ascendrun.report.python_stack import raising_site
-from ascendrun.runtime import Runtime
+from ascendrun.runtime import LaunchFailed, Runtime
 from ascendrun.runtime.isolate import end_with_error, record_end
 
 _NAME_BYTES = 64
@@ -52,10 +52,17 @@ class Script:
                 status = self._run()
             except AscendrunError as error:
                 _shut_down()
-                end_with_error(_with_line(error))
+                end_with_error(self._adopted(error) if isinstance(error, LaunchFailed) else _with_line(error))
             _shut_down()
             record_end()
             os._exit(status)
+
+    def _adopted(self, failure: LaunchFailed) -> AscendrunError:
+        """A script may launch through the library too, on a device that has a report of its own."""
+        report = self._runtime.report
+        if failure.report is not report:
+            report.findings += failure.report.findings
+        return failure if report.failed else AscendrunError(str(failure))
 
     def _run(self) -> int:
         """The status that Python itself would give."""

@@ -108,3 +108,11 @@ def test_the_plug_in_costs_nothing_without_its_flag(workdir):
     expected = ["ascendrun", "ascendrun.pyasc", "ascendrun.pyasc.plugin"]
     Path("test_plain.py").write_text(f"import sys\ndef test_modules():\n    assert {loaded} == {expected}")
     assert "1 passed" in run_pytest(code=0)
+
+
+def test_a_failed_launch_through_the_library_fails_the_script(cli_json, workdir):
+    (workdir / "own.py").write_text(
+        "from ascendrun import lang as asc\nasc.jit(lambda: asc.wait_flag(asc.HardEvent.V_S, 0))[1]()\n"
+    )
+    [finding] = cli_json("run own.py", code=3)["findings"]
+    assert (finding["kind"], finding["locations"][0]["line"]) == ("flag", 2)

@@ -135,9 +135,7 @@ class Core:
             announce: Announce = ignore_step
             run = compile_effects((), True)
         else:
-            announce = self._announcers.get(likeness) or self.observer.watch(step)
-            if likeness is not None and self.takes_shortcuts:
-                keep(self._announcers, likeness, announce)
+            announce = self._announcer(step, likeness)
             run = compile_effects(step.effects, self.takes_shortcuts)
         mask, modes, conclude = step.mask_after, step.modes_after, step.conclude
 
@@ -151,6 +149,12 @@ class Core:
             return conclude(self) if conclude else None
 
         return action
+
+    def _announcer(self, step: Step, likeness: Hashable) -> Announce:
+        """Steps that differ only in a scalar, as in a loop over rows, share one."""
+        if likeness is None or not self.takes_shortcuts:
+            return self.observer.watch(step)
+        return self._announcers.get(likeness) or keep(self._announcers, likeness, self.observer.watch(step))
 
     def _require_mixed_kernel(self, step: Step) -> None:
         if not self.launch.is_mixed:
