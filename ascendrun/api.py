@@ -1,7 +1,7 @@
 """The Python library. Import its names from `ascendrun` itself."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -10,7 +10,7 @@ import numpy as np
 # `as` marks a name that `ascendrun` hands on.
 from ascendrun.cpp.kernel import CppKernel as CppKernel
 from ascendrun.device.soc import DEFAULT_SOC, find_soc
-from ascendrun.dtypes import Array, DType
+from ascendrun.dtypes import Array
 from ascendrun.errors import AscendrunError as AscendrunError
 from ascendrun.errors import BadInput as BadInput
 from ascendrun.errors import Unsupported as Unsupported
@@ -79,18 +79,19 @@ def run(
     auto_sync: bool = True,
     ignore: Sequence[str] = (),
     profile: bool = False,
-    dtypes: Mapping[str, DType] = {},
-    attrs: Mapping[str, Any] = {},
     **attributes: Any,
 ) -> Result:
     """Tile and run an operator, given by name, by path or itself. It raises as `launch` does.
 
     `dtypes` gives outputs the types that the inputs leave open. `attrs` holds attributes that are named like an option.
+    Where the operator has an attribute of either name, the keyword is that attribute.
     """
     if not isinstance(operator, Operator):
         operator = find_operator(os.fspath(operator) if isinstance(operator, str) else os.path.abspath(operator))
     given = dict(zip((spec.name for spec in operator.inputs), _with_absent(operator, inputs), strict=True))
     arrays = [_as_group(operator, spec, given[spec.name]) for spec in operator.inputs]
+    dtypes = {} if "dtypes" in operator.all_attributes else attributes.pop("dtypes", {})
+    attrs = {} if "attrs" in operator.all_attributes else attributes.pop("attrs", {})
     values = {name: _from_torch(value) for name, value in {**attributes, **attrs}.items()}
     plan = plan_for_arrays(operator, Settings(kernel, None, find_soc(soc), blocks, values, dtypes), arrays)
     results, report = execute(plan, arrays, _options(check, strict, auto_sync, ignore, profile))

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import ascendrun
 from ascendrun import lang as asc
 from ascendrun.cli import app, command
 from ascendrun.errors import BadInput, Unsupported
@@ -198,3 +199,12 @@ def test_unsupported(cli_json):
 def test_ctrl_c_inside_a_kernel_ends_quietly(cli):
     assert cli("interrupted x.bin", code=130).stderr == ""
     assert not Path("output").exists()
+
+
+@pytest.mark.parametrize("name", ["attrs", "dtypes"])
+def test_an_attribute_keeps_its_keyword(name):
+    def factor(case):
+        return getattr(case.attrs, name)
+
+    scaled = DOUBLE._replace(attributes=[Attribute(name, 1)], prepare=lambda case, x: {"x": x * factor(case)})
+    assert ascendrun.run(scaled, np.ones(8, "f"), **{name: 3}).output.tolist() == [6] * 8

@@ -3,14 +3,13 @@
 import os
 import re
 import shutil
-import subprocess
 import sys
-import tempfile
 from collections.abc import Sequence
 
 from ascendrun.cpp.toolchain.compiler import Compiler
 from ascendrun.errors import BadInput
 from ascendrun.report.site import Frame
+from ascendrun.runtime.isolate import run_command, scratch_folder
 
 # The options of each tool. The file comes after them, and the addresses on standard input.
 _GNU_OPTIONS = ("-a", "-f", "-i", "-C", "-e")
@@ -36,7 +35,7 @@ def symbolize(tables: bytes, addresses: Sequence[int]) -> list[list[Frame]]:
         try:
             if tool := _find(name):
                 return _parse(name, _ask([tool, *_OPTIONS[name]], tables, addresses), len(addresses))
-        except (OSError, ValueError) as error:
+        except (BadInput, OSError, ValueError) as error:
             problem = f"{name} failed: {error}"
     raise BadInput(problem)
 
@@ -54,23 +53,13 @@ def _find(name: str) -> str | None:
 
 
 def _ask(command: list[str], tables: bytes, addresses: Sequence[int]) -> str:
-    # Writing to a pipe would end the program if the tool had failed, since C++ runs with SIGPIPE at its default.
-    with tempfile.TemporaryFile() as file, tempfile.TemporaryFile() as questions:
-        file.write(tables)
-        questions.write("".join(f"{address:#x}\n" for address in addresses).encode())
-        for each in (file, questions):
-            each.seek(0)
-        done = subprocess.run(
-            [*command, f"/dev/fd/{file.fileno()}"],
-            stdin=questions,
-            capture_output=True,
-            pass_fds=[file.fileno()],
-            env=os.environ | {"LC_ALL": "C", "DEBUGINFOD_URLS": ""},  # nothing is to be looked for on a network
-            check=False,
-        )
-    if done.returncode:
-        raise ValueError(os.fsdecode(done.stderr).strip().partition("\n")[0] or f"status {done.returncode}")
-    return os.fsdecode(done.stdout)
+    with scratch_folder() as folder:
+        (folder / "tables").write_bytes(tables)
+        questions = "".join(f"{address:#x}\n" for address in addresses).encode()
+        done = run_command([*command, str(folder / "tables")], questions)
+    if not done.succeeded:
+        raise ValueError(done.messages.strip().partition("\n")[0] or "it gives no reason")
+    return os.fsdecode(done.output)
 
 
 def _parse(tool: str, output: str, count: int) -> list[list[Frame]]:

@@ -15,6 +15,7 @@ EVENT_IDS = 8
 
 class _Core(Protocol):
     observer: Observer
+    takes_shortcuts: bool
 
     @property
     def pipes(self) -> Sequence[int]: ...
@@ -72,7 +73,7 @@ class Events:
     def recount(self) -> None:
         scarce = set(filter(self._may_run_out, {event for queue in self.queues for event in queue.events}))
         for queue in self.queues:
-            queue.is_crowded = not scarce.isdisjoint(queue.events)
+            queue.is_crowded = not (self._core.takes_shortcuts and scarce.isdisjoint(queue.events))
 
     def release_id(self, event: HardEvent, event_id: int) -> None:
         self._allocated[event].discard(event_id)

@@ -13,7 +13,7 @@ def range_scalar(
     if share.length == 0:
         return
     first, increment = read_scalar(start), read_scalar(step)
-    output = Output(asc.TPipe(), z, share, SCALAR_TILE)
+    output = OutputQueue(asc.TPipe(), z, share, SCALAR_TILE)
     position = share.start
     for passes, count in share.passes:
         lanes = range(count)
@@ -36,7 +36,7 @@ def range_vector(
     first, increment = read_scalar(start), read_scalar(step)
     tile, stop = share.passes[0][1], share.start + share.length
     pipe, index_buffer = asc.TPipe(), asc.TBuf(asc.TPosition.VECCALC)
-    output = Output(pipe, z, share, tile)
+    output = OutputQueue(pipe, z, share, tile)
     pipe.init_buffer(index_buffer, tile * asc.int32.itemsize)
     indices = index_buffer.get(asc.int32)  # a float32 counter would go wrong above 2^24
     asc.create_vec_index(indices, share.start, tile)
@@ -58,7 +58,7 @@ def read_scalar(address: asc.GlobalAddress) -> float:
     return value
 
 
-class Output:
+class OutputQueue:
     """The queue that takes finished tiles to global memory."""
 
     def __init__(self, pipe: asc.TPipe, z: asc.GlobalAddress, share: Share, tile: int) -> None:

@@ -17,7 +17,7 @@ _SIGNALS_PER_CORE = 8  # in one launch of a problem that is cut
 _TUNABLE = ("blkFrame", "sizePerRepeat", "mmTilingData")  # any value gives the same output
 
 
-class Placement(NamedTuple):
+class Excerpt(NamedTuple):
     """Where a launch's signals lie in the whole problem.
 
     They may be consecutive segments of longer signals. That keeps each core on frames of its own, where a
@@ -63,7 +63,7 @@ def cut(whole: Problem, cores: int, ub_bytes: int) -> list[Launch]:
 
 
 def _single_launch(whole: Problem, t: StftTiling) -> Launch:
-    return Launch(t.block_num, t, workspace_bytes(t), (Placement(whole, 0, 0, 1, whole.frames),))
+    return Launch(t.block_num, t, workspace_bytes(t), (Excerpt(whole, 0, 0, 1, whole.frames),))
 
 
 def _cut_in_time(whole: Problem, signals: range, cores: int, ub_bytes: int) -> Iterator[Launch]:
@@ -75,7 +75,7 @@ def _cut_in_time(whole: Problem, signals: range, cores: int, ub_bytes: int) -> I
         longest = min(left // segments, tiling.most_frames(ub_bytes))
         pieces = whole._replace(batch=len(signals) * segments)
         t = _longest_that_fits(pieces, longest, cores, ub_bytes, MAX_WORKSPACE_BYTES)
-        yield Launch(cores, t, workspace_bytes(t), (Placement(whole, signals.start, done, segments, t.frame_count),))
+        yield Launch(cores, t, workspace_bytes(t), (Excerpt(whole, signals.start, done, segments, t.frame_count),))
         done += segments * t.frame_count
 
 

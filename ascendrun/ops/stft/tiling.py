@@ -133,7 +133,7 @@ def workspace_bytes(t: StftTiling) -> int:
     return frame_area_bytes(t) + round_up(products, _WORKSPACE_ALIGNMENT)
 
 
-class Work(NamedTuple):
+class BlockWork(NamedTuple):
     """What one cube core and its two vector cores do."""
 
     signals: range
@@ -142,7 +142,7 @@ class Work(NamedTuple):
     first_copy: int  # where its copies of the frames start, counted in signals
 
 
-def work_of(t: StftTiling, block: int) -> Work:
+def work_of(t: StftTiling, block: int) -> BlockWork:
     group, member = divmod(block, t.aic_matmul_m_core)
     first_signal = group * t.aic_batch_loop
     signal_count = t.aic_batch_loop if block < t.aic_batch_tail_idx else t.aic_tail_loop
@@ -150,4 +150,4 @@ def work_of(t: StftTiling, block: int) -> Work:
     is_long = member < t.aic_m_tail_idx
     rows, even_bins = (t.aic_total_len, t.aiv_total_even_row) if is_long else (t.aic_tail_len, t.aiv_tail_even_row)
     signals, bins = range(first_signal, first_signal + signal_count), range(first_bin, first_bin + rows // PARTS)
-    return Work(signals, bins, even_bins, block * t.aic_batch_loop)
+    return BlockWork(signals, bins, even_bins, block * t.aic_batch_loop)

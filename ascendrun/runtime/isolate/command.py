@@ -11,6 +11,9 @@ from ascendrun.runtime.isolate.child import run_in_child
 from ascendrun.runtime.isolate.journal import contents, shared_file
 from ascendrun.runtime.isolate.scratch import scratch_folder
 
+# Messages are in English, so that they can be matched, and no debugging data is looked for on a network.
+_SETTINGS = {"LC_ALL": "C", "DEBUGINFOD_URLS": ""}
+
 
 class Completed(NamedTuple):
     succeeded: bool
@@ -19,7 +22,7 @@ class Completed(NamedTuple):
 
 
 def run_command(words: Sequence[str], stdin: bytes = b"") -> Completed:
-    """Its messages are in English, so that they can be matched. Its temporary files go with it, however it ends."""
+    """Its temporary files go with it, however it ends."""
     with scratch_folder() as scratch, shared_file() as given, shared_file() as output, shared_file() as messages:
         given.write(stdin)
         given.seek(0)
@@ -29,7 +32,7 @@ def run_command(words: Sequence[str], stdin: bytes = b"") -> Completed:
             os.dup2(messages.fileno(), 2)
             signal.signal(signal.SIGXFSZ, signal.SIG_DFL)  # Python ignores it
             try:
-                os.execvpe(words[0], list(words), os.environ | {"LC_ALL": "C", "TMPDIR": str(scratch)})
+                os.execvpe(words[0], list(words), os.environ | _SETTINGS | {"TMPDIR": str(scratch)})
             except OSError as error:
                 raise BadInput(f"cannot run {words[0]}: {str(error.strerror).lower()}") from None
 
