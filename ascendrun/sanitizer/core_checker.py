@@ -15,12 +15,12 @@ from ascendrun.report.faults import Violation
 from ascendrun.report.site import Site
 from ascendrun.sanitizer import bounds
 from ascendrun.sanitizer.detours import Detours
+from ascendrun.sanitizer.global_checker import GlobalCheck, GlobalChecker
 from ascendrun.sanitizer.launch_state import LaunchState
 from ascendrun.sanitizer.naming import buffer_of, name_elements
 from ascendrun.sanitizer.order.built_in import BuiltInOrder
 from ascendrun.sanitizer.order.clocks import NOTHING, Clock, Clocks, Knowledge, join
 from ascendrun.sanitizer.order.polling import FreshLines
-from ascendrun.sanitizer.races.global_check import GlobalCheck, GlobalChecker
 from ascendrun.sanitizer.races.global_log import ATOMIC, READ, WRITE, GlobalLog
 from ascendrun.sanitizer.races.on_chip import UNLINKED, AccessGraph, OnChipAccess
 from ascendrun.sanitizer.races.wording import Party
@@ -49,7 +49,9 @@ class CoreChecker(Observer):
         self._order = BuiltInOrder(core, state.auto_sync)
         self._graph = AccessGraph(self._order, state.takes_shortcuts)
         self._global = GlobalChecker(core, state, self.clocks, self._order, self.detours)
-        self._definedness = Definedness(state, self.detours, core.label)
+        self._definedness = Definedness(
+            state.origins, state.footprints, self.detours, core.label, state.takes_shortcuts
+        )
         scalars = BatchedScalars if state.takes_shortcuts else ScalarAccesses
         self._scalars = scalars(self.watch, self._definedness)
         self._fresh = FreshLines()

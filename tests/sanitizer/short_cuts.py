@@ -3,8 +3,8 @@
 from collections import Counter
 
 from ascendrun.sanitizer import scalar_batches
+from ascendrun.sanitizer.global_checker import GlobalChecker
 from ascendrun.sanitizer.loop_skipping.laps import Laps
-from ascendrun.sanitizer.races.global_check import GlobalChecker
 from ascendrun.sanitizer.races.on_chip import UNLINKED, AccessGraph
 from ascendrun.sanitizer.undefined.flow import Definedness
 

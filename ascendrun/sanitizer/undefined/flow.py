@@ -14,9 +14,10 @@ from ascendrun.dtypes import Array, DType
 from ascendrun.report.site import Site
 from ascendrun.sanitizer.bounds import used_after_free
 from ascendrun.sanitizer.detours import Detours
-from ascendrun.sanitizer.launch_state import LaunchState
 from ascendrun.sanitizer.naming import Late, buffer_of, name_elements
+from ascendrun.sanitizer.ranges.footprint import Footprints
 from ascendrun.sanitizer.undefined import shadow
+from ascendrun.sanitizer.undefined.origins import Origins
 from ascendrun.sanitizer.undefined.shadow import DEFINED, UNWRITTEN, LocalShadow
 
 _ZEROS = memoryview(bytes(1 << 20))
@@ -30,12 +31,14 @@ class Definedness:
     number, and `known` holds the numbers of those that are defined throughout. Only the others need their marks.
     """
 
-    def __init__(self, state: LaunchState, detours: Detours, core_label: str) -> None:
-        self.origins = state.origins
+    def __init__(
+        self, origins: Origins, footprints: Footprints, detours: Detours, core_label: str, takes_shortcuts: bool
+    ) -> None:
+        self.origins = origins
         self.known: set[int] = set()
         self.free_slots: set[LocalBuffer] = set()
-        self._takes_shortcuts = state.takes_shortcuts
-        self._footprints = state.footprints
+        self._takes_shortcuts = takes_shortcuts
+        self._footprints = footprints
         self._detours = detours
         self._core_label = core_label
         self._shadows: dict[Memory, LocalShadow] = {}
