@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from ascendrun.device.engine.core import Core
-from ascendrun.device.enums import S
+from ascendrun.device.enums import FIX, MTE1, MTE2, MTE3, M, S, V
 from ascendrun.device.memory.region import Region
 from ascendrun.device.memory.spaces import Allocation, LocalBuffer
 from ascendrun.device.steps.observer import Announce, Observer
@@ -19,7 +19,7 @@ from ascendrun.sanitizer.global_checker import GlobalCheck, GlobalChecker
 from ascendrun.sanitizer.launch_state import LaunchState
 from ascendrun.sanitizer.naming import buffer_of, name_elements
 from ascendrun.sanitizer.order.built_in import BuiltInOrder
-from ascendrun.sanitizer.order.clocks import NOTHING, Clock, Clocks, Knowledge, join
+from ascendrun.sanitizer.order.clocks import NOTHING, Clock, Clocks, Knowledge
 from ascendrun.sanitizer.order.polling import FreshLines
 from ascendrun.sanitizer.races.global_log import ATOMIC, READ, WRITE, GlobalLog
 from ascendrun.sanitizer.races.on_chip import UNLINKED, AccessGraph, OnChipAccess
@@ -42,7 +42,7 @@ def _in_turn(functions: Sequence[Callable[..., None]]) -> Callable[..., None]:
 
 class CoreChecker(Observer):
     def __init__(self, core: Core, state: LaunchState) -> None:
-        self.clocks = Clocks(core.number)
+        self.clocks = Clocks(core.number, core.pipes)
         self.detours = Detours()
         self._core = core
         self._state = state
@@ -180,25 +180,31 @@ class CoreChecker(Observer):
         return release
 
     def waiter(self, pipe: int) -> Callable[[Clock], None]:
-        clock, pending = self.clocks.of_pipe[pipe], self._scalars.pending
+        return self.taker(None, pipe)
+
+    def taker(self, slot: LocalBuffer | None, pipe: int) -> Callable[[Clock], None]:
+        """`Clocks.wait` is spelled out, since its loop would take three times as long."""
+        clock, free_slots, pending = self.clocks.of_pipe[pipe], self._definedness.free_slots, self._scalars.pending
+        is_cube = self._core.is_cube
 
         def wait(token: Clock) -> None:
             if pending:
                 self._scalars.flush()
-            join(clock, token)
+            if slot is not None:
+                free_slots.discard(slot)
+            s, v, mte2, mte3, mte1, m, fix = token
+            if s > clock[S]:
+                clock[S] = s
+            if v > clock[V]:
+                clock[V] = v
+            if mte2 > clock[MTE2]:
+                clock[MTE2] = mte2
+            if mte3 > clock[MTE3]:
+                clock[MTE3] = mte3
+            if is_cube:
+                clock[MTE1:] = max(mte1, clock[MTE1]), max(m, clock[M]), max(fix, clock[FIX])
 
         return wait
-
-    def taker(self, slot: LocalBuffer, pipe: int) -> Callable[[Clock], None]:
-        clock, free_slots, pending = self.clocks.of_pipe[pipe], self._definedness.free_slots, self._scalars.pending
-
-        def take(token: Clock) -> None:
-            if pending:
-                self._scalars.flush()
-            free_slots.discard(slot)
-            join(clock, token)
-
-        return take
 
     def read_result(self, pipe: int) -> None:
         if self._order.inserts_wait(S):

@@ -28,6 +28,7 @@ class ScalarAccesses:
         self._watch = watch
         self._definedness = definedness
         self._checks: dict[Hashable, Announce] = {}
+        self._stored_to: LocalTensor | None = None  # of the pending batch that took the last store
 
     def write(self, tensor: LocalTensor, index: int, site: Site) -> None:
         self._new_batch(tensor, site, True).add(index)
@@ -55,6 +56,7 @@ class ScalarAccesses:
     def flush(self) -> None:
         batches = list(self.pending.items())
         self.pending.clear()
+        self._stored_to = None
         for (tensor, site, writes), indices in batches:
             key = (tensor, writes, frozenset(indices))
             check = self._checks.get(key)
@@ -70,16 +72,14 @@ class BatchedScalars(ScalarAccesses):
 
     def __init__(self, watch: Callable[[Step], Announce], definedness: Definedness) -> None:
         super().__init__(watch, definedness)
-        # The pending batch that took the last store.
-        self._stored_to: LocalTensor | None = None
         self._stored_at = UNKNOWN_SITE
-        self._stored: set[int] = set()
+        self._add_store: Callable[[int], None] = set[int]().add
 
     def write(self, tensor: LocalTensor, index: int, site: Site) -> None:
         if tensor is not self._stored_to or site is not self._stored_at:
             batch = self.pending.get((tensor, site, True)) or self._new_batch(tensor, site, True)
-            self._stored_to, self._stored_at, self._stored = tensor, site, batch
-        self._stored.add(index)
+            self._stored_to, self._stored_at, self._add_store = tensor, site, batch.add
+        self._add_store(index)
 
     def read(self, tensor: LocalTensor, index: int, site: Site) -> None:
         batch = self.pending.get((tensor, site, False)) or self._new_batch(tensor, site, False)
@@ -91,10 +91,6 @@ class BatchedScalars(ScalarAccesses):
 
     def _is_just_written(self, tensor: LocalTensor, index: int) -> bool:
         return any(key[0] is tensor and key[2] and index in batch for key, batch in self.pending.items())
-
-    def flush(self) -> None:
-        self._stored_to = None
-        super().flush()
 
 
 def _as_step(tensor: LocalTensor, indices: set[int], writes: bool) -> Step:

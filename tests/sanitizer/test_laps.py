@@ -102,6 +102,8 @@ def test_any_other_hook_finds_the_checker_up_to_date(hook, monkeypatch):
     def kernel(y):
         pipe, queue = asc.TPipe(), asc.TQue(asc.TPosition.VECOUT, 1)
         pipe.init_buffer(queue, 1, 32)
+        for earlier in {"read_scalar", "write_scalar"} & {hook}:  # those before a loop take another way
+            getattr(scratch(F32, 8).core.observer, earlier)(*arguments)
         for tile in range(100):
             local = queue.alloc_tensor(F32)
             asc.duplicate(local, 1.0, 8)

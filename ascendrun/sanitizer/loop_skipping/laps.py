@@ -85,10 +85,11 @@ class Laps:
         self._stride: _Stride | None = None
         self._script_length = 0
 
-    def consider(self, walk: Walk) -> None:
-        """A loop with much free space ahead of it may have far to go."""
-        if walk.free_count >= 4 * _FEWEST_LAPS:
+    def consider(self, walk: Walk) -> bool:
+        """A loop with much free space ahead of it may have far to go. Returns whether it will be studied."""
+        if is_promising := walk.free_count >= 4 * _FEWEST_LAPS:
             self._study()
+        return is_promising
 
     def stop(self) -> None:
         """Something else is about to happen, and needs the checker's true state."""

@@ -24,8 +24,7 @@ class LoopSkipper(Observer):
     def __init__(self, checker: CoreChecker, state: LaunchState) -> None:
         self._checker = checker
         self._laps = Laps(checker.clocks, checker.detours, state)
-        self.read_scalar = self._stopping_scalar(checker.read_scalar)  # type: ignore[method-assign, assignment]
-        self.write_scalar = self._stopping_scalar(checker.write_scalar)  # type: ignore[method-assign, assignment]
+        self._guard_scalars()
 
     def watch(self, step: Step) -> Announce:
         check, accesses, log = self._checker.prepare(step)
@@ -41,7 +40,8 @@ class LoopSkipper(Observer):
             check(site, base)
             if log is not None and log.open_walk.free_until != free_until:
                 free_until = log.open_walk.free_until
-                laps.consider(log.open_walk)
+                if laps.consider(log.open_walk):
+                    self._guard_scalars()
 
         return announce
 
@@ -78,16 +78,24 @@ class LoopSkipper(Observer):
 
         return wait
 
-    def _stopping_scalar(self, hook: _ScalarHook) -> _ScalarHook:
-        """One call per element: packing the arguments would double its cost."""
-        laps, script = self._laps, self._laps.script
+    def _scalar_guard(self, name: str) -> _ScalarHook:
+        """Scalars come by the million. So the first one stops the script, and the others go straight to the checker.
 
-        def forward(tensor: LocalTensor, index: int, site: Site) -> None:
-            if script:
+        That holds until the next loop is studied. Only the guard, which a new skipper starts with, may be kept.
+        """
+        hook, laps = getattr(self._checker, name), self._laps
+
+        def guard(tensor: LocalTensor, index: int, site: Site) -> None:
+            if laps.script:
                 laps.stop()
+            setattr(self, name, hook)
             hook(tensor, index, site)
 
-        return forward
+        return guard
+
+    def _guard_scalars(self) -> None:
+        for name in ("read_scalar", "write_scalar"):
+            setattr(self, name, self._scalar_guard(name))
 
     def _stopping(self, hook: Callable[..., Any]) -> Callable[..., Any]:
         """For a function that a hook hands out."""

@@ -6,7 +6,7 @@ that pipe's work is sure to be complete before this pipe's next instruction star
 
 from collections.abc import Sequence
 
-from ascendrun.device.enums import FIX, MTE1, MTE2, MTE3, PIPES, M, S, V
+from ascendrun.device.enums import PIPES, S
 
 Clock = list[int]
 # What is known of each core, by its number. Cross-core waits stall the whole core, so pipes share it.
@@ -15,11 +15,12 @@ NOTHING = (0,) * len(PIPES)
 
 
 class Clocks:
-    def __init__(self, core_number: int) -> None:
+    def __init__(self, core_number: int, pipes: Sequence[int]) -> None:
         self.core_number = core_number
         self.issued: Clock = list(NOTHING)
         self.of_pipe: list[Clock] = [list(NOTHING) for _ in PIPES]
         self.of_others: Knowledge = {}
+        self._of_own_pipes = [self.of_pipe[pipe] for pipe in pipes]
 
     def signal(self, pipe: int) -> Clock:
         token = self.of_pipe[pipe].copy()
@@ -28,8 +29,12 @@ class Clocks:
 
     def wait(self, pipe: int, token: Sequence[int]) -> None:
         """The scalar unit issues every instruction, so what it waits for holds for all pipes."""
-        for clock in self.of_pipe if pipe == S else (self.of_pipe[pipe],):
-            join(clock, token)
+        own = self.of_pipe[pipe]
+        for other, stamp in enumerate(token):
+            if stamp > own[other]:
+                for clock in self._of_own_pipes if pipe == S else (own,):
+                    if stamp > clock[other]:
+                        clock[other] = stamp
 
     def barrier(self, pipe: int | None) -> None:
         if pipe is None:
@@ -54,25 +59,6 @@ class Clocks:
         if core_number == self.core_number:
             return self.issued[S] if pipe == other_pipe == S else self.of_pipe[pipe][other_pipe]
         return self.of_others.get(core_number, NOTHING)[other_pipe]
-
-
-def join(clock: Clock, token: Sequence[int]) -> None:
-    """Raise the clock to the token. It runs several times per tile, and a loop would take twice as long."""
-    s, v, mte2, mte3, mte1, m, fix = token
-    if s > clock[S]:
-        clock[S] = s
-    if v > clock[V]:
-        clock[V] = v
-    if mte2 > clock[MTE2]:
-        clock[MTE2] = mte2
-    if mte3 > clock[MTE3]:
-        clock[MTE3] = mte3
-    if mte1 > clock[MTE1]:
-        clock[MTE1] = mte1
-    if m > clock[M]:
-        clock[M] = m
-    if fix > clock[FIX]:
-        clock[FIX] = fix
 
 
 def merge_into(target: Knowledge, source: Knowledge) -> None:

@@ -44,6 +44,7 @@ class Definedness:
         self._shadows: dict[Memory, LocalShadow] = {}
         self._numbers: dict[Hashable, int] = {}
         self._places: dict[int, Region] = {}
+        self._dense_marks: dict[int, tuple[memoryview | None, memoryview]] = {}  # with as many zeros
         self._in_slot: dict[LocalBuffer, set[int]] = {}
 
     def shadow_of(self, memory: Memory) -> LocalShadow:
@@ -70,6 +71,7 @@ class Definedness:
         for slot in [slot for slot in self._in_slot if isinstance(slot, Slot) and slot.is_retired]:
             for number in [n for n in self._in_slot.pop(slot) if self._places[n].buffer is slot]:
                 del self._places[number]
+                self._dense_marks.pop(number, None)
                 for numbers in self._in_slot.values():
                     numbers.discard(number)
 
@@ -164,15 +166,20 @@ class Definedness:
 
     def _define(self, name: str, dst: Region, number: int, site: Site) -> None:
         """Defined values are written on chip."""
-        marks = self.shadow_of(dst.memory)
-        if dst.is_dense or self._footprints.of(dst).is_dense:
-            marks.view[dst.low : dst.high] = _ZEROS[: dst.high - dst.low]
+        view, zeros = self._dense_marks.get(number) or self._view_marks(dst, number)
+        if view is None:
+            shadow.write_words(self.shadow_of(dst.memory).marks, dst, 0, DEFINED)
         else:
-            shadow.write_words(marks.marks, dst, 0, DEFINED)
+            view[:] = zeros
         if dst.buffer in self.free_slots:
             self._report_use_after_free(name, dst, True, site)
         else:
             self.known.add(number)
+
+    def _view_marks(self, region: Region, number: int) -> tuple[memoryview | None, memoryview]:
+        is_dense, length = self._footprints.of(region).is_dense, region.high - region.low
+        view = self.shadow_of(region.memory).view[region.low : region.high] if is_dense else None
+        return self._dense_marks.setdefault(number, (view, _ZEROS[:length]))
 
     def _report_use_after_free(self, name: str, region: Region, writes: bool, site: Site) -> None:
         assert region.buffer is not None
