@@ -14,6 +14,7 @@ from ascendrun.device.declare.table import Call
 from ascendrun.device.engine.core import running_core
 
 _current: Callable[[], Any] = getcurrent
+_ABSENT = object()
 
 
 def python_function(call: Call, run: Callable[..., Any] | None = None) -> Callable[..., Any]:
@@ -39,22 +40,23 @@ def python_function(call: Call, run: Callable[..., Any] | None = None) -> Callab
                 return action(site, 0)
         return run(core, site, args, kwargs)
 
-    def copy(*args: Any, **kwargs: Any) -> Any:
+    def copy(to: Any = _ABSENT, source: Any = _ABSENT, count: Any = _ABSENT, /, *more: Any, **kwargs: Any) -> Any:
         """A global tensor is a new object for each tile, so it is known by its origin."""
         try:
             core = _current().core
         except AttributeError:
             core = running_core()
         site = core.site or core.scopes[frame := _getframe(1)][frame.f_lasti]
-        if len(args) == 3 and type(args[2]) is int and not kwargs:
-            dst, src, count = args
+        if type(count) is int and not (more or kwargs):
             try:
-                action = core.actions[call, (dst.origin, src.origin, count)][0]
+                action = core.actions[call, (to.origin, source.origin, count)][0]
             except (AttributeError, KeyError):
                 pass
             else:
-                return action(site, dst.base or src.base)
-        return run(core, site, args, kwargs)
+                return action(site, to.base or source.base)
+        if count is _ABSENT:
+            return run(core, site, tuple(each for each in (to, source) if each is not _ABSENT), kwargs)
+        return run(core, site, (to, source, count, *more), kwargs)
 
     chosen = copy if call.name in ("DataCopy", "DataCopyPad") else function
     chosen.__name__ = chosen.__qualname__ = call.python_name

@@ -202,3 +202,20 @@ def test_bad_launches_name_their_cause(asc):
             kernel[1](*arguments)
     with pytest.raises(BadInput, match="no option insert_syncs"):
         asc.jit(insert_syncs=True)(kernel.fn)
+
+
+@pytest.mark.parametrize("scale", [np.float64(0.5), np.float32(0.5)])
+def test_numpy_constants_are_operands(asc, findings, scale):
+    count = np.int32(64)
+
+    @asc.jit
+    def kernel(address):
+        values, tile = asc.GlobalTensor(), asc.LocalTensorAuto(asc.float32, 64)
+        values.set_global_buffer(address)
+        asc.data_copy(tile, values, count)
+        asc.muls(tile, tile, scale, count)
+        asc.data_copy(values, tile, count)
+
+    values = np.full(64, 6, np.float32)
+    kernel[1](values)
+    assert (values.tolist(), findings()) == ([3] * 64, [])

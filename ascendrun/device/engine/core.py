@@ -9,7 +9,7 @@ from ascendrun.device.memo import keep
 from ascendrun.device.memory.spaces import LocalBuffer, OnChipMemory, memory_name_at, on_chip_layout
 from ascendrun.device.memory.tensors import LocalTensor
 from ascendrun.device.running import running_unit
-from ascendrun.device.steps.compiling import compile_effects
+from ascendrun.device.steps.compiling import compile_effects, dense_copy
 from ascendrun.device.steps.observer import Announce, Observer, ignore_step
 from ascendrun.device.steps.registers import FULL_MASK, Modes, Registers, VectorMask
 from ascendrun.device.steps.step import Step
@@ -129,6 +129,7 @@ class Core:
 
     def accept(self, step: Step, likeness: Hashable = None) -> Action:
         """Make a step on this core's own memory ready to run. Steps of one `likeness` look alike to observers."""
+        mask, modes, conclude = step.mask_after, step.modes_after, step.conclude
         if not step.runs_on(self.pipes, self.is_cube):
             self._require_mixed_kernel(step)
             # Both kinds of core run a mixed kernel's code, and the compiler drops the other kind's calls.
@@ -136,8 +137,10 @@ class Core:
             run = compile_effects((), True)
         else:
             announce = self._announcer(step, likeness)
+            is_plain = self.takes_shortcuts and len(step.effects) == 1 and not (mask or modes or conclude)
+            if is_plain and (copy := dense_copy(step.effects[0], announce)):
+                return copy
             run = compile_effects(step.effects, self.takes_shortcuts)
-        mask, modes, conclude = step.mask_after, step.modes_after, step.conclude
 
         def action(site: Site, base: int) -> Any:
             announce(site, base)

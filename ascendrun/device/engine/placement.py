@@ -16,6 +16,7 @@ from ascendrun.device.memory.spaces import LocalBuffer, Memory
 from ascendrun.device.memory.tensors import BaseTensor, GlobalTensor, LocalTensor, global_origin, origin_of
 from ascendrun.device.steps.step import Effect, Step
 
+_MOST_TENSORS = 1 << 15
 _GLOBAL = Memory("global memory", 0, 1, is_global=True)
 _global_origin = cache(partial(global_origin, _GLOBAL))
 
@@ -39,6 +40,11 @@ class StandIns:
             return found
         stand_in = stand_in_memory(memory.name, memory.size, memory.alignment)
         return keep(self.buffers, key, LocalBuffer(stand_in, buffer.position, buffer.start, buffer.end - buffer.start))
+
+    def tensor_like(self, tensor: LocalTensor, buffer: LocalBuffer) -> LocalTensor:
+        if len(self.tensors) >= _MOST_TENSORS:
+            self.tensors.clear()
+        return LocalTensor.at(self, buffer, tensor.start, tensor.dtype, tensor.size)
 
     def clear(self) -> None:
         self.buffers.clear()
@@ -69,7 +75,7 @@ class Placement:
         if isinstance(origin, GlobalTensor):
             self._allocation = origin.memory
             return _global_origin(origin.dtype, origin.skew, origin.bypasses_l2)
-        return LocalTensor.at(STAND_INS, self.stand_in_buffer(origin.buffer), origin.start, origin.dtype, origin.size)
+        return STAND_INS.tensor_like(origin, self.stand_in_buffer(origin.buffer))
 
     def stand_in_buffer(self, buffer: LocalBuffer) -> LocalBuffer:
         stand_in = self._stand_ins.get(buffer)
@@ -112,4 +118,4 @@ def held_in_mode(core: Core, tensor: LocalTensor) -> LocalTensor:
     if core.buffers_in_modes.get(buffer, tensor.buffer) is not tensor.buffer:
         core.forget_actions()  # they are placed on another buffer of the same layout
     core.buffers_in_modes[buffer] = tensor.buffer
-    return LocalTensor.at(STAND_INS, buffer, tensor.start, tensor.dtype, tensor.size)
+    return STAND_INS.tensor_like(tensor, buffer)

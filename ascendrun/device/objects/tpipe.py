@@ -19,7 +19,6 @@ from ascendrun.report.kinds import Kind, Severity
 MAX_BUFFERS = 64
 
 EventId = Annotated[int, integer(dtypes.int8)._replace(spelling="TEventID")]
-_WIDER_IN_PYASC = Faces(pyasc_result=dtypes.int32)
 
 
 @api_class(is_scoped=True)
@@ -90,17 +89,17 @@ class TPipe(BufferOwner):
     def read_spm_buffer(self, *args: Any, **kwargs: Any) -> None:
         CALLS["read_spm_buffer"](self._core, *args, **kwargs)
 
-    @method("FetchEventID", event=HardEvent, faces=_WIDER_IN_PYASC)
-    @method("FetchEventID", "HardEvent event", event=HardEvent, faces=_WIDER_IN_PYASC)
-    def fetch_event_id(self, event: HardEvent = HardEvent.V_S) -> EventId:
+    @method("FetchEventID", event=HardEvent)
+    @method("FetchEventID", "HardEvent event", event=HardEvent)
+    def fetch_event_id(self, event: HardEvent) -> EventId:
         return self._core.events.fetch_id(event)
 
-    @method("AllocEventID", "HardEvent event", faces=_WIDER_IN_PYASC)
-    def alloc_event_id(self, event: HardEvent = HardEvent.V_S) -> EventId:
+    @method("AllocEventID", "HardEvent event")
+    def alloc_event_id(self, event: HardEvent) -> EventId:
         return self._core.events.allocate_id(event)
 
     @method("ReleaseEventID", "HardEvent event")
-    def release_event_id(self, id: EventId, event: HardEvent = HardEvent.V_S) -> None:
+    def release_event_id(self, id: EventId, event: HardEvent) -> None:
         self._core.events.release_id(event, id)
 
 

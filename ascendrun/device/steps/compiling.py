@@ -1,12 +1,15 @@
 """Turning a step's effects into one function that runs them."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from ascendrun.device.memory.region import Region
+from ascendrun.device.steps.observer import Announce, ignore_step
 from ascendrun.device.steps.step import Effect, WithScalar
+from ascendrun.report.site import UNKNOWN_SITE, Site
 
 Runner = Callable[[int], Any]  # it gets the offset of the call's global tensor
 
@@ -34,7 +37,8 @@ def _fastest(effect: Effect) -> Runner:
         return by_rows
     out, views = dst.fixed_view(), [source.fixed_view() for source in sources]
     if out is None or any(view is None for view in views):
-        return _general(effect) if compute else _transfer(effect, dst, sources[0])
+        copy = dense_copy(effect, ignore_step)
+        return partial(copy, UNKNOWN_SITE) if copy else _general(effect)
     if isinstance(compute, WithScalar) and isinstance(compute.operation, np.ufunc):
         views.append(np.asarray(compute.scalar))
         compute = compute.operation
@@ -75,24 +79,28 @@ def _copy_by_rows(effect: Effect, dst: Region, src: Region) -> Runner | None:
     return run
 
 
-def _transfer(effect: Effect, dst: Region, src: Region) -> Runner:
-    """A plain copy. Between dense regions, a memoryview is several times faster than numpy."""
-    general = _general(effect)
+def dense_copy(effect: Effect, announce: Announce) -> Callable[[Site, int], None] | None:
+    """Most calls of a tile loop are these. A memoryview is several times faster than numpy for them."""
+    if effect.dst is None or effect.atomic or effect.compute or effect.in_order:
+        return None
+    dst, src = effect.dst, effect.sources[0]
     remote, local = (dst, src) if dst.memory.is_global else (src, dst)
     same_layout = dst.is_dense and src.is_dense and dst.dtype is src.dtype and dst.size == src.size
     if not (same_layout and remote.memory.is_global and local.fixed_view() is not None):
-        return general
+        return None
     near, far = local.memory.data[local.low : local.high].data, remote.memory.data.data
     low, high = remote.low, remote.high
-    first, last = -low, remote.memory.size - high
+    first, last, general = -low, remote.memory.size - high, _general(effect)
 
-    def copy_in(base: int) -> None:
+    def copy_in(site: Site, base: int) -> None:
+        announce(site, base)
         if first <= base <= last:
             near[:] = far[base + low : base + high]
         else:
             general(base)
 
-    def copy_out(base: int) -> None:
+    def copy_out(site: Site, base: int) -> None:
+        announce(site, base)
         if first <= base <= last:
             far[base + low : base + high] = near
         else:

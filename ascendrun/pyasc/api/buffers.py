@@ -9,7 +9,7 @@ from typing import Any
 
 from ascendrun import lang
 from ascendrun.device.engine.core import running_core
-from ascendrun.device.enums import TPosition
+from ascendrun.device.enums import HardEvent, TPosition
 from ascendrun.dtypes import DType, int32
 from ascendrun.pyasc.api.tensors import LocalTensor
 from ascendrun.pyasc.values.crossing import Handle, core_state, lift, lower, on_device
@@ -39,23 +39,23 @@ class TQueBind(_Holder, wraps=lang.TQueBind):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._core, self._state = running_core(), core_state()
         self._allocated: Any = None
-        self.device = on_device(self._device_class, *args, **kwargs)
+        self.on_core = on_device(self._device_class, *args, **kwargs)
 
     def alloc_tensor(self, dtype: DType | LocalTensor | None = None, *, tensor: LocalTensor | None = None) -> Any:
         if type(dtype) is not DType or self._state.inserts_sync:
-            self._allocated = on_device(self.device.alloc_tensor, _type_of(tensor or dtype))
+            self._allocated = on_device(self.on_core.alloc_tensor, _type_of(tensor or dtype))
             return _deliver(self._allocated, tensor or dtype)
         core, given = self._core, _new(LocalTensor)
         core.site = core.scopes[frame := _getframe(1)][frame.f_lasti]
         try:
-            given.device = self._allocated = self.device.alloc_tensor(dtype)
+            given.on_core = self._allocated = self.on_core.alloc_tensor(dtype)
         finally:
             core.site = None
         return given
 
     def enque(self, tensor: LocalTensor, src_user_pos: Any = None, dst_user_pos: Any = None) -> None:
         if not self._state.inserts_sync:
-            self.device.enque(tensor.device, src_user_pos, dst_user_pos)
+            self.on_core.enque(tensor.on_core, src_user_pos, dst_user_pos)
 
     def deque(
         self,
@@ -72,16 +72,16 @@ class TQueBind(_Holder, wraps=lang.TQueBind):
                 raise DeviceFault(Kind.QUEUE, message, "call alloc_tensor first")
             return _deliver(self._allocated.reinterpret_cast(_type_of(wanted)), wanted)
         if type(wanted) is not DType:
-            return _deliver(self.device.deque(_type_of(wanted), src_user_pos, dst_user_pos), wanted)
+            return _deliver(self.on_core.deque(_type_of(wanted), src_user_pos, dst_user_pos), wanted)
         given = _new(LocalTensor)
-        given.device = self.device.deque(wanted, src_user_pos, dst_user_pos)
+        given.on_core = self.on_core.deque(wanted, src_user_pos, dst_user_pos)
         return given
 
     def free_tensor(self, tensor: LocalTensor) -> None:
         if self._state.inserts_sync:
-            on_device(self.device.free_tensor, tensor)
+            on_device(self.on_core.free_tensor, tensor)
         else:
-            self.device.free_tensor(tensor.device)
+            self.on_core.free_tensor(tensor.on_core)
 
 
 class TQue(TQueBind):
@@ -101,18 +101,18 @@ def _deliver(tensor: Any, wanted: Any) -> Any:
     """The in-place forms pass a handle instead of a type."""
     if not isinstance(wanted, LocalTensor):
         return lift(tensor)
-    wanted.device = tensor
+    wanted.on_core = tensor
     return None
 
 
 class TBuf(_Holder, wraps=lang.TBuf):
     def get(self, dtype: DType, len: Any = None, shape: Any = None) -> Any:
-        tensor = lift(on_device(self.device.get, dtype, len or None))
+        tensor = lift(on_device(self.on_core.get, dtype, len or None))
         tensor.shape = None if shape is None else _extents(shape)
         return tensor
 
     def alloc_tensor(self, dtype: DType | LocalTensor | None = None, *, tensor: LocalTensor | None = None) -> Any:
-        return _deliver(on_device(self.device.alloc_tensor, _type_of(tensor or dtype)), tensor or dtype)
+        return _deliver(on_device(self.on_core.alloc_tensor, _type_of(tensor or dtype)), tensor or dtype)
 
     def __getattr__(self, name: str) -> Any:
         """pyasc's TBuf inherits every call of a queue."""
@@ -125,12 +125,21 @@ class TPipe(Handle, wraps=lang.TPipe):
     def __init__(self) -> None:
         """pyasc merges the pipe that automatic tensors need with the kernel's own."""
         state = core_state()
-        self.device = state.pipe.device if state.automatic_buffers else on_device(lang.TPipe)
+        self.on_core = state.pipe.on_core if state.automatic_buffers else on_device(lang.TPipe)
         state.pipe = self
+
+    def alloc_event_id(self, event: HardEvent = HardEvent.V_S) -> Scalar:
+        return Scalar(on_device(self.on_core.alloc_event_id, event), int32)
+
+    def fetch_event_id(self, event: HardEvent = HardEvent.V_S) -> Scalar:
+        return Scalar(on_device(self.on_core.fetch_event_id, event), int32)
+
+    def release_event_id(self, id: Any, event: HardEvent = HardEvent.V_S) -> None:
+        on_device(self.on_core.release_event_id, id, event)
 
     def get_base_addr(self, logic_pos: TPosition) -> Scalar:
         """Addresses here are offsets into their memory, as on a chip, so every memory starts at 0."""
-        on_device(self.device.get_base_addr, logic_pos)
+        on_device(self.on_core.get_base_addr, logic_pos)
         return Scalar(0, int32)
 
 
@@ -153,6 +162,6 @@ class LocalTensorAuto(LocalTensor):
         buffer, capacity = state.automatic_buffers.get(place, (None, -1))
         if capacity < length:
             buffer = lang.TBuf()
-            on_device((state.pipe or TPipe()).device.init_buffer, buffer, length)
+            on_device((state.pipe or TPipe()).on_core.init_buffer, buffer, length)
             state.automatic_buffers[place] = (buffer, length)
-        self.device = buffer.get(dtype, size)
+        self.on_core = buffer.get(dtype, size)

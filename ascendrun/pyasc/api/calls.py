@@ -21,7 +21,7 @@ from ascendrun.pyasc.values.scalars import Scalar
 from ascendrun.report.faults import illegal
 from ascendrun.report.site import Site
 
-_DEVICE = repeat("device")
+_DEVICE = repeat("on_core")
 _current: Callable[[], Any] = getcurrent
 
 

@@ -43,7 +43,7 @@ class _Preset(Handle):
     """A ready-made struct, which pyasc takes called or not."""
 
     def __init__(self, params: Any) -> None:
-        self.device = params
+        self.on_core = params
 
     def __call__(self) -> "_Preset":
         return self

@@ -54,22 +54,22 @@ class BaseTensor(Handle):
 
     @property
     def dtype(self) -> DType:
-        dtype: DType = (self.device if hasattr(self.device, "dtype") else self.bound).dtype
+        dtype: DType = (self.on_core if hasattr(self.on_core, "dtype") else self.bound).dtype
         return dtype
 
     @property
     def bound(self) -> Any:
         """The device's tensor. It is a fault if that points nowhere yet."""
-        tensors.origin_of(self.device)
-        return self.device
+        tensors.origin_of(self.on_core)
+        return self.on_core
 
     def __getitem__(self, key: Any) -> Any:
-        view = _new(Handle.by_device_class[type(self.device)])
+        view = _new(Handle.by_device_class[type(self.on_core)])
         if type(key) is slice:
             start = key.start
-            view.device = self.device[start.value if type(start) is Scalar else lower(start) : key.stop : key.step]
+            view.on_core = self.on_core[start.value if type(start) is Scalar else lower(start) : key.stop : key.step]
         else:
-            view.device = self.device[lower(key)]
+            view.on_core = self.on_core[lower(key)]
         return view
 
     def reinterpret_cast(self, dtype: DType) -> Any:
@@ -93,10 +93,10 @@ class BaseTensor(Handle):
 
 class GlobalTensor(BaseTensor, wraps=tensors.GlobalTensor):
     def __init__(self) -> None:
-        self.device = tensors.GlobalTensor()
+        self.on_core = tensors.GlobalTensor()
 
     def set_global_buffer(self, buffer: Any = None, buffer_size: Any = None) -> None:
-        self.device.set_global_buffer(buffer, int(buffer_size or 0))
+        self.on_core.set_global_buffer(buffer, int(buffer_size or 0))
 
     def get_size(self) -> Scalar:
         return Scalar(self.bound.get_size(), uint64)
@@ -113,7 +113,7 @@ class GlobalTensor(BaseTensor, wraps=tensors.GlobalTensor):
 
 class LocalTensor(BaseTensor, wraps=tensors.LocalTensor):
     def __init__(self, dtype: DType, pos: TPosition | None = None, addr: Any = 0, tile_size: Any = 0) -> None:
-        self.device = on_device(lang.LocalTensor, dtype, pos, addr, tile_size)
+        self.on_core = on_device(lang.LocalTensor, dtype, pos, addr, tile_size)
 
     def get_size(self) -> Any:
         return lift(self.bound.get_size())
@@ -132,11 +132,11 @@ class LocalTensor(BaseTensor, wraps=tensors.LocalTensor):
     def set_value(self, index: Any = None, value: Any = None, *, offset: Any = None) -> None:
         super().set_value(index, value, offset=offset)
         if isinstance(value, LocalAddress):
-            core_state().addressed_types[self.device.buffer] = value.element_type
+            core_state().addressed_types[self.on_core.buffer] = value.element_type
 
     def set_size(self, size: Any = 0) -> None:
         at = self.bound
-        self.device = tensors.LocalTensor.at(at.core, at.buffer, at.start, at.dtype, int(size))
+        self.on_core = tensors.LocalTensor.at(at.core, at.buffer, at.start, at.dtype, int(size))
 
     def set_buffer_len(self, data_len: Any) -> None:
         self.set_size(int(data_len) * 8 // self.dtype.bits)
@@ -144,7 +144,7 @@ class LocalTensor(BaseTensor, wraps=tensors.LocalTensor):
     def set_addr_with_offset(self, src: "LocalTensor", offset: Any) -> None:
         handle = on_device(lang.LocalTensor, self.dtype)
         handle.set_addr_with_offset(src.bound, int(offset))
-        self.device = handle.origin
+        self.on_core = handle.origin
 
     def set_user_tag(self, tag: Any = 0) -> None:
         self.bound.set_user_tag(int(tag))

@@ -44,8 +44,8 @@ class Handle:
     subclass gets its constructor and each of its methods that it does not define itself.
     """
 
-    __slots__ = ("device",)
-    device: Any
+    __slots__ = ("on_core",)
+    on_core: Any  # no library has an attribute of this name, as numpy has `device`
     by_device_class: ClassVar[dict[type, "type[Handle]"]] = {}
 
     def __init_subclass__(cls, wraps: type | None = None) -> None:
@@ -62,14 +62,14 @@ class Handle:
 
 def _constructor(device_class: type) -> Callable[..., None]:
     def construct(self: Handle, *args: Any, **kwargs: Any) -> None:
-        self.device = on_device(device_class, *args, **kwargs)
+        self.on_core = on_device(device_class, *args, **kwargs)
 
     return construct
 
 
 def _method(name: str, overload: Overload) -> Callable[..., Any]:
     def method(self: Handle, *args: Any, **kwargs: Any) -> Any:
-        result = on_device(getattr(self.device, name), *args, **kwargs)
+        result = on_device(getattr(self.on_core, name), *args, **kwargs)
         return None if result is None else lift(result, integer_type(overload))
 
     return method
@@ -89,7 +89,7 @@ def lower(value: Any) -> Any:
     if type(value) in _PLAIN:
         return value
     if isinstance(value, Handle):
-        return value.device
+        return value.on_core
     if isinstance(value, Scalar):
         return value.value
     if isinstance(value, (list, tuple, Array)):
@@ -109,7 +109,7 @@ def lift(value: Any, integer_type: DType | None = None) -> Any:
     face = Handle.by_device_class.get(type(value))
     if face is not None:
         handle = object.__new__(face)
-        handle.device = value
+        handle.on_core = value
         return handle
     if isinstance(value, (list, tuple)):
         return tuple(lift(item, integer_type) for item in value)

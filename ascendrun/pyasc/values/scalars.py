@@ -184,7 +184,7 @@ class Scalar:
 
 
 # What the device gets for it, under the name that this has on a Handle.
-Scalar.device = vars(Scalar)["value"]  # type: ignore[attr-defined]
+Scalar.on_core = vars(Scalar)["value"]  # type: ignore[attr-defined]
 _OPERANDS = (Scalar, *_NUMBERS)
 
 
