@@ -14,11 +14,13 @@ def main() -> None:
         from ascendrun.cli.app import app
 
         gc.freeze()
-        gc.set_threshold(20_000)  # decoded steps are many and long-lived
+        gc.set_threshold(50_000)  # decoded steps are many and long-lived
         gc.enable()
         app(prog_name="ascendrun")
     except KeyboardInterrupt:
         sys.exit(130)
+    finally:
+        gc.freeze()  # the process ends, so a last search for garbage gains nothing
 
 
 if __name__ == "__main__":

@@ -83,8 +83,11 @@ class Scopes(dict[FrameType, _Scope]):
     __slots__ = ()
 
     def __missing__(self, frame: FrameType) -> _Scope:
-        code, caller = frame.f_code, _users_frame(frame.f_back)
-        scope = _scope_of(code, caller and self[caller][caller.f_lasti])
+        code, caller = frame.f_code, frame.f_back
+        if caller not in self:  # else it is known to be the user's
+            caller = _users_frame(caller)
+        site = caller and self[caller][caller.f_lasti]
+        scope = (site and site.callees.get(id(code))) or _scope_of(code, site)
         if not code.co_flags & _RESUMABLE:
             if len(self) >= _FRAMES_KEPT:
                 self.clear()
