@@ -59,11 +59,12 @@ def launch(
     auto_sync: bool = True,
     ignore: Sequence[str] = (),
     profile: bool = False,
+    portable: bool = False,
 ) -> Report:
     """Run a kernel on arrays, which it changes in place. A fault or an error finding raises `LaunchFailed`."""
     if not isinstance(kernel, Entry):
         raise BadInput(f"launch() takes an @asc.jit function or a CppKernel, not {type(kernel).__name__}")
-    runtime = Runtime(find_soc(soc), _options(check, strict, auto_sync, ignore, profile))
+    runtime = Runtime(find_soc(soc), _options(check, strict, auto_sync, ignore, profile, portable))
     return checked_launch(runtime, kernel, blocks, args, calling_site())
 
 
@@ -84,17 +85,20 @@ def run(
     """Tile and run an operator, given by name, by path or itself. It raises as `launch` does.
 
     `dtypes` gives outputs the types that the inputs leave open. `attrs` holds attributes that are named like an option.
-    Where the operator has an attribute of either name, the keyword is that attribute.
+    `portable` is as for `launch`. Where the operator has an attribute of such a name, the keyword is that attribute.
     """
     if not isinstance(operator, Operator):
         operator = find_operator(os.fspath(operator) if isinstance(operator, str) else os.path.abspath(operator))
     given = dict(zip((spec.name for spec in operator.inputs), _with_absent(operator, inputs), strict=True))
     arrays = [_as_group(operator, spec, given[spec.name]) for spec in operator.inputs]
-    dtypes = {} if "dtypes" in operator.all_attributes else attributes.pop("dtypes", {})
-    attrs = {} if "attrs" in operator.all_attributes else attributes.pop("attrs", {})
+    own = {
+        name: attributes.pop(name)
+        for name in {"dtypes", "attrs", "portable"} & {*attributes} - {*operator.all_attributes}
+    }
+    dtypes, attrs, portable = own.get("dtypes", {}), own.get("attrs", {}), own.get("portable", False)
     values = {name: _from_torch(value) for name, value in {**attributes, **attrs}.items()}
     plan = plan_for_arrays(operator, Settings(kernel, None, find_soc(soc), blocks, values, dtypes), arrays)
-    results, report = execute(plan, arrays, _options(check, strict, auto_sync, ignore, profile))
+    results, report = execute(plan, arrays, _options(check, strict, auto_sync, ignore, profile, portable))
     if results is None or report.failed:
         raise failure_of(report)
 
@@ -136,9 +140,11 @@ def _from_torch(value: Any) -> Any:
     return as_array(value) if is_torch_tensor(value) else value
 
 
-def _options(check: bool, strict: bool, auto_sync: bool, ignore: Sequence[str], profile: bool) -> Options:
+def _options(
+    check: bool, strict: bool, auto_sync: bool, ignore: Sequence[str], profile: bool, portable: bool
+) -> Options:
     rules = [ignore] if isinstance(ignore, str) else ignore
-    return Options(check=check, auto_sync=auto_sync, strict=strict, ignore=rules, profile=profile)
+    return Options(check=check, auto_sync=auto_sync, strict=strict, ignore=rules, profile=profile, portable=portable)
 
 
 def add(x: Any, y: Any, **options: Any) -> Any:

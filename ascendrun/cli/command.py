@@ -39,7 +39,8 @@ def operator_command(
 ) -> click.Command:
     """A command that calls `action(operator, reply, **values)`."""
     reserved = ["--help", *(word for param in options.REPLY for word in param.opts)]
-    params = with_attr_option(params, reserved)
+    yielded = [option for option in options.YIELDING if option.name in operator.all_attributes]
+    params = with_attr_option([param for param in params if param not in yielded], reserved)
     taken = [*reserved, *(word for param in params for word in param.opts)]
     if clash := next((word for word in taken if taken.count(word) > 1), None):
         raise BadInput(f"the operator {operator.name} declares {clash}, which the command has already; rename it")

@@ -81,9 +81,13 @@ BLOCKS = click.Option(
 )
 SEED = click.Option(["--seed"], type=click.IntRange(0), default=0, metavar="N", help="Seed of the random data.")
 TIMEOUT = click.Option(["--timeout"], type=_seconds, metavar="S", help="End the run after this many seconds.")
+PORTABLE = click.Option(["--portable"], is_flag=True, help="Let what the chip's compiler would refuse fail the run.")
+# Released operators may have attributes of these names, which keep their options.
+YIELDING = (TIMEOUT, PORTABLE)
 LAUNCH = (
     click.Option(["--no-check"], is_flag=True, help="Turn the sanitizer off."),
     click.Option(["--strict"], is_flag=True, help="Let warnings fail the run too."),
+    PORTABLE,
     click.Option(["--ignore"], multiple=True, metavar="KIND[:FILE[:LINE]]", help="Silence those findings. Repeatable."),
     click.Option(["--no-auto-sync"], is_flag=True, help="Check as if the compiler inserted no barriers."),
     click.Option(["--profile"], is_flag=True, help="Count the work, and estimate where the time would go."),
@@ -97,6 +101,7 @@ def launch_options(values: Mapping[str, Any]) -> Options:
         check=not values["no_check"],
         auto_sync=not values["no_auto_sync"],
         strict=values["strict"],
+        portable=values.get("portable", False),
         ignore=values["ignore"],
         profile=values.get("profile", False),
         trace=values.get("trace"),

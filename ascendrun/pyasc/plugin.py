@@ -14,6 +14,7 @@ def pytest_addoption(parser: "pytest.Parser") -> None:
     add("--ascendrun-soc", metavar="NAME", help="The chip, where a test names none.")
     add("--ascendrun-no-check", action="store_true", help="Turn the sanitizer off.")
     add("--ascendrun-strict", action="store_true", help="Let warnings fail the run too.")
+    add("--ascendrun-portable", action="store_true", help="Let what the chip's compiler would refuse fail the run.")
     add("--ascendrun-ignore", action="append", default=[], metavar="KIND[:FILE[:LINE]]", help="Silence those findings.")
     add("--ascendrun-no-auto-sync", action="store_true", help="Check as if the compiler inserted no barriers.")
 

@@ -22,6 +22,7 @@ class PytestSession:
             check=not given.ascendrun_no_check,
             auto_sync=not given.ascendrun_no_auto_sync,
             strict=given.ascendrun_strict,
+            portable=given.ascendrun_portable,
             ignore=given.ascendrun_ignore,
             host_program=True,
         )

@@ -38,6 +38,11 @@ def illegal(message: str, help: str = "") -> DeviceFault:
     return DeviceFault(Kind.ILLEGAL_OPERAND, message, help)
 
 
+def unportable(message: str, help: str = "") -> Violation:
+    """Code that runs here, but that the chip's compiler or runtime would refuse."""
+    return Violation(Kind.PORTABILITY, message, help, Severity.WARNING)
+
+
 def whole(name: str, value: Any) -> int:
     """A plain int. A numpy one would wrap in address arithmetic, and a float is a slip such as / for //."""
     try:

@@ -71,6 +71,9 @@ class Finding:
         """The labelled lines below the source lines."""
         return [(label, text) for label, text in (("tiling", self.tiling), ("help", self.help)) if text]
 
+    def fails(self, strict: bool) -> bool:
+        return self.severity is Severity.ERROR or (strict and self.kind is not Kind.PORTABILITY)
+
     def repeat(self, core: str) -> None:
         self.count += 1
         if core:
@@ -132,12 +135,13 @@ class Report:
     # Set in a child process, which may not live to hand over its reports. It hears of each new finding at once.
     watcher: ClassVar[Callable[["Report", Finding, bool], None] | None] = None
 
-    def __init__(self, ignore: Sequence[str] = (), strict: bool = False) -> None:
+    def __init__(self, ignore: Sequence[str] = (), strict: bool = False, portable: bool = False) -> None:
         self.findings: list[Finding] = []
         self.silenced = 0
         self.profile: Any = None  # the profiler's, if the options ask for one
         self._rules = [_IgnoreRule.parse(text) for text in ignore]
         self._strict = strict
+        self._portable = portable
         self._folded: dict[Hashable, Finding] = {}
 
     def __getstate__(self) -> dict[str, Any]:
@@ -146,7 +150,7 @@ class Report:
 
     @property
     def failed(self) -> bool:
-        return any(self._strict or finding.severity is Severity.ERROR for finding in self.findings)
+        return any(finding.fails(self._strict) for finding in self.findings)
 
     def add(
         self,
@@ -162,6 +166,8 @@ class Report:
 
         A fatal one ended the launch, so it cannot be silenced.
         """
+        if self._portable and violation.kind is Kind.PORTABILITY:
+            violation = violation._replace(severity=Severity.ERROR)
         locations = _locate([*violation.places, *([(site, note)] if site else [])])
         stacks = frozenset(location.stack for location in locations) or violation.message
         key = (violation.kind, violation.severity, stacks, subject, is_fatal)

@@ -26,6 +26,7 @@ class Kind(_Word):
     DEADLOCK = "deadlock"
     LEAK = "leak"
     CRASH = "crash"
+    PORTABILITY = "portability"
 
 
 class Severity(_Word):

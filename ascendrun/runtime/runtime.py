@@ -28,6 +28,7 @@ class Options(NamedTuple):
     profile: bool = False
     host_program: bool = False  # it may ignore part of a buffer, so undefined bytes are only a warning
     trace: Path | None = None  # a profile that also keeps slices; whoever shows it writes them here
+    portable: bool = False  # what the chip's compiler would refuse is an error
     shortcuts: bool = True  # tests turn every cache and fast path off, and must get the same results
 
 
@@ -57,7 +58,7 @@ class Runtime:
     ) -> None:
         self.soc = soc
         self.options = options = options or Options()
-        self.report = report or Report(options.ignore, options.strict)
+        self.report = report or Report(options.ignore, options.strict, options.portable)
         self.memory = GlobalMemory(soc)
         self._progress = progress
         self._listeners: list[Listener] = []

@@ -47,11 +47,11 @@ def programs(tmp_path_factory):
 
 @pytest.fixture
 def run_command(capfd):
-    """What `ascendrun run --strict` shows: its exit code, what the program prints, and the report."""
+    """What `ascendrun run --strict --portable` shows: its exit code, what the program prints, and the report."""
 
     def run(*words):
         capfd.readouterr()
-        result = CliRunner().invoke(app, ["run", "--strict", *map(str, words)], catch_exceptions=False)
+        result = CliRunner().invoke(app, ["run", "--strict", "--portable", *map(str, words)], catch_exceptions=False)
         return f"exit {result.exit_code}\n{''.join(capfd.readouterr())}{result.output}"
 
     return run

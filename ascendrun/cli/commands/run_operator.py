@@ -59,7 +59,7 @@ def run_command(operator: Operator) -> click.Command:
         options.SOC,
         options.BLOCKS,
         click.Option(["--tiling"], type=options.PATH, metavar="FILE", help="Launch with this saved struct."),
-        *([] if "timeout" in operator.all_attributes else [options.TIMEOUT]),  # the operator's own comes first
+        options.TIMEOUT,
         *options.LAUNCH,
     ]
     help = f"{operator.help or f'Run {operator.name}.'}\n\n{_input_help(operator)}"

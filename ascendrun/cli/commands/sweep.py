@@ -50,7 +50,7 @@ _OPTIONS = (
     click.Option(["--shard"], type=_parse_shard, default="1/1", metavar="K/N", help="Run only the Kth of N parts."),
     click.Option(["--timeout"], type=_parse_timeout, default="120", metavar="S", help="For each case.  [default: 120]"),
     click.Option(["--junit"], type=options.OUTPUT_PATH, metavar="FILE", help="Write a JUnit XML report."),
-    *(option for option in options.LAUNCH if option.name in ("no_check", "strict", "ignore", "no_auto_sync")),
+    *(option for option in options.LAUNCH if option.name not in ("profile", "trace")),
 )
 
 
@@ -141,7 +141,8 @@ def _case_words(subject: Subject, trial: Trial) -> list[str]:
 
 def _command(subject: Subject, trial: Trial) -> str:
     checks = subject.options
-    flags = {"--strict": checks.strict, "--no-check": not checks.check, "--no-auto-sync": not checks.auto_sync}
+    flags = {"--strict": checks.strict, "--portable": checks.portable}
+    flags |= {"--no-check": not checks.check, "--no-auto-sync": not checks.auto_sync}
     words = ["ascendrun", *subject.operator.command, *_case_words(subject, trial), "--random", str(subject.seed)]
     words += ["--verify", *(flag for flag, is_set in flags.items() if is_set)]
     return shlex.join([*words, *(word for rule in checks.ignore for word in ("--ignore", rule))])

@@ -123,7 +123,7 @@ class Subject(NamedTuple):
         return found._replace(symptoms=[crash, *found.symptoms])
 
     def _judge(self, report: Report, comparisons: Mapping[str, Comparison]) -> Outcome:
-        failing = [each for each in report.findings if self.options.strict or each.severity is Severity.ERROR]
+        failing = [each for each in report.findings if each.fails(self.options.strict)]
         failing.sort(key=lambda finding: finding.severity is not Severity.ERROR)
         symptoms: list[Hashable] = [(each.kind, frozenset(at.stack for at in each.locations)) for each in failing]
         mismatches = {name: each for name, each in comparisons.items() if not each.passed}
