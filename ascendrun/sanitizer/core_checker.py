@@ -9,7 +9,7 @@ from ascendrun.device.enums import FIX, MTE1, MTE2, MTE3, M, S, V
 from ascendrun.device.memory.region import Region
 from ascendrun.device.memory.spaces import Allocation, LocalBuffer
 from ascendrun.device.steps.observer import Announce, Observer
-from ascendrun.device.steps.step import Step
+from ascendrun.device.steps.step import Lead, Step
 from ascendrun.dtypes import DType, int32
 from ascendrun.report.faults import Violation
 from ascendrun.report.site import Site
@@ -68,7 +68,9 @@ class CoreChecker(Observer):
         violations = [v._replace(message=f"{name}: {v.message}") for v in step.violations] if step.violations else []
         on_chip: dict[OnChipAccess, Region] = {}  # an access may have been met first through a buffer that is gone
         global_checks: list[GlobalCheck] = []
-        log = None
+        log, lead = None, step.lead
+        if lead is not None and lead.pipe == pipe and pipe in self._order.self_ordered:
+            lead = None
         for region, writes in step.regions():
             if isinstance(region.memory, Allocation):
                 is_atomic = any(effect.atomic and effect.dst is region for effect in step.effects)
@@ -77,11 +79,38 @@ class CoreChecker(Observer):
                 log = self._state.log_of(region.memory)
             else:
                 violations += bounds.check_on_chip(name, region, writes)
-                on_chip[self._graph.access(step, region, footprint_of(region), writes)] = region
+                if lead is None or region not in (lead.enclosed if writes else lead.reads):
+                    on_chip[self._graph.access(step, region, footprint_of(region), writes)] = region
         trackers = [self._definedness.tracker(name, effect) for effect in step.effects]
-        if violations or step.drains:
-            trackers.append(partial(self._conclude, violations, pipe if step.drains else None))
-        check, track = _in_turn(global_checks) if global_checks else None, _in_turn(trackers)
+        drains = step.drains and pipe not in self._order.self_ordered
+        if violations or drains:
+            trackers.append(partial(self._conclude, violations, pipe if drains else None))
+        announce = self._announcer(
+            pipe, on_chip, _in_turn(global_checks) if global_checks else None, _in_turn(trackers)
+        )
+        if lead is None:
+            return announce, tuple(on_chip), log
+        announce_lead, first = self._prepare_lead(step, lead)
+        return _in_turn([announce_lead, announce]), (*first, *on_chip), log
+
+    def _prepare_lead(self, step: Step, lead: Lead) -> tuple[Announce, tuple[OnChipAccess, ...]]:
+        part, clocks, footprint_of = Step(lead.pipe), self.clocks, self._state.footprints.of
+        part.name = step.name
+        on_chip = {
+            self._graph.access(part, region, footprint_of(region), writes): region
+            for regions, writes in ((lead.reads, False), (lead.writes, True))
+            for region in regions
+            if region.size
+        }
+
+        def hand_over(site: Site, base: int) -> None:
+            clocks.wait(step.pipe, clocks.signal(lead.pipe))
+
+        return self._announcer(lead.pipe, on_chip, None, hand_over), tuple(on_chip)
+
+    def _announcer(
+        self, pipe: int, on_chip: dict[OnChipAccess, Region], check: GlobalCheck | None, track: Announce
+    ) -> Announce:
         issued, clock = self.clocks.issued, self.clocks.of_pipe[pipe]
         accesses, pending = tuple(on_chip), self._scalars.pending
 
@@ -100,7 +129,7 @@ class CoreChecker(Observer):
                 check(site, base, now)
             track(site, base)
 
-        return announce, accesses, log
+        return announce
 
     def _conclude(self, violations: list[Violation], drained: int | None, site: Site, base: int) -> None:
         for violation in violations:

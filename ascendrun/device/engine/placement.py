@@ -14,7 +14,7 @@ from ascendrun.device.memo import keep
 from ascendrun.device.memory.region import Region
 from ascendrun.device.memory.spaces import LocalBuffer, Memory
 from ascendrun.device.memory.tensors import BaseTensor, GlobalTensor, LocalTensor, global_origin, origin_of
-from ascendrun.device.steps.step import Effect, Step
+from ascendrun.device.steps.step import Effect, Lead, Step
 
 _MOST_TENSORS = 1 << 15
 _GLOBAL = Memory("global memory", 0, 1, is_global=True)
@@ -96,7 +96,10 @@ class Placement:
 
     def step(self, step: Step) -> Step:
         self._regions.clear()  # a call whose step depends on data may go through any number of them
-        return step.with_effects([self._effect(effect) for effect in step.effects])
+        placed = step.with_effects([self._effect(effect) for effect in step.effects])
+        if step.lead is not None:
+            placed.lead = Lead(step.lead.pipe, *([*map(self.region, regions)] for regions in step.lead[1:]))
+        return placed
 
     def _effect(self, effect: Effect) -> Effect:
         sources, compute, flow = [*map(self.region, effect.sources)], effect.compute, effect.flow

@@ -1,7 +1,7 @@
 """A decoded instruction: what it reads, what it writes and how. It is built once, and never changes."""
 
 from collections.abc import Callable, Hashable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from ascendrun.device.memory.region import Region
 from ascendrun.device.memory.spaces import poison
@@ -92,6 +92,18 @@ def clobber(dst: Region) -> Effect:
     return Effect(dst, (), lambda: value, is_arbitrary=True)
 
 
+class Lead(NamedTuple):
+    """What a call made of several instructions does first, on `pipe`. The rest waits for all of that pipe's work.
+
+    So `Lead(V)` is a barrier at the start of a vector call. The regions are operands of the step's effects.
+    """
+
+    pipe: int
+    reads: Sequence[Region] = ()  # the rest does not read these again
+    writes: Sequence[Region] = ()  # the rest goes on with these
+    enclosed: Sequence[Region] = ()  # the rest writes these between two barriers, so they cannot race
+
+
 class Step:
     """Effects that run in order, as one instruction on one pipe."""
 
@@ -103,6 +115,7 @@ class Step:
         repeats: int = 0,
         violations: Sequence[Violation] = (),
         mask_after: VectorMask | None = None,
+        lead: Lead | None = None,
         drains: bool = False,
         uses_unit_flag: bool = False,
         conclude: Callable[[Any], Any] | None = None,
@@ -114,6 +127,7 @@ class Step:
         self.repeats = repeats  # how many units of that work
         self.violations = list(violations)
         self.mask_after = mask_after  # what the step leaves in the mask register
+        self.lead = lead
         self.drains = drains  # the pipe's next instruction cannot overtake this one
         self.uses_unit_flag = uses_unit_flag  # hardware orders it against other such steps
         self.conclude = conclude  # what the scalar unit does afterwards; it takes the core and gives the call's result
@@ -127,7 +141,8 @@ class Step:
         self._memories = self._on_chip_memories()
         if not (self.violations or any(effect.flow or effect.atomic for effect in self.effects)):
             effects = [(e.dst, e.compute is None, e.is_arbitrary, *e.sources) for e in self.effects]
-            self.likeness = (self.name, self.pipe, self.cost, self.repeats, self.drains, self.uses_unit_flag, *effects)
+            order = (self.lead and (self.lead.pipe, *map(tuple, self.lead[1:])), self.drains, self.uses_unit_flag)
+            self.likeness = (self.name, self.pipe, self.cost, self.repeats, order, *effects)
 
     def with_effects(self, effects: list[Effect]) -> "Step":
         twin = _new(Step)
