@@ -73,8 +73,11 @@ def class_table() -> Iterator[str]:
     yield "## Classes\n\n| Class | Methods in C++, and in Python |\n|---|---|"
     for name, declared in sorted(CLASSES.items()):
         if declared.constructor.template or not any(each.base is declared for each in CLASSES.values()):
-            methods = {each.overload.name: each.python_name for each in declared.all_methods}
-            yield f"| {name} | {', '.join(f'{cpp} `{python}`' for cpp, python in sorted(methods.items()))} |"
+            public = [each for each in declared.all_methods if not each.python_name.startswith("_")]
+            methods = {each.overload.name: each.python_name for each in public}
+            cpp_only = {each.overload.name for each in declared.all_methods if each.overload.name[0].isupper()}
+            listed = {cpp: cpp for cpp in cpp_only} | {cpp: f"{cpp} `{python}`" for cpp, python in methods.items()}
+            yield f"| {name} | {', '.join(text for _, text in sorted(listed.items()))} |"
     yield ""
 
 

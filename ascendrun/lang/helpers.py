@@ -25,9 +25,7 @@ class _AnyLocalTensor(type):
         """A tensor at a fixed address or, given only a type, a handle for a queue's in-place calls."""
         if pos is not None:
             return running_core().static_tensor(dtype, pos, whole("the address", addr), whole("the size", tile_size))
-        handle = tensors.LocalTensor()
-        handle.dtype = dtype
-        return handle
+        return tensors.LocalTensor.unplaced(dtype)
 
 
 if TYPE_CHECKING:

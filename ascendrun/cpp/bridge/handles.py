@@ -54,9 +54,7 @@ class Handles:
         held = self._objects.get(buffer)
         if isinstance(held, LocalBuffer):
             return LocalTensor.at(self._core, held, start, dtype, size)
-        unbound = LocalTensor()  # a call may take one that it does not use
-        unbound.dtype = dtype
-        return unbound
+        return LocalTensor.unplaced(dtype)  # a call may take one that it does not use
 
     def global_tensor(self, dtype: DType, allocation: int, offset: int, size: int) -> GlobalTensor:
         tensor = GlobalTensor()

@@ -12,7 +12,6 @@ from ascendrun.cpp.generate.spelling import row_name
 from ascendrun.device.declare.c_types import Passed
 from ascendrun.device.declare.classes import CLASSES, Method
 from ascendrun.device.declare.table import Overload, load_families
-from ascendrun.device.memory.tensors import LocalTensor, origin_of
 from ascendrun.report.site import Site
 
 
@@ -55,8 +54,7 @@ class ObjectCalls(Services):
 
 
 def _keywords(overload: Overload, sent: Sequence[Any]) -> dict[str, Any]:
-    values = {p.name: as_parameter(p.ctype, value) for p, value in zip(overload.params, sent, strict=True)}
-    return {name: origin_of(value) if isinstance(value, LocalTensor) else value for name, value in values.items()}
+    return {p.name: as_parameter(p.ctype, value) for p, value in zip(overload.params, sent, strict=True)}
 
 
 @cache

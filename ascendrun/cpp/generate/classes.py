@@ -8,13 +8,13 @@ from ascendrun.device.declare.classes import ApiClass
 
 
 def declare_class(declared: ApiClass, names: Collection[str]) -> str:
-    """Inside the namespace, with those of its methods that are among the names."""
+    """Inside the namespace, with those of its methods that are among the names or that its own C++ calls."""
     name, constructor = declared.name, declared.constructor
     arguments = "".join(f", {value}" for value in Function("", constructor, ()).values())
     make = f'return ::ascendrun::call<int64_t>("make_object", ::ascendrun::Text{{"{name}"}}, number{arguments});'
     members = [declared.cpp_members, *_lifetime(declared)]
     for python_name, overload, _ in declared.methods:
-        if overload.name in names:
+        if overload.name in names or (overload.name.islower() and overload.name in declared.cpp_members):
             function = Function(row_name(f"{name}.{python_name}", overload), overload, function_arguments(overload))
             members.append(function.declare(overload.name, is_method=True))
     base = declared.base.name if declared.base else "::ascendrun::Held"

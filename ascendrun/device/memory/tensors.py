@@ -145,6 +145,13 @@ class LocalTensor(BaseTensor):
             tensor.origin, tensor._regions, tensor._views, tensor._elements = tensor, {}, {}, None
         return tensor
 
+    @staticmethod
+    def unplaced(dtype: DType) -> "LocalTensor":
+        """A handle that points nowhere yet."""
+        handle = _new(LocalTensor)
+        handle.dtype = dtype
+        return handle
+
     def point_at(self, other: "LocalTensor") -> None:
         """Make this handle mean the same as `other`."""
         for name in (*BaseTensor.__slots__, *LocalTensor.__slots__):

@@ -189,7 +189,7 @@ class TBufPool(BufferOwner):
     def reset(self) -> None:
         """Wait until the freed buffers are idle, so that another pool can use the memory. Queues stay usable."""
         for queue in self._queues:
-            queue.free_all_event()
+            queue.await_freed()
         self._used = self._buffer_count = 0
         self._was_reset = True
 

@@ -8,14 +8,14 @@ from typing import Any
 from ascendrun.device.declare.c_types import I32, LocalT, TypeT
 from ascendrun.device.declare.classes import api_class, method
 from ascendrun.device.declare.table import Faces
-from ascendrun.device.engine.core import Core
+from ascendrun.device.engine.core import Core, running_core
 from ascendrun.device.enums import EVENT_PIPES, MEMORY_AT, HardEvent, TPosition
 from ascendrun.device.memory.spaces import FREE, QUEUED, LocalBuffer, OnChipMemory
 from ascendrun.device.memory.tensors import LocalTensor
 from ascendrun.device.objects.holder import BufferHolder
 from ascendrun.dtypes import DType
 from ascendrun.errors import Unsupported
-from ascendrun.report.faults import DeviceFault, Mention, Violation
+from ascendrun.report.faults import DeviceFault, Mention, Violation, unportable
 from ascendrun.report.kinds import Kind, Severity
 from ascendrun.report.site import UNKNOWN_SITE, Site
 
@@ -95,7 +95,12 @@ _IN_PLACE = Faces(cpp_by_reference="void")
 _ROUTE = "TPosition srcUserPos, TPosition dstUserPos, typename T"
 
 
-@api_class("TPosition src, TPosition dst, int32_t depth, auto mask = 0")
+_CPP_MEMBERS = (
+    "template <typename T> void DeQue(LocalTensor<T>& tensor) const { tensor.place_ = deque_in_place(tensor).place_; }"
+)
+
+
+@api_class("TPosition src, TPosition dst, int32_t depth, auto mask = 0", cpp_members=_CPP_MEMBERS)
 class TQueBind(BufferHolder):
     """A queue for data that travels from position `src` to position `dst`."""
 
@@ -148,7 +153,6 @@ class TQueBind(BufferHolder):
     # a hook before they call it, since Python 3.11 is slow to call an attribute that is no method.
 
     @method("AllocTensor", "typename T", dtype=TypeT)
-    @method("AllocTensor", "typename T", dtype=TypeT, faces=_IN_PLACE)
     def alloc_tensor(self, dtype: DType | LocalTensor) -> LocalT:
         slot = self._next
         if slot.holder is not FREE:
@@ -165,7 +169,7 @@ class TQueBind(BufferHolder):
         try:
             return slot.tensors[dtype]
         except KeyError:
-            return self._tensor(slot, dtype)
+            return self._tensor(slot, dtype, "AllocTensor")
 
     @method("EnQue", "typename T", tensor=LocalT)
     @method("EnQue", _ROUTE, tensor=LocalT, src_user_pos=TPosition, dst_user_pos=TPosition)
@@ -181,12 +185,12 @@ class TQueBind(BufferHolder):
             hand_on = slot.hand_on
             slot.token = hand_on()
         else:
+            self._require_depth("EnQue with positions")
             slot.token = self._core.observer.signal(_user_pipes(src_user_pos, dst_user_pos)[0])
         queued.append(slot)
         return True
 
     @method("DeQue", "typename T", dtype=TypeT)
-    @method("DeQue", "typename T", dtype=TypeT, faces=_IN_PLACE)
     @method("DeQue", _ROUTE, dtype=TypeT, src_user_pos=TPosition, dst_user_pos=TPosition)
     def deque(
         self, dtype: DType | LocalTensor, src_user_pos: TPosition | None = None, dst_user_pos: TPosition | None = None
@@ -204,7 +208,7 @@ class TQueBind(BufferHolder):
         try:
             return slot.tensors[dtype]
         except KeyError:
-            return self._tensor(slot, dtype)
+            return self._tensor(slot, dtype, "DeQue")
 
     @method("FreeTensor", "typename T")
     def free_tensor(self, tensor: LocalT) -> None:
@@ -215,8 +219,20 @@ class TQueBind(BufferHolder):
         slot.token = release()
         slot.holder = FREE
 
+    @method("AllocTensor", "typename T", faces=_IN_PLACE)
+    def _alloc_in_place(self, dtype: TypeT) -> LocalT:
+        return self.alloc_tensor(LocalTensor.unplaced(dtype))
+
+    @method("deque_in_place", "typename T")
+    def _deque_in_place(self, tensor: LocalT) -> LocalT:
+        return self.deque(tensor)
+
     @method("FreeAllEvent")
     def free_all_event(self) -> None:
+        self._require_depth("FreeAllEvent")
+        self.await_freed()
+
+    def await_freed(self) -> None:
         for slot in self.slots:
             if slot.is_free and slot.token is not _NO_EVENT:
                 self._core.observer.wait(self.pipes[0], slot.token)
@@ -224,23 +240,32 @@ class TQueBind(BufferHolder):
 
     @method("HasIdleBuffer")
     def has_idle_buffer(self) -> bool:
+        self._require_depth("HasIdleBuffer")
         return any(slot.is_free for slot in self.slots)
 
     @method("HasTensorInQue")
     def has_tensor_in_que(self) -> bool:
+        self._require_depth("HasTensorInQue")
         return bool(self._queued)
 
     @method("GetTensorCountInQue")
     def get_tensor_count_in_que(self) -> I32:
+        self._require_depth("GetTensorCountInQue")
         return len(self._queued)
 
     @method("VacantInQue")
     def vacant_in_que(self) -> bool:
+        self._require_depth("VacantInQue")
         return len(self._queued) < self.depth
+
+    def _require_depth(self, call: str) -> None:
+        if not self.depth:
+            message = f"{call} does not compile for a queue of depth 0"
+            running_core().violate(unportable(message, "give the queue a depth of 1 or more"))
 
     def detach(self) -> None:
         """The pipe or the pool takes its memory back."""
-        self.free_all_event()
+        self.await_freed()
         for slot in self.slots:
             if not slot.is_free:
                 state = "enqueued but never dequeued" if slot.holder is QUEUED else "allocated but never freed"
@@ -253,11 +278,21 @@ class TQueBind(BufferHolder):
         self.slots, self._next = [], _NO_SLOT
         self._queued.clear()
 
-    def _tensor(self, slot: Slot, wanted: DType | LocalTensor) -> LocalTensor:
+    def _tensor(self, slot: Slot, wanted: DType | LocalTensor, call: str) -> LocalTensor:
         """The slot as a tensor of a type. The in-place forms pass a tensor, which is pointed at the slot."""
-        dtype = wanted.dtype if isinstance(wanted, LocalTensor) else wanted
-        tensor = slot.tensors[dtype] = LocalTensor.at(self._core, slot, slot.start, dtype)
-        if isinstance(wanted, LocalTensor) and getattr(wanted, "origin", None) is not wanted:
+        if not isinstance(wanted, LocalTensor):
+            tensor = LocalTensor.at(self._core, slot, slot.start, wanted)
+            if self.depth:
+                slot.tensors[wanted] = tensor
+            else:
+                message = f"{call} that returns a tensor does not compile for {slot.name}, whose depth is 0"
+                self._core.violate(unportable(message, f"pass {call} the tensor, or give the queue a depth"))
+            return tensor
+        if self.depth:
+            message = f"{call} in place does not compile for {slot.name}, whose depth is {self.depth}"
+            self._core.violate(unportable(message, f"take the tensor that {call} returns, or give the queue depth 0"))
+        tensor = LocalTensor.at(self._core, slot, slot.start, wanted.dtype)
+        if getattr(wanted, "origin", None) is not wanted:
             wanted.point_at(tensor)
         return tensor
 

@@ -43,7 +43,7 @@ class TQueBind(_Holder, wraps=lang.TQueBind):
 
     def alloc_tensor(self, dtype: DType | LocalTensor | None = None, *, tensor: LocalTensor | None = None) -> Any:
         if type(dtype) is not DType or self._state.inserts_sync:
-            self._allocated = on_device(self.on_core.alloc_tensor, _type_of(tensor or dtype))
+            self._allocated = on_device(self.on_core.alloc_tensor, _asked(tensor or dtype))
             return _deliver(self._allocated, tensor or dtype)
         core, given = self._core, _new(LocalTensor)
         core.site = core.scopes[frame := _getframe(1)][frame.f_lasti]
@@ -72,7 +72,7 @@ class TQueBind(_Holder, wraps=lang.TQueBind):
                 raise DeviceFault(Kind.QUEUE, message, "call alloc_tensor first")
             return _deliver(self._allocated.reinterpret_cast(_type_of(wanted)), wanted)
         if type(wanted) is not DType:
-            return _deliver(self.on_core.deque(_type_of(wanted), src_user_pos, dst_user_pos), wanted)
+            return _deliver(self.on_core.deque(_asked(wanted), src_user_pos, dst_user_pos), wanted)
         given = _new(LocalTensor)
         given.on_core = self.on_core.deque(wanted, src_user_pos, dst_user_pos)
         return given
@@ -95,6 +95,13 @@ def _extents(shape: Any) -> tuple[int, ...]:
 
 def _type_of(wanted: Any) -> Any:
     return wanted.dtype if isinstance(wanted, LocalTensor) else wanted
+
+
+def _asked(wanted: Any) -> Any:
+    """A type, or for the in-place forms a tensor that the device may move."""
+    if not isinstance(wanted, LocalTensor):
+        return wanted
+    return getattr(wanted.on_core, "origin", None) or lang.LocalTensor(wanted.dtype)
 
 
 def _deliver(tensor: Any, wanted: Any) -> Any:
