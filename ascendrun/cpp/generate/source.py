@@ -10,6 +10,7 @@ from typing import Any
 from ascendrun.cpp.generate.calls import declare_call, declare_query
 from ascendrun.cpp.generate.classes import declare_class
 from ascendrun.cpp.generate.spelling import field_name, literal
+from ascendrun.cpp.generate.thin.form import thin_forms
 from ascendrun.cpp.generate.types import (
     DEVICE_ENUMS,
     constants_of,
@@ -18,6 +19,7 @@ from ascendrun.cpp.generate.types import (
     names_of_enum,
     value_fields,
 )
+from ascendrun.cpp.generate.words import declared_names
 from ascendrun.device import (
     objects,  # noqa: F401
 )
@@ -45,18 +47,35 @@ def types_by_cpp_name() -> dict[str, type]:
 
 def table_names() -> set[str]:
     """Every name that the table can declare."""
-    return {*calls_by_cpp_name(), *types_by_cpp_name(), *QUERIES, *CLASSES}
+    return {*calls_by_cpp_name(), *types_by_cpp_name(), *QUERIES, *CLASSES, *thin_forms()}
 
 
 class Generator:
     """The declarations for one source. `words` are its tokens, those of our own headers included."""
 
     def __init__(self, words: Iterable[str]) -> None:
+        words = list(words)
         self._text = " ".join(words)
         self._names = set(self._text.split())
+        self._thin: dict[str, str] = {}  # in the order of their need for each other
+        if wanted := self._names & thin_forms().keys():
+            # Kernels are often called vadd or AddImpl.
+            own = set(declared_names(words))
+            for name in sorted(wanted):
+                if name not in own or f"AscendC :: {name} " in self._text:
+                    self._need_thin_form(name)
         self._calls = {name: calls for name, calls in calls_by_cpp_name().items() if name in self._names}
         self._designated = set(re.findall(r"[{,] \. (\w+) [={]", self._text))
         self._declared: set[type] = {*DEVICE_ENUMS}
+
+    def _need_thin_form(self, name: str) -> None:
+        if name not in self._thin:
+            text = " ".join(each for declarations in thin_forms()[name] for each in declarations())
+            words = set(re.findall(r"\w+", re.sub(r'"[^"]*"', "", text)))
+            for other in sorted(words & thin_forms().keys() - {name}):
+                self._need_thin_form(other)
+            self._names |= words
+            self._thin[name] = text
 
     def fill(self, gap: str) -> str:
         """The text for a gap. It is one line, so that the lines after it keep their numbers."""
@@ -92,6 +111,7 @@ class Generator:
         for name, calls in self._calls.items():  # the compiler's own functions have names in lower case
             if name[0].islower() or calls[0].overloads[0].faces.is_cpp_global:
                 yield f"using AscendC::{name};"
+        yield from self._thin.values()
 
     def queries(self) -> Iterator[str]:
         for tiling in TILINGS:

@@ -1,5 +1,6 @@
 // The kernel side of Ascend C. Every call goes to the simulated device.
 #pragma once
+#include "ascendrun/addresses.h"
 #include "ascendrun/buffers.h"
 #include "ascendrun/custom_pool.h"
 #include "ascendrun/debug.h"

@@ -1,6 +1,6 @@
 """The compiler's own functions for order, masks and core numbers, which older kernels call instead of the API's.
 
-Those that move or compute data are not simulated.
+Those that move or compute data exist in C++ only, as forms of the calls that they lie under.
 """
 
 from ascendrun.device.declare.c_types import I32, I64, U16, U64
