@@ -36,7 +36,8 @@ from ascendrun.device.library.quantize.dequant import DequantParams as DequantPa
 from ascendrun.device.library.layout.select import DropOutShapeInfo as DropOutShapeInfo
 from ascendrun.lang.struct import Field as Field
 from ascendrun.device.isa.cube.fixpipe import FixpipeConfig as FixpipeConfig
-from ascendrun.device.isa.cube.fixpipe import FixpipeParamsV220 as FixpipeParamsV220
+from ascendrun.device.isa.cube.fixpipe_bursts import FixpipeParams as FixpipeParams
+from ascendrun.device.isa.cube.move_out import FixpipeParamsV220 as FixpipeParamsV220
 from ascendrun.device.isa.cube.load3d import FmatrixMode as FmatrixMode
 from ascendrun.device.isa.vector.gather_mask import GatherMaskMode as GatherMaskMode
 from ascendrun.device.isa.vector.gather_mask import GatherMaskParams as GatherMaskParams
@@ -68,11 +69,13 @@ from ascendrun.device.isa.cube.mmad import MmadParams as MmadParams
 from ascendrun.device.isa.vector.sort import MrgSort4Info as MrgSort4Info
 from ascendrun.device.isa.vector.sort import MrgSortSrcList as MrgSortSrcList
 from ascendrun.device.isa.cube.nz_copy import Nd2NzParams as Nd2NzParams
+from ascendrun.device.isa.cube.fixpipe_bursts import Nz2NdParams as Nz2NdParams
 from ascendrun.device.isa.cube.nz_copy import Nz2NdParamsFull as Nz2NdParamsFull
 from ascendrun.device.library.layout.pad import PadParams as PadParams
 from ascendrun.device.library.layout.pad import PadTiling as PadTiling
 from ascendrun.device.enums import PipeID as PipeID
 from ascendrun.device.isa.cube.quantize import QuantMode_t as QuantMode_t
+from ascendrun.device.isa.cube.fixpipe_bursts import QuantParams as QuantParams
 from ascendrun.device.isa.vector.reduce.groups import ReduceOrder as ReduceOrder
 from ascendrun.device.library.reduce.axis import ReducePattern as ReducePattern
 from ascendrun.device.isa.vector.reduce.tree import ReduceType as ReduceType
@@ -503,6 +506,14 @@ def fixpipe(dst: LocalTensor, src: LocalTensor, params: FixpipeParamsV220, confi
 def fixpipe(dst: GlobalTensor, src: LocalTensor, cbuf_workspace: LocalTensor, params: FixpipeParamsV220, config: FixpipeConfig = ...) -> None: ...
 @overload
 def fixpipe(dst: LocalTensor, src: LocalTensor, cbuf_workspace: LocalTensor, params: FixpipeParamsV220, config: FixpipeConfig = ...) -> None: ...
+@overload
+def fixpipe(dst: GlobalTensor, src: LocalTensor, params: FixpipeParams) -> None: ...
+@overload
+def fixpipe(dst: LocalTensor, src: LocalTensor, params: FixpipeParams) -> None: ...
+@overload
+def fixpipe(dst: GlobalTensor, src: LocalTensor, cbuf_workspace: LocalTensor, params: FixpipeParams) -> None: ...
+@overload
+def fixpipe(dst: LocalTensor, src: LocalTensor, cbuf_workspace: LocalTensor, params: FixpipeParams) -> None: ...
 @overload
 def floor(dst: LocalTensor, src: LocalTensor, temp_buffer: LocalTensor, count: SupportsIndex, is_reuse_source: bool = ...) -> None: ...
 @overload

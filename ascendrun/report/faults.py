@@ -43,6 +43,11 @@ def unportable(message: str, help: str = "") -> Violation:
     return Violation(Kind.PORTABILITY, message, help, Severity.WARNING)
 
 
+def ignored(what: str, consequence: str, help: str = "") -> Violation:
+    """A parameter that the vendor's code accepts, and does not pass on to the chip."""
+    return Violation(Kind.ILLEGAL_OPERAND, f"{what} has no effect: {consequence}", help, Severity.WARNING)
+
+
 def whole(name: str, value: Any) -> int:
     """A plain int. A numpy one would wrap in address arithmetic, and a float is a slip such as / for //."""
     try:

@@ -21,6 +21,7 @@ from ascendrun.sanitizer.naming import buffer_of, name_elements
 from ascendrun.sanitizer.order.built_in import BuiltInOrder
 from ascendrun.sanitizer.order.clocks import NOTHING, Clock, Clocks, Knowledge
 from ascendrun.sanitizer.order.polling import FreshLines
+from ascendrun.sanitizer.order.unit_flags import UnitFlagOrder
 from ascendrun.sanitizer.races.global_log import ATOMIC, READ, WRITE, GlobalLog
 from ascendrun.sanitizer.races.on_chip import UNLINKED, AccessGraph, OnChipAccess
 from ascendrun.sanitizer.races.wording import Party
@@ -55,6 +56,7 @@ class CoreChecker(Observer):
         scalars = BatchedScalars if state.takes_shortcuts else ScalarAccesses
         self._scalars = scalars(self.watch, self._definedness)
         self._fresh = FreshLines()
+        self._unit_flags = UnitFlagOrder(self.clocks, self.detours)
         self._overflowing: dict[str, LocalBuffer] = {}
         self.read_scalar = self._scalars.read  # type: ignore[method-assign]
         self.write_scalar = self._scalars.write  # type: ignore[method-assign]
@@ -88,6 +90,8 @@ class CoreChecker(Observer):
         announce = self._announcer(
             pipe, on_chip, _in_turn(global_checks) if global_checks else None, _in_turn(trackers)
         )
+        if step.unit_flags:
+            announce = self._unit_flags.around(announce, pipe, step.unit_flags)
         if lead is None:
             return announce, tuple(on_chip), log
         announce_lead, first = self._prepare_lead(step, lead)
@@ -150,9 +154,7 @@ class CoreChecker(Observer):
                 continue
             if self._order.inserts_wait(access.pipe):
                 self.clocks.wait(S, self.clocks.signal(rival.pipe))
-            elif access.uses_unit_flag and rival.uses_unit_flag and access.region.memory.name == "L0C":
-                clock[rival.pipe] = rival.stamp
-            else:
+            elif (access.pipe, rival.pipe) != (M, FIX) or rival.writes or not self._unit_flags.has_read(rival.stamp):
                 self._report_race(rival, access, region, site)
 
     def _report_race(self, rival: OnChipAccess, access: OnChipAccess, region: Region, site: Site) -> None:

@@ -27,8 +27,8 @@ def test_the_compilers_flags_are_what_orders_the_pipes(scene):
     assert scene("idioms", "intrinsics_without_flags", code=3).findings == [("error", "race")]
 
 
-def test_a_reserved_field_with_another_value_is_refused_by_name(scene):
-    assert "UnaryRepeatParams::repeatStrideMode" in scene("idioms", "reserved_set", code=4).reply["error"]
+def test_a_field_that_only_older_chips_read_changes_nothing(scene):
+    assert scene("idioms", "reserved_set").printed == "3\n"
 
 
 def test_a_pool_of_the_users_is_held_to_its_memory(scene):

@@ -142,7 +142,6 @@ def test_pads_without_a_value_are_undefined():
         (np.float32, (1, 2097152), (), "0 to 2097151"),
         (np.float32, (1, 6), (), "whole number"),
         (np.float32, (1, 4), (True, 9, 0), "at most 32"),
-        (np.int64, (1, 8), (True, 0, 1, 1), "must be 0"),
     ],
 )
 def test_the_limits_of_a_padded_load(dtype, rows, pad, words):

@@ -71,22 +71,22 @@ class Core:
         self._auto_sync = auto_sync and not is_cube
         self._after = dict.fromkeys(PIPES, 0)
         self._issued = dict.fromkeys(PIPES, 0)
-        self._scalar_reads = self._unit_flagged = 0
+        self._scalar_reads = self._emptying_reads = 0
+        self._handed = {"M": {}, "FIX": {}}  # for each pipe, by fractal of L0C: what a wait for its unit flags gives
         self._known_before_scalars, self._awaited = 0, set()
 
-    def run(self, line, pipe, target, sources, flow=None, *, atomic=False, unit_flag=False):
+    def run(self, line, pipe, target, sources, flow=None, *, atomic=False):
         """`flow` takes, for each source, whether its elements are defined. Without it they pair up in order."""
         instruction = self._oracle.new_instruction(line)
         accesses = [(source, "read") for source in sources]
         accesses += [(target, "atomic" if atomic else "write")] if target else []
         for operand, mode in accesses:
             self._check_bounds(line, operand)
-            self._check_races(line, pipe, operand, mode, unit_flag)
+            self._check_races(line, pipe, operand, mode)
         for (buffer, elements), mode in accesses:
             for element in elements:
                 buffer.memory.users[mode][element] |= instruction
         self._issued[pipe] |= instruction
-        self._unit_flagged |= instruction * unit_flag
         if pipe != "S":
             self._known_before_scalars, self._awaited = self._after["S"], set()
         if target:
@@ -108,7 +108,7 @@ class Core:
         else:
             self._verdict.local_strays.add(line)
 
-    def _check_races(self, line, pipe, operand, mode, unit_flag):
+    def _check_races(self, line, pipe, operand, mode):
         buffer, rivals, in_padding = operand.buffer, 0, 0
         for users in (buffer.memory.users[other] for other in _CONFLICTS[mode]):
             for element in operand.elements:
@@ -118,13 +118,11 @@ class Core:
                     in_padding |= users[element]
         if pipe == "S" and self._auto_sync:
             self._insert_waits(rivals)
-        if unit_flag:
-            for issued in self._issued.values():
-                latest = (rivals & issued & self._unit_flagged).bit_length()
-                self._after[pipe] |= issued & ((1 << latest) - 1)
         ordered = self._after[pipe] | self._scalar_reads
         if pipe == "S" or self._auto_sync:
             ordered |= self._issued["S"]
+        if pipe == "M":
+            ordered |= self._emptying_reads
         if pipe == "V" and self._auto_sync:
             ordered |= self._issued["V"]
         if (rivals | in_padding) & ~ordered & ~sum(self._issued.values()):
@@ -150,6 +148,18 @@ class Core:
         defined = target.buffer.memory.defined
         for element, is_defined in zip(target.elements, results, strict=True):
             (defined.add if is_defined else defined.discard)(element)
+
+    def await_unit_flags(self, pipe, fractal):
+        token, reads = self._handed[pipe].get(fractal, (0, 0))
+        self._after[pipe] |= token
+        self._emptying_reads |= reads
+
+    def flip_unit_flags(self, pipe, fractal):
+        """A Fixpipe hands on what it came after, and that it has read L0C, but not that it has finished."""
+        if pipe == "M":
+            self._handed["FIX"][fractal] = self.signal("M"), 0
+        else:
+            self._handed["M"][fractal] = self._after["FIX"], self._issued["FIX"]
 
     def signal(self, pipe):
         return self._after[pipe] | self._issued[pipe]

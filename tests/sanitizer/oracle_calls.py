@@ -2,6 +2,7 @@
 
 import sys
 from collections import defaultdict, deque
+from contextlib import contextmanager
 from itertools import chain
 from types import SimpleNamespace
 
@@ -173,13 +174,27 @@ class Calls:
 
         result = dst.at(range(2 * FRACTAL))
         sources = [left.at(range(FRACTAL)), right.at(range(FRACTAL)), *([] if params.cmatrix_init_val else [result])]
-        self.core.run(_line(), "M", result, sources, flow, unit_flag=bool(params.unit_flag))
+        with self._unit_flags("M", result, params.unit_flag):
+            self.core.run(_line(), "M", result, sources, flow)
 
     def fixpipe(self, dst, src, params):
         target = dst.rows(params.m_size, params.n_size, params.dst_stride)
         source = src.rows(params.m_size, params.n_size, 16)
-        self.core.run(_line(), "FIX", target, [source], unit_flag=bool(params.unit_flag))
         self.core.barrier("FIX")
+        with self._unit_flags("FIX", source, params.unit_flag):
+            self.core.run(_line(), "FIX", target, [source])
+
+    @contextmanager
+    def _unit_flags(self, pipe, in_l0c, unit_flag):
+        fractal = in_l0c.elements[0] // (2 * FRACTAL)
+        if unit_flag:
+            self.core.await_unit_flags(pipe, fractal)
+        yield
+        if unit_flag == 3:
+            self.core.flip_unit_flags(pipe, fractal)
+
+    def set_fix_pipe_config(self, tensor, is_unit_flag):
+        """The programs clear the unit flags only as they end."""
 
     def pipe_barrier(self, pipe):
         self.core.barrier(pipe)

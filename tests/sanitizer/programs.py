@@ -98,12 +98,12 @@ class _Generator:
         self.share = self.turns * self.pitch
         self.care = self.pick([0.9, 1, 1] if self.is_long else [0.1, 0.5, 0.9])
         self.stray = self.pick([0, 0, 0.15])  # how often a place lies outside its buffer
-        self.unit_flag = self.pick([0, 0, 0, 3])
+        self.uses_unit_flags = self.pick([False, False, False, True])
         self.focus = None  # a tensor that vector cores use wherever they can
         self.flag_ids = iter(range(11))  # SyncAll has the others
 
     def program(self):
-        lines = self.prologue()
+        lines = [*self.prologue(), "full = None"]
         for _ in range(self.rng.randint(1, 2 if self.is_long else 3)):
             loops = [self.pick([self.short_loop] * 3 + [self.relay]) for _ in range(self.rng.randint(1, 2))]
             if self.is_long:
@@ -112,6 +112,7 @@ class _Generator:
                 lines += _lay_out(*loop())
                 lines += ["asc.pipe_barrier(asc.PipeID.PIPE_ALL)"] * self.chance(self.care)
             lines += self.sync_all() * self.chance(0.8)
+        lines.append("if full: asc.set_fix_pipe_config(full, True)")
         for kind in self.kinds:
             lines.append(f"if {kind}: " + "; ".join(f"{name}_queue.free_tensor({name})" for name in _queues(kind)))
         size = self.cores * self.share
@@ -233,12 +234,14 @@ class _Generator:
         return self.fixpipe(f"y[{self.wander()}:]", self.rng.randint(1, 3), self.pick([16, 16, 24]))
 
     def mmad(self, operands, starts):
-        params = f"m=16, n=16, k=8, cmatrix_init_val={starts}, unit_flag={self.unit_flag}"
-        return f"asc.mmad({operands}, l0b, asc.MmadParams({params}))"
+        """`full` is the result whose unit flags are set. No call waits for what cannot come, so none can hang."""
+        flag = self.pick([2, 3, 3, 3]) if self.uses_unit_flags and operands.startswith("l0c, ") else 0
+        params = f"m=16, n=16, k=8, cmatrix_init_val={starts}, unit_flag=0 if full else {flag}"
+        return f"asc.mmad({operands}, l0b, asc.MmadParams({params}))" + "; full = full or l0c" * (flag == 3)
 
     def fixpipe(self, dst, rows, pitch):
-        params = f"n_size=16, m_size={rows}, src_stride=16, dst_stride={pitch}, unit_flag={self.unit_flag}"
-        return f"asc.fixpipe({dst}, l0c, asc.FixpipeParamsV220({params}))"
+        params = f"n_size=16, m_size={rows}, src_stride=16, dst_stride={pitch}, unit_flag=3 if full else 0"
+        return f"asc.fixpipe({dst}, full or l0c, asc.FixpipeParamsV220({params})); full = None"
 
     def recycle(self, kind):
         name = self.pick(_queues(kind))
@@ -329,7 +332,7 @@ class _Generator:
         stages = [f"asc.data_copy(l1, {self.pick('xxw')}[{self.walk(128)}:], asc.DataCopyParams(1, 16, 0, 0))"]
         stages += [_hand_over("l1"), _load_fractal("l0a", "l1"), _load_fractal("l0b", "l1"), _recycle("l1")]
         stages += [_hand_over("l0a"), _hand_over("l0b"), self.mmad("l0c, l0a", True), _recycle("l0a"), _recycle("l0b")]
-        stages += [_hand_over("l0c")] * (not self.unit_flag)
+        stages += [_hand_over("l0c")] * (not self.uses_unit_flags)
         return [*stages, self.fixpipe(f"y[{self.walk(16 * rows)}:]", rows, 16), _recycle("l0c")]
 
     def crowd(self):

@@ -42,7 +42,7 @@ def calls_by_cpp_name() -> dict[str, list[Call]]:
 def types_by_cpp_name() -> dict[str, type]:
     load_families()
     structs = [each for each in API_TYPES.values() if issubclass(each, Params)]
-    return API_TYPES | {struct.in_cpp.older_name: struct for struct in structs if struct.in_cpp.older_name}
+    return API_TYPES | {name: struct for struct in structs for name in struct.in_cpp.older_name.split()}
 
 
 def table_names() -> set[str]:
@@ -138,7 +138,8 @@ class Generator:
     def _struct(self, struct: type) -> Iterator[str]:
         for ctype in fields_of(struct).values():
             yield from self._types_in(ctype)
-        declaration = declare_struct(struct, self._rival_lengths(struct), self._is_aggregate(struct))
+        is_named = struct.__name__ in self._names
+        declaration = declare_struct(struct, self._rival_lengths(struct), self._is_aggregate(struct), is_named)
         yield f"namespace AscendC {{ {declaration} }}"
         if struct in TILINGS:  # host and kernel know it under four names
             alias = f"using ::AscendC::{struct.__name__};"

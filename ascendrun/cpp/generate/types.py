@@ -14,6 +14,7 @@ DEVICE_ENUMS = (
     *(enums.PipeID, enums.TPosition, enums.Hardware, enums.HardEvent, enums.RoundMode),
     *(enums.CacheMode, enums.CacheRwMode, enums.DataFormat),
 )
+_LARGE = (Passed.ARRAY, Passed.STRUCT, Passed.LOCAL, Passed.GLOBAL)
 _BYTE_ENUMS = (enums.CacheMode, enums.DataFormat)
 
 
@@ -50,22 +51,22 @@ def value_fields(struct: type) -> dict[str, CType]:
     return {name: ctype for name, ctype in fields_of(struct).items() if ctype.kind is not Passed.TYPE}
 
 
-def declare_struct(struct: Any, rival_lengths: Collection[int], is_aggregate: bool) -> str:
+def declare_struct(struct: Any, rival_lengths: Collection[int], is_aggregate: bool, is_named: bool) -> str:
     """Inside the namespace.
 
     A constructor takes the first fields, any number of them. Where a call also takes a rival struct in the same
-    place, a brace list with as many values as the rival has fields must mean the rival. An aggregate has no
-    constructors, which is what designated initialisers need.
+    place, a brace list with as many values as the rival has fields must mean the rival, unless the vendor has such
+    a constructor too. An aggregate has no constructors, which is what designated initialisers need.
     """
     members = {field_name(struct, name): ctype for name, ctype in value_fields(struct).items()}
     defaults = {field_name(struct, name): value for name, value in _defaults(struct).items()}
     synonyms, reserved = struct.in_cpp.synonyms, struct.in_cpp.reserved
     body = [_member(name, ctype, defaults.get(name), synonyms.get(name)) for name, ctype in members.items()]
-    body += [f"uint32_t {name} = {value};" for name, value in reserved.items()]
+    body += [f"uint32_t {name} = {value};" for name, value in {**reserved, **struct.in_cpp.unused}.items()]
     if not is_aggregate:
         body.append(f"constexpr {struct.__name__}() = default;")
-        types = members | dict.fromkeys(reserved, ctype_of(U32))
-        for names in _constructor_fields(struct.in_cpp, members, rival_lengths):
+        types = members | dict.fromkeys((*reserved, *struct.in_cpp.unused), ctype_of(U32))
+        for names in _constructor_fields(struct.in_cpp, members, rival_lengths, is_named):
             body.append(_constructor(struct.__name__, [(name, types[name]) for name in names]))
     refusals = "".join(
         f'if ({name} != {value}) ::ascendrun::refuse("another value in {struct.__name__}::{name}"); '
@@ -76,16 +77,20 @@ def declare_struct(struct: Any, rival_lengths: Collection[int], is_aggregate: bo
         for name, ctype in fields_of(struct).items()
     ]
     body.append(f"void write_to(::ascendrun::Message& message) const {{ {refusals}message.list({', '.join(sent)}); }}")
-    letters = ", ".join(f"typename {letter}" for letter in struct_letters(struct))
+    default = struct.in_cpp.default_type and f" = {struct.in_cpp.default_type}"
+    letters = ", ".join(f"typename {letter}{default}" for letter in struct_letters(struct))
     return f"{f'template <{letters}> ' if letters else ''}struct {struct.__name__} {{ {' '.join(body)} }};"
 
 
-def _constructor_fields(in_cpp: InCpp, members: dict[str, CType], rival_lengths: Collection[int]) -> list[list[str]]:
+def _constructor_fields(
+    in_cpp: InCpp, members: dict[str, CType], rival_lengths: Collection[int], is_named: bool
+) -> list[list[str]]:
     names = list(members)
-    if in_cpp.is_whole_only:
-        return [names]
+    if in_cpp.is_whole_only:  # only a brace list can reach a struct that the source does not name
+        return [names[:length] for length in sorted({len(names), *(in_cpp.prefixes if is_named else ())})]
     # With one integer, a constructor would turn any number into the struct.
-    skipped = {*rival_lengths, *([1] if names and members[names[0]].kind is Passed.INTEGER else [])} - {len(names)}
+    skipped = {*rival_lengths, *([1] if names and members[names[0]].kind is Passed.INTEGER else [])}
+    skipped -= {len(names), *in_cpp.prefixes}
     by_length = {length: names[:length] for length in range(1, len(names) + 1) if length not in skipped}
     by_length |= {len(other.split()): other.split() for other in in_cpp.constructors}
     return list(by_length.values())
@@ -103,7 +108,11 @@ def _member(name: str, ctype: CType, default: Any, synonym: str | None) -> str:
 
 
 def _constructor(struct: str, members: list[tuple[str, CType]]) -> str:
-    params = [f"const {(array_spelling if c.element else type_spelling)(c)}& {name}" for name, c in members]
+    # Numbers come by value: a reference would need a definition of every static constant that is passed.
+    params = [
+        f"const {(array_spelling if c.element else type_spelling)(c)}{'&' * (c.kind in _LARGE)} {name}"
+        for name, c in members
+    ]
     assigned = ", ".join(f"{name}({name})" for name, ctype in members if not ctype.element)
     copied = " ".join(f"{name}.copy_to(this->{name});" for name, ctype in members if ctype.element)
     return f"constexpr {struct}({', '.join(params)}) {': ' * bool(assigned)}{assigned} {{ {copied} }}"

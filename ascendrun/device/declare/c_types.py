@@ -131,9 +131,12 @@ class InCpp(NamedTuple):
 
     synonyms: Mapping[str, str] = {}  # newer names of fields; both reach the same bytes
     constructors: tuple[str, ...] = ()  # the parameters of each further one
+    prefixes: tuple[int, ...] = ()  # how many fields the vendor's constructors take, if not all of them
     is_whole_only: bool = False  # shorter constructors would compete for the brace lists of another struct
     reserved: Mapping[str, int] = {}  # fields with the one value that is simulated
-    older_name: str = ""
+    unused: Mapping[str, int] = {}  # fields that no call reads, with their defaults
+    default_type: str = ""  # of a template
+    older_name: str = ""  # several are space-separated
 
 
 class InPyasc(NamedTuple):
@@ -145,8 +148,9 @@ class InPyasc(NamedTuple):
     whole_groups: tuple[tuple[str, ...], ...] = ()  # it drops every argument unless one of these is given in full
 
 
-# Reserved fields of the structs of repeats.
+# Fields of the structs of repeats that only older chips read, or none.
 STRIDE_MODES = {"blockNumber": 8, "repeatStrideMode": 0, "strideSizeMode": 0}
+SOURCE_STRIDES = {"src0BlkStride": 1, "src1BlkStride": 1, "src0RepStride": 8, "src1RepStride": 8}
 
 
 class Params:

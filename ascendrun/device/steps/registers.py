@@ -1,10 +1,11 @@
 """What a core remembers from one call to the next, besides its memories."""
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ascendrun.device.memory.tensors import GlobalAddress, LocalTensor
+from ascendrun.device.steps.unit_flags import UnitFlags
 from ascendrun.dtypes import Array, DType
 
 VectorMask = tuple[int, int]  # the high and the low 64 bits
@@ -26,7 +27,6 @@ class Modes(NamedTuple):
 
     is_counter: bool = False  # the vector mask holds a count of elements
     atomic: AtomicMode | None = None
-    pad_value: PadValue | None = None
     saturates_floats: bool = False
     saturates_integers: bool = False
     saturates_casts: bool = True
@@ -35,9 +35,6 @@ class Modes(NamedTuple):
     hf32_ties_to_zero: bool = False
     load_repeat: tuple[int, int, int] = (0, 1, 0)  # stride, times, and whether it goes along K
     load_boundary: int = 0
-    quant_word: int | None = None
-    quant_table: LocalTensor | None = None
-    matrices: tuple[int, int, int] | None = None  # their count and their two strides, for a copy out of L0C
 
 
 class Extremes(NamedTuple):
@@ -73,6 +70,12 @@ class Registers:
     left_feature_map: FeatureMap | None = None
     right_feature_map: FeatureMap | None = None
     load_padding: int = 0  # the bits of an element
+    pad_value: PadValue | None = None  # of DataCopyPad
+    atomic_operation: Callable[[Array, Array], Array] | None = None  # the last one chosen
+    quant_word: int | None = None
+    quant_table: int | None = None  # its address in FB
+    matrices: tuple[int, int, int] | None = None  # their count and their two strides, for a copy out of L0C
+    unit_flags: UnitFlags = field(default_factory=UnitFlags)
     cycle: int = 0
     system_workspace: GlobalAddress | None = None
     spill_area: tuple[GlobalAddress, int] | None = None  # and its bytes

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from ascendrun.device.memory.region import Region
 from ascendrun.device.memory.spaces import poison
 from ascendrun.device.steps.registers import Modes, VectorMask
+from ascendrun.device.steps.unit_flags import UnitFlagUse
 from ascendrun.dtypes import Array
 from ascendrun.report.faults import Violation
 
@@ -117,7 +118,6 @@ class Step:
         mask_after: VectorMask | None = None,
         lead: Lead | None = None,
         drains: bool = False,
-        uses_unit_flag: bool = False,
         conclude: Callable[[Any], Any] | None = None,
     ) -> None:
         self.name = ""
@@ -129,7 +129,7 @@ class Step:
         self.mask_after = mask_after  # what the step leaves in the mask register
         self.lead = lead
         self.drains = drains  # the pipe's next instruction cannot overtake this one
-        self.uses_unit_flag = uses_unit_flag  # hardware orders it against other such steps
+        self.unit_flags: UnitFlagUse | None = None
         self.conclude = conclude  # what the scalar unit does afterwards; it takes the core and gives the call's result
         self.modes_after: Modes | None = None
         self.likeness: Hashable = None  # all that observers can see of it, if that can be compared
@@ -141,7 +141,7 @@ class Step:
         self._memories = self._on_chip_memories()
         if not (self.violations or any(effect.flow or effect.atomic for effect in self.effects)):
             effects = [(e.dst, e.compute is None, e.is_arbitrary, *e.sources) for e in self.effects]
-            order = (self.lead and (self.lead.pipe, *map(tuple, self.lead[1:])), self.drains, self.uses_unit_flag)
+            order = (self.lead and (self.lead.pipe, *map(tuple, self.lead[1:])), self.drains, self.unit_flags)
             self.likeness = (self.name, self.pipe, self.cost, self.repeats, order, *effects)
 
     def with_effects(self, effects: list[Effect]) -> "Step":

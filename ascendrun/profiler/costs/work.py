@@ -67,7 +67,7 @@ def work_of(step: Step, bit_of: Callable[[LocalBuffer | None], int], has_known_b
         if has_known_banks and step.cost in _LANE_WISE and step.repeats:
             turns = _turns(reads, writes, step.repeats)
     facts = (step.name, step.pipe, step.cost, step.repeats, is_wide, turns)
-    return Work(*facts, *route, read_bits, write_bits, step.uses_unit_flag)
+    return Work(*facts, *route, read_bits, write_bits, step.unit_flags is not None)
 
 
 def _turns(reads: Sequence[Region], writes: Sequence[Region], repeats: int) -> Turns:
@@ -85,7 +85,7 @@ def _route(step: Step, writes: Sequence[Region]) -> tuple[str, str, int, Transfe
     if not pairs:
         return "", _name(writes[0].memory) if writes else "", _bytes_in(writes), None
     source, target = pairs[0][0].memory, pairs[0][1].memory
-    counted = [pair[0] if source.is_global else pair[1] for pair in pairs]
+    counted = [pair[0] if source.is_global else pair[1] for pair in pairs if pair[1].memory is target]
     far, transfer = counted[0].memory, None
     if isinstance(far, Allocation):
         transfer = Transfer(far, bursts_of(counted), target.is_global, counted[0].bypasses_l2)

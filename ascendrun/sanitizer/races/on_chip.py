@@ -21,12 +21,11 @@ _CROWD = 64
 
 
 class OnChipAccess:
-    __slots__ = ("footprint", "name", "pipe", "region", "rivals", "site", "stamp", "uses_unit_flag", "writes")
+    __slots__ = ("footprint", "name", "pipe", "region", "rivals", "site", "stamp", "writes")
 
     def __init__(self, step: Step, region: Region, footprint: Footprint, writes: bool) -> None:
         self.name = step.name
         self.pipe = step.pipe
-        self.uses_unit_flag = step.uses_unit_flag
         self.region = region
         self.footprint = footprint
         self.writes = writes
@@ -54,7 +53,7 @@ class AccessGraph:
         self._indexes: dict[Memory, dict[int, RangeIndex[OnChipAccess]]] = defaultdict(lambda: defaultdict(RangeIndex))
 
     def access(self, step: Step, region: Region, footprint: Footprint, writes: bool) -> OnChipAccess:
-        key = (step.name, step.pipe, step.uses_unit_flag, region.memory, region.low, footprint, writes)
+        key = (step.name, step.pipe, region.memory, region.low, footprint, writes)
         access = self._accesses.get(key)
         if access is None:
             access = self._accesses[key] = OnChipAccess(step, region, footprint, writes)
@@ -87,7 +86,7 @@ class AccessGraph:
         for index in indexes:
             reaches: dict[Hashable, int] = {}
             for access in sorted(index, key=lambda access: -access.stamp):
-                key = (access.site, access.writes, access.uses_unit_flag, access.region.low)
+                key = (access.site, access.writes, access.region.low)
                 if access.footprint.length <= reaches.get(key, 0):
                     index.remove(access)
                     access.rivals = UNLINKED

@@ -159,7 +159,7 @@ def test_the_shift_field_counts_from_one():
         (
             int8,
             lambda out, c: asc.fixpipe(out, c, asc.FixpipeParamsV220(N, M, M, N, quant_pre=Mode.VQF322B8_PRE)),
-            "takes a cbufWorkspace",
+            "needs SetFixPipeConfig",
         ),
         (
             float32,

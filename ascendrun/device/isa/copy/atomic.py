@@ -13,40 +13,60 @@ from ascendrun import dtypes
 from ascendrun.device.declare.c_types import TypeT
 from ascendrun.device.declare.table import BFLOAT, FLOATS, INTS, immediate, on
 from ascendrun.device.engine.core import Core, Setting
+from ascendrun.device.engine.decoding import CoreFacts
 from ascendrun.device.isa.vector.arithmetic import maximum, minimum
 from ascendrun.device.steps.registers import AtomicMode
-from ascendrun.report.faults import Violation
+from ascendrun.report.faults import Violation, illegal
 from ascendrun.report.kinds import Kind, Severity
 
 _TYPES = on(FLOATS | INTS | BFLOAT | {dtypes.int8})
-
-
-def _declare_mode(operation: str, combine: Callable[..., Any]) -> None:
-    left_set = Violation(
+_OPERATIONS: dict[str, Callable[..., Any]] = {"Add": np.add, "Max": maximum, "Min": minimum}
+_LEFT_SET = {
+    combine: Violation(
         Kind.FLAG,
-        f"atomic {operation.lower()} is still on when the kernel ends",
+        f"atomic {name.lower()} is still on when the kernel ends",
         "call DisableDmaAtomic (set_atomic_none) after the last atomic store; the mode outlives the kernel",
         Severity.WARNING,
     )
-
-    @immediate(f"SetAtomic{operation}", template="typename T", types=_TYPES)
-    def set_mode(core: Core, dtype: TypeT) -> None:
-        core.enter_modes(core.modes._replace(atomic=AtomicMode(dtype, combine)))
-        core.settings["atomic"] = Setting(lambda core: core.modes.atomic is not None, left_set, core.where())
-
-
-_declare_mode("Add", np.add)
-_declare_mode("Max", maximum)
-_declare_mode("Min", minimum)
+    for name, combine in _OPERATIONS.items()
+}
 
 
 @immediate("SetAtomicType", template="typename T", types=_TYPES)
 def set_atomic_type(core: Core, dtype: TypeT) -> None:
-    """Every call that turns a mode on names its own type, so this matters only while one is on."""
+    """A type is what turns the mode on. The operation is the last one chosen, and at first the sum."""
+    combine = core.registers.atomic_operation or np.add
+    core.enter_modes(core.modes._replace(atomic=AtomicMode(dtype, combine)))
+    core.settings["atomic"] = Setting(lambda core: core.modes.atomic is not None, _LEFT_SET[combine], core.where())
+
+
+def choose_operation(core: Core, name: str) -> None:
+    core.registers.atomic_operation = _OPERATIONS[name]
     if core.modes.atomic:
-        core.enter_modes(core.modes._replace(atomic=AtomicMode(dtype, core.modes.atomic.combine)))
+        set_atomic_type(core, core.modes.atomic.dtype)
+
+
+def _declare_mode(name: str) -> None:
+    @immediate(f"SetAtomic{name}", template="typename T", types=_TYPES)
+    def set_mode(core: Core, dtype: TypeT) -> None:
+        core.registers.atomic_operation = _OPERATIONS[name]
+        set_atomic_type(core, dtype)
+
+
+for _name in _OPERATIONS:
+    _declare_mode(_name)
 
 
 @immediate("DisableDmaAtomic", older="SetAtomicNone")
 def disable_dma_atomic(core: Core) -> None:
     core.enter_modes(core.modes._replace(atomic=None))
+
+
+def combiner(core: CoreFacts, stored: dtypes.DType) -> Callable[..., Any] | None:
+    """What joins a store of this type with what global memory holds."""
+    if core.modes.atomic is None:
+        return None
+    dtype, combine = core.modes.atomic
+    if dtype is not stored:
+        raise illegal(f"atomic mode is set for {dtype}, but {stored} is stored", "set the mode for this type")
+    return combine

@@ -1,6 +1,8 @@
 """DataCopy and DataCopyPad: rows of bytes between global memory and the chip, or within UB."""
 
+from copy import copy
 from dataclasses import dataclass
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -12,6 +14,7 @@ from ascendrun.device.declare.table import immediate, instruction, instruction_w
 from ascendrun.device.engine.core import Core
 from ascendrun.device.engine.decoding import CoreView
 from ascendrun.device.enums import FIX, MTE1, MTE2, MTE3, TPosition, V
+from ascendrun.device.isa.copy.atomic import combiner
 from ascendrun.device.memory.region import Region
 from ascendrun.device.memory.spaces import round_up
 from ascendrun.device.memory.tensors import BaseTensor, GlobalTensor, LocalTensor
@@ -68,21 +71,32 @@ class DataCopyPadExtParams(Params):
 
 def path_pipe(dst: BaseTensor, src: BaseTensor) -> int:
     to, source = ("GM" if tensor.memory.is_global else tensor.memory.name for tensor in (dst, src))
-    if (to, source) == ("L1", "UB") or (to, source) == ("UB", "L1"):
+    if (to, source) in (("L1", "UB"), ("UB", "L1"), ("L0C", "L1")):
         raise Unsupported(f"this form of DataCopy from {source} to {to} is not simulated")
     if (to, source) not in PIPE_FOR:
         raise illegal(f"this form of DataCopy has no path from {source} to {to}")
     return PIPE_FOR[to, source]
 
 
-def move(core: CoreView, dst: Region, src: Region) -> Effect:
-    """Copy a region. A store to global memory follows the core's atomic mode."""
+def move(core: CoreView, pipe: int, dst: Region, src: Region, repeats: int) -> Step:
+    """Copy a region. A store to global memory follows the core's atomic mode, whose type says what the bytes mean."""
     if not dst.memory.is_global or core.modes.atomic is None:
-        return Effect(dst, [src])
-    dtype, combine = core.modes.atomic
-    if dtype is not dst.dtype:
-        raise illegal(f"atomic mode is set for {dtype}, but {dst.dtype} is stored", "set the mode for this type")
-    return Effect(dst, [src], atomic=combine)
+        return Step(pipe, Effect(dst, [src]), cost="copy", repeats=repeats)
+    dtype, stored, violations = core.modes.atomic.dtype, dst.dtype, []
+    if dtype is not stored and dst.offsets is None and dst.shape[-1] * stored.itemsize % dtype.itemsize == 0:
+        dst, src = _seen_as(dst, dtype), _seen_as(src, dtype)
+        if stored not in (dtypes.uint8, dtypes.unsigned_like(dtype)):  # these stand for plain bits
+            message = f"atomic mode is set for {dtype}, but {stored} is stored"
+            violations.append(Violation(Kind.ILLEGAL_OPERAND, message, "set the mode for this type"))
+    effect = Effect(dst, [src], atomic=combiner(core, dst.dtype))
+    return Step(pipe, effect, cost="copy", repeats=repeats, violations=violations)
+
+
+def _seen_as(row_major: Region, dtype: dtypes.DType) -> Region:
+    twin = copy(row_major)
+    twin.shape = (*twin.shape[:-1], twin.shape[-1] * twin.dtype.itemsize // dtype.itemsize)
+    twin.dtype, twin.strides, twin.size = dtype, (*twin.strides[:-1], dtype.itemsize), prod(twin.shape)
+    return twin
 
 
 def rows(tensor: BaseTensor, count: int, length: int, pitch: int, offset: int = 0) -> Region:
@@ -96,7 +110,7 @@ def _copy_rows(
 ) -> Step:
     pipe = path_pipe(dst, src)
     out, source = rows(dst, count, length, length + gaps[0]), rows(src, count, length, length + gaps[1])
-    step = Step(pipe, move(core, out, source), cost="copy", repeats=count)
+    step = move(core, pipe, out, source, count)
     if pipe == V and out.start != source.start and _share_blocks(out, source):
         message = f"source and destination overlap, {abs(out.start - source.start)} bytes apart"
         step.violations.append(Violation(Kind.OVERLAP, message, "copy through a third buffer"))
@@ -126,9 +140,9 @@ def _unit(core: CoreView, dst: BaseTensor) -> int:
 
 def _copy_count(core: CoreView, dst: BaseTensor, src: BaseTensor, count: int) -> Step:
     unit = _unit(core, dst)
-    length = count * dst.dtype.bits // 8 // unit * unit
+    length = count * dst.dtype.itemsize // unit * unit  # so a count of int4 means pairs
     step = _copy_rows(core, dst, src, 1, length, (0, 0))
-    moved = length * 8 // dst.dtype.bits
+    moved = length // dst.dtype.itemsize
     if moved != count:
         message = f"asked to copy {count} {dst.dtype} elements, the device copies {moved}"
         message += f": elements {moved}:{count} are not written"
@@ -176,8 +190,14 @@ def _copy_in_padded(core: CoreView, dst: LocalTensor, src: GlobalTensor, params:
     left, right = pad.left_padding * dst.dtype.itemsize, pad.right_padding * dst.dtype.itemsize
     if max(left, right) > BLOCK_BYTES:
         raise illegal(f"a padding of {max(left, right)} bytes is asked for; each side takes at most 32")
+    own = _own_pad_value(dst.dtype, pad)
+
+    def leave_set(core: Core) -> None:
+        core.registers.pad_value = own
+
+    conclude = leave_set if own else None
     if not length:
-        return Step(MTE2)
+        return Step(MTE2, conclude=conclude)
     row = round_up(left + length + right, BLOCK_BYTES)
     pitch = row + params.dst_stride * BLOCK_BYTES
     source_pitch = length + params.src_stride
@@ -185,36 +205,39 @@ def _copy_in_padded(core: CoreView, dst: LocalTensor, src: GlobalTensor, params:
         raise Unsupported("DataCopyPad with a negative srcStride is not simulated")
     data = Effect(rows(dst, count, length, pitch, left), [rows(src, count, length, source_pitch)])
     margins = [rows(dst, count, left, pitch), rows(dst, count, row - left - length, pitch, left + length)]
-    value = _pad_value(core, dst.dtype, pad)
     if not left and not right:  # the filler repeats each row's first element
         first_elements = src.strided(margins[1].shape, (source_pitch, 0))
         padding = [Effect(margins[1], [first_elements], rereads=True)]
+    elif held := own or core.ask(lambda core: core.registers.pad_value):
+        padding = [fill(margin, _as_padding(core, dst.dtype, held.value)) for margin in margins]
     else:
-        padding = [clobber(margin) if value is None else fill(margin, value) for margin in margins]
-    return Step(MTE2, data, *padding, cost="copy", repeats=count)
+        padding = [*map(clobber, margins)]
+    step = Step(MTE2, data, *padding, cost="copy", repeats=count, conclude=conclude)
+    if own and dst.dtype.bits == 64 and own.value != 0:
+        step.violations.append(Violation(Kind.ILLEGAL_OPERAND, "the padding value of a 64-bit type must be 0"))
+    return step
 
 
 @immediate("SetPadValue", template="typename T, TPosition pos = TPosition::MAX")
 def set_pad_value(core: Core, padding_value: ScalarT, pos: TPosition = TPosition.MAX) -> None:
     if pos not in (TPosition.MAX, TPosition.VECIN, TPosition.VECOUT):
         raise illegal(f"the padding value is for VECIN and VECOUT, not for {pos.name}")
-    core.enter_modes(core.modes._replace(pad_value=PadValue(key_of([padding_value]), padding_value)))
+    core.registers.pad_value = PadValue(key_of([padding_value]), padding_value)
 
 
-def _pad_value(core: CoreView, dtype: dtypes.DType, pad: DataCopyPadParams | DataCopyPadExtParams) -> Any:
-    if pad.is_pad and dtype.bits == 64 and pad.padding_value != 0:
-        raise illegal("the padding value of a 64-bit type must be 0")
-    if pad.is_pad and isinstance(pad, DataCopyPadExtParams):
-        return dtype.scalar(pad.padding_value)
-    if pad.is_pad:
-        return _from_bits(dtype, pad.padding_value)
-    _, value = core.modes.pad_value or (None, None)
-    if isinstance(value, np.generic):
-        return _from_bits(dtype, int.from_bytes(value.tobytes(), "little"))
-    return None if value is None else dtype.scalar(value)  # a Python number has no type of its own
+def _own_pad_value(dtype: dtypes.DType, pad: DataCopyPadParams | DataCopyPadExtParams) -> PadValue | None:
+    """What the copy writes to the register that SetPadValue writes, whether or not it pads."""
+    if not pad.is_pad:
+        return None
+    value = (dtype if isinstance(pad, DataCopyPadExtParams) else dtypes.uint64).scalar(pad.padding_value)
+    return PadValue(key_of([value]), value)
 
 
-def _from_bits(dtype: dtypes.DType, bits: int) -> Any:
+def _as_padding(core: CoreView, dtype: dtypes.DType, value: Any) -> Any:
+    typed = value if isinstance(value, np.generic) else dtype.scalar(value)  # a Python number has no type of its own
+    bits = int.from_bytes(typed.tobytes(), "little")
+    if dtype.bits == 64 and core.soc.arch.name == "A2":  # it copies 32-bit halves
+        bits = (bits & 0xFFFFFFFF) * 0x100000001
     return dtypes.unsigned_like(dtype).scalar(bits).view(dtype.numpy)
 
 
@@ -223,7 +246,7 @@ def _copy_out_padded(core: CoreView, dst: GlobalTensor, src: LocalTensor, params
     count, length = _padded_rows(src, params)
     source = rows(src, count, length, round_up(length, BLOCK_BYTES) + params.src_stride * BLOCK_BYTES)
     out = rows(dst, count, length, length + params.dst_stride)
-    return Step(MTE3, move(core, out, source), cost="copy", repeats=count)
+    return move(core, MTE3, out, source, count)
 
 
 for _dst, _src in ((LocalT, GlobalT), (GlobalT, LocalT), (LocalT, LocalT)):

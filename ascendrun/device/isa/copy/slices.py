@@ -73,7 +73,7 @@ def _copy_slices(
     if len(written) != len(read):
         raise illegal(f"the slices pick {len(read)} bursts from src and {len(written)} from dst")
     out, values = (t.indexed((at[:, None] + np.arange(burst)) * width) for t, at in ((dst, written), (src, read)))
-    step = Step(path_pipe(dst, src), move(core, out, values), cost="copy", repeats=len(read))
+    step = move(core, path_pipe(dst, src), out, values, len(read))
     in_ub = (read if dst.memory.is_global else written) * width
     if (stray := in_ub[in_ub % BLOCK_BYTES != 0]).size:
         message = f"a burst starts at byte {stray[0]} of the UB tensor, which is not a multiple of {BLOCK_BYTES}"

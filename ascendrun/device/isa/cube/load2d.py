@@ -23,8 +23,7 @@ from ascendrun.device.memory.tensors import BaseTensor, LocalTensor
 from ascendrun.device.soc import BLOCK_BYTES
 from ascendrun.device.steps.step import Effect, Step, fill
 from ascendrun.dtypes import Array
-from ascendrun.errors import Unsupported
-from ascendrun.report.faults import illegal, require_range
+from ascendrun.report.faults import Violation, ignored, illegal, require_range
 
 _MAX_FILL = 32767
 
@@ -50,6 +49,7 @@ class LoadData2dTransposeParams(Params):
     dst_gap: U16 = 0
     dst_frac_gap: U16 = 0
     addr_mode: U8 = 0
+    in_cpp = InCpp(prefixes=(5, 6))
     in_pyasc = InPyasc(defaults={"repeat_times": 1})
 
 
@@ -63,16 +63,22 @@ class InitConstValueParams(Params):
     in_cpp = InCpp(constructors=("repeatTimes initValue",))
 
 
-def _source_step(params: LoadData2DParams | LoadData2dTransposeParams, unit: int) -> int:
-    require_range("addrMode", params.addr_mode, 0, 1)
-    return params.src_stride * (-unit if params.addr_mode else unit)
+def _upwards(params: LoadData2DParams | LoadData2dTransposeParams) -> list[Violation]:
+    """Clear `addr_mode`, for the loads that do not pass it on."""
+    is_set, params.addr_mode = params.addr_mode, 0
+    return [ignored("addrMode", "only a load from global memory to L1 can walk downwards")] if is_set else []
+
+
+def _untransposed(params: LoadData2DParams, reason: str, help: str) -> list[Violation]:
+    is_set, params.if_transpose = params.if_transpose, False
+    return [ignored("ifTranspose", reason, help)] if is_set else []
 
 
 def move_fractals(dst: LocalTensor, src: BaseTensor, params: LoadData2DParams) -> Effect:
     size = dst.dtype.itemsize
     shape = (params.repeat_times, ROWS, per_block(dst.dtype))
     inside = (size, BLOCK_BYTES) if params.if_transpose else (BLOCK_BYTES, size)
-    strides = (_source_step(params, FRACTAL_BYTES), *inside)
+    strides = (params.src_stride * (-FRACTAL_BYTES if params.addr_mode else FRACTAL_BYTES), *inside)
     source = src.strided(shape, strides, offset=params.start_index * FRACTAL_BYTES)
     return Effect(dst.strided(shape, ((params.dst_gap + 1) * FRACTAL_BYTES, BLOCK_BYTES, size)), [source])
 
@@ -82,20 +88,22 @@ def _load_from_l1(core: CoreView, dst: LocalT, src: LocalT, params: LoadData2DPa
     require_a2(core, "LoadData")
     dst.require_memory("dst", "L0A", "L0B")
     src.require_memory("src", "L1")
+    violations = _upwards(params)
+    if dst.dtype is dtypes.int4:
+        violations += _untransposed(params, "int4 is loaded as it lies", "use LoadDataWithTranspose")
     if params.if_transpose and dst.dtype.bits != 16:
         raise illegal(f"ifTranspose takes 16-bit types, not {dst.dtype}", "use LoadDataWithTranspose")
-    if params.addr_mode:
-        raise Unsupported("LoadData from L1 with addrMode 1 is not simulated: it is documented from GM to L1 only")
-    return Step(MTE1, move_fractals(dst, src, params), cost=f"load {dst.memory.name}", repeats=params.repeat_times)
+    effect, cost = move_fractals(dst, src, params), f"load {dst.memory.name}"
+    return Step(MTE1, effect, cost=cost, repeats=params.repeat_times, violations=violations)
 
 
 @instruction("LoadData", types=on(MOVABLE - {dtypes.int4}))
 def _load_from_global(core: CoreView, dst: LocalT, src: GlobalT, params: LoadData2DParams) -> Step:
     require_a2(core, "LoadData")
     dst.require_memory("dst", "L1", "L0A", "L0B")
-    if params.if_transpose:
-        raise illegal("ifTranspose works from L1 only", "load the fractals into L1 first")
-    return Step(MTE2, move_fractals(dst, src, params), cost="copy", repeats=params.repeat_times)
+    violations = _untransposed(params, "it works from L1 only", "load the fractals into L1 first")
+    violations += [] if dst.memory.name == "L1" else _upwards(params)
+    return Step(MTE2, move_fractals(dst, src, params), cost="copy", repeats=params.repeat_times, violations=violations)
 
 
 @instruction("LoadDataWithTranspose", types=on(MOVABLE - (INTS | UNSIGNED) | {dtypes.int32, dtypes.uint32}))
@@ -106,7 +114,7 @@ def _load_transposed(core: CoreView, dst: LocalT, src: LocalT, params: LoadData2
     src.require_memory("src", "L1")
     bits, size, count = dst.dtype.bits, dst.dtype.itemsize, params.repeat_times
     parts = {4: 4, 8: 2, 16: 1, 32: 2}[bits]
-    step, start = _source_step(params, parts * FRACTAL_BYTES), params.start_index * parts * FRACTAL_BYTES
+    step, start = params.src_stride * parts * FRACTAL_BYTES, params.start_index * parts * FRACTAL_BYTES
     to_repeat, to_part = (params.dst_gap + 1) * FRACTAL_BYTES, (params.dst_frac_gap + 1) * FRACTAL_BYTES
     if bits == 32:  # the two fractals lie side by side; narrower types stack theirs
         shape: tuple[int, ...] = (count, 2, 2, 8, 8)
@@ -121,7 +129,7 @@ def _load_transposed(core: CoreView, dst: LocalT, src: LocalT, params: LoadData2
             effect = Effect(out, [source], _transpose_int4, _transpose_int4_marks)
         else:
             effect = Effect(out, [src.strided(shape, (step, ROWS * size, size, BLOCK_BYTES), offset=start)])
-    return Step(MTE1, effect, cost=f"load {dst.memory.name}", repeats=count * parts)
+    return Step(MTE1, effect, cost=f"load {dst.memory.name}", repeats=count * parts, violations=_upwards(params))
 
 
 def _transpose_int4(pairs: Array) -> Array:

@@ -18,6 +18,7 @@ from ascendrun.device.declare.c_types import (
     U32,
     U64,
     ApiEnum,
+    InCpp,
     InPyasc,
     LocalT,
     Params,
@@ -38,7 +39,7 @@ from ascendrun.device.steps.registers import FeatureMap
 from ascendrun.device.steps.step import Effect, Step, clobber, fill
 from ascendrun.dtypes import Array, DType
 from ascendrun.errors import Unsupported
-from ascendrun.report.faults import illegal, require_range
+from ascendrun.report.faults import ignored, illegal, require_range
 
 _MAX_SIDE = 32767
 _SIZES = ("l1_h", "l1_w", "channel_size", "k_extension", "m_extension")
@@ -85,6 +86,7 @@ class LoadData3DParamsV2(Params):
     filter_size_h: bool = False
     f_matrix_ctrl: bool = False
     dtype: TypeT = dtypes.float32  # for C++; the padding takes the tensors' type
+    in_cpp = InCpp(prefixes=(17, 20))
     in_pyasc = InPyasc(
         f"pad_list {' '.join(_SIZES)} k_start_pt m_start_pt stride_w stride_h filter_w filter_h"
         " dilation_filter_w dilation_filter_h en_transpose pad_value filter_size_w filter_size_h f_matrix_ctrl",
@@ -109,6 +111,7 @@ class LoadDataRepeatParam(Params):
     repeat_stride: U16 = 0
     repeat_time: U8 = 1
     repeat_mode: U8 = 0
+    in_cpp = InCpp(unused={"reserved": 0})
     in_pyasc = InPyasc("repeat_time repeat_stride repeat_mode")
 
 
@@ -145,8 +148,11 @@ def _set_boundary(core: Core, boundary: U32) -> None:
 
 def _bits(dtype: DType, value: Any) -> int:
     if dtype is dtypes.int4:
-        return (int(value) & 15) * 0x11
-    return int(dtype.scalar(value).view(dtypes.unsigned_like(dtype).numpy))
+        return (int(value) & 15) * 0x1111
+    bits = int(dtype.scalar(value).view(dtypes.unsigned_like(dtype).numpy))
+    if dtype.bits == 8:  # the register takes it twice, and above that its sign
+        return (int(dtype.scalar(value)) << 8 | bits) & 0xFFFFFFFF
+    return bits
 
 
 @instruction(
@@ -187,7 +193,9 @@ def _load(
         core.registers.left_feature_map = own_map or core.registers.left_feature_map
         core.registers.load_padding = bits
 
-    return Step(MTE1, *effects, cost=f"load {dst.memory.name}", repeats=fractals, conclude=leave_set)
+    step = Step(MTE1, *effects, cost=f"load {dst.memory.name}", repeats=fractals, conclude=leave_set)
+    step.violations += [ignored("enSmallK", "only older chips have it")] if params.en_small_k else []
+    return step
 
 
 @instruction("LoadData", types=_TYPES)
@@ -239,8 +247,6 @@ def _im2col(
 
 def _check(dtype: DType, p: LoadData3DParamsV2) -> None:
     block = 8 * BLOCK_BYTES // dtype.bits
-    if p.en_small_k:
-        raise illegal("enSmallK does not exist on A2")
     if p.en_transpose and dtype.bits < 16:
         raise illegal(f"enTranspose takes 16- and 32-bit types, not {dtype}", "use LoadDataWithTranspose")
     if p.channel_size % block not in _SPARE_CHANNELS[dtype.bits]:

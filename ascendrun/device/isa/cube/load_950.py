@@ -32,7 +32,7 @@ class LoadData2dTransposeParamsV2(Params):
     dst_frac_gap: U16 = 0
     src_frac_gap: U16 = 0
     addr_mode: U8 = 0
-    in_cpp = InCpp(is_whole_only=True)
+    in_cpp = InCpp(prefixes=(6, 7), is_whole_only=True)
 
 
 def _refuse(core: CoreFacts, call: str, params: Params) -> None:

@@ -27,6 +27,7 @@ from ascendrun.device.isa.cube.fractals import (
     require_a2,
     unpack_int4,
 )
+from ascendrun.device.isa.cube.hand_over import write_when_empty
 from ascendrun.device.memory.region import Region
 from ascendrun.device.memory.spaces import ceil_div, round_up
 from ascendrun.device.memory.tensors import LocalTensor
@@ -119,12 +120,6 @@ def _set_column_major(core: Core) -> None:
     _set_order(core, False)
 
 
-def uses_unit_flag(unit_flag: int) -> bool:
-    if unit_flag not in (0, 2, 3):
-        raise illegal(f"unitFlag is {unit_flag}; the chip takes 0, 2 or 3")
-    return unit_flag != 0
-
-
 @instruction("Mmad", template="typename T, typename U, typename S")
 def _mmad(core: CoreView, dst: LocalT, fm: LocalU, filter: LocalS, params: MmadParams) -> Step:
     return multiply(core, dst, fm, filter, params, first_value(core, dst, params))
@@ -181,10 +176,11 @@ def multiply(
 
     sources = [left_operand(fm, params), right_operand(filter, params.n, k), *start]
     cost = "hf32" if dtype is dtypes.float32 and core.modes.is_hf32 else dtype.name
-    return mmad_step(dst, params, sources, compute, flow, cost)
+    return mmad_step(core, dst, params, sources, compute, flow, cost)
 
 
 def mmad_step(
+    core: CoreView,
     dst: LocalTensor,
     params: MmadParams,
     sources: list[Region],
@@ -192,15 +188,16 @@ def mmad_step(
     flow: Callable[..., Any],
     cost: str,
 ) -> Step:
-    m, n = params.m, params.n
-    return Step(
+    m, n, result = params.m, params.n, _result(dst, params)
+    step = Step(
         M,
-        Effect(_result(dst, params), sources, compute, flow),
+        Effect(result, sources, compute, flow),
         cost=f"mmad {cost}",
         repeats=ceil_div(m, ROWS) * ceil_div(n, ROWS) * sources[1].shape[2],
         drains=(m // ROWS) * (n // ROWS) >= _SELF_ORDERING_FRACTALS,
-        uses_unit_flag=uses_unit_flag(params.unit_flag),
     )
+    write_when_empty(core, step, result, params.unit_flag)
+    return step
 
 
 def check_operands(core: CoreView, dst: LocalTensor, fm: LocalTensor, filter: LocalTensor, params: MmadParams) -> None:

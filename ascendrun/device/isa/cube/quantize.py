@@ -4,7 +4,7 @@ A 64-bit word holds the parameters: a float32 scale of which the low 13 bits are
 on if bit 36 is set), a signed offset (37-45) and whether 8-bit results are signed (46).
 
 Where the vendor's pages leave it open: the product is formed in float32, ties go to even, the shift rounds
-down, and NaN becomes 0 in an integer.
+down, and NaN becomes 0 in an integer. A dequantised half saturates, as in the script that the pages refer to.
 """
 
 from collections.abc import Callable
@@ -30,6 +30,7 @@ class QuantMode_t(ApiEnum, is_built_in=True):
     VREQ8 = 8
 
 
+_LARGEST_HALF = 65504
 SCALAR_MODES = (QuantMode_t.DEQF16, QuantMode_t.QF322B8_PRE, QuantMode_t.REQ8)
 VECTOR_MODES = (QuantMode_t.VDEQF16, QuantMode_t.VQF322B8_PRE, QuantMode_t.VREQ8)
 
@@ -67,7 +68,7 @@ def _quantize(values: Array, words: Array, dst: DType) -> Array:
         values = np.where(field(36, 1), (values >> (field(32, 4) + 1)).clip(-32768, 32767), values)
     scaled: Array = values.astype(np.float32) * (field(13, 19) << 13).view(np.float32)
     if dst is float16:
-        return scaled
+        return scaled.clip(-_LARGEST_HALF, _LARGEST_HALF)
     whole = np.rint(np.nan_to_num(scaled).clip(-256, 255)).astype(np.int32) + ((field(37, 9) ^ 256) - 256)
     lowest = -128 * field(46, 1)
     return np.asarray(whole.clip(lowest, lowest + 255).astype(dst.numpy))

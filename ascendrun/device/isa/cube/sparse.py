@@ -4,6 +4,7 @@ Where the vendor's pages leave it open: each row of A's fractals is padded to a 
 width that one fractal of B stands for, and a second index of 3 picks the last of its four values.
 """
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -65,8 +66,8 @@ def _mmad_sparse(core: CoreView, dst: LocalT, fm: LocalU, filter: LocalU, mmad_p
     check_operands(core, dst, fm, filter, mmad_params)
     if fm.dtype is not dtypes.int8:
         raise illegal(f"MmadWithSparse takes int8, not {fm.dtype}")
-    if m == 1 or mmad_params.k_direction_align:
-        raise illegal("MmadWithSparse takes neither m = 1 nor kDirectionAlign")
+    if m == 1:
+        raise illegal("MmadWithSparse does not take m = 1")
     if not (m and n and k):
         return Step(M)
     kept = 2 * ceil_div(k, 4)
@@ -82,8 +83,8 @@ def _mmad_sparse(core: CoreView, dst: LocalT, fm: LocalU, filter: LocalU, mmad_p
         columns = np.maximum(row_marks(b, kept), row_marks(indices, ceil_div(kept, _PER_BYTE)))
         return result_marks(row_marks(a, k), columns, c)
 
-    sources = [left, weights, _indices_of(core, weights), *first_value(core, dst, mmad_params)]
-    return mmad_step(dst, mmad_params, sources, compute, flow, "int8")
+    sources = [left, weights, _indices_of(core, weights), *first_value(core, dst, replace(mmad_params, is_bias=False))]
+    return mmad_step(core, dst, mmad_params, sources, compute, flow, "int8")
 
 
 def _expand(weights: Array, packed: Array) -> Array:

@@ -11,7 +11,18 @@ from typing import Any
 import numpy as np
 
 from ascendrun import dtypes
-from ascendrun.device.declare.c_types import I32, STRIDE_MODES, U8, U16, U32, InCpp, LocalT, Params, ScalarT
+from ascendrun.device.declare.c_types import (
+    I32,
+    SOURCE_STRIDES,
+    STRIDE_MODES,
+    U8,
+    U16,
+    U32,
+    InCpp,
+    LocalT,
+    Params,
+    ScalarT,
+)
 from ascendrun.device.declare.table import BYTES, FLOATS, INTS, LONGS, WIDTH_16_32, instruction, on
 from ascendrun.device.engine.decoding import CoreView
 from ascendrun.device.enums import V
@@ -103,7 +114,7 @@ def _continued(row: Array, rows: int) -> Array:
 class BrcbRepeatParams(Params):
     dst_blk_stride: U16 = 1
     dst_rep_stride: U16 = 8
-    in_cpp = InCpp(reserved=STRIDE_MODES)
+    in_cpp = InCpp(unused=STRIDE_MODES | SOURCE_STRIDES)
 
 
 @instruction("Brcb", types=on(WIDTH_16_32, _ANY_WIDTH))

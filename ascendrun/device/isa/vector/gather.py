@@ -8,7 +8,7 @@ from typing import Annotated
 
 import numpy as np
 
-from ascendrun.device.declare.c_types import STRIDE_MODES, U8, U16, U32, InCpp, LocalT, Params, local
+from ascendrun.device.declare.c_types import SOURCE_STRIDES, STRIDE_MODES, U8, U16, U32, InCpp, LocalT, Params, local
 from ascendrun.device.declare.table import BYTES, LONGS, UNSIGNED, WIDTH_16_32, instruction, on
 from ascendrun.device.engine.decoding import CoreView
 from ascendrun.device.enums import V
@@ -95,7 +95,7 @@ def picking(out: Region, src: LocalTensor, offsets: Array, table: Region | None,
 class GatherRepeatParams(Params):
     dst_blk_stride: U8 = 1
     dst_rep_stride: U8 = 8
-    in_cpp = InCpp(reserved=STRIDE_MODES)
+    in_cpp = InCpp(unused=STRIDE_MODES | SOURCE_STRIDES)
 
 
 @instruction("Gatherb", types=on(UNSIGNED, WIDTH_16_32 | BYTES | LONGS))

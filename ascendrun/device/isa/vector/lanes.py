@@ -38,7 +38,7 @@ class UnaryRepeatParams(Params):
     src_rep_stride: U8 = 8
     in_cpp = InCpp(
         constructors=("dstBlkStride srcBlkStride dstRepStride srcRepStride halfBlock",),
-        reserved=STRIDE_MODES | {"halfBlock": 0},
+        unused=STRIDE_MODES | {"halfBlock": 0},
     )
 
 
@@ -50,7 +50,7 @@ class BinaryRepeatParams(Params):
     dst_rep_stride: U8 = 8
     src0_rep_stride: U8 = 8
     src1_rep_stride: U8 = 8
-    in_cpp = InCpp(reserved=STRIDE_MODES)
+    in_cpp = InCpp(unused=STRIDE_MODES)
 
 
 class Lanes:
