@@ -20,17 +20,27 @@ class Arch(NamedTuple):
     name: str
     number: int  # __NPU_ARCH__
     memory_bytes: Mapping[str, int]  # per core
-    tiling_ub_bytes: int  # the UB size that tiling code is told
+    reserved_bytes: int  # of UB and of L1, which tiling code is not told about
     malloc_slack: int  # bytes that the allocator adds after rounding up to 32
     orders_vector_pipe: bool  # dependent vector instructions need no barrier
+    gm_rate: int  # bytes a cycle for one core, as tiling code is told
+    l2_rate: int
+
+    @property
+    def tiling_ub_bytes(self) -> int:
+        return self.memory_bytes["UB"] - self.reserved_bytes
+
+    @property
+    def tiling_l1_bytes(self) -> int:
+        return self.memory_bytes["L1"] - self.reserved_bytes
 
 
 def _kib(**sizes: int) -> dict[str, int]:
     return {name: size * KIB for name, size in sizes.items()}
 
 
-A2 = Arch("A2", 2201, _kib(UB=192, L1=512, L0A=64, L0B=64, L0C=128, BT=1, FB=2), 196352, 32, False)
-A5 = Arch("950", 3510, _kib(UB=248, L1=512, L0A=64, L0B=64, L0C=256, BT=4, FB=4), 253952, 0, True)
+A2 = Arch("A2", 2201, _kib(UB=192, L1=512, L0A=64, L0B=64, L0C=128, BT=1, FB=2), 256, 32, False, 32, 110)
+A5 = Arch("950", 3510, _kib(UB=248, L1=512, L0A=64, L0B=64, L0C=256, BT=4, FB=4), 0, 0, True, 31, 100)
 
 
 class Soc(NamedTuple):
@@ -52,7 +62,7 @@ def _chips(names: str, arch: Arch, cube_cores: int, mhz: int, l2_mib: int, gm_gi
 
 SOCS = (
     *_chips("910B1", A2, 24, 1850, 192, 64),
-    *_chips("910B2", A2, 24, 1800, 192, 64),
+    *_chips("910B2 910B2C", A2, 24, 1800, 192, 64),  # the 910B2C's file differs only in giving no memory size
     *_chips("910B3", A2, 20, 1800, 192, 64),
     *_chips("910B4", A2, 20, 1500, 96, 32),
     *_chips("910B4-1", A2, 20, 1500, 168, 32),
@@ -60,6 +70,7 @@ SOCS = (
     *_chips("910_9381 910_9382", A2, 24, 1800, 192, 64),
     *_chips("910_9372", A2, 20, 1800, 192, 64),
     *_chips("910_9362", A2, 20, 1500, 168, 64),
+    *_chips("910_9363", A2, 20, 1500, 168, 32),
     *_chips("950PR_9589", A5, 32, 1650, 128, 128),
     *_chips("950PR_9579", A5, 28, 1650, 128, 128),
     *_chips("950PR_9599", A5, 36, 1800, 128, 128),

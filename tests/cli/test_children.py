@@ -57,6 +57,7 @@ MAIN = """#include "acl/acl.h"
 int main()
 {
     uint8_t* x = nullptr;
+    aclrtSetDevice(0);
     aclrtMalloc((void**)&x, 256, ACL_MEM_MALLOC_HUGE_FIRST);
     faulty<<<1>>>(x, x);
 }

@@ -93,8 +93,8 @@ def test_the_platform_and_streams(asc):
     assert (rt.current_platform(), rt.device_info(*cube_cores), rt.is_model()) == ("Ascend910B4-1", 20, False)
     config.set_platform(config.Backend.Model)
     assert rt.get_soc_version() is config.Platform.Ascend910B1
-    with pytest.raises(Unsupported, match="Ascend910B2C"):
-        config.set_platform("Model", "Ascend910B2C")
+    config.set_platform("Model", "Ascend910B2C")
+    assert (rt.current_platform(), rt.device_info(*cube_cores)) == ("Ascend910B2C", 24)
     with pytest.raises(BadInput, match="no Backend GPU"):
         config.set_platform("GPU")
 

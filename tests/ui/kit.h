@@ -57,6 +57,8 @@ __aicore__ inline void Order()
 
 int main(int count, char** files)
 {
+    aclInit(nullptr);
+    aclrtSetDevice(0);
     int played = 0;
     for (Case* each = Case::last; each; each = each->previous) {
         bool isChosen = count == 1;

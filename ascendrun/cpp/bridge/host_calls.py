@@ -88,7 +88,7 @@ class HostCalls:
         name_allocations(self._runtime.memory, self._acl.allocations, parameters, count)
         kernel = DeviceKernel(name, enter, KernelType[kind], start, has_raw_pointers=True)
         try:
-            self._runtime.launch(kernel, blocks, (), self._acl.stream(stream))
+            self._runtime.launch(kernel, blocks, (), self._acl.stream_for_launch(launched_at, name, stream))
         except BadInput:
             if self._failed_at is None and launched_at.frames:
                 self._failed_at = launched_at

@@ -31,7 +31,7 @@ def declare_call(name: str, call: Call) -> Iterator[str]:
         # A default of None has no C++ value, so a shorter overload stands for it.
         for count in [*(i for i, param in enumerate(given) if param.default is None), len(given)]:
             function = Function(row_name(call.python_name, overload), overload, given[:count])
-            signature = (*(each.kind for each in overload.template), *function.parameter_types)
+            signature = (tuple(each.kind for each in overload.template), *function.parameter_types)
             if signature not in seen:
                 seen.add(signature)
                 yield function.declare(name)

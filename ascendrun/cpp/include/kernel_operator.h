@@ -16,3 +16,4 @@
 __ascendrun_calls__
 
 #include "ascendrun/internals.h"
+#include "ascendrun/profiling_marks.h"

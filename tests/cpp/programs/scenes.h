@@ -43,6 +43,7 @@ void Show(const LocalTensor<T>& tensor, int count)
 
 int main(int, char** arguments)
 {
+    aclrtSetDevice(0);
     for (Scene* scene = Scene::last; scene; scene = scene->previous) {
         if (!std::strcmp(scene->name, arguments[1])) return scene->play(), 0;
     }

@@ -6,124 +6,275 @@
 #include <cstdint>
 #include <cstdlib>
 
+#include "../ascendrun/acl_types.h"
 #include "../ascendrun/bridge.h"
-
-using aclError = int;
-using aclrtStream = void*;
-using aclrtContext = void*;
-using aclrtEvent = void*;
-using aclFloat16 = uint16_t;
-
-constexpr aclError ACL_SUCCESS = 0, ACL_ERROR_NONE = 0, ACL_ERROR_INVALID_PARAM = 100000;
-constexpr uint32_t ACL_EVENT_SYNC = 1, ACL_EVENT_TIME_LINE = 8;
-
-enum aclrtMemMallocPolicy { ACL_MEM_MALLOC_HUGE_FIRST, ACL_MEM_MALLOC_HUGE_ONLY, ACL_MEM_MALLOC_NORMAL_ONLY };
-enum aclrtRunMode { ACL_DEVICE, ACL_HOST };
-enum aclrtLastErrLevel { ACL_RT_THREAD_LEVEL };
-enum aclrtMemcpyKind {
-    ACL_MEMCPY_HOST_TO_HOST, ACL_MEMCPY_HOST_TO_DEVICE, ACL_MEMCPY_DEVICE_TO_HOST, ACL_MEMCPY_DEVICE_TO_DEVICE,
-    ACL_MEMCPY_DEFAULT
-};
-enum aclDataType {
-    ACL_DT_UNDEFINED = -1, ACL_FLOAT, ACL_FLOAT16, ACL_INT8, ACL_INT32, ACL_UINT8, ACL_INT16 = 6, ACL_UINT16,
-    ACL_UINT32, ACL_INT64, ACL_UINT64, ACL_DOUBLE, ACL_BOOL, ACL_BF16 = 27
-};
 
 namespace ascendrun {
 
-template <typename T>
-aclError give(T* result, T value)
+template <typename T, typename Value>
+aclError give(T* result, Value value)
 {
     if (!result) return ACL_ERROR_INVALID_PARAM;
-    *result = value;
+    *result = static_cast<T>(value);
     return ACL_SUCCESS;
 }
 
-// Contexts and events hold nothing, since there is one device and no work is ever pending.
-inline aclError give_token(void** result)
-{
-    static char token;
-    return give<void*>(result, &token);
-}
-
 inline intptr_t number(const void* pointer) { return reinterpret_cast<intptr_t>(pointer); }
+inline uint64_t chip_figure(const char* name) { return host_call<uint64_t>("chip_figure", Text{name}); }
+
+inline int64_t process_options[4], context_options[4];
 
 }  // namespace ascendrun
 
-inline aclError aclInit(const char*) { return ACL_SUCCESS; }
-inline aclError aclFinalize() { return ACL_SUCCESS; }
-inline const char* aclGetRecentErrMsg() { return nullptr; }
-inline aclError aclrtGetLastError(aclrtLastErrLevel) { return ACL_SUCCESS; }  // a fault ends the program
-inline aclError aclrtGetRunMode(aclrtRunMode* mode) { return ascendrun::give(mode, ACL_HOST); }
-inline aclError aclrtGetDeviceCount(uint32_t* count) { return ascendrun::give(count, 1u); }
-inline aclError aclrtGetDevice(int32_t* device) { return ascendrun::give(device, 0); }
-inline const char* aclrtGetSocName() { return ASCENDRUN_SOC_NAME; }
+// Several functions share a method of acl_calls.py, and its messages name the one that was called.
+#define ASCENDRUN_ACL(Result, method, ...) ::ascendrun::host_call<Result>(method, ::ascendrun::Text{__func__}, ##__VA_ARGS__)
+#define ASCENDRUN_ACL_ON(handle, method, ...) ASCENDRUN_ACL(aclError, method, ::ascendrun::number(handle), ##__VA_ARGS__)
 
-inline aclError aclrtSetDevice(int32_t device)
+// The process, the device and contexts
+
+inline aclError aclInit(const char* config) { return ASCENDRUN_ACL(aclError, "init", ascendrun::Text{config ? config : ""}); }
+inline aclError aclFinalize() { return ASCENDRUN_ACL(aclError, "finalize"); }
+
+inline aclError aclFinalizeReference(uint64_t* left)
 {
-    return ascendrun::host_call<aclError>("set_device", device);
+    ascendrun::give(left, ASCENDRUN_ACL(uint64_t, "finalize_reference"));
+    return ACL_SUCCESS;
 }
 
-inline aclError aclrtResetDevice(int32_t device) { return aclrtSetDevice(device); }
-inline aclError aclrtSynchronizeDevice() { return ACL_SUCCESS; }
+inline aclError aclrtSetDevice(int32_t device) { return ASCENDRUN_ACL(aclError, "set_device", device); }
+inline aclError aclrtResetDevice(int32_t device) { return ASCENDRUN_ACL(aclError, "reset_device", device, false); }
+inline aclError aclrtResetDeviceForce(int32_t device) { return ASCENDRUN_ACL(aclError, "reset_device", device, true); }
+inline aclError aclrtSynchronizeDevice() { return ASCENDRUN_ACL(aclError, "use_context"); }
+inline aclError aclrtSynchronizeDeviceWithTimeout(int32_t) { return ASCENDRUN_ACL(aclError, "use_context"); }
 
 inline aclError aclrtCreateContext(aclrtContext* context, int32_t device)
 {
-    aclrtSetDevice(device);
-    return ascendrun::give_token(context);
+    return ascendrun::give(context, ASCENDRUN_ACL(void*, "create_context", device));
 }
 
-inline aclError aclrtGetCurrentContext(aclrtContext* context) { return ascendrun::give_token(context); }
-inline aclError aclrtSetCurrentContext(aclrtContext) { return ACL_SUCCESS; }
-inline aclError aclrtDestroyContext(aclrtContext) { return ACL_SUCCESS; }
+inline aclError aclrtSetCurrentContext(aclrtContext context) { return ASCENDRUN_ACL_ON(context, "set_context"); }
+inline aclError aclrtDestroyContext(aclrtContext context) { return ASCENDRUN_ACL_ON(context, "destroy_context"); }
+
+// Programs call these two to learn whether a device is set, so they are no findings when none is.
+inline aclError aclrtGetDevice(int32_t* device) { return ascendrun::give(device, 0); }
+inline aclError aclrtGetCurrentContext(aclrtContext* context)
+{
+    return ascendrun::give(context, ASCENDRUN_ACL(void*, "get_context"));
+}
+
+// Errors. A fault in a kernel ends the program, so these tell of failed ACL calls only.
+
+inline const char* aclGetRecentErrMsg() { return ASCENDRUN_ACL(const char*, "take_error_message"); }
+inline aclError aclrtGetLastError(aclrtLastErrLevel) { return ASCENDRUN_ACL(aclError, "last_error", true); }
+inline aclError aclrtPeekAtLastError(aclrtLastErrLevel) { return ASCENDRUN_ACL(aclError, "last_error", false); }
+
+// Queries
+
+inline const char* aclrtGetSocName() { return ASCENDRUN_SOC_NAME; }
+inline aclError aclrtGetRunMode(aclrtRunMode* mode) { return ascendrun::give(mode, ACL_HOST); }
+inline aclError aclrtGetDeviceCount(uint32_t* count) { return ascendrun::give(count, 1); }
+
+inline aclError aclrtGetVersion(int32_t* first, int32_t* second, int32_t* third)
+{
+    using ascendrun::give;
+    return give(first, ACL_MAJOR_VERSION) | give(second, ACL_MINOR_VERSION) | give(third, ACL_PATCH_VERSION);
+}
+
+inline aclError aclrtGetDeviceInfo(uint32_t device, aclrtDevAttr attribute, int64_t* value)
+{
+    return ascendrun::give(value, ASCENDRUN_ACL(int64_t, "device_info", device, int32_t{attribute}));
+}
+
+inline aclError aclGetDeviceCapability(uint32_t device, aclDeviceInfo info, int64_t* value)
+{
+    const aclrtDevAttr same[] = {ACL_DEV_ATTR_AICORE_CORE_NUM, ACL_DEV_ATTR_VECTOR_CORE_NUM, ACL_DEV_ATTR_L2_CACHE_SIZE};
+    return uint32_t(info) < 3 ? aclrtGetDeviceInfo(device, same[info], value) : ACL_ERROR_INVALID_PARAM;
+}
+
+inline aclError aclrtQueryDeviceStatus(int32_t device, aclrtDeviceStatus* status)
+{
+    return ASCENDRUN_ACL(aclError, "use_device", device) | ascendrun::give(status, ACL_RT_DEVICE_STATUS_NORMAL);
+}
+
+// No limit can be set, so each is the whole chip.
+inline aclError aclrtGetResInCurrentThread(aclrtDevResLimitType type, uint32_t* cores)
+{
+    return ascendrun::give(cores, ascendrun::chip_figure(type == ACL_RT_DEV_RES_CUBE_CORE ? "cube_cores" : "vector_cores"));
+}
+
+inline aclError aclrtGetDeviceResLimit(int32_t device, aclrtDevResLimitType type, uint32_t* cores)
+{
+    return ASCENDRUN_ACL(aclError, "use_device", device) | aclrtGetResInCurrentThread(type, cores);
+}
+
+inline aclError aclrtGetStreamResLimit(aclrtStream stream, aclrtDevResLimitType type, uint32_t* cores)
+{
+    return ASCENDRUN_ACL_ON(stream, "synchronize") | aclrtGetResInCurrentThread(type, cores);
+}
+
+inline aclError aclrtGetMemInfo(aclrtMemAttr, size_t* left, size_t* total)
+{
+    using ascendrun::give;
+    return give(left, ASCENDRUN_ACL(size_t, "memory_left")) | give(total, ascendrun::chip_figure("GM"));
+}
+
+inline aclError aclrtGetHardwareSyncAddr(void** address)
+{
+    return ascendrun::give(address, ASCENDRUN_ACL(void*, "sync_address"));
+}
+
+// Settings that cannot change a run: it is deterministic, no time-out of a chip applies, and a fault ends it.
+
+inline aclError aclrtSetSysParamOpt(aclSysParamOpt option, int64_t value)
+{
+    return uint32_t(option) < 4 ? ascendrun::give(ascendrun::process_options + option, value) : ACL_ERROR_INVALID_PARAM;
+}
+
+inline aclError aclrtGetSysParamOpt(aclSysParamOpt option, int64_t* value)
+{
+    return uint32_t(option) < 4 ? ascendrun::give(value, ascendrun::process_options[option]) : ACL_ERROR_INVALID_PARAM;
+}
+
+inline aclError aclrtCtxSetSysParamOpt(aclSysParamOpt option, int64_t value)
+{
+    return uint32_t(option) < 4 ? ascendrun::give(ascendrun::context_options + option, value) : ACL_ERROR_INVALID_PARAM;
+}
+
+inline aclError aclrtCtxGetSysParamOpt(aclSysParamOpt option, int64_t* value)
+{
+    return uint32_t(option) < 4 ? ascendrun::give(value, ascendrun::context_options[option]) : ACL_ERROR_INVALID_PARAM;
+}
+
+inline aclError aclrtSetOpWaitTimeout(uint32_t) { return ACL_SUCCESS; }
+inline aclError aclrtSetOpExecuteTimeOut(uint32_t) { return ACL_SUCCESS; }
+inline aclError aclrtSetOpExecuteTimeOutWithMs(uint32_t) { return ACL_SUCCESS; }
+inline aclError aclrtSetStreamFailureMode(aclrtStream stream, uint64_t) { return ASCENDRUN_ACL_ON(stream, "synchronize"); }
+
+// Streams
 
 inline aclError aclrtCreateStream(aclrtStream* stream)
 {
-    return ascendrun::give(stream, ascendrun::host_call<void*>("create_stream"));
+    return ascendrun::give(stream, ASCENDRUN_ACL(void*, "create_stream"));
 }
 
-inline aclError aclrtSynchronizeStream(aclrtStream stream)
+inline aclError aclrtCreateStreamWithConfig(aclrtStream* stream, uint32_t, uint32_t)
 {
-    return ascendrun::host_call<aclError>("synchronize", ascendrun::number(stream));
+    return ascendrun::give(stream, ASCENDRUN_ACL(void*, "create_stream"));
 }
+
+inline aclError aclrtCtxGetCurrentDefaultStream(aclrtStream* stream)
+{
+    return ASCENDRUN_ACL(aclError, "use_context") | ascendrun::give(stream, nullptr);
+}
+
+inline aclError aclrtDestroyStream(aclrtStream stream) { return ASCENDRUN_ACL_ON(stream, "destroy_stream"); }
+inline aclError aclrtDestroyStreamForce(aclrtStream stream) { return ASCENDRUN_ACL_ON(stream, "destroy_stream"); }
+inline aclError aclrtSynchronizeStream(aclrtStream stream) { return ASCENDRUN_ACL_ON(stream, "synchronize"); }
 
 inline aclError aclrtSynchronizeStreamWithTimeout(aclrtStream stream, int32_t)
 {
-    return aclrtSynchronizeStream(stream);
+    return ASCENDRUN_ACL_ON(stream, "synchronize");
 }
 
-inline aclError aclrtDestroyStream(aclrtStream stream)
+inline aclError aclrtStreamQuery(aclrtStream stream, aclrtStreamStatus* status)
 {
-    return ascendrun::host_call<aclError>("destroy_stream", ascendrun::number(stream));
+    return ASCENDRUN_ACL_ON(stream, "synchronize") | ascendrun::give(status, ACL_STREAM_STATUS_COMPLETE);
 }
 
-inline aclError aclrtCreateEvent(aclrtEvent* event) { return ascendrun::give_token(event); }
-inline aclError aclrtCreateEventWithFlag(aclrtEvent* event, uint32_t) { return ascendrun::give_token(event); }
-inline aclError aclrtCreateEventExWithFlag(aclrtEvent* event, uint32_t) { return ascendrun::give_token(event); }
-inline aclError aclrtRecordEvent(aclrtEvent, aclrtStream stream)
+inline aclError aclrtStreamGetId(aclrtStream stream, int32_t* id)
 {
-    return aclrtSynchronizeStream(stream);
+    return ASCENDRUN_ACL_ON(stream, "synchronize") | ascendrun::give(id, ascendrun::number(stream));
 }
-inline aclError aclrtStreamWaitEvent(aclrtStream stream, aclrtEvent)
+
+// Events
+
+inline aclError aclrtCreateEvent(aclrtEvent* event) { return ascendrun::give(event, ASCENDRUN_ACL(void*, "create_event", false)); }
+
+inline aclError aclrtCreateEventWithFlag(aclrtEvent* event, uint32_t)
 {
-    return aclrtSynchronizeStream(stream);
+    return ascendrun::give(event, ASCENDRUN_ACL(void*, "create_event", false));
 }
-inline aclError aclrtSynchronizeEvent(aclrtEvent) { return ACL_SUCCESS; }
-inline aclError aclrtDestroyEvent(aclrtEvent) { return ACL_SUCCESS; }
+
+inline aclError aclrtCreateEventExWithFlag(aclrtEvent* event, uint32_t)
+{
+    return ascendrun::give(event, ASCENDRUN_ACL(void*, "create_event", true));
+}
+
+inline aclError aclrtDestroyEvent(aclrtEvent event) { return ASCENDRUN_ACL_ON(event, "destroy_event"); }
+inline aclError aclrtSynchronizeEvent(aclrtEvent event) { return ASCENDRUN_ACL_ON(event, "use_event"); }
+inline aclError aclrtSynchronizeEventWithTimeout(aclrtEvent event, int32_t) { return ASCENDRUN_ACL_ON(event, "use_event"); }
+
+inline aclError aclrtRecordEvent(aclrtEvent event, aclrtStream stream)
+{
+    return ASCENDRUN_ACL_ON(stream, "enqueue") | ASCENDRUN_ACL_ON(event, "record_event");
+}
+
+inline aclError aclrtResetEvent(aclrtEvent event, aclrtStream stream)
+{
+    return ASCENDRUN_ACL_ON(stream, "enqueue") | ASCENDRUN_ACL_ON(event, "use_event");
+}
+
+inline aclError aclrtStreamWaitEvent(aclrtStream stream, aclrtEvent event)
+{
+    return ASCENDRUN_ACL_ON(stream, "enqueue") | ASCENDRUN_ACL_ON(event, "use_event");
+}
+
+inline aclError aclrtStreamWaitEventWithTimeout(aclrtStream stream, aclrtEvent event, int32_t)
+{
+    return ASCENDRUN_ACL_ON(stream, "enqueue") | ASCENDRUN_ACL_ON(event, "use_event");
+}
+
+inline aclError aclrtQueryEventStatus(aclrtEvent event, aclrtEventRecordedStatus* status)
+{
+    return ascendrun::give(status, ASCENDRUN_ACL_ON(event, "is_event_complete"));
+}
+
+inline aclError aclrtQueryEvent(aclrtEvent event, aclrtEventStatus* status)
+{
+    return ASCENDRUN_ACL_ON(event, "use_event") | ascendrun::give(status, ACL_EVENT_STATUS_COMPLETE);
+}
+
+inline aclError aclrtQueryEventWaitStatus(aclrtEvent event, aclrtEventWaitStatus* status)
+{
+    return ASCENDRUN_ACL_ON(event, "use_event") | ascendrun::give(status, ACL_EVENT_WAIT_STATUS_COMPLETE);
+}
+
+inline aclError aclrtEventGetTimestamp(aclrtEvent event, uint64_t* microseconds)
+{
+    return ascendrun::give(microseconds, ASCENDRUN_ACL(double, "event_time", ascendrun::number(event)));
+}
+
+inline aclError aclrtEventElapsedTime(float* milliseconds, aclrtEvent start, aclrtEvent end)
+{
+    using ascendrun::number;
+    return ascendrun::give(milliseconds, ASCENDRUN_ACL(double, "time_between", number(start), number(end)) / 1000);
+}
+
+// Memory
 
 inline aclError aclrtMalloc(void** pointer, size_t bytes, aclrtMemMallocPolicy)
 {
-    void* address = ascendrun::host_call<void*>("malloc", bytes);
+    void* address = ASCENDRUN_ACL(void*, "malloc", bytes, true);
     return address ? ascendrun::give(pointer, address) : ACL_ERROR_INVALID_PARAM;
 }
 
-inline aclError aclrtFree(void* pointer)
+inline aclError aclrtMallocAlign32(void** pointer, size_t bytes, aclrtMemMallocPolicy)
 {
-    return ascendrun::host_call<aclError>("free", ascendrun::number(pointer));
+    void* address = ASCENDRUN_ACL(void*, "malloc", bytes, false);
+    return address ? ascendrun::give(pointer, address) : ACL_ERROR_INVALID_PARAM;
 }
+
+inline aclError aclrtMallocCached(void** pointer, size_t bytes, aclrtMemMallocPolicy policy)
+{
+    return aclrtMalloc(pointer, bytes, policy);
+}
+
+inline aclError aclrtFree(void* pointer) { return ASCENDRUN_ACL_ON(pointer, "free"); }
+inline aclError aclrtFreeWithDevSync(void* pointer) { return ASCENDRUN_ACL_ON(pointer, "free"); }
 
 inline aclError aclrtMallocHost(void** pointer, size_t bytes)
 {
+    ASCENDRUN_ACL(aclError, "use_context");
     // ACL hands out whole pages, so programs that read or write a little past the end work on a chip.
     void* address = bytes ? std::calloc(bytes / 4096 + 1, 4096) : nullptr;
 #ifdef MADV_HUGEPAGE
@@ -139,30 +290,66 @@ inline aclError aclrtFreeHost(void* pointer)
     return pointer ? ACL_SUCCESS : ACL_ERROR_INVALID_PARAM;
 }
 
+inline aclError aclrtFreeHostWithDevSync(void* pointer) { return aclrtFreeHost(pointer); }
+
 // As in ACL, the addresses tell the direction.
 inline aclError aclrtMemcpy(void* target, size_t capacity, const void* source, size_t bytes, aclrtMemcpyKind kind)
 {
-    using ascendrun::number;
-    return ascendrun::host_call<aclError>("memcpy", number(target), capacity, number(source), bytes, kind);
+    return ASCENDRUN_ACL_ON(target, "memcpy", capacity, ascendrun::number(source), bytes, kind);
 }
 
 inline aclError aclrtMemcpyAsync(void* target, size_t capacity, const void* source, size_t bytes, aclrtMemcpyKind kind,
                                  aclrtStream stream)
 {
-    aclrtSynchronizeStream(stream);
-    return aclrtMemcpy(target, capacity, source, bytes, kind);
+    ASCENDRUN_ACL_ON(stream, "enqueue");
+    return ASCENDRUN_ACL_ON(target, "memcpy", capacity, ascendrun::number(source), bytes, kind);
+}
+
+inline aclError aclrtMemcpy2d(void* target, size_t targetPitch, const void* source, size_t sourcePitch, size_t width,
+                              size_t height, aclrtMemcpyKind kind)
+{
+    return ASCENDRUN_ACL_ON(target, "memcpy_rows", targetPitch, ascendrun::number(source), sourcePitch, width, height, kind);
+}
+
+inline aclError aclrtMemcpy2dAsync(void* target, size_t targetPitch, const void* source, size_t sourcePitch,
+                                   size_t width, size_t height, aclrtMemcpyKind kind, aclrtStream stream)
+{
+    ASCENDRUN_ACL_ON(stream, "enqueue");
+    return ASCENDRUN_ACL_ON(target, "memcpy_rows", targetPitch, ascendrun::number(source), sourcePitch, width, height, kind);
 }
 
 inline aclError aclrtMemset(void* target, size_t capacity, int32_t value, size_t bytes)
 {
-    return ascendrun::host_call<aclError>("memset", ascendrun::number(target), capacity, value, bytes);
+    return ASCENDRUN_ACL_ON(target, "memset", capacity, value, bytes);
 }
 
 inline aclError aclrtMemsetAsync(void* target, size_t capacity, int32_t value, size_t bytes, aclrtStream stream)
 {
-    aclrtSynchronizeStream(stream);
-    return aclrtMemset(target, capacity, value, bytes);
+    ASCENDRUN_ACL_ON(stream, "enqueue");
+    return ASCENDRUN_ACL_ON(target, "memset", capacity, value, bytes);
 }
+
+#undef ASCENDRUN_ACL_ON
+#undef ASCENDRUN_ACL
+
+// Types
 
 inline float aclFloat16ToFloat(aclFloat16 bits) { return ascendrun::bit_cast<half>(bits); }
 inline aclFloat16 aclFloatToFloat16(float value) { return ascendrun::bit_cast<aclFloat16>(half(value)); }
+
+inline size_t aclDataTypeSize(aclDataType type)
+{
+    switch (type) {
+    case ACL_DT_UNDEFINED: case ACL_STRING:
+        return 0;
+    case ACL_UINT1: case ACL_INT4: case ACL_BOOL: case ACL_INT8: case ACL_UINT8: case ACL_HIFLOAT8:
+    case ACL_FLOAT8_E5M2: case ACL_FLOAT8_E4M3FN: case ACL_FLOAT8_E8M0:
+        return 1;
+    case ACL_FLOAT16: case ACL_BF16: case ACL_INT16: case ACL_UINT16:
+        return 2;
+    case ACL_FLOAT: case ACL_INT32: case ACL_UINT32: case ACL_COMPLEX32:
+        return 4;
+    default:
+        return type == ACL_COMPLEX128 ? 16 : 8;
+    }
+}
