@@ -38,6 +38,11 @@ def illegal(message: str, help: str = "") -> DeviceFault:
     return DeviceFault(Kind.ILLEGAL_OPERAND, message, help)
 
 
+def dubious(message: str, help: str = "") -> Violation:
+    """Operands that the vendor's manual rules out, but with which the chip goes on."""
+    return Violation(Kind.ILLEGAL_OPERAND, message, help, Severity.WARNING)
+
+
 def unportable(message: str, help: str = "") -> Violation:
     """Code that runs here, but that the chip's compiler or runtime would refuse."""
     return Violation(Kind.PORTABILITY, message, help, Severity.WARNING)

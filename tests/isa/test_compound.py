@@ -76,8 +76,9 @@ def test_a_pair_of_types_that_the_chip_lacks_is_refused():
 def test_int32_is_scaled_into_half():
     def body(summed, scaled, x):
         asc.set_deq_scale(0.25)
-        asc.add_deq_relu(summed, x, x, 3)
         asc.cast_deq(scaled, x, 3)
+        asc.add_deq_relu(summed, x, x, 3)
+        asc.duplicate(x, 0, 3)
 
     summed, scaled, _ = in_ub(body, halves(0, 0, 0), halves(0, 0, 0), np.array([6, -6, 200000], np.int32))
     assert (summed.tolist(), scaled.tolist()) == ([3, 0, INF], [1.5, -1.5, 49984])

@@ -232,7 +232,7 @@ def test_copy_with_a_bit_mask():
 def test_copy_in_counter_mode_counts_each_repeat(count, repeats, strides, expected):
     def body(dst, src):
         asc.set_mask_count()
-        asc.copy(dst, src, count, repeats, asc.CopyRepeatParams(*strides))
+        asc.copy(dst, src, [count, 0], repeats, asc.CopyRepeatParams(*strides))
         asc.init_soc_state()
 
     assert in_ub(body, np.zeros(144, np.int32), TABLE)[0].tolist() == expected.ravel().tolist()

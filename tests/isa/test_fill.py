@@ -32,10 +32,10 @@ def test_create_vec_index_counts_up(dtype, count):
     assert dst.tolist() == [*range(-3, count - 3), *[0] * (320 - count)]
 
 
-@pytest.mark.parametrize("mask", [2, [3, 0]])
+@pytest.mark.parametrize("mask", [9, [511, 0]])
 def test_create_vec_index_counts_masked_lanes_too(mask):
-    (dst,) = in_ub(lambda dst: asc.create_vec_index(dst, 1, mask, 2, 1, 1), np.zeros(16, np.float32))
-    assert dst.tolist() == [1, 2, *[0] * 6, 65, 66, *[0] * 6]
+    (dst,) = in_ub(lambda dst: asc.create_vec_index(dst, 1, mask, 2, 1, 2), np.zeros(32, np.float32))
+    assert dst.tolist() == [*range(1, 10), *[0] * 7, *range(65, 74), *[0] * 7]
 
 
 def test_create_vec_index_rounds_at_each_addition():

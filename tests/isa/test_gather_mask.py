@@ -49,5 +49,5 @@ def test_bad_patterns_are_reported():
         return try_in_ub(lambda x: asc.gather_mask(x, x, pattern(), False, 0, asc.GatherMaskParams(1, 1)), RAMP).kinds
 
     assert kinds(lambda: 8) == ["illegal-operand"]
-    assert kinds(lambda: scratch(asc.uint16, 16)) == ["illegal-operand"]
+    assert kinds(lambda: scratch(asc.int16, 16)) == ["illegal-operand"]
     assert kinds(lambda: scratch(asc.uint32, 8)) == ["undefined"]

@@ -64,7 +64,7 @@ def test_a_repeat_count_wraps_at_its_c_width():
 @pytest.mark.parametrize(
     ("body", "message"),
     [
-        (lambda a, b: asc.adds(a, b, 1, 65, 1, asc.UnaryRepeatParams()), "the mask is 65"),
+        (lambda a, b: asc.adds(a, b, 1, 1 << 31, 1, asc.UnaryRepeatParams()), "the mask is 2147483648"),
         (lambda a, b: asc.adds(a, b, 1, -5), "the count is -5"),
         (lambda a, b: asc.div(a, a, b, 8), "Div does not take int32 on Ascend910B1"),
         (lambda a, b: asc.add(a, a, b.reinterpret_cast(asc.float32), 8), "dst is int32 and src1 is float32"),

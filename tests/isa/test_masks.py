@@ -74,7 +74,3 @@ def test_counter_mode_without_a_count_is_refused():
         add_one(x)
 
     assert try_in_ub(body, ZEROS).kinds == ["illegal-operand"]
-
-
-def test_a_mask_longer_than_a_repeat_is_refused():
-    assert try_in_ub(lambda x: asc.set_vector_mask(65, asc.float32), ZEROS).kinds == ["illegal-operand"]

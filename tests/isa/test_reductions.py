@@ -131,7 +131,7 @@ def test_a_saturated_running_sum_comes_back_from_the_limit():
 def test_counter_mode_ends_in_a_short_repeat_and_may_work_in_place():
     def body(data):
         asc.set_mask_count()
-        asc.whole_reduce_sum(data, data, 150, 1, 1, 1, 8)
+        asc.whole_reduce_sum(data, data, [150, 0], 1, 1, 1, 8)
         asc.set_mask_norm()
         asc.reset_mask()
 
@@ -261,7 +261,7 @@ def test_nothing_to_reduce_writes_nothing():
     ("body", "kind", "message"),
     [
         (lambda d, s: asc.whole_reduce_sum(d, s, 64, 256, 1, 1, 0), "illegal-operand", "repeat_time is 256"),
-        (lambda d, s: asc.whole_reduce_sum(d, s, 65, 1, 1, 1, 8), "illegal-operand", "the mask is 65"),
+        (lambda d, s: asc.whole_reduce_sum(d, s, -1, 1, 1, 1, 8), "illegal-operand", "the mask is -1"),
         (lambda d, s: asc.reduce_pair_elem(MAX, d, s, 64, 1, 1, 1, 8), "illegal-operand", "SUM only"),
         (lambda d, s: asc.reduce_sum(*[s.reinterpret_cast(asc.int32)] * 3, 8), "illegal-operand", "not take int32"),
         (lambda d, s: asc.whole_reduce_max(d[1:], s, 64, 1, 1, 1, 8), "misaligned", "multiple of 8"),

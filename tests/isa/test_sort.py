@@ -99,7 +99,6 @@ def merge(dst, src, *info):
     [
         (lambda d, s: merge(d, s, [4, 4, 0, 0], False, 5), "illegal-operand", "valid_bit is 5"),
         (lambda d, s: merge(d, s, [4, 4, 4, 0], False, 7), "illegal-operand", "names src3"),
-        (lambda d, s: merge(d, s, [4096, 4, 0, 0], False, 3), "illegal-operand", "0 to 4095"),
         (lambda d, s: merge(d, s, [4, 4, 0, 0], False, 3, 2), "illegal-operand", "has no effect"),
         (lambda d, s: merge(s, s, [4, 4, 0, 0], False, 3), "overlap", "overlaps a source"),
         (lambda d, s: asc.get_mrg_sort_result(), "undefined", "holds no result"),

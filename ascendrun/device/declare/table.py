@@ -17,7 +17,7 @@ from ascendrun.device.engine.placement import Placement
 from ascendrun.device.memory.tensors import BaseTensor, GlobalTensor, origin_of
 from ascendrun.device.steps.step import Step
 from ascendrun.dtypes import DType
-from ascendrun.report.faults import DeviceFault, Violation, illegal
+from ascendrun.report.faults import DeviceFault, Violation, dubious, illegal
 from ascendrun.report.site import Site
 
 Body = TypeVar("Body", bound=Callable[..., Any])
@@ -35,8 +35,9 @@ WIDTH_16_32 = FLOATS | INTS | UNSIGNED | BFLOAT
 _FIXED_TYPES = {dtype.c_name: dtype for dtype in dtypes.ALL}
 
 
-def on(a2: Iterable[DType], also_950: Iterable[DType] = ()) -> Types:
-    return {"A2": frozenset(a2), "950": frozenset({*a2, *also_950})}
+def on(a2: Iterable[DType], also_950: Iterable[DType] = (), unlisted: Iterable[DType] = ()) -> Types:
+    """`unlisted` types are not in the manual, but run on A2, where the vendor's code only casts their address."""
+    return {"A2": frozenset(a2), "950": frozenset({*a2, *also_950}), "A2 unlisted": frozenset(unlisted)}
 
 
 class Param(NamedTuple):
@@ -209,7 +210,9 @@ def require_type(core: CoreFacts, name: str, dtype: DType, types: Types) -> None
         raise illegal(f"{name} does not exist on {core.soc.name}", "choose another chip with --soc")
     if dtype not in allowed:
         names = ", ".join(str(other) for other in dtypes.ALL if other in allowed)
-        raise illegal(f"{name} does not take {dtype} on {core.soc.name}", f"it takes {names}")
+        if dtype not in types.get(f"{core.soc.arch.name} unlisted", ()):
+            raise illegal(f"{name} does not take {dtype} on {core.soc.name}", f"it takes {names}")
+        core.violate(dubious(f"the vendor does not list {dtype} for {name}, though the call runs", f"it lists {names}"))
 
 
 class Call:

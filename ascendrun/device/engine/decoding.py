@@ -21,6 +21,7 @@ from ascendrun.device.soc import MIB, Soc
 from ascendrun.device.steps.registers import Modes, VectorMask
 from ascendrun.device.steps.step import Step
 from ascendrun.dtypes import Array
+from ascendrun.report.faults import Violation
 from ascendrun.report.site import Site
 
 Answer = TypeVar("Answer", bound=Hashable)
@@ -41,6 +42,8 @@ class CoreFacts(Protocol):
     is_cube: bool
     modes: Modes
 
+    def violate(self, violation: Violation) -> None: ...
+
 
 class CoreView:
     """All that a decoder knows of the core. It may assign `modes`, which the step then sets each time it runs."""
@@ -49,7 +52,12 @@ class CoreView:
         core = placement.core
         self.soc, self.is_cube, self.modes = core.soc, core.is_cube, core.modes
         self.premises: Premises = []
+        self.violations: list[Violation] = []
         self._placement = placement
+
+    def violate(self, violation: Violation) -> None:
+        """The step reports it each time it runs."""
+        self.violations.append(violation)
 
     def ask(self, question: Callable[[Core], Answer]) -> Answer:
         return self._ask(lambda placement: question(placement.core))
@@ -184,6 +192,7 @@ def _place(key: Hashable, decoder: Decoder, placement: Placement, values: Sequen
 def _decode(key: Hashable, decoder: Decoder, placement: Placement, values: Sequence[Any]) -> tuple[Step, Premises]:
     view = CoreView(placement)
     step = decoder.decode(view, values, placement)
+    step.violations += view.violations
     step.finish(view.modes if view.modes != placement.core.modes else None)
     if placement.core.takes_shortcuts:
         STEPS.add(key, step, view.premises)

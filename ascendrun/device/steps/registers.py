@@ -31,6 +31,7 @@ class Modes(NamedTuple):
     saturates_integers: bool = False
     saturates_casts: bool = True
     deq_scale: bytes | int | LocalTensor | None = None  # a half's bytes, one packed word, or a table of such words
+    half_scale: bytes | None = None  # the last such half, which the vendor's library also keeps in a variable
     is_hf32: bool = False
     hf32_ties_to_zero: bool = False
     load_repeat: tuple[int, int, int] = (0, 1, 0)  # stride, times, and whether it goes along K
@@ -43,6 +44,7 @@ class Extremes(NamedTuple):
     values: Array
     places: Array
     find: Callable[[Array], Any]
+    is_promised: bool = True  # the manual covers the form of the reduction
 
 
 class FeatureMap(NamedTuple):

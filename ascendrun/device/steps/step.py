@@ -21,14 +21,15 @@ class Effect:
 
     `flow` says which inputs feed which outputs. It takes, for each source, a uint8 array of the source's
     shape in which 0 means defined, and returns the largest mark that feeds each destination element. Without
-    it, elements feed the elements that they broadcast to. It runs before the step does.
+    it, elements feed the elements that they broadcast to. It runs before the step does. If the effect `is_bytewise`,
+    marks have one more axis, for the bytes of an element.
 
     Neither function may hold on to a region or a core: one effect serves every core.
     """
 
     __slots__ = (
         *("atomic", "compute", "dst", "flow", "in_order"),
-        *("is_arbitrary", "is_steered", "rereads", "sources", "uses_registers"),
+        *("is_arbitrary", "is_bytewise", "is_steered", "rereads", "sources", "uses_registers"),
     )
 
     def __init__(
@@ -41,6 +42,7 @@ class Effect:
         atomic: Callable[[Array, Array], Array] | None = None,
         in_order: Sequence["Effect"] = (),
         is_arbitrary: bool = False,
+        is_bytewise: bool = False,
         rereads: bool = False,
         is_steered: bool = False,
         uses_registers: bool = False,
@@ -52,6 +54,7 @@ class Effect:
         self.atomic = atomic  # combines what the destination holds with the new values
         self.in_order = in_order  # the pieces to run instead, where one piece reads what another wrote
         self.is_arbitrary = is_arbitrary  # the chip leaves the values open, so they count as undefined
+        self.is_bytewise = is_bytewise  # an undefined byte need not taint its whole element
         self.rereads = rereads  # its sources are parts of an earlier effect's, so they are no further operands
         self.is_steered = is_steered  # `flow` first takes the sources' values, as one list
         self.uses_registers = uses_registers  # `compute` first takes the core's Registers
@@ -68,6 +71,7 @@ class Effect:
         twin = _new(Effect)
         twin.dst, twin.sources, twin.compute, twin.flow, twin.in_order = dst, sources, compute, flow, in_order
         twin.atomic, twin.is_arbitrary, twin.rereads = self.atomic, self.is_arbitrary, self.rereads
+        twin.is_bytewise = self.is_bytewise
         twin.is_steered = twin.uses_registers = False
         return twin
 

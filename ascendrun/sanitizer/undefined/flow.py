@@ -276,8 +276,9 @@ class Definedness:
 def _flow(effect: Effect, dst: Region, sources: list[Array]) -> Array:
     if effect.compute is None and sources[0].itemsize == dst.dtype.itemsize and effect.sources[0].dtype is dst.dtype:
         return sources[0]  # a copy moves the mark of each byte
-    marks = [shadow.highest_marks(words) for words in sources]
-    return shadow.spread(effect.flow(*marks) if effect.flow else reduce(np.maximum, marks), dst)
+    marks = [shadow.bytes_of(words) if effect.is_bytewise else shadow.highest_marks(words) for words in sources]
+    result = effect.flow(*marks) if effect.flow else reduce(np.maximum, marks)
+    return shadow.words_of(result, dst) if effect.is_bytewise else shadow.spread(result, dst)
 
 
 def _leaves_chip(region: Region) -> bool:

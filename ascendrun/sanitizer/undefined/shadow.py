@@ -150,6 +150,15 @@ def highest_marks(words: Array) -> Array:
     return marks
 
 
+def bytes_of(words: Array) -> Array:
+    """The marks with a last axis for the bytes of an element."""
+    return words[..., None].view(np.uint8)
+
+
+def words_of(marks: Array, region: Region) -> Array:
+    return np.ascontiguousarray(marks).view(dtypes.unsigned_like(region.dtype).numpy)[..., 0]
+
+
 def spread(marks: Array, region: Region) -> Array:
     """Words that give every byte of an element its mark."""
     word = dtypes.unsigned_like(region.dtype)

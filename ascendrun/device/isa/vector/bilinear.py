@@ -16,11 +16,11 @@ from ascendrun.device.engine.decoding import CoreView
 from ascendrun.device.enums import V
 from ascendrun.device.isa.numerics.saturation import clamping_floats
 from ascendrun.device.isa.vector.gather import LocalU32, misaligned_offsets
-from ascendrun.device.isa.vector.lanes import Lanes, Mask, with_mask
+from ascendrun.device.isa.vector.lanes import Lanes, Mask, leave_counter_mode, with_mask
 from ascendrun.device.memory.spaces import round_up
 from ascendrun.device.memory.tensors import LocalTensor
 from ascendrun.device.soc import A2, BLOCK_BYTES
-from ascendrun.device.steps.step import Effect, Step, clobber
+from ascendrun.device.steps.step import Effect, Lead, Step, clobber
 from ascendrun.dtypes import Array
 from ascendrun.errors import Unsupported
 from ascendrun.report.faults import illegal, require_range
@@ -52,6 +52,8 @@ def bilinear_interpolation(
     require_range("vROffset", v_r_offset, 128, 65534)
     if v_r_offset % _PER_BLOCK:
         raise illegal(f"vROffset is {v_r_offset}, which is not a multiple of {_PER_BLOCK} elements")
+    if core.soc.arch is A2:
+        leave_counter_mode(core)
     lanes = Lanes.masked(core, 16, mask, v_repeat, None)
     if lanes.count is not None:
         raise Unsupported("BilinearInterpolation in counter mode is not simulated")
@@ -65,16 +67,21 @@ def bilinear_interpolation(
     values = src0.indexed(starts + lane % _PER_BLOCK * 2, confined=False)
     weights = src1.indexed((block if repeat_mode else block // 8) * 2)
     multiply, add = (clamping_floats(core, dst.dtype, operation) for operation in (np.multiply, np.add))
+    zero = dst.dtype.scalar(0.0 if core.soc.arch is A2 else -0.0)  # A2 moves the sums by adding 0, which loses a -0
 
     def compute(values: Array, weights: Array, _: Array) -> Array:
-        return np.asarray(reduce(add, multiply(values, weights)))
+        return np.asarray(reduce(add, multiply(values, weights)) + zero)
 
     out = lanes.region(dst, "dst", (dst_blk_stride, v_r_offset // _PER_BLOCK))
     effects = [Effect(out, [values, weights, table], compute, lambda *marks: np.max(marks, axis=(0, 1)))]
-    turns = h_repeat * v_repeat
-    if core.soc.arch is A2:
-        blocks = turns * 8 + (turns * 8 if repeat_mode else round_up(turns, 8))
-        effects.append(clobber(shared_tmp_buffer.span(blocks * BLOCK_BYTES)))
+    turns, lead = h_repeat * v_repeat, None
+    if core.soc.arch is A2:  # all of src1 is broadcast, needed or not
+        broadcast = max(turns * 8 if repeat_mode else round_up(turns, 8), src1.size // 8 % 256 * 8)
+        scratch = shared_tmp_buffer.span((turns * 8 + broadcast) * BLOCK_BYTES)
+        effects.append(clobber(scratch))
+        lead = Lead(V, reads=[values, weights, table], writes=[scratch])
     violations = misaligned_offsets(starts, BLOCK_BYTES)
     # A gather, a broadcast, a product and a sum for each turn.
-    return Step(V, *effects, cost="simple", repeats=4 * turns, violations=violations, mask_after=lanes.mask_after)
+    return Step(
+        V, *effects, cost="simple", repeats=4 * turns, violations=violations, mask_after=lanes.mask_after, lead=lead
+    )

@@ -13,33 +13,44 @@ from ascendrun.device.isa.vector.lanes import BinaryRepeatParams, Lanes, UnaryRe
 from ascendrun.device.memory.tensors import LocalTensor
 from ascendrun.device.soc import A2
 from ascendrun.device.steps.step import Effect, Step
-from ascendrun.dtypes import Array
+from ascendrun.dtypes import Array, DType
 from ascendrun.errors import Unsupported
-from ascendrun.report.faults import Violation, illegal, require_range
-from ascendrun.report.kinds import Kind, Severity
+from ascendrun.report.faults import dubious, illegal, require_range
 
 _SHORTS = frozenset({dtypes.int16, dtypes.uint16})
 _INTEGERS = on(INTS | UNSIGNED, BYTES | LONGS)
 
 
-def _bitwise(name: str, operation: np.ufunc) -> None:
-    @vector(name, BinaryRepeatParams, types=_INTEGERS, python=f"bitwise_{name.lower()}")
+def _bitwise(name: str, operation: np.ufunc, deciding_byte: int) -> None:
+    types = on(_INTEGERS["A2"], _INTEGERS["950"], unlisted=dtypes.ALL)
+
+    def flow(values: list[Array], *marks: Array) -> Array:
+        """A defined byte that decides the result alone hides an undefined one."""
+        first, second = (
+            (each[..., None].view(np.uint8) == deciding_byte) & (mark == 0)
+            for each, mark in zip(values, marks, strict=True)
+        )
+        return np.where(first | second, 0, np.maximum(*marks))
+
+    @vector(name, BinaryRepeatParams, types=types, python=f"bitwise_{name.lower()}")
     def decode(core: CoreView, dst: LocalT, src0: LocalT, src1: LocalT, lanes: Lanes) -> Step:
         if core.soc.arch is not A2 or dst.dtype in _SHORTS:
-            return lanes.step(Effect(destination(dst, lanes), two_sources(src0, src1, lanes), operation))
+            out, sources = destination(dst, lanes), two_sources(src0, src1, lanes)
+            return lanes.step(Effect(out, sources, operation, flow, is_bytewise=True, is_steered=True))
         help = "reinterpret the tensors as uint16"
         if lanes.params is not None or lanes.count is None:
             raise illegal(f"{name} does not take {dst.dtype} with a mask on {core.soc.name}", help)
         halves = Lanes.counted(core, 16, lanes.count)
         dst16, src0_16, src1_16 = (tensor.reinterpret_cast(dtypes.uint16) for tensor in (dst, src0, src1))
         step = decode(core, dst16, src0_16, src1_16, halves)
-        message = f"the count is of 16-bit units, so {lanes.count // 2} {dst.dtype} elements are computed"
-        step.violations.append(Violation(Kind.ILLEGAL_OPERAND, message, help, Severity.WARNING))
+        if (computed := lanes.count * 16 // dst.dtype.bits) != lanes.count:
+            message = f"the count is of 16-bit units, so {computed} {dst.dtype} elements are computed"
+            step.violations.append(dubious(message, help))
         return step
 
 
-_bitwise("And", np.bitwise_and)
-_bitwise("Or", np.bitwise_or)
+_bitwise("And", np.bitwise_and, 0x00)
+_bitwise("Or", np.bitwise_or, 0xFF)
 with_scalar("Ands", np.bitwise_and, on((), _SHORTS | LONGS))
 with_scalar("Ors", np.bitwise_or, on((), _SHORTS | LONGS))
 
@@ -54,7 +65,7 @@ def bitwise_not(core: CoreView, dst: LocalT, src: LocalT, lanes: Lanes) -> Step:
 def shift_left(core: CoreView, dst: LocalT, src: LocalT, scalar: ScalarT, lanes: Lanes) -> Step:
     distance = _distance(core, src, scalar)
     sign = src.dtype.scalar(0 if src.dtype.is_unsigned() else 1 << src.dtype.bits - 1)
-    return _of_one_source(dst, src, lanes, lambda x: x << distance & ~sign | x & sign)
+    return _of_one_source(dst, src, lanes, lambda x: x << distance & ~sign | x & sign, _shifted(src.dtype, -distance))
 
 
 @vector("ShiftRight", UnaryRepeatParams, types=_INTEGERS)
@@ -68,8 +79,9 @@ def shift_right(
     def rounded(x: Array) -> Any:
         return (x >> distance) + (x >> distance - 1 & 1)
 
-    rounds = round_en and distance and src.dtype.is_signed()
-    return _of_one_source(dst, src, lanes, rounded if rounds else lambda x: x >> distance)
+    if round_en and distance and src.dtype.is_signed():  # a carry may reach any byte
+        return lanes.step(Effect(destination(dst, lanes), [lanes.region(src, "src")], rounded))
+    return _of_one_source(dst, src, lanes, lambda x: x >> distance, _shifted(src.dtype, distance))
 
 
 def _by_tensor(name: str) -> None:
@@ -88,5 +100,16 @@ def _distance(core: CoreView, src: LocalTensor, scalar: Any) -> int:
     return distance
 
 
-def _of_one_source(dst: LocalTensor, src: LocalTensor, lanes: Lanes, compute: Compute) -> Step:
-    return lanes.step(Effect(destination(dst, lanes), [lanes.region(src, "src")], compute))
+def _shifted(dtype: DType, right: int) -> Compute:
+    """The flow of a shift: each byte comes from the one or two that move onto it, or from the sign."""
+    to, source = np.indices((dtype.itemsize, dtype.itemsize))
+    feeds = np.abs(8 * (source - to) - max(-dtype.bits, min(right, dtype.bits))) < 8
+    if dtype.is_signed():
+        feeds[max(dtype.bits - 1 - max(right, 0), 0) // 8 :, -1] = True
+    return lambda marks: (marks[..., None, :] * feeds).max(axis=-1)
+
+
+def _of_one_source(
+    dst: LocalTensor, src: LocalTensor, lanes: Lanes, compute: Compute, flow: Compute | None = None
+) -> Step:
+    return lanes.step(Effect(destination(dst, lanes), [lanes.region(src, "src")], compute, flow, is_bytewise=True))

@@ -13,6 +13,7 @@ from ascendrun.device.isa.numerics.conversions import LEGAL_CASTS, converter, de
 from ascendrun.device.isa.numerics.rounding import TO_WHOLE
 from ascendrun.device.isa.numerics.saturation import SaturationMode, clamping_floats, saturates
 from ascendrun.device.isa.vector.lanes import Lanes, UnaryRepeatParams, vector
+from ascendrun.device.soc import A2
 from ascendrun.device.steps.step import Effect, Step
 from ascendrun.dtypes import Array, DType
 from ascendrun.report.faults import illegal
@@ -48,12 +49,15 @@ def conversion(core: CoreFacts, src: DType, dst: DType, mode: RoundMode) -> Any:
         convert = converter(src, dst, mode)
         clamped = clamping_floats(core, dst, convert or np.asarray)
         return convert if clamped is np.asarray else clamped
-    held = core.modes.deq_scale
+    return scaled_to_half(core, core.modes.deq_scale if core.soc.arch is A2 else core.modes.half_scale)
+
+
+def scaled_to_half(core: CoreFacts, held: Any) -> Any:
     if not isinstance(held, bytes):
         message = "a cast from int32 to float16 is scaled, and no scale is set"
         raise illegal(message, "call set_deq_scale first, with one float16")
     scale = float(np.frombuffer(held, np.float16)[0])
-    return clamping_floats(core, dst, lambda values: dequantize(values, scale))
+    return clamping_floats(core, dtypes.float16, lambda values: dequantize(values, scale))
 
 
 def _keep_low_bits(dst: DType, mode: RoundMode, values: Array) -> Array:

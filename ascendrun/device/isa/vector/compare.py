@@ -2,7 +2,9 @@
 
 Every comparison with a NaN is false, NE included. A Compare into a tensor packs its repeats end to end whatever
 the destination's strides, and on A2 it ignores the mask. Lanes that a mask turns off give a 0 bit. The register
-is a tiny memory of its own, so undefined bytes are followed through it. Only the calls that name it change it.
+is a tiny memory of its own, so undefined bytes are followed through it.
+
+A comparison reads whole repeats. Where one runs past the end of its buffer, the bits for that part are undefined.
 """
 
 from collections.abc import Callable
@@ -22,8 +24,8 @@ from ascendrun.device.memory.tensors import LocalTensor
 from ascendrun.device.soc import A2, REPEAT_BYTES
 from ascendrun.device.steps.step import Effect, Step
 from ascendrun.dtypes import Array, DType
-from ascendrun.report.faults import Violation, illegal
-from ascendrun.report.kinds import Kind, Severity
+from ascendrun.report.faults import Violation, dubious, illegal
+from ascendrun.report.kinds import Kind
 
 
 class CMPMODE(ApiEnum):
@@ -46,7 +48,7 @@ _TESTS: dict[CMPMODE, Callable[..., Any]] = {
 _COMPARED = on(FLOATS | {dtypes.int32}, WIDTH_16_32 | BYTES | LONGS | {dtypes.float64})
 TWO_TYPES = "typename T, typename U"
 _MASKED = f"{TWO_TYPES}, bool isSetMask = true"
-_REGISTER_BYTES = 16
+REGISTER_BYTES = 16
 
 
 def mask_register(core: CoreView, dtype: DType, count: int) -> Region:
@@ -108,7 +110,7 @@ def compare_into_register(
     lanes = Lanes.masked(core, src0.dtype.bits, mask, 1, repeat_params, is_set_mask)
     if lanes.repeats > 1:
         raise illegal(f"the compare-mask register holds one repeat, and the counter asks for {lanes.repeats}")
-    return _comparison(core, mask_register(core, dtypes.uint8, _REGISTER_BYTES), src0, src1, cmp_mode, lanes)
+    return _comparison(core, mask_register(core, dtypes.uint8, REGISTER_BYTES), src0, src1, cmp_mode, lanes)
 
 
 def _compare_whole_repeats(
@@ -120,7 +122,7 @@ def _compare_whole_repeats(
     if count % per_repeat:
         message = f"the last {count % per_repeat} of {count} elements are not compared, as they fill no whole repeat"
         help = f"round the count up to a multiple of {per_repeat}"
-        step.violations.append(Violation(Kind.ILLEGAL_OPERAND, message, help, Severity.WARNING))
+        step.violations.append(dubious(message, help))
     return step
 
 
@@ -132,14 +134,16 @@ def _compared_lanes(core: CoreView, dtype: DType, mask: Mask, repeats: int, para
 
 def _bits_in(core: CoreView, dst: LocalTensor, lanes: Lanes) -> Region:
     dst.require_memory("dst", "UB")
-    require_type(core, "the result of a comparison", dst.dtype, on(BYTES))
+    require_type(core, "the result of a comparison", dst.dtype, on(BYTES, unlisted=dtypes.ALL))
     return dst.span(lanes.repeats * lanes.per_repeat // 8, dtype=dtypes.uint8)
 
 
 def _comparison(core: CoreView, out: Region, src0: LocalTensor, src1: Any, mode: CMPMODE, lanes: Lanes) -> Step:
     require_type(core, "a comparison", src0.dtype, _COMPARED)
     if core.soc.arch is A2 and src0.dtype is dtypes.int32 and mode is not CMPMODE.EQ:
-        raise illegal(f"{core.soc.name} compares int32 with EQ only, not {mode.name}", "cast to float32 first")
+        message = f"{core.soc.name} compares int32 with EQ only, and does so for {mode.name} too"
+        core.violate(Violation(Kind.ILLEGAL_OPERAND, message, "cast to float32 first"))
+        mode = CMPMODE.EQ
     if isinstance(src1, LocalTensor):
         sources, scalars = [lanes.region(src0, "src0"), lanes.region(src1, "src1")], []
     else:
@@ -161,8 +165,33 @@ def _comparison(core: CoreView, out: Region, src0: LocalTensor, src1: Any, mode:
         # A byte that holds one real result is defined: its other bits are usually padding.
         return np.asarray(by_bit(np.maximum(marks[0], marks[-1])).reshape(-1, 8).min(axis=1))
 
-    effect = Effect(out, sources, compute, flow, is_steered=True)
-    return Step(V, effect, cost="simple", repeats=lanes.repeats, mask_after=lanes.mask_after)
+    effects = [Effect(out, sources, compute, flow)]
+    if places is None and (overhangs := _overhangs(sources, lanes.per_repeat)) is not None:
+        inside = [_without(overhang, source) for overhang, source in zip(overhangs, sources, strict=True)]
+        padding = out.part(overhangs.reshape(len(sources), -1, 8).any(axis=(0, 2)))
+        effects = [
+            Effect(out, inside, compute, flow, in_order=effects),
+            Effect(padding, [padding], is_arbitrary=True, rereads=True),
+        ]
+    return Step(V, *effects, cost="simple", repeats=lanes.repeats, mask_after=lanes.mask_after)
+
+
+def _overhangs(sources: list[Region], per_repeat: int) -> Array | None:
+    """Each source's lanes beyond its buffer, by repeat, if there are any and every repeat starts inside."""
+    ends = [source.buffer.end if source.buffer else source.high for source in sources]
+    pairs = list(zip(sources, ends, strict=True))
+    if all(source.high <= end for source, end in pairs) or any(each.high > each.memory.size for each in sources):
+        return None
+    beyond = np.array([source.addresses().reshape(-1, per_repeat) >= end for source, end in pairs])
+    return None if beyond[..., 0].any() or not beyond.size else beyond
+
+
+def _without(overhang: Array, source: Region) -> Region:
+    """The source, with its repeat's first lane in place of each that overhangs."""
+    addresses = source.addresses().reshape(overhang.shape)
+    offsets = np.where(overhang, addresses[:, :1], addresses).reshape(source.shape)
+    memory, buffer, dtype = source.memory, source.buffer, source.dtype
+    return Region(memory, buffer, dtype, 0, source.shape, (), offsets, source.anchor, source.alignment)
 
 
 def bit_numbers(lanes: Lanes, advances: bool = True) -> Array:
@@ -175,12 +204,12 @@ def bit_numbers(lanes: Lanes, advances: bool = True) -> Array:
 @instruction("GetCmpMask")
 def get_cmp_mask(core: CoreView, dst: LocalT) -> Step:
     dst.require_memory("dst", "UB")
-    out = dst.span(_REGISTER_BYTES, dtype=dtypes.uint8, align=_REGISTER_BYTES)
-    return Step(V, Effect(out, [mask_register(core, dtypes.uint8, _REGISTER_BYTES)]), cost="simple", repeats=1)
+    out = dst.span(REGISTER_BYTES, dtype=dtypes.uint8, align=REGISTER_BYTES)
+    return Step(V, Effect(out, [mask_register(core, dtypes.uint8, REGISTER_BYTES)]), cost="simple", repeats=1)
 
 
 @instruction("SetCmpMask")
 def set_cmp_mask(core: CoreView, src: LocalT) -> Step:
     src.require_memory("src", "UB")
-    source = src.span(_REGISTER_BYTES, dtype=dtypes.uint8, align=_REGISTER_BYTES)
-    return Step(V, Effect(mask_register(core, dtypes.uint8, _REGISTER_BYTES), [source]), cost="simple", repeats=1)
+    source = src.span(REGISTER_BYTES, dtype=dtypes.uint8, align=REGISTER_BYTES)
+    return Step(V, Effect(mask_register(core, dtypes.uint8, REGISTER_BYTES), [source]), cost="simple", repeats=1)

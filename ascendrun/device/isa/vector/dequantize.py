@@ -16,15 +16,17 @@ from ascendrun.device.declare.table import BYTES, immediate, instruction, on
 from ascendrun.device.engine.core import Core
 from ascendrun.device.engine.decoding import CoreView
 from ascendrun.device.engine.placement import held_in_mode
-from ascendrun.device.enums import RoundMode
+from ascendrun.device.enums import RoundMode, V
 from ascendrun.device.isa.vector.arithmetic import relu
-from ascendrun.device.isa.vector.cast import cast, conversion
+from ascendrun.device.isa.vector.cast import cast, scaled_to_half
 from ascendrun.device.isa.vector.elementwise import two_sources
-from ascendrun.device.isa.vector.hidden_scratch import reserved_scratch
-from ascendrun.device.isa.vector.lanes import BinaryRepeatParams, Lanes, UnaryRepeatParams, vector
+from ascendrun.device.isa.vector.hidden_scratch import RESERVED_BYTES, reserved_scratch, spoil
+from ascendrun.device.isa.vector.lanes import BinaryRepeatParams, Lanes, UnaryRepeatParams, leave_counter_mode, vector
+from ascendrun.device.memory.region import Region
 from ascendrun.device.memory.tensors import LocalTensor
-from ascendrun.device.soc import BLOCK_BYTES
-from ascendrun.device.steps.step import Effect, Step
+from ascendrun.device.soc import A2, BLOCK_BYTES, REPEAT_BYTES
+from ascendrun.device.steps.registers import FULL_MASK
+from ascendrun.device.steps.step import Effect, Lead, Step
 from ascendrun.dtypes import Array
 from ascendrun.report.faults import illegal
 
@@ -48,7 +50,8 @@ class VdeqInfo(Params):
 
 @immediate("SetDeqScale")
 def set_deq_scale(core: Core, scale: Half) -> None:
-    core.enter_modes(core.modes._replace(deq_scale=np.float16(scale).tobytes()))
+    held = np.float16(scale).tobytes()
+    core.enter_modes(core.modes._replace(deq_scale=held, half_scale=held))
 
 
 @immediate("SetDeqScale")
@@ -121,7 +124,25 @@ def cast_dequant(
 
 @vector("AddDeqRelu", BinaryRepeatParams, template="bool isSetMask = true")
 def add_deq_relu(core: CoreView, dst: LocalHalf, src0: LocalI32, src1: LocalI32, lanes: Lanes) -> Step:
-    convert = conversion(core, dtypes.int32, dtypes.float16, RoundMode.CAST_RINT)
-    effect = Effect(lanes.region(dst, "dst"), two_sources(src0, src1, lanes), lambda a, b: relu(convert(a + b)))
+    convert, out = scaled_to_half(core, core.modes.half_scale), lanes.region(dst, "dst")
+    effect = Effect(out, two_sources(src0, src1, lanes), lambda a, b: relu(convert(a + b)))
+    if core.soc.arch is not A2:
+        return lanes.step(effect, cost="cast")
     sums = lanes.repeats * lanes.per_repeat if lanes.count is None else lanes.count
-    return lanes.step(*reserved_scratch(core, dtypes.int32, sums), effect, cost="cast")
+    effects = [*reserved_scratch(core, dtypes.int32, sums), effect]
+    effects += [_intermediates(src0, "src0", 4, lanes, out), _intermediates(src1, "src1", 2, lanes, out)]
+    if lanes.mask_after is None:  # it resets the kernel's own mask on the way, and stores all 128 lanes
+        lanes.mask_after = FULL_MASK
+        whole = Lanes(2 * lanes.per_repeat, None, -1, lanes.repeats if lanes.count is None else 0, lanes.params)
+        effects.append(spoil(dst, whole.region(dst, "dst").addresses() - dst.start, out))
+    leave_counter_mode(core)
+    return lanes.step(*effects, cost="cast", lead=Lead(V, reads=effect.sources), drains=True)
+
+
+def _intermediates(src: LocalTensor, role: str, width: int, lanes: Lanes, out: Region) -> Effect:
+    """A2 works in passes that fill its scratch. Each packs floats into its part of src0, and halves into src1's."""
+    repeat, lane = lanes.positions
+    within = repeat % (RESERVED_BYTES // REPEAT_BYTES)
+    starts = (repeat - within) * (lanes.strides(role) or (1, 8))[1] * BLOCK_BYTES
+    offsets = starts + (within * lanes.per_repeat + lane) * width
+    return spoil(src.reinterpret_cast(dtypes.float16), offsets[..., None] + np.arange(0, width, 2), out)

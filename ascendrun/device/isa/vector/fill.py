@@ -1,8 +1,8 @@
 """Instructions that fill a tensor: Duplicate, CreateVecIndex and Brcb.
 
 On A2, CreateVecIndex gets each block from the one before and each repeat from the one before, by an addition
-in the tensor's type. Floats round at each of those steps. It is one vector step here, although the chip sets
-the first block with scalar stores.
+in the tensor's type. Floats round at each of those steps. The scalar unit stores the first block or, with a mask
+of bits, the first repeat.
 """
 
 from dataclasses import dataclass
@@ -25,14 +25,14 @@ from ascendrun.device.declare.c_types import (
 )
 from ascendrun.device.declare.table import BYTES, FLOATS, INTS, LONGS, WIDTH_16_32, instruction, on
 from ascendrun.device.engine.decoding import CoreView
-from ascendrun.device.enums import V
-from ascendrun.device.isa.vector.lanes import Lanes, Mask, with_mask
+from ascendrun.device.enums import S, V
+from ascendrun.device.isa.vector.lanes import Lanes, Mask, leading_lanes, require_normal_mode, with_mask
 from ascendrun.device.isa.vector.overlap import require_disjoint
-from ascendrun.device.soc import A2, BLOCK_BYTES
+from ascendrun.device.soc import A2, BLOCK_BYTES, REPEAT_BYTES
 from ascendrun.device.steps.registers import FULL_MASK
-from ascendrun.device.steps.step import Effect, Step, fill
+from ascendrun.device.steps.step import Effect, Lead, Step, fill
 from ascendrun.dtypes import Array, DType
-from ascendrun.report.faults import require_range
+from ascendrun.report.faults import dubious, require_range
 
 _ANY_WIDTH = WIDTH_16_32 | BYTES | LONGS
 
@@ -67,9 +67,15 @@ def duplicate_first_element(core: CoreView, dst: LocalT, src: LocalT, count: I32
 
 @instruction("CreateVecIndex", types=on(FLOATS | INTS, {dtypes.int8, dtypes.int64}))
 def create_vec_index(core: CoreView, dst: LocalT, first_value: ScalarT, count: U32) -> Step:
-    lanes = Lanes.counted(core, dst.dtype.bits, count)
-    out = lanes.region(dst, "dst")
-    return lanes.step(fill(out, _ramp(core, dst.dtype, first_value, lanes, by_block=True)))
+    per_block, per_repeat = BLOCK_BYTES // dst.dtype.itemsize, REPEAT_BYTES // dst.dtype.itemsize
+    piece = per_repeat if count > per_repeat else per_block
+    last = leading_lanes(count % piece or piece) if count > per_block else None
+    lanes = Lanes.counted_by_masks(core, dst.dtype.bits, count, last)
+    ramp = fill(lanes.region(dst, "dst"), _ramp(core, dst.dtype, first_value, lanes, by_block=True))
+    if core.soc.arch is not A2:
+        return lanes.step(ramp)
+    lead = Lead(S, writes=[dst.span(min(count, per_block))])
+    return lanes.step(ramp, lead=lead, drains=count <= per_repeat or not count % per_repeat)
 
 
 @with_mask("CreateVecIndex", types=on(FLOATS | INTS))
@@ -82,9 +88,24 @@ def create_vec_index_masked(
     dst_blk_stride: U16,
     dst_rep_stride: U8,
 ) -> Step:
-    lanes = Lanes.masked(core, dst.dtype.bits, mask, repeat_times, None)
-    out = lanes.region(dst, "dst", (dst_blk_stride, dst_rep_stride))
-    return lanes.step(fill(out, _ramp(core, dst.dtype, first_value, lanes, by_block=isinstance(mask, int))))
+    is_a2, strides, per_block = core.soc.arch is A2, (dst_blk_stride, dst_rep_stride), BLOCK_BYTES // dst.dtype.itemsize
+    lanes = Lanes.masked(core, dst.dtype.bits, mask, max(repeat_times, is_a2), None)
+    values = _ramp(core, dst.dtype, first_value, lanes, by_block=isinstance(mask, int))
+    ramp = fill(lanes.region(dst, "dst", strides), values)
+    if not is_a2:
+        return lanes.step(ramp)
+    require_normal_mode(core)
+    stored, last = lanes.bits, None
+    if isinstance(mask, int) and mask:
+        stored &= (1 << per_block) - 1
+        last = None if mask == per_block else leading_lanes(mask % per_block or per_block)
+        if mask < per_block:
+            message = "with a mask of less than a block, the vendor's library adds to the block before dst"
+            core.violate(dubious(message, "use a mask of bits, or the count form"))
+    if repeat_times < 2:
+        lanes.mask_after = last
+    lead = Lead(S, writes=[Lanes(lanes.per_repeat, None, stored, 1).region(dst, "dst", strides)])
+    return lanes.step(ramp, lead=lead, drains=True)
 
 
 def _ramp(core: CoreView, dtype: DType, first_value: Any, lanes: Lanes, by_block: bool) -> Array:
@@ -127,6 +148,6 @@ def brcb(core: CoreView, dst: LocalT, src0: LocalT, repeat_times: U8, repeat_par
     strides = (repeat_params.dst_rep_stride * BLOCK_BYTES, repeat_params.dst_blk_stride * BLOCK_BYTES, width)
     out = dst.strided((repeat_times, 8, BLOCK_BYTES // width), strides)
     source = src0.strided((repeat_times, 8, 1), (8 * width, width, width))
-    effect = Effect(out, [source], np.ndarray.copy)
+    effect = Effect(out, [source], np.ndarray.copy, is_bytewise=True)
     violations = require_disjoint(out, source)
     return Step(V, effect, cost="simple", repeats=repeat_times, violations=violations, mask_after=FULL_MASK)

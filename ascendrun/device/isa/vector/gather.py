@@ -12,16 +12,16 @@ from ascendrun.device.declare.c_types import SOURCE_STRIDES, STRIDE_MODES, U8, U
 from ascendrun.device.declare.table import BYTES, LONGS, UNSIGNED, WIDTH_16_32, instruction, on
 from ascendrun.device.engine.decoding import CoreView
 from ascendrun.device.enums import V
-from ascendrun.device.isa.vector.lanes import Lanes, Mask, with_mask
+from ascendrun.device.isa.vector.lanes import Lanes, Mask, leading_lanes, with_mask
 from ascendrun.device.isa.vector.overlap import require_disjoint
 from ascendrun.device.memory.region import Region
 from ascendrun.device.memory.tensors import LocalTensor
-from ascendrun.device.soc import A2, BLOCK_BYTES
+from ascendrun.device.soc import A2, BLOCK_BYTES, REPEAT_BYTES
 from ascendrun.device.steps.registers import FULL_MASK
 from ascendrun.device.steps.step import Effect, Step
 from ascendrun.dtypes import Array
-from ascendrun.report.faults import Violation
-from ascendrun.report.kinds import Kind, Severity
+from ascendrun.report.faults import Violation, dubious
+from ascendrun.report.kinds import Kind
 
 LocalU32 = Annotated[LocalTensor, local("uint32_t")]
 _MOST_REPEATS = 255
@@ -29,11 +29,13 @@ _MOST_REPEATS = 255
 
 @instruction("Gather", types=on(WIDTH_16_32, BYTES | LONGS))
 def gather(core: CoreView, dst: LocalT, src: LocalT, src_offset: LocalU32, src_base: U32, count: U32) -> Step:
-    lanes = Lanes.counted(core, dst.dtype.bits, count)
+    per_repeat = REPEAT_BYTES // dst.dtype.itemsize
+    last = leading_lanes(count % per_repeat or per_repeat) if count else None
+    lanes = Lanes.counted_by_masks(core, dst.dtype.bits, count, last)
     step = _by_table(core, lanes.region(dst, "dst"), src, src_offset, src_base, lanes)
     if core.soc.arch is A2 and count // lanes.per_repeat > _MOST_REPEATS:
         message = f"{count} elements take over {_MOST_REPEATS} repeats, which the vendor's library miscounts"
-        step.violations.append(Violation(Kind.ILLEGAL_OPERAND, message, "split the call", Severity.WARNING))
+        step.violations.append(dubious(message, "split the call"))
     return step
 
 
@@ -82,13 +84,18 @@ def picking(out: Region, src: LocalTensor, offsets: Array, table: Region | None,
     """Copy the elements at these byte offsets, which were read from the table."""
     src.require_memory("src", "UB")
     elements, width = src.indexed(offsets, confined=confined), src.dtype.itemsize
-    effect = Effect(out, [elements] if table is None else [elements, table], lambda values, *_: values)
+    sources, flow = ([elements], None) if table is None else ([elements, table], _by_offsets)
+    effect = Effect(out, sources, lambda values, *_: values, flow, is_bytewise=True)
     if elements.size and elements.low >= 0 and elements.high <= src.memory.size and not (offsets % width).any():
         # Taking from one typed window is much faster than reading at each byte address.
         window = Region(src.memory, None, src.dtype, elements.low, ((elements.high - elements.low) // width,), (width,))
         index = (offsets - offsets.min()) // width
         effect.in_order = [Effect(out, [window], lambda values: values.take(index))]
     return effect
+
+
+def _by_offsets(values: Array, offsets: Array) -> Array:
+    return np.asarray(np.maximum(values, offsets.max(axis=-1, keepdims=True)))
 
 
 @dataclass

@@ -10,7 +10,7 @@ import numpy as np
 
 from ascendrun.device.declare.c_types import I32, STRIDE_MODES, U8, U16, U64, BitMask, InCpp, Params, ctype_of
 from ascendrun.device.declare.table import PLAIN, Body, Faces, Overload, Param, Types, params_of, register
-from ascendrun.device.engine.decoding import CoreView
+from ascendrun.device.engine.decoding import CoreFacts, CoreView
 from ascendrun.device.enums import V
 from ascendrun.device.isa.vector.overlap import examine_aliasing
 from ascendrun.device.memory.region import Region
@@ -18,12 +18,14 @@ from ascendrun.device.memory.spaces import ceil_div
 from ascendrun.device.memory.tensors import LocalTensor
 from ascendrun.device.soc import A2, BLOCK_BYTES, MIB, REPEAT_BYTES
 from ascendrun.device.steps.registers import FULL_MASK, VectorMask
-from ascendrun.device.steps.step import Effect, Step
+from ascendrun.device.steps.step import Effect, Lead, Step
 from ascendrun.dtypes import Array
-from ascendrun.report.faults import illegal
+from ascendrun.report.faults import Violation, dubious, illegal
+from ascendrun.report.kinds import Kind
 
 _LARGEST_COUNT = 4 * MIB  # far beyond UB
 _LOW_64 = (1 << 64) - 1
+_REGISTER_BITS = 128
 
 # Strides count 32-byte blocks: between the blocks of one repeat, and between repeats.
 Strides = tuple[int, int]
@@ -85,6 +87,15 @@ class Lanes:
         return Lanes(REPEAT_BYTES * 8 // widest_bits, count, mask_after=FULL_MASK)
 
     @staticmethod
+    def counted_by_masks(core: CoreView, widest_bits: int, count: int, last: VectorMask | None) -> "Lanes":
+        """A count form that A2 builds from mask forms. It leaves the `last` mask that it sets, if it sets any."""
+        if core.soc.arch is not A2 or count < 0:
+            return Lanes.counted(core, widest_bits, count)
+        if last is not None:
+            require_normal_mode(core)
+        return Lanes(REPEAT_BYTES * 8 // widest_bits, count, mask_after=last)
+
+    @staticmethod
     def masked(
         core: CoreView,
         widest_bits: int,
@@ -99,8 +110,10 @@ class Lanes:
             register = core.mask
         elif not isinstance(mask, int):
             register = (mask[1] if len(mask) > 1 else 0, mask[0])
+        elif is_counter:
+            register = _integer_as_count(core, mask)
         else:
-            register = (0, mask) if is_counter else leading_lanes(mask, per_repeat)
+            register = integer_mask(core, mask, per_repeat)
         after = register if set_mask else None
         if is_counter:
             if register[1] > _LARGEST_COUNT:
@@ -143,10 +156,18 @@ class Lanes:
         offsets = blocks * BLOCK_BYTES + lane % per_block // packing * width
         return tensor.indexed(offsets[..., : offsets.shape[-1] // packing * packing : packing])
 
-    def step(self, *effects: Effect, cost: str = "simple", accumulates: bool = False) -> Step:
+    def step(
+        self,
+        *effects: Effect,
+        cost: str = "simple",
+        accumulates: bool = False,
+        lead: Lead | None = None,
+        drains: bool = False,
+    ) -> Step:
         """The instruction. `accumulates` lets its last source, with a zero stride, read earlier repeats."""
         violations = [v for effect in effects for v in examine_aliasing(effect, self, accumulates)]
-        return Step(V, *effects, cost=cost, repeats=self.repeats, violations=violations, mask_after=self.mask_after)
+        facts: dict[str, Any] = {"mask_after": self.mask_after, "lead": lead, "drains": drains}
+        return Step(V, *effects, cost=cost, repeats=self.repeats, violations=violations, **facts)
 
 
 def leave_counter_mode(core: CoreView) -> None:
@@ -154,15 +175,44 @@ def leave_counter_mode(core: CoreView) -> None:
         core.modes = core.modes._replace(is_counter=False)
 
 
-def leading_lanes(count: int, per_repeat: int) -> VectorMask:
+def require_normal_mode(core: CoreView) -> None:
+    """For a call that sets masks of bits on its way. It is simulated as it was meant."""
+    if core.modes.is_counter:
+        message = "the core is in counter mode, so the chip takes the masks that this call sets for counts"
+        core.violate(Violation(Kind.ILLEGAL_OPERAND, message, "call SetMaskNorm first"))
+
+
+def mask_of(bits: int) -> VectorMask:
+    return bits >> 64 & _LOW_64, bits & _LOW_64
+
+
+def leading_lanes(count: int) -> VectorMask:
     """The mask register with the first `count` lanes on."""
-    if not 0 <= count <= per_repeat:
-        message = f"the mask is {count}; a repeat of this type has {per_repeat} lanes"
-        raise illegal(message, "a mask counts elements per repeat; use the count form for more")
-    if count > 128:  # only 8-bit types have more lanes than the register has bits
-        return FULL_MASK
-    bits = (1 << count) - 1
-    return bits >> 64, bits & _LOW_64
+    return mask_of((1 << min(count, _REGISTER_BITS)) - 1)
+
+
+def integer_mask(core: CoreFacts, count: int, per_repeat: int) -> VectorMask:
+    """What the kernel's integer mask puts in the register. The vendor's code takes it as an int32_t."""
+    message = f"the mask is {count}; a repeat of this type has {per_repeat} lanes"
+    help = "a mask counts elements per repeat; use the count form for more"
+    if not 0 <= count < 1 << 31:
+        raise illegal(message, help)
+    if count > per_repeat:
+        core.violate(dubious(f"{message}, and only those are computed", help))
+    return leading_lanes(count)
+
+
+def _integer_as_count(core: CoreView, mask: int) -> VectorMask:
+    """A2 turns an integer into one-bits whatever the mode, and then reads them as a count."""
+    if core.soc.arch is not A2 or mask in (0, 1):
+        return 0, mask
+    register = leading_lanes(mask if mask > 0 else _REGISTER_BITS)
+    message = f"the integer mask {mask} sets that many bits, which counter mode reads as {register[1]:,} elements"
+    help = "pass the count as mask[0] of an array, or set it with SetVectorMask and pass isSetMask = false"
+    if register[1] > _LARGEST_COUNT:
+        raise illegal(message, help)
+    core.violate(dubious(message, help))
+    return register
 
 
 def vector(
@@ -176,13 +226,14 @@ def vector(
     count: Any = I32,
     sized_by: str = "",
     plain_count: bool = False,
+    ignores_flag: bool = False,
 ) -> Callable[[Body], Body]:
     """Declare `body(core, ..., lanes) -> Step` in its count, mask and bit-mask forms.
 
     `lanes` stands for those arguments; parameters after it are template arguments with defaults. `template`
     may place `bool isSetMask = true`; otherwise it goes last. A repeat holds 256 bytes of the widest tensor,
     or of the one named by `sized_by`. With `count=None` there is no count form; with `plain_count` that form
-    has no `isSetMask`. With no `params` it is the only form.
+    has no `isSetMask`. With no `params` it is the only form. With `ignores_flag` the mask is always set.
     """
     flagged = template if "isSetMask" in template else template + ", bool isSetMask = true"
 
@@ -190,7 +241,7 @@ def vector(
         masks: list[Any] = [] if count is None else [None]
         for mask in masks if params is None else [*masks, U64, BitMask]:
             has_flag = mask is not None or not plain_count
-            form = _Form(body, params, count, mask, sized_by, has_flag)
+            form = _Form(body, params, count, mask, sized_by, has_flag, ignores_flag)
             register(
                 Overload(name, form.decode, flagged if has_flag else template, types, True, form.declare), python, older
             )
@@ -219,10 +270,18 @@ class _Form:
     """One of a vector instruction's three signatures."""
 
     def __init__(
-        self, body: Callable[..., Step], params: type | None, count: Any, mask: Any, sized_by: str, has_flag: bool
+        self,
+        body: Callable[..., Step],
+        params: type | None,
+        count: Any,
+        mask: Any,
+        sized_by: str,
+        has_flag: bool,
+        ignores_flag: bool,
     ) -> None:
         self._body = body
         self._has_flag = has_flag
+        self._drops_flag = has_flag and ignores_flag
         self._sized_by = sized_by
         self._annotations = (
             {"count": count} if mask is None else {"mask": mask, "repeat_times": U8, "repeat_params": params}
@@ -244,4 +303,8 @@ class _Form:
         sizing = [values[self._names.index(self._sized_by)]] if self._sized_by else values[:at]
         widest = max(value.dtype.bits for value in sizing if isinstance(value, LocalTensor))
         select: Any = partial(Lanes.counted if "count" in self._annotations else Lanes.masked, core, widest)
-        return self._body(core, *values[:at], select(*values[at:end]), *values[end:])
+        lanes = select(*values[at : end - self._drops_flag])
+        if self._drops_flag and not values[end - 1] and not (lanes.bits or lanes.count):
+            message = "isSetMask = false has no effect on this call, so its mask of 0 computes nothing"
+            core.violate(dubious(message, "pass the real mask, or use the form that takes none"))
+        return self._body(core, *values[:at], lanes, *values[end:])

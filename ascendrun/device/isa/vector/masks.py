@@ -3,7 +3,7 @@
 from ascendrun.device.declare.c_types import I32, U64, ApiEnum, TypeT
 from ascendrun.device.declare.table import immediate
 from ascendrun.device.engine.core import Core, Setting
-from ascendrun.device.isa.vector.lanes import leading_lanes
+from ascendrun.device.isa.vector.lanes import integer_mask
 from ascendrun.device.soc import REPEAT_BYTES
 from ascendrun.device.steps.registers import FULL_MASK, VectorMask
 from ascendrun.report.faults import Violation, require_range
@@ -28,9 +28,8 @@ _COUNTER_LEFT = Violation(
 @immediate("SetVectorMask", template=_TEMPLATE)
 def set_vector_mask(core: Core, length: I32, dtype: TypeT, mode: MaskMode = MaskMode.NORMAL) -> None:
     require_range("the mask's length", length, 0, (1 << 31) - 1)
-    choose_mask(
-        core, (0, length) if mode is MaskMode.COUNTER else leading_lanes(length, REPEAT_BYTES * 8 // dtype.bits)
-    )
+    per_repeat = REPEAT_BYTES * 8 // dtype.bits
+    choose_mask(core, (0, length) if mode is MaskMode.COUNTER else integer_mask(core, length, per_repeat))
 
 
 @immediate("SetVectorMask", template=_TEMPLATE)

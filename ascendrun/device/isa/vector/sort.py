@@ -24,11 +24,12 @@ from ascendrun.device.memory.spaces import ceil_div
 from ascendrun.device.memory.tensors import LocalTensor
 from ascendrun.device.steps.step import Effect, Step
 from ascendrun.dtypes import Array, DType, uint32
-from ascendrun.report.faults import Violation, illegal, require_range
-from ascendrun.report.kinds import Kind, Severity
+from ascendrun.report.faults import Violation, dubious, illegal, require_range
+from ascendrun.report.kinds import Kind
 
 RECORD_BYTES = 8
 RUN = 32  # the records that one repeat sorts
+_LONGEST_LIST = 4095  # by the manual; the instruction has 16 bits for a length
 _LIST_COUNTS = {0b11: 2, 0b111: 3, 0b1111: 4}
 
 Indices = Annotated[LocalTensor, local("uint32_t")]
@@ -121,7 +122,7 @@ def _valid_lists(src: MrgSortSrcList, params: MrgSort4Info, dtype: DType) -> lis
         if tensor is None or tensor.dtype is not dtype:
             raise illegal(f"valid_bit names {role}, which is not a tensor of {dtype}")
         tensor.require_memory(role, "UB")
-        require_range(f"the length of {role}", params.element_lengths[index], 0, 4095)
+        require_range(f"the length of {role}", params.element_lengths[index], 0, 65535)
         lists.append((tensor, params.element_lengths[index]))
     return lists
 
@@ -139,10 +140,10 @@ def mrg_sort(core: CoreView, dst: LocalT, sort_list: MrgSortSrcList, params: Mrg
         return Step(V, cost="sort")
     if repeats > 1 and not _can_repeat(lists, params):
         help = "it takes four adjacent lists of one length, and no stop at an exhausted list"
-        violations.append(
-            Violation(Kind.ILLEGAL_OPERAND, f"repeat_times is {repeats} but has no effect", help, Severity.WARNING)
-        )
+        violations.append(dubious(f"repeat_times is {repeats} but has no effect", help))
         repeats = 1
+    if (longest := max(length for _, length in lists)) > _LONGEST_LIST:
+        violations.append(dubious(f"a list has {longest} records; the vendor allows 0 to {_LONGEST_LIST}"))
     total = sum(length for _, length in lists)
     strides = (total * RECORD_BYTES, RECORD_BYTES)
     sources = [

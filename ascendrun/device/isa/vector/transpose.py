@@ -26,13 +26,13 @@ from ascendrun.device.declare.table import (
 )
 from ascendrun.device.engine.core import Core
 from ascendrun.device.engine.decoding import CoreView
-from ascendrun.device.enums import TPosition, V
+from ascendrun.device.enums import S, TPosition, V
 from ascendrun.device.isa.vector.reduce.tree import chained_repeats
 from ascendrun.device.memory.region import Region
 from ascendrun.device.memory.spaces import LocalBuffer, ceil_div
 from ascendrun.device.memory.tensors import LocalTensor
-from ascendrun.device.soc import BLOCK_BYTES
-from ascendrun.device.steps.step import Effect, Step, clobber
+from ascendrun.device.soc import A2, BLOCK_BYTES
+from ascendrun.device.steps.step import Effect, Lead, Step, clobber
 from ascendrun.dtypes import Array, DType
 from ascendrun.report.faults import Violation, illegal, require_range
 from ascendrun.report.kinds import Kind
@@ -41,6 +41,7 @@ _SIDE = 16  # of a tile, and the length of an address list
 _TILE_BYTES = _SIDE * BLOCK_BYTES
 _TILE_TYPES = frozenset({dtypes.int16, dtypes.uint16, dtypes.float16})
 _LAYOUT_TYPES = on(BYTES | INTS | UNSIGNED | FLOATS, BFLOAT)
+_ADDRESS_HELP = "take it from a LocalTensor's GetPhyAddr; a list in a tensor serves for one call only"
 
 _Bytes = Annotated[LocalTensor, local("uint8_t")]
 _TensorList = Annotated[Sequence[LocalTensor], array(local("T"), _SIDE)]
@@ -90,10 +91,13 @@ def _swap_axes(dst: LocalTensor, src: LocalTensor, shape: tuple[int, int, int], 
     out, source = dst.span(count), src.span(count)
 
     def swap(x: Array) -> Array:
-        return x.reshape(shape).swapaxes(1, 2).ravel()
+        return x.reshape(*shape, *x.shape[1:]).swapaxes(1, 2).reshape(x.shape)
 
     step = Step(
-        V, Effect(out, [source], swap, swap), cost="transpose", repeats=ceil_div(out.high - out.low, _TILE_BYTES)
+        V,
+        Effect(out, [source], swap, swap, is_bytewise=True),
+        cost="transpose",
+        repeats=ceil_div(out.high - out.low, _TILE_BYTES),
     )
     if out.low < source.high and source.low < out.high and not (may_coincide and out.low == source.low):
         step.violations.append(
@@ -102,7 +106,7 @@ def _swap_axes(dst: LocalTensor, src: LocalTensor, shape: tuple[int, int, int], 
     return step
 
 
-@instruction("Transpose", types=on(_TILE_TYPES))
+@instruction("Transpose", types=on(_TILE_TYPES, unlisted=BFLOAT))
 def transpose_tile(core: CoreView, dst: LocalT, src: LocalT) -> Step:
     return _swap_axes(dst, src, (1, _SIDE, _SIDE), may_coincide=True)
 
@@ -115,7 +119,9 @@ def transpose_layout(
     if kind is TransposeType.TRANSPOSE_TYPE_NONE:
         return Step(V, cost="transpose")  # documented to do nothing
     if kind is TransposeType.TRANSPOSE_ND2ND_B16:
-        require_type(core, f"Transpose with {kind.name}", src.dtype, on({dtypes.uint16}, _TILE_TYPES))
+        require_type(
+            core, f"Transpose with {kind.name}", src.dtype, on({dtypes.uint16}, _TILE_TYPES, _TILE_TYPES | BFLOAT)
+        )
         if (params.h_size, params.w_size) != (_SIDE, _SIDE):
             raise illegal(f"{kind.name} takes a 16x16 tile, not {params.h_size}x{params.w_size}")
         return transpose_tile(core, dst, src)
@@ -132,7 +138,9 @@ def transpose_layout(
     step = _swap_axes(dst, src, shape, may_coincide=False)
     if step.effects and channels > 1:  # one channel is a plain copy
         shared_tmp_buffer.require_memory("shared_tmp_buffer", "UB")
-        step.effects.insert(0, clobber(shared_tmp_buffer.span(tiles * _TILE_BYTES * (2 if src.dtype.bits == 8 else 1))))
+        scratch = shared_tmp_buffer.span(tiles * _TILE_BYTES * (2 if src.dtype.bits == 8 else 1))
+        step.lead, step.drains = Lead(V, reads=step.effects[0].sources, writes=[scratch]), True
+        step.effects.insert(0, clobber(scratch))
     return step
 
 
@@ -197,7 +205,7 @@ def _blocks(core: CoreView, role: str, entries: Sequence[LocalTensor | int], dty
             continue
         start = entry if entry < memory.size else entry - core.address_of(memory)
         if not 0 <= start < memory.size:
-            raise illegal(f"{role}[{number}] is not an address in UB", "take it from a LocalTensor's GetPhyAddr")
+            raise illegal(f"{role}[{number}] is not an address in UB", _ADDRESS_HELP)
         blocks.append(_Block(start, None))
     return blocks
 
@@ -223,6 +231,16 @@ def transpose_at_tensors(
 def transpose_at_stored_addresses(
     core: Core, dtype: TypeT, dst: _AddressTensor, src: _AddressTensor, params: TransDataTo5HDParams
 ) -> None:
-    """The scalar unit reads the two lists, so they must be written and ordered as for GetValue."""
+    """The scalar unit reads the two lists, so they must be written and ordered as for GetValue.
+
+    On A2 it then packs each list into its first four entries, with 16 bits for the number of each block.
+    """
     lists = [[tensor.get_value(index) for index in range(_SIDE)] for tensor in (dst, src)]
+    if core.soc.arch is A2 and not core.is_cube:
+        ub = core.memory_named("UB")
+        for tensor, entries in zip((dst, src), lists, strict=True):
+            blocks = [(entry if entry < ub.size else entry - ub.address) // BLOCK_BYTES & 0x1FFF for entry in entries]
+            for index, word in enumerate(np.array(blocks, np.uint16).view(np.uint64).tolist()):
+                tensor.set_value(index, word)
+        core.observer.wait(V, core.observer.signal(S))
     CALLS["trans_data_to_5hd"](core, dtype, *lists, params)

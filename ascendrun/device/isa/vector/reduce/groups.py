@@ -133,12 +133,12 @@ def reduce_repeat(
     if is_sum:
         return reduction.values_only(core, reduce_type, "reduce repeat")
     groups, settle, bits = reduction.groups, settler(core, dst.dtype), bits_type(dst.dtype)
-    is_kept = strides[1:] == (1, 8) and reduction.lanes.count is None
+    is_promised = strides[1:] == (1, 8) and reduction.lanes.count is None
 
     def search(registers: Registers, x: Array) -> tuple[Array, Array]:
         values, places = groups.extremes(x, reduce_type)
         values = settle(values)
-        registers.extremes = Extremes(values, places, finder(reduce_type)) if is_kept else None
+        registers.extremes = Extremes(values, places, finder(reduce_type), is_promised)
         return values, places % groups.width
 
     def search_pairs(registers: Registers, x: Array) -> Array:

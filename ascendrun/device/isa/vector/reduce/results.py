@@ -16,15 +16,17 @@ from ascendrun.device.isa.vector.reduce.tree import bits_type
 from ascendrun.device.memory.spaces import poison
 from ascendrun.dtypes import DType
 from ascendrun.report.faults import Violation
-from ascendrun.report.kinds import Kind
+from ascendrun.report.kinds import Kind, Severity
 
 Held = TypeVar("Held")
 _SUM_SOURCE = "ReduceSum with a count"
-_EXTREME_SOURCE = "a maximum or minimum over contiguous repeats, outside counter mode"
+_EXTREME_SOURCE = "a reduction to a maximum or minimum"
 
 
 def read_result(core: Core, held: Held | None, source: str) -> Held | None:
     """The scalar unit reads a register that holds this. If that is nothing, it is a finding."""
+    if core.is_cube:  # which runs a mixed kernel's code too, and reads zeros
+        return None
     core.observer.read_result(V)
     if held is None:
         core.violate(Violation(Kind.UNDEFINED, "the result register holds no result", f"call {source} first"))
@@ -38,10 +40,14 @@ def _holds(core: Core, held: Any, dtype: DType) -> bool:
     return bool(held.dtype == dtype.numpy)
 
 
+def _nothing(core: Core, dtype: DType) -> Any:
+    return dtype.scalar(0) if core.is_cube else poison(dtype)
+
+
 @immediate("GetReduceRepeatSumSpr", template="typename T", types=on(FLOATS), older="GetAccVal")
 def get_sum(core: Core, dtype: TypeT) -> ScalarT:
     held = read_result(core, core.registers.sum, _SUM_SOURCE)
-    return held if held is not None and _holds(core, held, dtype) else poison(dtype)
+    return held if held is not None and _holds(core, held, dtype) else _nothing(core, dtype)
 
 
 @immediate("GetReduceRepeatSumSpr", older="GetAccVal")
@@ -61,6 +67,9 @@ def get_extreme(core: Core, dtype: TypeT) -> Annotated[tuple[Any, Any], array(sc
     """The value and the index, whose bits are an unsigned integer's. C++ takes both by reference."""
     held = read_result(core, core.registers.extremes, _EXTREME_SOURCE)
     if held is None or not _holds(core, held.values, dtype):
-        return poison(dtype), poison(dtype)
+        return _nothing(core, dtype), _nothing(core, dtype)
+    if not held.is_promised:
+        message = "the vendor promises this register only after a reduction over contiguous repeats in normal mode"
+        core.violate(Violation(Kind.UNDEFINED, message, "take the result from the reduction's dst", Severity.WARNING))
     best = held.find(held.values)
     return held.values[best], np.asarray(held.places).astype(bits_type(dtype).numpy).view(dtype.numpy)[best]

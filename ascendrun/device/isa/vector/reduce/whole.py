@@ -4,7 +4,7 @@ With a count, the repeats' sums are added in sequence, in the element type. With
 second tree. The 950 is given A2's order. An index counts elements from the start of `src`. The work tensor is
 left undefined where the chip keeps its partial results.
 
-On A2 the scalar unit stores the result, so these calls wait for V, and later work on V and MTE3 waits for them.
+Where A2's scalar unit stores the result, the call waits for V, and later work on V and MTE3 waits for the call.
 """
 
 from collections.abc import Callable
@@ -18,14 +18,16 @@ from ascendrun.device.declare.table import FLOATS, INTS, LONGS, UNSIGNED, instru
 from ascendrun.device.engine.core import Core
 from ascendrun.device.engine.decoding import CoreView
 from ascendrun.device.enums import MTE3, S, V
-from ascendrun.device.isa.vector.lanes import Lanes, with_mask
+from ascendrun.device.isa.vector.compare import bit_numbers
+from ascendrun.device.isa.vector.hidden_scratch import spoil
+from ascendrun.device.isa.vector.lanes import Lanes, leading_lanes, leave_counter_mode, with_mask
+from ascendrun.device.isa.vector.reduce.rounds import Rounds, Search, sum_rounds
 from ascendrun.device.isa.vector.reduce.tree import Groups, Mask, ReduceType, bits_type, finder, settler, tree_sum
 from ascendrun.device.memory.region import Region
-from ascendrun.device.memory.spaces import ceil_div, round_up
 from ascendrun.device.memory.tensors import LocalTensor
-from ascendrun.device.soc import BLOCK_BYTES, REPEAT_BYTES
+from ascendrun.device.soc import A2, REPEAT_BYTES
 from ascendrun.device.steps.registers import Extremes, Registers
-from ascendrun.device.steps.step import Effect, Step, clobber
+from ascendrun.device.steps.step import Effect, Lead, Step
 from ascendrun.dtypes import Array, int32, uint32
 from ascendrun.report.faults import require_range
 
@@ -47,23 +49,27 @@ def _step(
     source: Region,
     out: Region,
     compute: Callable[[Registers, Array], Array],
-    *scratch: Effect,
+    rounds: Rounds,
+    work: LocalTensor | None = None,
 ) -> Step:
-    result = Effect(out, [source], compute, lambda marks: np.full(out.shape, marks.max()), uses_registers=True)
-    effects = (result, *scratch) if source.size else ()
-    conclude = _store_by_scalar if effects and core.soc.arch.name == "A2" and not core.is_cube else None
+    is_a2 = core.soc.arch is A2
+    if not source.size:
+        return Step(V, cost="reduce repeat", mask_after=None if is_a2 else lanes.mask_after)
+    effects = [Effect(out, [source], compute, lambda marks: np.full(out.shape, marks.max()), uses_registers=True)]
+    if work is not None:
+        work.require_memory("shared_tmp_buffer", "UB")
+        effects.append(spoil(work, rounds.work * work.dtype.itemsize, out))
+    if not is_a2:
+        return Step(V, *effects, cost="reduce repeat", repeats=lanes.repeats, mask_after=lanes.mask_after)
     return Step(
-        V, *effects, cost="reduce repeat", repeats=lanes.repeats, mask_after=lanes.mask_after, conclude=conclude
+        V,
+        *effects,
+        cost="reduce repeat",
+        repeats=lanes.repeats,
+        mask_after=rounds.mask,
+        lead=Lead(V, [source], [each.dst for each in effects[1:] if each.dst]) if rounds.has_barrier else None,
+        conclude=_store_by_scalar if rounds.ends_on_scalar and not core.is_cube else None,
     )
-
-
-def _leave_undefined(work: LocalTensor, elements: Array, out: Region) -> Effect:
-    """The result may share the work tensor, and is stored last."""
-    work.require_memory("shared_tmp_buffer", "UB")
-    offsets = elements * work.dtype.itemsize
-    offsets = offsets[(work.start + offsets < out.low) | (work.start + offsets >= out.high)]
-    is_dense = not offsets.size or offsets[-1] - offsets[0] == (offsets.size - 1) * work.dtype.itemsize
-    return clobber(work.span(offsets.size, offset=int(offsets[:1].sum())) if is_dense else work.indexed(offsets))
 
 
 def _select(core: CoreView, src: LocalTensor, mask: Mask, repeats: int, stride: int) -> tuple[Lanes, Region]:
@@ -81,7 +87,9 @@ def _result(dst: LocalTensor, has_index: bool = False) -> Region:
 
 
 def _sum_in_sequence(core: CoreView, dst: LocalTensor, src: LocalTensor, count: int, set_mask: bool) -> Step:
-    if set_mask or core.soc.arch.name == "950":
+    if core.soc.arch is A2 and not count:
+        return Step(V, cost="reduce repeat")
+    if set_mask or core.soc.arch is not A2:
         lanes = Lanes.counted(core, src.dtype.bits, count)
     else:
         lanes = Lanes.masked(core, src.dtype.bits, 0, 1, None, set_mask=False)
@@ -97,7 +105,7 @@ def _sum_in_sequence(core: CoreView, dst: LocalTensor, src: LocalTensor, count: 
         registers.sum = total[0]
         return total
 
-    return _step(core, lanes, source, _result(dst), compute)
+    return _step(core, lanes, source, _result(dst), compute, Rounds(lanes.mask_after))
 
 
 def _sum_in_tree(
@@ -105,8 +113,11 @@ def _sum_in_tree(
 ) -> Step:
     lanes, source = _select(core, src, mask, repeats, stride)
     groups, settle, out = Groups(lanes, lanes.per_repeat), settler(core, src.dtype), _result(dst)
-    scratch = _leave_undefined(work, np.arange(lanes.repeats), out)
-    return _step(core, lanes, source, out, lambda _, x: tree_sum(groups.sums(x, settle), settle), scratch)
+    if core.soc.arch is A2 and lanes.repeats > 1:
+        leave_counter_mode(core)
+    return _step(
+        core, lanes, source, out, lambda _, x: tree_sum(groups.sums(x, settle), settle), sum_rounds(lanes), work
+    )
 
 
 @instruction("ReduceSum", template="typename T, bool isSetMask = true", types=on(FLOATS, _SUM_ON_950 | LONGS))
@@ -129,17 +140,6 @@ def reduce_sum_masked(
     return _sum_in_tree(core, dst, src, shared_tmp_buffer, mask, repeat_time, src_rep_stride)
 
 
-def _search_scratch(repeats: int, itemsize: int, has_index: bool) -> Array:
-    """Each round leaves a value and an index per repeat. To trace an index back, every round is kept."""
-    start, length = 0, 2 * repeats
-    rounds = [np.arange(length)]
-    while has_index and length > 2:
-        start += round_up(length, BLOCK_BYTES // itemsize)
-        length = 2 * ceil_div(length, REPEAT_BYTES // itemsize)
-        rounds.append(start + np.arange(length))
-    return np.concatenate(rounds)
-
-
 def _search(
     core: CoreView,
     kind: ReduceType,
@@ -149,26 +149,32 @@ def _search(
     has_index: bool,
     *selection: Any,
 ) -> Step:
+    per_repeat = REPEAT_BYTES // src.dtype.itemsize
     if len(selection) == 1:
-        lanes = Lanes.counted(core, src.dtype.bits, selection[0])
-        source, repeats, is_kept = lanes.region(src, "src"), max(selection[0] // lanes.per_repeat, 1), True
+        (count,) = selection
+        lanes = Lanes.counted_by_masks(
+            core, src.dtype.bits, count, leading_lanes(min(count, per_repeat)) if count > 0 else None
+        )
+        source, is_promised = lanes.region(src, "src"), True
+        repeats, tail = divmod(max(count, per_repeat), per_repeat)
     else:
         lanes, source = _select(core, src, *selection)
-        repeats, is_kept = lanes.repeats, selection[2] == _PACKED and lanes.count is None
+        repeats, tail, is_promised = lanes.repeats, 0, selection[2] == _PACKED and lanes.count is None
+    search = Search(per_repeat, repeats, tail, has_index)
     out, settle, find = _result(dst, has_index), settler(core, src.dtype), finder(kind)
     places = (source.addresses().ravel() - src.start) // src.dtype.itemsize
-    word = out.dtype.numpy
+    numbers, word = bit_numbers(lanes).ravel(), out.dtype.numpy
 
     def compute(registers: Registers, x: Array) -> Array:
         best = find(x)
-        value, place = settle(x.ravel()[best : best + 1].copy()), places[best : best + 1]
-        registers.extremes = Extremes(value, place, find) if is_kept else None
-        return np.concatenate((value.view(word), place.astype(word))) if has_index else value
+        value = settle(x.ravel()[best : best + 1].copy())
+        lane = search.last_lane(*divmod(int(numbers[best]), per_repeat))
+        registers.extremes = Extremes(value, np.array([lane]), find, is_promised)
+        return np.concatenate((value.view(word), places[best : best + 1].astype(word))) if has_index else value
 
-    if core.soc.arch.name == "950":
-        return _step(core, lanes, source, out, compute)
-    scratch = _leave_undefined(work, _search_scratch(repeats, src.dtype.itemsize, has_index), out)
-    return _step(core, lanes, source, out, compute, scratch)
+    return _step(
+        core, lanes, source, out, compute, search.rounds(lanes.mask_after), work if core.soc.arch is A2 else None
+    )
 
 
 def _extreme(name: str, kind: ReduceType) -> None:
