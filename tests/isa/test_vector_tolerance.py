@@ -85,6 +85,22 @@ def test_int32_is_compared_for_equality_whatever_the_mode():
     assert (outcome.kinds, outcome.outputs[0].tolist()) == (["illegal-operand"], [4] + [0] * 7)
 
 
+def test_a_cast_in_a_mode_that_its_types_lack_writes_nothing():
+    outcome = try_in_ub(lambda dst, x: asc.cast(dst, x, asc.RoundMode.CAST_NONE, 64), 0 * RAMP, RAMP)
+    assert (outcome.kinds, outcome.outputs[0].any()) == (["illegal-operand"], False)
+
+
+@pytest.mark.parametrize(("used", "kinds"), [(32, []), (33, ["undefined"])])
+def test_gather_mask_keeps_defined_elements_up_to_the_padding_of_its_pattern(used, kinds):
+    def body(dst, src):
+        pattern, kept = scratch(asc.uint32, 8), scratch(F32, 64)
+        asc.duplicate(pattern, 0xFFFFFFFF, 1)
+        asc.gather_mask(kept, src, pattern, False, 0, asc.GatherMaskParams(1, 1))
+        asc.adds(dst, kept, 0, used)
+
+    assert try_in_ub(body, RAMP, RAMP).kinds == kinds
+
+
 def test_the_extreme_register_is_filled_in_counter_mode_too():
     def body(dst, src):
         asc.set_mask_count()

@@ -16,12 +16,15 @@ from ascendrun.device.isa.vector.lanes import Lanes, UnaryRepeatParams, vector
 from ascendrun.device.soc import A2
 from ascendrun.device.steps.step import Effect, Step
 from ascendrun.dtypes import Array, DType
-from ascendrun.report.faults import illegal
+from ascendrun.report.faults import Violation, illegal
+from ascendrun.report.kinds import Kind
 
 
 @vector("Cast", UnaryRepeatParams, template="typename T, typename U", count=U32)
 def cast(core: CoreView, dst: LocalT, src: LocalU, round_mode: RoundMode, lanes: Lanes) -> Step:
-    convert = conversion(core, src.dtype, dst.dtype, round_mode)
+    if not _has_instruction(core, src.dtype, dst.dtype, round_mode):
+        return lanes.step(cost="cast")
+    convert = _conversion(core, src.dtype, dst.dtype, round_mode)
     out, source = lanes.region(dst, "dst"), lanes.region(src, "src")
     if dtypes.int4 not in (dst.dtype, src.dtype):
         return lanes.step(Effect(out, [source], convert), cost="cast")
@@ -35,14 +38,23 @@ def cast(core: CoreView, dst: LocalT, src: LocalU, round_mode: RoundMode, lanes:
     return lanes.step(effect, cost="cast")
 
 
-def conversion(core: CoreFacts, src: DType, dst: DType, mode: RoundMode) -> Any:
+def _has_instruction(core: CoreFacts, src: DType, dst: DType, mode: RoundMode) -> bool:
+    """For a mode that the two types lack, the vendor's code for A2 issues nothing and goes on."""
     legal = LEGAL_CASTS[core.soc.arch.name]
     if (src, dst) not in legal:
         targets = ", ".join(str(target) for source, target in legal if source is src) or "nothing"
         raise illegal(f"{core.soc.name} has no cast from {src} to {dst}", f"{src} casts to {targets}")
-    if mode not in legal[src, dst]:
-        modes = ", ".join(other.name for other in sorted(legal[src, dst]))
-        raise illegal(f"{core.soc.name} cannot cast {src} to {dst} with {mode.name}", f"use {modes}")
+    if mode in legal[src, dst]:
+        return True
+    message = f"{core.soc.name} cannot cast {src} to {dst} with {mode.name}"
+    help = f"use {', '.join(other.name for other in sorted(legal[src, dst]))}"
+    if core.soc.arch is not A2:
+        raise illegal(message, help)
+    core.violate(Violation(Kind.ILLEGAL_OPERAND, f"{message}, so nothing is written", help))
+    return False
+
+
+def _conversion(core: CoreFacts, src: DType, dst: DType, mode: RoundMode) -> Any:
     if dst.is_int() and not saturates(core, SaturationMode.CAST):
         return partial(_keep_low_bits, dst, mode)
     if (src, dst) != (dtypes.int32, dtypes.float16):

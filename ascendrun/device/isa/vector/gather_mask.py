@@ -127,8 +127,9 @@ def _keep(
     offsets = (repeat * params.src0_repeat_stride + block * params.src0_block_stride) * BLOCK_BYTES + byte
     kept = len(offsets)
     effect = picking(dst.span(kept), src, offsets, table, confined=True)
-    if table is not None:  # one undefined bit would move every element after it
-        effect.flow = lambda values, bits: np.maximum(values, bits.max(initial=0))
+    if table is not None:  # an undefined bit would move every element after it
+        bytes_read = repeat * table.shape[1] + lane // 8
+        effect.flow = lambda values, bits: np.maximum(values, np.maximum.accumulate(bits.ravel())[bytes_read, None])
 
     def give_count(core: Core) -> int:
         core.observer.read_result(V)

@@ -51,12 +51,12 @@ def select(
     step.drains = lanes.params is None
     if advances:
         return _after_passing(core, step, dtypes.uint32, sel_mask.start)
-    register, bits = (
-        mask_register(core, dtypes.uint8, REGISTER_BYTES),
-        sel_mask.span(REGISTER_BYTES, dtype=dtypes.uint8),
-    )
+    register = mask_register(core, dtypes.uint8, REGISTER_BYTES)
+    # The load takes bits that a repeat of floats never uses. They count as defined, and as no operand.
+    load = fill(register, 0)
+    load.in_order = [Effect(register, [sel_mask.span(REGISTER_BYTES, dtype=dtypes.uint8)])]
     step.lead = Lead(V, reads=[effect.sources[0] for effect in step.effects], enclosed=[register])
-    step.effects.insert(0, Effect(register, [bits], rereads=True))
+    step.effects.insert(0, load)
     return step
 
 
