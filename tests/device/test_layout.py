@@ -117,7 +117,7 @@ def lay_out_after_reset(pipe):
         (lambda pipe: pool_of(pipe, 999).init_buffer(asc.TQue(), 5, 32), "capacity", "holds 4"),
         (lambda pipe: place(pool_of(pipe, 64), 32, AT.A1), "illegal-operand", "lies in UB"),
         (lambda pipe: place(asc.TBufPool(), 32), "queue", "has no memory"),
-        (lambda pipe: asc.TBufPool(AT.A2), "illegal-operand", "UB or L1"),
+        (lambda pipe: asc.TBufPool(AT.A2), "portability", "UB or L1"),
         (leak_from_a_pool, "leak", "never freed"),
         (lay_out_after_reset, "capacity", "from byte 0"),
         (lambda pipe: asc.LocalMemAllocator().alloc(AT.A1, BYTE, 32), "illegal-operand", "lies in UB"),

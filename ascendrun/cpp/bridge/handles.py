@@ -7,10 +7,13 @@ from typing import Any
 from ascendrun.device.engine.core import Core
 from ascendrun.device.memory.spaces import Allocation, LocalBuffer
 from ascendrun.device.memory.tensors import GlobalAddress, GlobalTensor, LocalTensor
+from ascendrun.device.objects.tbuf import UnbackedTensor
+from ascendrun.device.objects.tpipe import NO_PIPE
 from ascendrun.dtypes import DType
 from ascendrun.report.faults import DeviceFault
 from ascendrun.report.kinds import Kind
-from ascendrun.report.site import Site
+
+_UNBACKED = -1  # the number of the buffer of a TBuf that has none
 
 
 class Handles:
@@ -19,7 +22,7 @@ class Handles:
         self._objects: dict[int, Any] = {}
         self._numbers: dict[Any, int] = {}
         self._recipes: dict[int, Hashable] = {}
-        self.scoped: dict[int, tuple[Any, Site]] = {}  # by address, with where each was made
+        self.scoped: dict[int, Any] = {}  # by address
         self._places: dict[LocalTensor, bytes] = {}
 
     def number(self, held: object) -> int:
@@ -29,7 +32,7 @@ class Handles:
         return self._numbers[held]
 
     def held(self, number: int) -> Any:
-        return self._objects[number]
+        return self._objects[number] if number else NO_PIPE
 
     def number_for(self, number: int, recipe: Hashable, make: Callable[[], object]) -> int:
         """A global variable keeps its number from core to core. It holds here too if it was made alike here."""
@@ -40,13 +43,15 @@ class Handles:
 
     def address_of(self, held: object) -> int:
         """Of the C++ object that stands for it."""
-        return next(address for address, (each, _) in self.scoped.items() if each is held)
+        return next(address for address, each in self.scoped.items() if each is held) if held else 0
 
     def place(self, tensor: LocalTensor) -> bytes:
         """An ascendrun::Place."""
         try:
             return self._places[tensor]
         except KeyError:
+            if not hasattr(tensor, "origin"):
+                return struct.pack("3q", _UNBACKED * isinstance(tensor, UnbackedTensor), 0, 0)
             place = self._places[tensor] = struct.pack("3q", self.number(tensor.buffer), tensor.start, tensor.size)
             return place
 
@@ -54,7 +59,8 @@ class Handles:
         held = self._objects.get(buffer)
         if isinstance(held, LocalBuffer):
             return LocalTensor.at(self._core, held, start, dtype, size)
-        return LocalTensor.unplaced(dtype)  # a call may take one that it does not use
+        # A call may take one that it does not use.
+        return (UnbackedTensor if buffer == _UNBACKED else LocalTensor).unplaced(dtype)
 
     def global_tensor(self, dtype: DType, allocation: int, offset: int, size: int) -> GlobalTensor:
         tensor = GlobalTensor()

@@ -12,6 +12,7 @@ from ascendrun.cpp.generate.spelling import row_name
 from ascendrun.device.declare.c_types import Passed
 from ascendrun.device.declare.classes import CLASSES, Method
 from ascendrun.device.declare.table import Overload, load_families
+from ascendrun.device.memory.tensors import LocalTensor
 from ascendrun.report.site import Site
 
 
@@ -23,13 +24,15 @@ class ObjectCalls(Services):
         return self._handles.number_for(number, (class_name, *sent), make)
 
     def enter_scope(self, held: Any, address: int) -> None:
-        self._handles.scoped[address] = (held, self._core.where())
+        self._handles.scoped[address] = held
 
     def leave_scope(self, address: int) -> None:
-        """The destructor of a copy has nothing to do. The constructor's line tells more than a closing brace."""
+        """The destructor of a copy has nothing to do."""
         if address in self._handles.scoped:
-            held, self._core.site = self._handles.scoped.pop(address)
-            held.leave_scope()
+            self._handles.scoped.pop(address).leave_scope()
+
+    def starts_in_its_buffer(self, tensor: LocalTensor) -> bool:
+        return hasattr(tensor, "origin") and tensor.buffer.start <= tensor.start < tensor.buffer.end
 
     def prepare_method(self, name: str, site: Site, held: Any, *sent: Any) -> Prepared:
         core, (python_name, overload, absent) = self._core, _method_named(name)

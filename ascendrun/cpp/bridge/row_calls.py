@@ -14,6 +14,7 @@ from ascendrun.device.declare.classes import CLASSES
 from ascendrun.device.declare.table import Call, Overload, load_families
 from ascendrun.device.engine.core import Core
 from ascendrun.device.memory.tensors import GlobalAddress, LocalTensor
+from ascendrun.device.objects.tpipe import NO_PIPE
 from ascendrun.report.faults import illegal
 from ascendrun.report.site import Site
 
@@ -81,4 +82,4 @@ def as_result(handles: Handles, result: Any) -> Any:
         return handles.place(result)
     if isinstance(result, GlobalAddress):
         return result.allocation.address + result.offset
-    return handles.address_of(result) if type(result).__name__ in CLASSES else result
+    return handles.address_of(result) if type(result).__name__ in CLASSES or result is NO_PIPE else result

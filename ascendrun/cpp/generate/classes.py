@@ -1,5 +1,6 @@
 """C++ for the table's classes. Each is a handle, whose methods send their arguments and nothing else."""
 
+import re
 from collections.abc import Collection
 
 from ascendrun.cpp.generate.calls import Function, function_arguments, template_head
@@ -10,11 +11,12 @@ from ascendrun.device.declare.classes import ApiClass
 def declare_class(declared: ApiClass, names: Collection[str]) -> str:
     """Inside the namespace, with those of its methods that are among the names or that its own C++ calls."""
     name, constructor = declared.name, declared.constructor
-    arguments = "".join(f", {value}" for value in Function("", constructor, ()).values())
+    arguments = "".join(f", ::ascendrun::plain({value})" for value in Function("", constructor, ()).values())
     make = f'return ::ascendrun::call<int64_t>("make_object", ::ascendrun::Text{{"{name}"}}, number{arguments});'
-    members = [declared.cpp_members, *_lifetime(declared)]
+    members = [*declared.cpp_members.split(), *_lifetime(declared)]
+    called = set(re.findall(r"\w+", declared.cpp_members))
     for python_name, overload, _ in declared.methods:
-        if overload.name in names or (overload.name.islower() and overload.name in declared.cpp_members):
+        if overload.name in names or overload.name in called:
             function = Function(row_name(f"{name}.{python_name}", overload), overload, function_arguments(overload))
             members.append(function.declare(overload.name, is_method=True))
     base = declared.base.name if declared.base else "::ascendrun::Held"

@@ -30,7 +30,7 @@ class BufferLayout(Protocol):
     """The core's TPipe, as far as calls need it."""
 
     def used_bytes(self, memory_name: str) -> int: ...
-    def destroy(self) -> None: ...
+    def leave_scope(self) -> None: ...
 
 
 class Setting(NamedTuple):
@@ -191,8 +191,8 @@ class Core:
 
     def finish(self) -> None:
         """The kernel returned: report what it left behind."""
-        if self.tpipe is not None:
-            self.tpipe.destroy()
+        while self.tpipe is not None:
+            self.tpipe.leave_scope()
         self.events.report_pending()
         for is_set, violation, site in self.settings.values():
             if is_set(self):

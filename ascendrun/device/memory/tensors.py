@@ -145,11 +145,11 @@ class LocalTensor(BaseTensor):
             tensor.origin, tensor._regions, tensor._views, tensor._elements = tensor, {}, {}, None
         return tensor
 
-    @staticmethod
-    def unplaced(dtype: DType) -> "LocalTensor":
-        """A handle that points nowhere yet."""
-        handle = _new(LocalTensor)
-        handle.dtype = dtype
+    @classmethod
+    def unplaced(cls, dtype: DType) -> "LocalTensor":
+        """A handle that points nowhere yet. So do its parts and its views as other types."""
+        handle = _new(cls)
+        handle.dtype, handle.size = dtype, 0
         return handle
 
     def point_at(self, other: "LocalTensor") -> None:
@@ -159,7 +159,10 @@ class LocalTensor(BaseTensor):
 
     def __getitem__(self, key: slice | int) -> "LocalTensor":
         offset = _offset_in(key)
-        view = self._views.get(offset)
+        try:
+            view = self._views.get(offset)
+        except AttributeError:
+            return self.unplaced(self.dtype)
         if view is None:
             start = self.start + offset * self.dtype.bits // 8
             view = LocalTensor.at(self.core, self.buffer, start, self.dtype, max(self.size - offset, 0))
@@ -167,6 +170,8 @@ class LocalTensor(BaseTensor):
         return view
 
     def reinterpret_cast(self, dtype: DType) -> "LocalTensor":
+        if not hasattr(self, "origin"):
+            return self.unplaced(dtype)
         size = self.size * self.dtype.bits // dtype.bits
         return LocalTensor.at(self.core, self.buffer, self.start, dtype, size)
 

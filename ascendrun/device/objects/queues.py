@@ -1,103 +1,55 @@
 """Queues. A queue hands its slots from one pipe to another, with an event each way."""
 
 from collections import deque
-from collections.abc import Callable
 from sys import _getframe
-from typing import Any
+from typing import Any, NamedTuple
 
-from ascendrun.device.declare.c_types import I32, LocalT, TypeT
+from ascendrun.device.declare.c_types import I32, I64, LocalT, TypeT
 from ascendrun.device.declare.classes import api_class, method
 from ascendrun.device.declare.table import Faces
 from ascendrun.device.engine.core import Core, running_core
-from ascendrun.device.enums import EVENT_PIPES, MEMORY_AT, HardEvent, TPosition
-from ascendrun.device.memory.spaces import FREE, QUEUED, LocalBuffer, OnChipMemory
+from ascendrun.device.enums import M, TPosition, V
+from ascendrun.device.memory.spaces import FREE, QUEUED, LocalBuffer
 from ascendrun.device.memory.tensors import LocalTensor
 from ascendrun.device.objects.holder import BufferHolder
+from ascendrun.device.objects.routes import Route, event_of, may_be_named_in_a_call, position_of, route_in_cpp, route_of
+from ascendrun.device.objects.slot import InPlaceSlot, Slot
+from ascendrun.device.sync.events import LOWEST_FREE, NO_EVENT, Event, name_of
 from ascendrun.dtypes import DType
-from ascendrun.errors import Unsupported
 from ascendrun.report.faults import DeviceFault, Mention, Violation, unportable
 from ascendrun.report.kinds import Kind, Severity
-from ascendrun.report.site import UNKNOWN_SITE, Site
-
-# The event that hands data on, by the memories that it travels between.
-_FORWARD_EVENTS = {
-    ("GM", "UB"): "MTE2_V",
-    ("GM", "L1"): "MTE2_MTE1",
-    ("GM", "L0A"): "MTE2_M",
-    ("GM", "L0B"): "MTE2_M",
-    ("UB", "GM"): "V_MTE3",
-    ("UB", "L1"): "MTE3_MTE1",
-    ("UB", "UB"): "MTE2_MTE3",
-    ("L1", "L0A"): "MTE1_M",
-    ("L1", "L0B"): "MTE1_M",
-    ("L1", "BT"): "MTE1_M",
-    ("L1", "FB"): "MTE1_FIX",
-    ("L0C", "GM"): "M_FIX",
-    ("L0C", "L1"): "M_FIX",
-}
-# Where the data of a TQue comes from and goes to.
-_ROUTES = {
-    TPosition.VECOUT: (TPosition.VECOUT, TPosition.GM),
-    TPosition.CO1: (TPosition.CO1, TPosition.GM),
-    TPosition.A2: (TPosition.A1, TPosition.A2),
-    TPosition.B2: (TPosition.B1, TPosition.B2),
-    TPosition.C2: (TPosition.C1, TPosition.C2),
-    TPosition.C2PIPE2GM: (TPosition.B1, TPosition.C2PIPE2GM),
-}
-
-
-def route_of(position: TPosition) -> tuple[TPosition, TPosition]:
-    return _ROUTES.get(position, (TPosition.GM, position))
-
-
-def _forward_event(src: TPosition, dst: TPosition) -> HardEvent:
-    name = _FORWARD_EVENTS.get((MEMORY_AT.get(src, "GM"), MEMORY_AT.get(dst, "GM")))
-    if name is None:
-        raise Unsupported(f"a queue from {src.name} to {dst.name} is not simulated")
-    return HardEvent[name]
-
-
-def _user_pipes(src: TPosition, dst: TPosition | None) -> tuple[int, ...]:
-    """A call may name the route of one hand-over itself."""
-    return EVENT_PIPES[_forward_event(src, TPosition.GM if dst is None else dst)]
-
-
-_NO_EVENT = object()
-
-
-class Slot(LocalBuffer):
-    """One buffer of a queue."""
-
-    __slots__ = ("following", "hand_on", "queue", "release", "take", "taken_at", "tensors", "token")
-    following: "Slot"
-    hand_on: Callable[[], Any]
-    release: Callable[[], Any]
-    take: Callable[[Any], None]
-
-    def __init__(self, queue: "TQueBind", memory: OnChipMemory, start: int, size: int, site: Site, number: int) -> None:
-        super().__init__(memory, queue.position, start, size, site, number)
-        self.queue = queue
-        self.taken_at = UNKNOWN_SITE
-        self.tensors: dict[Any, LocalTensor] = {}
-        self.token: Any = _NO_EVENT  # of the event that was set when it was enqueued or freed
-
-    @property
-    def is_retired(self) -> bool:
-        """Its queue was reset or given other memory, so it stays free for good."""
-        return self.is_free and self not in self.queue.slots
-
 
 _NO_SLOT: Any = object.__new__(Slot)
 _NO_SLOT.holder = None
 
-
-_IN_PLACE = Faces(cpp_by_reference="void")
 _ROUTE = "TPosition srcUserPos, TPosition dstUserPos, typename T"
+_CPP_MEMBERS = """
+    template <typename T> void DeQue(LocalTensor<T>& tensor) const { tensor.place_ = deque_in_place(tensor).place_; }
+    TBufHandle DeQue() const { return DeQue<uint8_t>().GetBufferHandle(); }
+    bool EnQue(TBufHandle buffer) const { return EnQue(::ascendrun::tensor_of(buffer)); }
+    void FreeBuffer(TBufHandle buffer) const { auto tensor = ::ascendrun::tensor_of(buffer); FreeTensor(tensor); }
+"""
 
 
-_CPP_MEMBERS = (
-    "template <typename T> void DeQue(LocalTensor<T>& tensor) const { tensor.place_ = deque_in_place(tensor).place_; }"
-)
+class QueueConfig(NamedTuple):
+    """What matters of a queue's last template argument. Its bits for ND and NZ change nothing on these chips."""
+
+    is_shared_by_block: bool  # the vector cores of a block have one TSCM buffer between them
+    buffer_count: int  # 0 leaves it open
+    buffer_length: int
+
+    @staticmethod
+    def of(mask: int) -> "QueueConfig":
+        """buffers.h puts a TQueConfig's two numbers above the bits."""
+        return QueueConfig(bool(mask & 4), mask >> 24 & 0xFF, mask >> 32)
+
+
+class _HandOver(NamedTuple):
+    """An entry that does not follow the queue's own route, or is no slot of it."""
+
+    event: Event
+    id_bit: int
+    token: Any
 
 
 @api_class("TPosition src, TPosition dst, int32_t depth, auto mask = 0", cpp_members=_CPP_MEMBERS)
@@ -105,49 +57,52 @@ class TQueBind(BufferHolder):
     """A queue for data that travels from position `src` to position `dst`."""
 
     __slots__ = (
-        *("_await_data", "_capacity", "_core", "_next", "_queued"),
-        *("depth", "events", "is_crowded", "position", "route", "slots"),
+        *("_await_data", "_data_ids", "_free_ids", "_hand_overs", "_is_unusual", "_last_out", "_next", "_queued"),
+        *("config", "core", "depth", "events", "pipes", "position", "route", "slots"),
     )
-    _core: Core
-    events: tuple[HardEvent, HardEvent]  # the one that hands data on, and the one that hands the slot back
+    core: Core
+    events: tuple[Event, Event]  # the one that hands data on, and the one that hands the slot back
 
     def __init__(
-        self, src: TPosition = TPosition.VECIN, dst: TPosition = TPosition.VECIN, depth: I32 = 0, mask: I32 = 0
+        self, src: TPosition = TPosition.VECIN, dst: TPosition = TPosition.VECIN, depth: I32 = 0, mask: I64 = 0
     ) -> None:
-        if mask:
-            raise Unsupported(f"a queue with mask {mask} (conversion between ND and NZ) is not simulated")
         super().__init__()
         self.route = (src, dst)
-        self.position = dst if dst in MEMORY_AT else src
+        self.position = position_of(self.route)
+        self.pipes = event_of(self.route) or ()
         self.depth = depth
+        self.config = QueueConfig.of(mask or 0)
         self.slots: list[Slot] = []
-        self.is_crowded = False  # its events could run out of ids, so each has to be counted
+        self._is_unusual = True  # its calls take the long way
         self._next: Slot = _NO_SLOT
-        self._queued: deque[Slot] = deque()
+        self._last_out: Slot = _NO_SLOT
+        self._queued: deque[Any] = deque()
+        self._hand_overs: dict[LocalBuffer, _HandOver] = {}
 
     def attach(self, core: Core, slots: list[Slot]) -> None:
-        """Take the memory that a pipe or a pool laid out."""
-        forward = _forward_event(*self.route)
-        self.events = (forward, HardEvent["_".join(reversed(forward.name.split("_")))])
-        self._core, self.slots, self._next, self._capacity = core, slots, slots[0], self.depth or len(slots)
-        self._queued.clear()
-        observer, (producer, consumer) = core.observer, self.pipes
+        """Take the memory that a pipe or a pool laid out. Slots that it had before stay as they are."""
+        self._forget_entries()
+        # A pipe that the core lacks stands in for a route without events.
+        producer, consumer = forward = self.pipes or (V if core.is_cube else M,) * 2
+        self.events = (forward, (consumer, producer))
+        self._data_ids, self._free_ids = (core.events.ids[event] for event in self.events)
+        self.core, self.slots, self._next = core, slots, slots[0]
+        self._is_unusual = not (self.depth and core.takes_shortcuts)
+        observer = core.observer
         self._await_data = observer.waiter(consumer)
         for slot, following in zip(slots, slots[1:] + slots[:1], strict=True):
             slot.following, slot.take = following, observer.taker(slot, producer)
             slot.hand_on, slot.release = observer.signaller(producer), observer.releaser(slot, consumer)
-        if self not in core.events.queues:
-            core.events.queues.append(self)
-        core.events.recount()
+            slot.start_events()
 
-    @property
-    def pipes(self) -> tuple[int, ...]:
-        return EVENT_PIPES[self.events[0]]
+    def drop(self, slot: Slot) -> None:
+        """The slot's memory was taken back. So was that of the others that were laid out with it."""
+        if slot in self.slots:
+            self.detach()
 
-    def pending_events(self, event: HardEvent) -> int:
-        if event is self.events[0]:
-            return len(self._queued)
-        return sum(slot.holder is FREE and slot.token is not _NO_EVENT for slot in self.slots)
+    def detach(self) -> None:
+        self._forget_entries()
+        self.slots, self._next, self._last_out, self._is_unusual = [], _NO_SLOT, _NO_SLOT, True
 
     # The four calls below run a dozen times per tile, so all that is rare happens elsewhere. They load
     # a hook before they call it, since Python 3.11 is slow to call an attribute that is no method.
@@ -159,12 +114,13 @@ class TQueBind(BufferHolder):
             slot = self._find_free_slot()
         self._next = slot.following
         take, token = slot.take, slot.token
-        if token is not _NO_EVENT:
+        if token is not NO_EVENT:
             take(token)
+            self._free_ids.taken -= slot.id_bit
         else:
-            self._core.observer.lend_fresh(slot)
+            slot.lend_unawaited()
         slot.holder = self
-        core = self._core
+        core = self.core
         slot.taken_at = core.site or core.scopes[frame := _getframe(1)][frame.f_lasti]
         try:
             return slot.tensors[dtype]
@@ -178,15 +134,19 @@ class TQueBind(BufferHolder):
     ) -> bool:
         slot: Any = tensor.buffer
         queued = self._queued
-        if (slot.holder is not self or self.is_crowded or queued) and not self._may_enque(slot):
-            return False
+        if slot.holder is not self or self._is_unusual or src_user_pos is not None:
+            return self._enque_any(slot, self._named_route("EnQue", src_user_pos, dst_user_pos))
+        if queued and len(queued) >= self.depth:
+            self._report_overfull()
+        ids = self._data_ids
+        try:
+            slot.id_bit = LOWEST_FREE[ids.taken]
+            ids.taken += slot.id_bit
+        except IndexError:
+            slot.id_bit = self.core.events.take_id(self.events[0])
         slot.holder = QUEUED
-        if src_user_pos is None:
-            hand_on = slot.hand_on
-            slot.token = hand_on()
-        else:
-            self._require_depth("EnQue with positions")
-            slot.token = self._core.observer.signal(_user_pipes(src_user_pos, dst_user_pos)[0])
+        hand_on = slot.hand_on
+        slot.token = hand_on()
         queued.append(slot)
         return True
 
@@ -195,16 +155,15 @@ class TQueBind(BufferHolder):
     def deque(
         self, dtype: DType | LocalTensor, src_user_pos: TPosition | None = None, dst_user_pos: TPosition | None = None
     ) -> LocalT:
-        try:
-            slot = self._queued.popleft()
-        except IndexError:
-            raise self._empty() from None
+        queued = self._queued
+        if self._is_unusual or not queued or src_user_pos is not None:
+            return self._deque_any(dtype, self._named_route("DeQue", src_user_pos, dst_user_pos))
+        slot: Slot = queued.popleft()
+        self._last_out = slot
         slot.holder = self
-        if src_user_pos is None:
-            wait = self._await_data
-            wait(slot.token)
-        else:
-            self._core.observer.wait(_user_pipes(src_user_pos, dst_user_pos)[1], slot.token)
+        wait = self._await_data
+        wait(slot.token)
+        self._data_ids.taken -= slot.id_bit
         try:
             return slot.tensors[dtype]
         except KeyError:
@@ -213,13 +172,19 @@ class TQueBind(BufferHolder):
     @method("FreeTensor", "typename T")
     def free_tensor(self, tensor: LocalT) -> None:
         slot: Any = tensor.buffer
-        if (slot.holder is not self or self.is_crowded) and not self._may_free(slot):
-            return
+        if slot.holder is not self or self._is_unusual:
+            return self._free_any(slot)
+        ids = self._free_ids
+        try:
+            slot.id_bit = LOWEST_FREE[ids.taken]
+            ids.taken += slot.id_bit
+        except IndexError:
+            slot.id_bit = self.core.events.take_id(self.events[1])
         release = slot.release
         slot.token = release()
         slot.holder = FREE
 
-    @method("AllocTensor", "typename T", faces=_IN_PLACE)
+    @method("AllocTensor", "typename T", faces=Faces(cpp_by_reference="void"))
     def _alloc_in_place(self, dtype: TypeT) -> LocalT:
         return self.alloc_tensor(LocalTensor.unplaced(dtype))
 
@@ -230,13 +195,8 @@ class TQueBind(BufferHolder):
     @method("FreeAllEvent")
     def free_all_event(self) -> None:
         self._require_depth("FreeAllEvent")
-        self.await_freed()
-
-    def await_freed(self) -> None:
         for slot in self.slots:
-            if slot.is_free and slot.token is not _NO_EVENT:
-                self._core.observer.wait(self.pipes[0], slot.token)
-                slot.token = _NO_EVENT
+            slot.await_free_event(returns_id=True)
 
     @method("HasIdleBuffer")
     def has_idle_buffer(self) -> bool:
@@ -263,35 +223,127 @@ class TQueBind(BufferHolder):
             message = f"{call} does not compile for a queue of depth 0"
             running_core().violate(unportable(message, "give the queue a depth of 1 or more"))
 
-    def detach(self) -> None:
-        """The pipe or the pool takes its memory back."""
-        self.await_freed()
-        for slot in self.slots:
-            if not slot.is_free:
-                state = "enqueued but never dequeued" if slot.holder is QUEUED else "allocated but never freed"
-                message = f"a tensor of {slot.name} is {state}"
-                self._core.observer.violate(
-                    Violation(Kind.LEAK, message, "call FreeTensor on every path", Severity.WARNING), slot.taken_at
-                )
-        if self.slots:
-            self._core.events.queues.remove(self)
-        self.slots, self._next = [], _NO_SLOT
-        self._queued.clear()
+    def _named_route(self, call: str, src: TPosition | None, dst: TPosition | None) -> Route | None:
+        """A call may name the route of one hand-over itself."""
+        if src is None:
+            return None
+        route = (src, TPosition.GM if dst is None else dst)
+        self._require_depth(f"{call} with positions")
+        if not may_be_named_in_a_call(route):
+            message = f"{call} from {src.name} to {route[1].name} does not compile"
+            running_core().violate(unportable(message, "name two positions in UB, or one of them and GM"))
+        return route
 
-    def _tensor(self, slot: Slot, wanted: DType | LocalTensor, call: str) -> LocalTensor:
-        """The slot as a tensor of a type. The in-place forms pass a tensor, which is pointed at the slot."""
+    def _event_for(self, route: Route | None) -> Event:
+        return (route and event_of(route)) or self.events[0]
+
+    def _enque_any(self, buffer: LocalBuffer, route: Route | None) -> bool:
+        own = self._own_slot(buffer, "enqueued")
+        if buffer in self._queued or (own and own.holder is not self):
+            self._report_state(buffer, "enqueued")
+            return False
+        if self.depth and len(self._queued) >= self.depth:
+            self._report_overfull()
+        events, event = self.core.events, self._event_for(route)
+        if own is None or event != self.events[0]:
+            self._is_unusual = True
+            self._hand_overs[buffer] = _HandOver(event, events.take_id(event), self.core.observer.signal(event[0]))
+        elif isinstance(own, InPlaceSlot):
+            own.set_data_event()
+        else:
+            own.id_bit, own.token = events.take_id(event), own.hand_on()
+        if own:
+            own.holder = QUEUED
+        self._queued.append(buffer)
+        return True
+
+    def _deque_any(self, wanted: DType | LocalTensor, route: Route | None) -> LocalTensor:
+        if not self.slots:
+            raise self._not_initialised()
+        # Depth 0 keeps no order: the call waits for the event of the tensor that it is given, and leaves it as it is.
+        given: Any = None if self.depth else getattr(wanted, "origin", None)
+        if given is not None and given.buffer not in self._queued:
+            if self._own_slot(given.buffer, "dequeued"):
+                message = f"a tensor of {given.buffer.name} is dequeued but is not in the queue; a chip would hang"
+                self.core.violate(Violation(Kind.QUEUE, message, "enqueue it first, on every path"))
+        elif not self._queued:
+            return self._tensor(self._dequeue_again(), wanted, "DeQue")
+        else:
+            buffer = self._queued[0] if given is None else given.buffer
+            self._await_entry(buffer, self._event_for(route))
+            if given is None:
+                return self._tensor(buffer, wanted, "DeQue")
+        return given  # type: ignore[no-any-return]
+
+    def _await_entry(self, buffer: LocalBuffer, awaited: Event) -> None:
+        event, _, token = self._take_entry(buffer)
+        if event != awaited:
+            message = f"waits for {name_of(awaited)}, and the tensor was enqueued with {name_of(event)}"
+            help = "name the same positions in EnQue and DeQue"
+            self.core.violate(Violation(Kind.FLAG, f"{message}; a chip would hang", help))
+        if token is NO_EVENT:
+            return
+        if event == self.events[0]:
+            self._await_data(token)
+        else:
+            self.core.observer.wait(event[1], token)
+
+    def _take_entry(self, buffer: Any) -> _HandOver:
+        self._queued.remove(buffer)
+        entry = self._hand_overs.pop(buffer, None)
+        if entry is None and isinstance(buffer, InPlaceSlot):
+            entry = _HandOver(self.events[0], 0, buffer.take_data_event())
+        entry = entry or _HandOver(self.events[0], buffer.id_bit, buffer.token)
+        self.core.events.ids[entry.event].taken -= entry.id_bit
+        if isinstance(buffer, Slot) and buffer.queue is self:
+            buffer.holder, self._last_out = self, buffer
+        return entry
+
+    def _forget_entries(self) -> None:
+        """Their slots stay marked, for the report of a leak."""
+        for buffer in list(self._queued):
+            holder = buffer.holder
+            self._take_entry(buffer)
+            buffer.holder = holder
+
+    def _dequeue_again(self) -> Slot:
+        """An empty queue of depth 1 still has its last entry, and gives it out again with no wait."""
+        message, help = f"dequeues from {self.slots[0].name}, which is empty", "enqueue a tensor first, on every path"
+        if self.depth != 1 or self._last_out.holder is not self:
+            raise DeviceFault(Kind.QUEUE, message, help, self._holders())
+        self.core.violate(Violation(Kind.QUEUE, message, help, places=self._holders()))
+        return self._last_out
+
+    def _free_any(self, buffer: LocalBuffer) -> None:
+        self._own_slot(buffer, "freed")
+        if not isinstance(buffer, Slot):
+            return
+        owner: Any = buffer.queue
+        if buffer in owner._queued:
+            message = f"a tensor of {buffer.name} is freed while it is still enqueued"
+            help = "dequeue it first; otherwise nothing waits for the event that enqueueing set"
+            self.core.violate(Violation(Kind.QUEUE, message, help, Severity.WARNING))
+            owner._take_entry(buffer)
+        if buffer.is_free:
+            self._report_state(buffer, "freed")
+        else:
+            buffer.set_free_event()
+            buffer.holder = FREE
+
+    def _tensor(self, buffer: LocalBuffer, wanted: DType | LocalTensor, call: str) -> LocalTensor:
+        """The buffer as a tensor of a type. The in-place forms pass a tensor, which is pointed at the buffer."""
         if not isinstance(wanted, LocalTensor):
-            tensor = LocalTensor.at(self._core, slot, slot.start, wanted)
-            if self.depth:
-                slot.tensors[wanted] = tensor
-            else:
-                message = f"{call} that returns a tensor does not compile for {slot.name}, whose depth is 0"
-                self._core.violate(unportable(message, f"pass {call} the tensor, or give the queue a depth"))
+            tensor = LocalTensor.at(self.core, buffer, buffer.start, wanted)
+            if not self.depth:
+                message = f"{call} that returns a tensor does not compile for {buffer.name}, whose depth is 0"
+                self.core.violate(unportable(message, f"pass {call} the tensor, or give the queue a depth"))
+            elif isinstance(buffer, Slot):
+                buffer.tensors[wanted] = tensor
             return tensor
         if self.depth:
-            message = f"{call} in place does not compile for {slot.name}, whose depth is {self.depth}"
-            self._core.violate(unportable(message, f"take the tensor that {call} returns, or give the queue depth 0"))
-        tensor = LocalTensor.at(self._core, slot, slot.start, wanted.dtype)
+            message = f"{call} in place does not compile for {buffer.name}, whose depth is {self.depth}"
+            self.core.violate(unportable(message, f"take the tensor that {call} returns, or give the queue depth 0"))
+        tensor = LocalTensor.at(self.core, buffer, buffer.start, wanted.dtype)
         if getattr(wanted, "origin", None) is not wanted:
             wanted.point_at(tensor)
         return tensor
@@ -314,49 +366,28 @@ class TQueBind(BufferHolder):
     def _holders(self) -> list[Mention]:
         return list({(slot.taken_at, "allocated, not freed"): None for slot in self.slots if not slot.is_free})
 
-    def _empty(self) -> DeviceFault:
-        if not self.slots:
-            return self._not_initialised()
-        message = f"dequeues from {self.slots[0].name}, which is empty"
-        return DeviceFault(Kind.QUEUE, message, "enqueue a tensor first, on every path", self._holders())
-
-    def _may_enque(self, slot: Slot) -> bool:
-        if slot.holder is not self:
-            self._reject(slot, "enqueued")
-            return False
-        if len(self._queued) >= self._capacity:
-            message = f"{slot.name} has depth {self.depth} and already holds {len(self._queued)}"
-            self._core.violate(Violation(Kind.QUEUE, message, "dequeue first, or raise the queue's depth"))
-        if self.is_crowded:
-            self._core.events.fetch_id(self.events[0])
-        return True
-
-    def _may_free(self, slot: Slot) -> bool:
-        if slot in self._queued:
-            message = f"a tensor of {slot.name} is freed while it is still enqueued"
-            help = "dequeue it first; otherwise nothing waits for the event that enqueueing set"
-            self._core.violate(Violation(Kind.QUEUE, message, help, Severity.WARNING))
-            self._queued.remove(slot)
-        elif slot.holder is not self:
-            self._reject(slot, "freed")
-            return False
-        self._core.events.fetch_id(self.events[1])
-        return True
-
-    def _reject(self, buffer: LocalBuffer, action: str) -> None:
+    def _own_slot(self, buffer: LocalBuffer, action: str) -> Slot | None:
         if not self.slots:
             raise self._not_initialised()
-        if not isinstance(buffer, Slot) or buffer.queue is not self:
-            message = f"a tensor of {buffer.name} is {action} through {self.slots[0].name}"
-            raise DeviceFault(Kind.QUEUE, message, "a tensor goes back to the queue that it came from")
+        if isinstance(buffer, Slot) and buffer.queue is self:
+            return buffer
+        message = f"a tensor of {buffer.name} is {action} through {self.slots[0].name}"
+        self.core.violate(Violation(Kind.QUEUE, message, "a tensor goes back to the queue that it came from"))
+        return None
+
+    def _report_overfull(self) -> None:
+        message = f"{self.slots[0].name} has depth {self.depth} and already holds {len(self._queued)}"
+        self.core.violate(Violation(Kind.QUEUE, message, "dequeue first, or raise the queue's depth"))
+
+    def _report_state(self, buffer: LocalBuffer, action: str) -> None:
         state = "is already free" if buffer.is_free else "is already in the queue"
-        message = f"a tensor of {buffer.name} is {action} but {state}"
-        self._core.violate(Violation(Kind.QUEUE, message, places=[(buffer.taken_at, "allocated")]))
+        places = [(buffer.taken_at, "allocated")] if isinstance(buffer, Slot) else []
+        self.core.violate(Violation(Kind.QUEUE, f"a tensor of {buffer.name} is {action} but {state}", places=places))
 
 
-@api_class("TPosition pos, int32_t depth, auto mask = 0", base_arguments="pos, TPosition::MAX, depth, mask")
+@api_class("TPosition pos, int32_t depth, auto mask = 0", base_arguments=f"{route_in_cpp('pos')}, depth, mask")
 class TQue(TQueBind):
     __slots__ = ()
 
-    def __init__(self, pos: TPosition = TPosition.VECIN, depth: I32 = 1, mask: I32 = 0) -> None:
+    def __init__(self, pos: TPosition = TPosition.VECIN, depth: I32 = 1, mask: I64 = 0) -> None:
         super().__init__(*route_of(pos), depth, mask)

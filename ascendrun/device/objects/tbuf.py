@@ -3,15 +3,32 @@
 from ascendrun.device.declare.c_types import U32, LocalT, TypeT
 from ascendrun.device.declare.classes import api_class, method
 from ascendrun.device.engine.core import Core
-from ascendrun.device.enums import TPosition
+from ascendrun.device.enums import MEMORY_AT, TPosition
 from ascendrun.device.memory.spaces import LocalBuffer
 from ascendrun.device.memory.tensors import LocalTensor
 from ascendrun.device.objects.holder import BufferHolder
 from ascendrun.dtypes import DType
-from ascendrun.report.faults import whole
+from ascendrun.report.faults import DeviceFault, whole
+from ascendrun.report.kinds import Kind
+
+_CPP_MEMBERS = """
+    TBufHandle DeQue() const { return Get<uint8_t>().GetBufferHandle(); }
+    bool EnQue(TBufHandle) const { return true; }
+    void FreeBuffer(TBufHandle) const {}
+"""
 
 
-@api_class("TPosition pos = TPosition::LCM")
+class UnbackedTensor(LocalTensor):
+    """What a TBuf without memory gives. A kernel may pass it around, and is stopped only if it uses it."""
+
+    __slots__ = ()
+
+    def unbound(self) -> DeviceFault:
+        help = "call InitBuffer on it first; a TBufPool needs InitBufPool before that"
+        return DeviceFault(Kind.QUEUE, "the TBuf of this tensor has no memory", help)
+
+
+@api_class("TPosition pos = TPosition::LCM", cpp_members=_CPP_MEMBERS)
 class TBuf(BufferHolder):
     __slots__ = ("_buffer", "_core", "_tensors", "position")
     _core: Core
@@ -38,7 +55,9 @@ class TBuf(BufferHolder):
     def get_with_offset(self, size: int | None, buf_offset: int, dtype: DType) -> LocalT:
         """`size` elements from byte `buf_offset` on."""
         if self._buffer is None:
-            raise self._not_initialised()
+            if self.position not in MEMORY_AT:
+                raise self._not_initialised()
+            return self._tensors.setdefault(dtype, UnbackedTensor.unplaced(dtype))
         count = None if size is None else whole("the size", size)
         start = self._buffer.start + whole("the offset", buf_offset)
         return LocalTensor.at(self._core, self._buffer, start, dtype, count)

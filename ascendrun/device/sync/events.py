@@ -1,120 +1,206 @@
-"""Events between the pipes of one core: a bit for each kind and id."""
+"""Events between the pipes of one core: a bit for each pair of pipes and id, and the TPipe's account of the ids."""
 
 from collections import defaultdict
-from collections.abc import Sequence, Sized
-from typing import Any, Protocol
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Protocol
 
-from ascendrun.device.enums import EVENT_PIPES, HardEvent, PipeID
+from ascendrun.device.enums import EVENT_PIPES, FIX, PIPE_NAMES, PipeID, V, pipe_index
 from ascendrun.device.steps.observer import Observer
-from ascendrun.report.faults import DeviceFault, Violation, illegal, require_range
+from ascendrun.report.faults import Violation, illegal, require_range
 from ascendrun.report.kinds import Kind, Severity
 from ascendrun.report.site import Site
 
+Event = tuple[int, ...]  # the pipe that sets it, and the pipe that waits for it
 EVENT_IDS = 8
+NO_EVENT = object()  # in place of a token
+
+_ALL_TAKEN = (1 << EVENT_IDS) - 1
+_WATCHED = 1 << EVENT_IDS
+# The bit of the lowest free id, by `EventIds.taken`. An index past its end sends a queue to `Events.take_id`.
+LOWEST_FREE = tuple(~taken & (taken + 1) for taken in range(_ALL_TAKEN))
 
 
 class _Core(Protocol):
     observer: Observer
-    takes_shortcuts: bool
 
     @property
     def pipes(self) -> Sequence[int]: ...
+    def where(self) -> Site: ...
 
 
-class _Queue(Protocol):
-    events: tuple[HardEvent, HardEvent]
-    is_crowded: bool
-
-    @property
-    def slots(self) -> Sized: ...
-    def pending_events(self, event: HardEvent) -> int: ...
+def name_of(event: Event) -> str:
+    return "_".join(PIPE_NAMES[pipe] for pipe in event)
 
 
-def event_between(src: PipeID, dst: PipeID) -> HardEvent:
-    name = f"{src.name}_{dst.name}".replace("PIPE_", "")
-    if name not in HardEvent.__members__:
-        raise illegal(f"there is no event from {src.name} to {dst.name}")
-    return HardEvent[name]
+def event_between(src: PipeID, dst: PipeID) -> Event:
+    """The chip has more pairs than HardEvent names, but none between a vector pipe and a cube's."""
+    if PipeID.PIPE_ALL not in (src, dst):
+        event = (pipe_index(src), pipe_index(dst))
+        if (src is not dst and event != (V, FIX) != event[::-1]) or event in EVENT_PIPES.values():
+            return event
+    raise illegal(f"there is no event from {src.name} to {dst.name}")
+
+
+class EventIds:
+    """The ids of one kind of event. Each number has a bit for each id."""
+
+    __slots__ = ("allocated", "lost", "pending", "taken")
+
+    def __init__(self) -> None:
+        self.taken = 0  # also _WATCHED, while an id that a queue could take is set
+        self.allocated = 0  # taken until further notice; a queue has the others only from a set to its wait
+        self.lost = 0  # allocated to nobody
+        self.pending = 0  # set by id
+
+    def update_watch(self) -> None:
+        self.taken = self.taken & _ALL_TAKEN | (_WATCHED if self.pending & ~self.allocated else 0)
+
+    def release(self, bits: int) -> None:
+        self.taken -= bits & self.allocated
+        self.allocated &= ~bits
+        self.lost &= ~bits
+        self.update_watch()
+
+
+class _Set(NamedTuple):
+    token: Any
+    site: Site
+    setter: str  # empty if the kernel set it itself
+
+
+QUEUE, TPIPE = "a queue", "the TPipe of a cube core"
 
 
 class Events:
-    """Queues draw on the same ids. They are taken to hold the lowest ones that the kernel has not allocated."""
-
     def __init__(self, core: _Core) -> None:
         self._core = core
-        self.queues: list[_Queue] = []
-        self._allocated: dict[HardEvent, set[int]] = defaultdict(set)
-        self._pending: dict[tuple[HardEvent, int], list[tuple[Any, Site]]] = defaultdict(list)
+        self.ids: dict[Event, EventIds] = defaultdict(EventIds)
+        self._pending: dict[tuple[Event, int], list[_Set]] = defaultdict(list)
 
-    def _split_ids(self, event: HardEvent) -> tuple[list[int], list[int]]:
-        """The ids that queues hold, and the free ones."""
-        allocated = self._allocated[event]
-        ids = [event_id for event_id in range(EVENT_IDS) if event_id not in allocated]
-        held = sum(queue.pending_events(event) for queue in self.queues if event in queue.events)
-        return ids[:held], ids[held:]
+    def exists(self, event: Event) -> bool:
+        """An event of a pipe that this kind of core lacks compiles to nothing."""
+        pipes = self._core.pipes
+        return event[0] in pipes and event[1] in pipes
 
-    def _may_run_out(self, event: HardEvent) -> bool:
-        slots = sum(len(queue.slots) for queue in self.queues if event in queue.events)
-        return slots + len(self._allocated[event]) > EVENT_IDS
+    def fetch_id(self, event: Event) -> int:
+        """The lowest free id, which stays free. With none left it is one too high, as on a chip."""
+        ids = self.ids[event]
+        if ids.taken & _ALL_TAKEN == _ALL_TAKEN and self.exists(event):
+            self._run_out(event)
+        taken = ids.taken & _ALL_TAKEN
+        return (~taken & (taken + 1)).bit_length() - 1
 
-    def fetch_id(self, event: HardEvent) -> int:
-        free = self._split_ids(event)[1]
-        if not free:
+    def _run_out(self, event: Event) -> None:
+        ids, message = self.ids[event], f"all {EVENT_IDS} ids of event {name_of(event)} are in use"
+        if ids.lost:
+            help = "a TBufPool's Reset keeps the ids of its queues' events; call FreeAllEvent on the queues first"
+            self._violate(message, help, Severity.WARNING)
+            ids.release(ids.lost)
+        else:
             help = "queues share these ids: use at most 8 buffers per position, and release the ids that you allocate"
-            raise DeviceFault(Kind.FLAG, f"all {EVENT_IDS} ids of event {event.name} are in use", help)
-        return free[0]
+            self._violate(message, help)
 
-    def allocate_id(self, event: HardEvent) -> int:
-        event_id = self.fetch_id(event)
-        self._allocated[event].add(event_id)
-        self.recount()
+    def allocate_id(self, event: Event) -> int:
+        event_id, ids = self.fetch_id(event), self.ids[event]
+        bit = 1 << event_id & _ALL_TAKEN
+        ids.taken += bit
+        ids.allocated += bit
+        ids.update_watch()
         return event_id
 
-    def recount(self) -> None:
-        scarce = set(filter(self._may_run_out, {event for queue in self.queues for event in queue.events}))
-        for queue in self.queues:
-            queue.is_crowded = not (self._core.takes_shortcuts and scarce.isdisjoint(queue.events))
-
-    def release_id(self, event: HardEvent, event_id: int) -> None:
-        self._allocated[event].discard(event_id)
+    def release_id(self, event: Event, event_id: int) -> None:
+        if 0 <= event_id < EVENT_IDS:
+            self.ids[event].release(1 << event_id)
 
     def release_all_ids(self) -> None:
-        self._allocated.clear()
+        for ids in self.ids.values():
+            ids.release(_ALL_TAKEN)
 
-    def set(self, event: HardEvent, event_id: int, site: Site) -> None:
-        if not self._exists(event, event_id):
-            return
-        observer, pending = self._core.observer, self._pending[event, event_id]
-        if pending:
-            message = f"{event.name} id {event_id} is set again before any wait, which can hang the core"
-            help = "wait for the event before setting it again, or use another id"
-            observer.violate(Violation(Kind.FLAG, message, help, places=[(pending[-1][1], "set first")]), site)
-        elif event_id in self._split_ids(event)[0]:
-            message = f"{event.name} id {event_id} is set while a queue has the same event pending"
-            help = "take the id from the TPipe with FetchEventID or AllocEventID"
-            observer.violate(Violation(Kind.FLAG, message, help, Severity.WARNING), site)
-        pending.append((observer.signal(EVENT_PIPES[event][0]), site))
+    def take_id(self, event: Event) -> int:
+        """The bit of the id that a queue is about to set. The queue subtracts it from `taken` when it has waited."""
+        event_id, ids = self.fetch_id(event), self.ids[event]
+        bit = 1 << event_id & _ALL_TAKEN
+        if ids.pending & bit:
+            self._report_second_set(event, event_id, QUEUE)
+        ids.taken += bit
+        return bit
 
-    def wait(self, event: HardEvent, event_id: int, site: Site) -> None:
-        if not self._exists(event, event_id):
-            return
-        observer, pending = self._core.observer, self._pending[event, event_id]
-        if pending:
-            observer.wait(EVENT_PIPES[event][1], pending.pop(0)[0])
-            return
-        message = f"waits for {event.name} id {event_id}, which no earlier call has set; a chip would hang"
-        help = "set the event first, on every path; a ping-pong loop needs both ids set before it starts"
-        observer.violate(Violation(Kind.FLAG, message, help), site)
+    def lose_id(self, event: Event, bit: int) -> None:
+        """A queue's event was waited for by a call that does not give the id back."""
+        self.ids[event].allocated |= bit
+        self.ids[event].lost |= bit
 
-    def _exists(self, event: HardEvent, event_id: int) -> bool:
-        """An event of a pipe that this kind of core lacks compiles to nothing."""
+    def set(self, event: Event, event_id: int, setter: str = "", token: Any = NO_EVENT) -> None:
+        """`token` is that of a signal which the caller has made already."""
+        if not self.exists(event):
+            return
         require_range("the event id", event_id, 0, EVENT_IDS - 1)
-        source, target = EVENT_PIPES[event]
-        return source in self._core.pipes and target in self._core.pipes
+        core, ids, bit = self._core, self.ids[event], 1 << event_id
+        if event[0] == event[1]:
+            core.observer.barrier(event[0])
+            return
+        if ids.pending & bit:
+            self._report_second_set(event, event_id, setter)
+        elif ids.taken & ~ids.allocated & bit:
+            self._report_id_of_queue(event, event_id)
+        token = core.observer.signal(event[0]) if token is NO_EVENT else token
+        self._pending[event, event_id].append(_Set(token, core.where(), setter))
+        ids.pending |= bit
+        ids.update_watch()
+
+    def wait(self, event: Event, event_id: int) -> None:
+        if (token := self.take(event, event_id)) is not NO_EVENT:
+            self._core.observer.wait(event[1], token)
+
+    def take(self, event: Event, event_id: int) -> Any:
+        """Clear the event. Returns the token that its second pipe has to wait for."""
+        if not self.exists(event):
+            return NO_EVENT
+        require_range("the event id", event_id, 0, EVENT_IDS - 1)
+        if event[0] == event[1]:
+            if event[0] != V:
+                self._core.observer.barrier(event[0])
+            return NO_EVENT
+        ids, pending = self.ids[event], self._pending[event, event_id]
+        if not pending:
+            message = f"waits for {name_of(event)} id {event_id}, which no earlier call has set; a chip would hang"
+            self._violate(
+                message, "set the event first, on every path; a ping-pong loop needs both ids set before it starts"
+            )
+            return NO_EVENT
+        if len(pending) == 1:
+            ids.pending -= 1 << event_id
+            ids.update_watch()
+        return pending.pop(0).token
+
+    def is_set(self, event: Event, event_id: int) -> bool:
+        return bool(self.ids[event].pending >> event_id & 1)
 
     def report_pending(self) -> None:
         for (event, event_id), pending in self._pending.items():
             if pending:
-                message = f"{event.name} id {event_id} is still set when the kernel ends"
+                message = f"{name_of(event)} id {event_id} is still set when the kernel ends"
                 help = "wait for it before returning; a bit left set disturbs the next kernel"
-                self._core.observer.violate(Violation(Kind.FLAG, message, help, Severity.WARNING), pending[-1][1])
+                self._core.observer.violate(Violation(Kind.FLAG, message, help, Severity.WARNING), pending[-1].site)
+
+    def _report_second_set(self, event: Event, event_id: int, setter: str) -> None:
+        first = self._pending[event, event_id][-1]
+        if first.setter == QUEUE and not setter:
+            self._report_id_of_queue(event, event_id)
+            return
+        help = "wait for the event before setting it again, or use another id"
+        if first.setter == TPIPE:
+            help = f"{TPIPE} keeps ids 0 to 2 set until it is destroyed; wait first, or use AllocEventID"
+            help = "destroy the TPipe instead of resetting it or calling Init again" if setter else help
+        elif setter == QUEUE:
+            help = "a queue takes the lowest id that is not allocated: use AllocEventID, or wait before this call"
+        message = f"{name_of(event)} id {event_id} is set again before any wait, which can hang the core"
+        place = (first.site, f"set by {first.setter}" if first.setter else "set first")
+        self._core.observer.violate(Violation(Kind.FLAG, message, help, places=[place]), self._core.where())
+
+    def _report_id_of_queue(self, event: Event, event_id: int) -> None:
+        message = f"{name_of(event)} id {event_id} is set while a queue has the same event pending"
+        self._violate(message, "take the id from the TPipe with FetchEventID or AllocEventID", Severity.WARNING)
+
+    def _violate(self, message: str, help: str, severity: Severity = Severity.ERROR) -> None:
+        self._core.observer.violate(Violation(Kind.FLAG, message, help, severity), self._core.where())

@@ -10,6 +10,7 @@ from typing import Any
 from ascendrun import lang
 from ascendrun.device.engine.core import running_core
 from ascendrun.device.enums import HardEvent, TPosition
+from ascendrun.device.objects.tbuf import UnbackedTensor
 from ascendrun.dtypes import DType, int32
 from ascendrun.pyasc.api.tensors import LocalTensor
 from ascendrun.pyasc.values.crossing import Handle, core_state, lift, lower, on_device
@@ -19,6 +20,7 @@ from ascendrun.report.faults import DeviceFault
 from ascendrun.report.kinds import Kind
 
 _new = object.__new__
+Handle.by_device_class[UnbackedTensor] = LocalTensor
 
 
 class _Holder(Handle):
@@ -130,10 +132,16 @@ class TBuf(_Holder, wraps=lang.TBuf):
 
 class TPipe(Handle, wraps=lang.TPipe):
     def __init__(self) -> None:
-        """pyasc merges the pipe that automatic tensors need with the kernel's own."""
-        state = core_state()
-        self.on_core = state.pipe.on_core if state.automatic_buffers else on_device(lang.TPipe)
-        state.pipe = self
+        """pyasc merges all of a kernel's pipes into one at its start, those that its passes need among them."""
+        state, self._site = core_state(), running_core().where()
+        if state.pipe is None:
+            self.on_core = on_device(lang.TPipe.as_at_kernel_start if state.inserts_sync else lang.TPipe)
+        elif state.inserts_sync or state.automatic_buffers or state.unrolled or state.pipe._site is not self._site:
+            self.on_core = state.pipe.on_core
+        else:  # the kernel's one pipe, in a loop
+            state.pipe.on_core.leave_scope()
+            self.on_core = on_device(lang.TPipe)
+        state.pipe = state.pipe if state.pipe and state.pipe.on_core is self.on_core else self
 
     def alloc_event_id(self, event: HardEvent = HardEvent.V_S) -> Scalar:
         return Scalar(on_device(self.on_core.alloc_event_id, event), int32)
@@ -153,7 +161,8 @@ class TPipe(Handle, wraps=lang.TPipe):
 def get_tpipe_ptr() -> TPipe:
     pipe: TPipe | None = core_state().pipe
     if pipe is None:
-        raise DeviceFault(Kind.QUEUE, "the kernel asks for its TPipe, but has made none")
+        pipe = _new(TPipe)
+        pipe.on_core = lang.get_tpipe_ptr()  # stops the core when it is used
     return pipe
 
 

@@ -73,7 +73,7 @@ class BaseTensor(Handle):
         return view
 
     def reinterpret_cast(self, dtype: DType) -> Any:
-        return lift(self.bound.reinterpret_cast(dtype))
+        return lift(self.on_core.reinterpret_cast(dtype))
 
     def get_value(self, index: Any = None, *, offset: Any = None) -> Scalar:
         """A local tensor's keyword is `index`, and a global one's `offset`."""
@@ -116,13 +116,13 @@ class LocalTensor(BaseTensor, wraps=tensors.LocalTensor):
         self.on_core = on_device(lang.LocalTensor, dtype, pos, addr, tile_size)
 
     def get_size(self) -> Any:
-        return lift(self.bound.get_size())
+        return lift(self.on_core.get_size())
 
     def get_position(self) -> Any:
         return lift(self.bound.get_position())
 
     def get_length(self) -> Scalar:
-        return Scalar(self.bound.get_length(), uint32)
+        return Scalar(self.on_core.get_length(), uint32)
 
     def get_phy_addr(self, offset: Any = 0) -> LocalAddress:
         address = LocalAddress(self.bound[int(offset)].start, uint64)

@@ -1,5 +1,6 @@
 """The parent's side: it gives a child its jobs, keeps the time, and makes an `Ending` of whatever happens."""
 
+import ctypes
 import math
 import os
 import pickle
@@ -99,6 +100,7 @@ class Child:
         self._has_started = True
         for stream in filter(None, (sys.stdout, sys.stderr)):
             stream.flush()
+        ctypes.CDLL(None).fflush(None)  # or the child would write a kernel's unfinished line again
         (jobs, self._jobs), (alarm, self._alarm), (self._news, news) = (self._pipe() for _ in range(3))
         self._keeper.start(
             lambda: Server(self._setup, self._journal, jobs, alarm, news).serve(),

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from ascendrun.device.enums import PIPE_NAMES, HardEvent, S, V
 from ascendrun.device.memory.spaces import LocalBuffer
-from ascendrun.device.objects.queues import Slot
+from ascendrun.device.objects.slot import Slot
 from ascendrun.report.faults import Violation
 from ascendrun.report.kinds import Kind
 from ascendrun.report.site import Site
@@ -47,5 +47,7 @@ def _fix(earlier: Party, later: Party, buffer: LocalBuffer | None) -> str:
         return fix + (", or pass the tensor through a TQue" if buffer else "")
     if {earlier.pipe, later.pipe} == set(buffer.queue.pipes):
         return f"enqueue and dequeue the tensor between them, or {fix}"
+    if not buffer.queue.pipes:
+        return f"a queue on this route sets no events; {fix}"
     first, second = (PIPE_NAMES[pipe] for pipe in buffer.queue.pipes)
     return f"a {buffer.position.name} queue orders only {first} and {second}; {fix}, or bind a queue to these pipes"

@@ -7,7 +7,7 @@ import numpy as np
 
 from ascendrun.device.memory.region import Region
 from ascendrun.device.memory.spaces import Allocation, LocalBuffer, Memory
-from ascendrun.device.objects.queues import Slot
+from ascendrun.device.objects.slot import Slot
 from ascendrun.device.steps.observer import Announce
 from ascendrun.device.steps.step import Effect
 from ascendrun.dtypes import Array, DType

@@ -34,6 +34,15 @@ using ::int4b_t;
 using TTagType = int32_t;
 template <typename T> using PrimT = T;
 
+using TBufHandle = uint8_t*;  // a buffer's number
+
+struct TBuffAddr {
+    uint32_t dataLen;
+    uint32_t bufferAddr;
+    TBufHandle bufferHandle;
+    uint8_t logicPos;
+};
+
 template <typename T>
 class LocalTensor : public ascendrun::Tensor<T> {
 public:
@@ -68,6 +77,17 @@ public:
         auto view = LocalTensor<U>::at(place_);
         view.place_.size = place_.size * ascendrun::bits_of<T> / ascendrun::bits_of<U>;
         return view;
+    }
+
+    TBufHandle GetBufferHandle() const { return reinterpret_cast<TBufHandle>(place_.buffer); }
+
+    // Kernels fill the struct by hand and leave its handle unset, so it counts only if it is one.
+    void SetAddr(const TBuffAddr& address)
+    {
+        const uint32_t size = address.dataLen * int64_t{8} / ascendrun::bits_of<T>;
+        place_ = {reinterpret_cast<intptr_t>(address.bufferHandle), address.bufferAddr, size};
+        if (ascendrun::call<bool>("starts_in_its_buffer", *this)) return;
+        place_ = LocalTensor(static_cast<TPosition>(address.logicPos), address.bufferAddr, size).place_;
     }
 
     template <typename U>

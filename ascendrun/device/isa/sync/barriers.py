@@ -3,24 +3,29 @@
 from ascendrun.device.declare.c_types import I32, U8, U16
 from ascendrun.device.declare.table import Faces, immediate
 from ascendrun.device.engine.core import Core
-from ascendrun.device.enums import FIX, MTE3, HardEvent, PipeID, pipe_index
+from ascendrun.device.enums import EVENT_PIPES, FIX, MTE2, MTE3, HardEvent, PipeID, S, pipe_index
 from ascendrun.device.sync import cross_core_flags
+from ascendrun.device.sync.events import Event
 from ascendrun.report.faults import illegal
 
 # The flag ids that SyncAll uses.
-_ALL_CUBES, _VECTOR_TO_CUBE, _CUBE_TO_VECTOR, _ALL_VECTORS = 11, 12, 13, 14
+_ALL_CUBES, _VECTOR_TO_CUBE, _CUBE_TO_VECTOR, _ALL_OF_A_KIND = 11, 12, 13, 14
 _WITHIN_CORE = Faces(is_pyasc_sync=True)
 
 
 @immediate("SetFlag", template="HardEvent event", faces=_WITHIN_CORE)
 def set_flag(core: Core, event: HardEvent, event_id: I32 = 0) -> None:
-    core.events.set(event, event_id, core.where())
+    core.events.set(EVENT_PIPES[event], event_id)
 
 
 @immediate("WaitFlag", template="HardEvent event", faces=_WITHIN_CORE)
 def wait_flag(core: Core, event: HardEvent, event_id: I32 = 0) -> None:
-    core.events.wait(event, event_id, core.where())
-    if event is HardEvent.MTE2_S:
+    wait_for_event(core, EVENT_PIPES[event], event_id)
+
+
+def wait_for_event(core: Core, event: Event, event_id: int) -> None:
+    core.events.wait(event, event_id)
+    if event == (MTE2, S):
         core.note_poll()
 
 
@@ -57,9 +62,9 @@ def sync_all(core: Core, is_aiv_only: bool = True) -> None:
     core.barriers += 1
     all_flags = core.launch.flags
     if is_aiv_only:
-        if not core.is_cube:
-            all_flags.set(core, cross_core_flags.ALL_OF_A_KIND, MTE3, _ALL_VECTORS)
-            all_flags.wait(core, _ALL_VECTORS, "in SyncAll")
+        if not core.is_cube or core.soc.arch.name == "A2":  # there the cube cores meet each other in the same way
+            all_flags.set(core, cross_core_flags.ALL_OF_A_KIND, MTE3, _ALL_OF_A_KIND)
+            all_flags.wait(core, _ALL_OF_A_KIND, "in SyncAll")
     elif core.is_cube:
         all_flags.wait(core, _VECTOR_TO_CUBE, "in SyncAll")
         all_flags.set(core, cross_core_flags.ALL_OF_A_KIND, FIX, _ALL_CUBES)

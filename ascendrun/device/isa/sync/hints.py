@@ -4,7 +4,7 @@ DataSyncBarrier is taken to wait for the scalar unit's own loads and stores only
 The early-start marks act only when kernels are fused into one, which never happens here.
 """
 
-from ascendrun.device.declare.c_types import ApiEnum
+from ascendrun.device.declare.c_types import U64, ApiEnum
 from ascendrun.device.declare.table import immediate
 from ascendrun.device.engine.core import Core
 from ascendrun.device.enums import PipeID, S
@@ -30,6 +30,11 @@ def set_next_task_start(
     core: Core, aiv_pipe: PipeID = PipeID.PIPE_MTE3, aic_pipe: PipeID = PipeID.PIPE_FIX, force: bool = False
 ) -> None:
     """A hint: it changes no result."""
+
+
+@immediate("SetSyncBaseAddr", older="set_ffts_base_addr")
+def set_sync_base_addr(core: Core, config: U64) -> None:
+    """It says where the hardware for cross-core flags lies, which the cores here always know."""
 
 
 @immediate("WaitPreTaskEnd", template="bool force = false")

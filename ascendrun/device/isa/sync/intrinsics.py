@@ -38,12 +38,12 @@ def get_block_idx(core: Core) -> I64:
 
 @immediate("set_flag", python="raw_set_flag")
 def set_flag(core: Core, src: PipeID, dst: PipeID, event_id: I32) -> None:
-    barriers.set_flag(core, event_between(src, dst), event_id)
+    core.events.set(event_between(src, dst), event_id)
 
 
 @immediate("wait_flag", python="raw_wait_flag")
 def wait_flag(core: Core, src: PipeID, dst: PipeID, event_id: I32) -> None:
-    barriers.wait_flag(core, event_between(src, dst), event_id)
+    barriers.wait_for_event(core, event_between(src, dst), event_id)
 
 
 @immediate("set_vector_mask", python="raw_set_vector_mask")
