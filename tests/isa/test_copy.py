@@ -189,10 +189,10 @@ def test_slices_in_and_out():
 @pytest.mark.parametrize(
     ("source", "words"),
     [
-        (((16, 69, 7, 3, 87), WIDE[1]), "whole burst"),
-        (((16, 31, 0, 2, 87), WIDE[1]), "must be equal"),
-        ((WIDE[0], (0, 2, 1, 2, 3)), "must be 1"),
-        ((WIDE[0], (0, 2, 0, 1, 3)), "6 bursts from src and 4"),
+        (((16, 69, 7, 3, 87), WIDE[1]), "last whole burst"),
+        (((16, 31, 0, 2, 87), WIDE[1]), "dst's burstLen of 3 has no effect"),
+        ((WIDE[0], (0, 2, 1, 2, 3)), "burstLen beyond the first dimension"),
+        ((WIDE[0], (0, 2, 0, 1, 3)), "3 rows from src and 2"),
         ((WIDE[0],), "dimValue is 2"),
     ],
 )
@@ -200,7 +200,9 @@ def test_slices_that_do_not_add_up(source, words):
     def copy_in(ub, gm):
         asc.data_copy(ub, gm, slices(*PACKED), slices(*source), 2)
 
-    assert words in refusal(loaded(copy_in, np.zeros(3 * 87, np.float32), 96))
+    findings = loaded(copy_in, np.zeros(3 * 87, np.float32), 96).findings
+    assert {finding.kind for finding in findings} == {"illegal-operand"}
+    assert any(words in finding.message for finding in findings)
 
 
 def test_a_burst_in_ub_starts_on_a_block():

@@ -149,3 +149,27 @@ def test_a_field_that_a_load_does_not_pass_on_is_only_a_warning(path):
     assert severities(on_cube(kernel, data)) == WARNED
     expected = data[256:].reshape(2, 16, 16)
     np.testing.assert_array_equal(seen[0], (expected.swapaxes(1, 2) if path == "transposing" else expected).ravel())
+
+
+def test_the_slices_of_the_source_alone_count_the_bursts():
+    def copy_in(ub, gm):
+        asc.data_copy(ub, gm, [asc.SliceInfo(8, 15, 0, 2, 32)], [asc.SliceInfo(0, 27, 8, 1, 32)], 1)
+
+    outcome = loaded(copy_in, np.arange(32, dtype=np.float32), 32)
+    assert set(severities(outcome)) == set(WARNED)
+    assert outcome.outputs[0].tolist() == [*[BLANK] * 8, *range(8), *range(16, 24), *[BLANK] * 8]
+
+
+@pytest.mark.parametrize("call", [asc.fill, asc.init_output])
+def test_a_global_fill_resets_the_mask(call):
+    def kernel(out, spare):
+        asc.TPipe()
+        ub = scratch(asc.float32, 64)
+        asc.duplicate(ub, 1, 64)
+        asc.set_vector_mask(1, asc.float32, asc.MaskMode.NORMAL)
+        call(spare, 8, 0)
+        asc.adds(ub, ub, 1, 0, 1, asc.UnaryRepeatParams(), is_set_mask=False)
+        settle()
+        asc.data_copy(out, ub, 64)
+
+    assert clean(launch(kernel, Output(asc.float32, 64), Output(asc.float32, 8))) == [2] * 64

@@ -34,6 +34,9 @@ def ceil_div(value: int, divisor: int) -> int:
     return -(-value // divisor)
 
 
+_BASE_ALIGNMENT = 1024  # C++ may shift the low bits out of a pointer, as out of an address on the chip
+
+
 def poison(dtype: DType) -> Any:
     return np.frombuffer(POISON * 4, dtype.numpy)[0]
 
@@ -71,7 +74,8 @@ class Memory:
 class OnChipMemory(Memory):
     def __init__(self, name: str, size: int, alignment: int) -> None:
         super().__init__(name, size, alignment)
-        self._hold(np.frombuffer(bytearray(POISON) * (size // 2), np.uint8))
+        data = np.frombuffer(bytearray(POISON) * ((size + _BASE_ALIGNMENT) // 2), np.uint8)
+        self._hold(data[-data.ctypes.data % _BASE_ALIGNMENT :][:size])
         self.buffers: list[LocalBuffer] = []
         self.reach = 0  # the end of the highest buffer that was ever laid out
 

@@ -31,6 +31,14 @@ inline void require_plain_strides(bool repeatStrideMode, bool strideSizeMode)
     if (repeatStrideMode || strideSizeMode) refuse("an intrinsic with repeatStrideMode or strideSizeMode");
 }
 
+// Fields of one width in a word, the first lowest.
+inline uint64_t packed(int bits, std::initializer_list<uint64_t> fields)
+{
+    uint64_t word = 0;
+    for (size_t i = 0; i < fields.size(); ++i) word |= fields.begin()[i] << (bits * i);
+    return word;
+}
+
 struct Mask {
     uint64_t words[2];  // the low one first
     uint64_t is_counter;

@@ -40,17 +40,17 @@ def set_atomic_type(core: Core, dtype: TypeT) -> None:
     core.settings["atomic"] = Setting(lambda core: core.modes.atomic is not None, _LEFT_SET[combine], core.where())
 
 
-def choose_operation(core: Core, name: str) -> None:
-    core.registers.atomic_operation = _OPERATIONS[name]
-    if core.modes.atomic:
-        set_atomic_type(core, core.modes.atomic.dtype)
-
-
 def _declare_mode(name: str) -> None:
     @immediate(f"SetAtomic{name}", template="typename T", types=_TYPES)
     def set_mode(core: Core, dtype: TypeT) -> None:
         core.registers.atomic_operation = _OPERATIONS[name]
         set_atomic_type(core, dtype)
+
+    @immediate(f"set_atomic_{name.lower()}", python=f"raw_set_atomic_{name.lower()}")
+    def choose_operation(core: Core) -> None:
+        core.registers.atomic_operation = _OPERATIONS[name]
+        if core.modes.atomic:
+            set_atomic_type(core, core.modes.atomic.dtype)
 
 
 for _name in _OPERATIONS:

@@ -3,12 +3,25 @@
 from copy import copy
 from dataclasses import dataclass
 from math import prod
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
 from ascendrun import dtypes
-from ascendrun.device.declare.c_types import U8, U16, U32, U64, GlobalT, InCpp, LocalT, LocalU, Params, ScalarT, TypeT
+from ascendrun.device.declare.c_types import (
+    U8,
+    U16,
+    U32,
+    U64,
+    GlobalT,
+    InCpp,
+    LocalT,
+    LocalU,
+    Params,
+    ScalarT,
+    TypeT,
+    type_,
+)
 from ascendrun.device.declare.keys import key_of
 from ascendrun.device.declare.table import immediate, instruction, instruction_with
 from ascendrun.device.engine.core import Core
@@ -32,6 +45,8 @@ _MAX_PADDED_ROW = 2097151
 PIPE_FOR = {("UB", "GM"): MTE2, ("L1", "GM"): MTE2, ("GM", "UB"): MTE3, ("GM", "L1"): MTE3, ("UB", "UB"): V}
 PIPE_FOR |= {("BT", "L1"): MTE1, ("FB", "L1"): FIX}
 _TABLE_UNITS = {"BT": 64, "FB": 128}  # on A2, copies into the cube's two tables count in larger blocks
+
+_OwnType = Annotated[dtypes.DType | None, type_("T")]
 
 
 @dataclass
@@ -219,10 +234,11 @@ def _copy_in_padded(core: CoreView, dst: LocalTensor, src: GlobalTensor, params:
 
 
 @immediate("SetPadValue", template="typename T, TPosition pos = TPosition::MAX")
-def set_pad_value(core: Core, padding_value: ScalarT, pos: TPosition = TPosition.MAX) -> None:
+def set_pad_value(core: Core, padding_value: ScalarT, pos: TPosition = TPosition.MAX, dtype: _OwnType = None) -> None:
     if pos not in (TPosition.MAX, TPosition.VECIN, TPosition.VECOUT):
         raise illegal(f"the padding value is for VECIN and VECOUT, not for {pos.name}")
-    core.registers.pad_value = PadValue(key_of([padding_value]), padding_value)
+    value = padding_value if dtype is None else dtype.scalar(padding_value)
+    core.registers.pad_value = PadValue(key_of([value]), value)
 
 
 def _own_pad_value(dtype: dtypes.DType, pad: DataCopyPadParams | DataCopyPadExtParams) -> PadValue | None:

@@ -1,7 +1,7 @@
 """Fill on a GlobalTensor, as its real steps: V fills the stack buffer, and MTE3 stores that piece by piece.
 
 Nothing waits for the stores, so whatever writes that memory next needs an event. A second fill with the same
-value needs none, since it changes no byte there. The piece size of Fill is a choice: 255 repeats.
+value needs none, since it changes no byte there. A whole piece is filled, however little is stored.
 """
 
 from typing import Any
@@ -12,6 +12,7 @@ from ascendrun.device.engine.core import Core
 from ascendrun.device.engine.stack_buffer import stack_buffer
 from ascendrun.device.enums import MTE3, V
 from ascendrun.device.isa.copy.data_copy import DataCopyExtParams
+from ascendrun.device.isa.vector.masks import reset_mask, set_mask_norm
 from ascendrun.device.memory.spaces import ceil_div
 from ascendrun.device.memory.tensors import GlobalTensor, LocalTensor
 from ascendrun.device.soc import BLOCK_BYTES, REPEAT_BYTES
@@ -34,11 +35,13 @@ def init_output(core: Core, gm_workspace_addr: GlobalT, size: U32, value: Scalar
 
 
 def _fill(core: Core, name: str, dst: GlobalTensor, size: int, value: Any, piece_bytes: int) -> None:
-    if core.is_cube or not size:
+    if core.is_cube:
         return
     scratch, width = stack_buffer(core, needed=BLOCK_BYTES).reinterpret_cast(dst.dtype), dst.dtype.itemsize
-    piece = min(size, scratch.size, piece_bytes // width)
+    piece = min(scratch.size, piece_bytes // width)
     _fill_scratch(core, name, scratch, piece, dst.dtype.scalar(value))
+    set_mask_norm(core)  # as after any Duplicate with a count
+    reset_mask(core)
     core.observer.wait(MTE3, core.observer.signal(V))
     for start in range(0, size, piece):
         CALLS["data_copy_pad"](core, dst[start:], scratch, DataCopyExtParams(1, min(piece, size - start) * width))
