@@ -4,6 +4,7 @@ import pytest
 
 PRINTS = {
     "structs": "16 2 3 4 1 1\n5 7 3\n3 4 20\n6 0\n8 1\n",
+    "unused_struct": "4 6 -2 7\n",
     "struct_forms": "16 16 16\n",
     "shape_from_tensors": "0 7 16 23\n",
     "padding_bits": "1\n",
@@ -19,6 +20,10 @@ def test_a_scene_prints_what_was_worked_out_by_hand(compiler, scene, name):
     result = scene("cube", name)
     assert result.printed == PRINTS[name]
     assert result.findings == []
+
+
+def test_a_call_with_a_struct_that_is_not_simulated_is_refused_by_name(scene):
+    assert "LoadData with LoadData3DParamsV1" in scene("cube", "unsimulated_struct", code=4).reply["error"]
 
 
 def test_a_wait_for_unit_flags_names_its_line(scene):

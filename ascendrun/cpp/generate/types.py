@@ -60,23 +60,19 @@ def declare_struct(struct: Any, rival_lengths: Collection[int], is_aggregate: bo
     """
     members = {field_name(struct, name): ctype for name, ctype in value_fields(struct).items()}
     defaults = {field_name(struct, name): value for name, value in _defaults(struct).items()}
-    synonyms, reserved = struct.in_cpp.synonyms, struct.in_cpp.reserved
+    synonyms, unused = struct.in_cpp.synonyms, struct.in_cpp.unused
     body = [_member(name, ctype, defaults.get(name), synonyms.get(name)) for name, ctype in members.items()]
-    body += [f"uint32_t {name} = {value};" for name, value in {**reserved, **struct.in_cpp.unused}.items()]
+    body += [f"uint32_t {name} = {value};" for name, value in unused.items()]
     if not is_aggregate:
         body.append(f"constexpr {struct.__name__}() = default;")
-        types = members | dict.fromkeys((*reserved, *struct.in_cpp.unused), ctype_of(U32))
+        types = members | dict.fromkeys(unused, ctype_of(U32))
         for names in _constructor_fields(struct.in_cpp, members, rival_lengths, is_named):
             body.append(_constructor(struct.__name__, [(name, types[name]) for name in names]))
-    refusals = "".join(
-        f'if ({name} != {value}) ::ascendrun::refuse("another value in {struct.__name__}::{name}"); '
-        for name, value in reserved.items()
-    )
     sent = [
         f"::ascendrun::TypeOf<{ctype.letter}>{{}}" if ctype.kind is Passed.TYPE else f"this->{field_name(struct, name)}"
         for name, ctype in fields_of(struct).items()
     ]
-    body.append(f"void write_to(::ascendrun::Message& message) const {{ {refusals}message.list({', '.join(sent)}); }}")
+    body.append(f"void write_to(::ascendrun::Message& message) const {{ message.list({', '.join(sent)}); }}")
     default = struct.in_cpp.default_type and f" = {struct.in_cpp.default_type}"
     letters = ", ".join(f"typename {letter}{default}" for letter in struct_letters(struct))
     return f"{f'template <{letters}> ' if letters else ''}struct {struct.__name__} {{ {' '.join(body)} }};"

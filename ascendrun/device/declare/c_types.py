@@ -133,7 +133,6 @@ class InCpp(NamedTuple):
     constructors: tuple[str, ...] = ()  # the parameters of each further one
     prefixes: tuple[int, ...] = ()  # how many fields the vendor's constructors take, if not all of them
     is_whole_only: bool = False  # shorter constructors would compete for the brace lists of another struct
-    reserved: Mapping[str, int] = {}  # fields with the one value that is simulated
     unused: Mapping[str, int] = {}  # fields that no call reads, with their defaults
     default_type: str = ""  # of a template
     older_name: str = ""  # several are space-separated
