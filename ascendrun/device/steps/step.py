@@ -106,7 +106,7 @@ class Lead(NamedTuple):
     pipe: int
     reads: Sequence[Region] = ()  # the rest does not read these again
     writes: Sequence[Region] = ()  # the rest goes on with these
-    enclosed: Sequence[Region] = ()  # the rest writes these between two barriers, so they cannot race
+    enclosed: Sequence[Region] = ()  # the rest does not write these, or only between two barriers
 
 
 class Step:

@@ -10,6 +10,7 @@ from ascendrun.device.declare.table import CALLS, FLOATS, immediate, instruction
 from ascendrun.device.engine.core import Core
 from ascendrun.device.engine.decoding import CoreView
 from ascendrun.device.enums import V
+from ascendrun.device.isa.vector.lanes import leave_counter_mode
 from ascendrun.device.isa.vector.sort import (
     RECORD_BYTES,
     RUN,
@@ -32,7 +33,8 @@ from ascendrun.device.library.forms.host_queries import (
 from ascendrun.device.library.forms.scratch import Need, take_scratch
 from ascendrun.device.memory.spaces import round_up
 from ascendrun.device.memory.tensors import LocalTensor
-from ascendrun.device.steps.step import Effect, Step, clobber
+from ascendrun.device.soc import A2
+from ascendrun.device.steps.step import Effect, Lead, Step, clobber
 from ascendrun.report.faults import illegal, require_range
 
 _RADIX_BUCKET_BYTES = 512
@@ -114,12 +116,17 @@ def sort(
 ) -> Step:
     require_range("repeat_time", repeat_time, 0, 255)
     if not is_full_sort or repeat_time < 2:
-        return Step(V, sort_runs(dst, concat, index, repeat_time, RUN), cost="sort", repeats=repeat_time)
+        runs = sort_runs(dst, concat, index, repeat_time, RUN)
+        return Step(V, runs, cost="sort", repeats=repeat_time, drains=is_full_sort)
     size = repeat_time * RUN * RECORD_BYTES
     scratch, violations = take_scratch(core, "Sort", tmp, Need(size, size))
     effects = [sort_runs(dst, concat, index, 1, repeat_time * RUN), *([clobber(scratch)] if scratch else [])]
     merges = ((repeat_time - 1).bit_length() + 1) // 2  # each joins four runs
-    return Step(V, *effects, cost="sort", repeats=repeat_time * (1 + merges), violations=violations)
+    work, lead = (
+        repeat_time * (1 + merges),
+        Lead(V, reads=effects[0].sources, writes=[dst.span(size, dtype=dtypes.uint8)]),
+    )
+    return Step(V, *effects, cost="sort", repeats=work, violations=violations, lead=lead, drains=True)
 
 
 @instruction("Extract", types=on(FLOATS))
@@ -130,7 +137,12 @@ def extract(core: CoreView, dst_value: LocalT, dst_index: Indices, src: LocalT, 
     scores = src.strided((count,), (RECORD_BYTES,))
     indices = src.strided((count,), (RECORD_BYTES,), offset=4, dtype=dtypes.uint32)
     effects = Effect(dst_value.span(count), [scores]), Effect(dst_index.span(count), [indices])
-    return Step(V, *effects, cost="simple", repeats=2 * repeat_time)
+    if core.soc.arch is not A2:
+        return Step(V, *effects, cost="simple", repeats=2 * repeat_time)
+    leave_counter_mode(core)  # it is two calls of GatherMask, with a barrier between them
+    values = dst_value.span(count)
+    lead = Lead(V, reads=[scores], writes=[values], enclosed=[values])
+    return Step(V, *effects, cost="simple", repeats=2 * repeat_time, mask_after=(0, 0), lead=lead)
 
 
 @immediate("MrgSort", template="typename T, bool isExhaustedSuspension = false", types=on(FLOATS))
