@@ -1,10 +1,18 @@
 """Our headers, and stand-ins for the vendor's other ones."""
 
+import re
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 INCLUDE = Path(__file__).parent / "include"
 PRELUDE = INCLUDE / "ascendrun" / "prelude.h"
+LAUNCHER_GAP = "__ascendrun_launcher__"  # the rewriter declares the function here, once it has seen the kernel
+_LAUNCHER = """#include <acl/acl.h>
+#ifndef ACLRT_LAUNCH_KERNEL
+#define ACLRT_LAUNCH_KERNEL(kernel) aclrtlaunch_##kernel
+#endif
+{gap}("{kernel}");
+"""
 
 # Which of ours stands in for a vendor header. With none, the header is empty and using its names is refused.
 _STAND_INS = {
@@ -18,10 +26,14 @@ _STAND_INS = {
         lib/*_intf.h lib/*/*.h utils/base/* utils/debug/* utils/std/* utils/common_types.h
         kernel_*_intf.h kernel_operator_*.h kernel_struct_*.h kernel_tensor.h kernel_tpipe.h kernel_type.h
         kernel_common.h kernel_base_types.h kernel_utils.h kernel_log.h kernel_macros.h kernel_event.h
-        op_kernel/platform_util.h op_kernel/math_util.h
+        op_kernel/platform_util.h op_kernel/math_util.h op_frame/elemwise_frame.h core_mng/roc/* reg_compute/*
+        impl/dav_*/* impl/kernel_* impl/utils/* inner_interface/* dav_*/kernel_* include/*_api/* include/utils/*
+        kernel_*_impl.h kernel_tensor_base.h kernel_tpipe_base.h kernel_utils_*.h utils/kernel_* kernel_reg.h
+        kernel_scalar.h kernel_scalar_convert.h kernel_check.h kernel_check_util.h kernel_pop_stack_buffer.h
+        kernel_prof_trace.h kernel_type_conversion_utils.h kernel_npu_debug.h kernel_api.h
     """,
     "": """
-        kernel_tiling/kernel_tiling.h cpu_debug_launch.h tikicpulib.h stub_def.h securec.h aclrtlaunch_*.h
+        kernel_tiling/kernel_tiling.h cpu_debug_launch.h tikicpulib.h stub_def.h securec.h
         register/* graph/* ge/* exe_graph/* ascendc/host_api/* utils/context/* utils/log/* hccl/* atvoss/*
     """,
 }
@@ -33,6 +45,8 @@ def is_own_header(file: str) -> bool:
 
 def stand_in_for(header: str) -> str | None:
     """The text that replaces a vendor header, or None if the vendor has no such header."""
+    if launched := re.fullmatch(r"aclrtlaunch_(\w+)\.h", header):
+        return _LAUNCHER.format(gap=LAUNCHER_GAP, kernel=launched[1])
     if ".." not in Path(header).parts:
         for own, patterns in _STAND_INS.items():
             if any(fnmatchcase(header, pattern) for pattern in patterns.split()):

@@ -12,8 +12,11 @@ from pathlib import Path
 from typing import Any
 
 from ascendrun.cpp import program
-from ascendrun.cpp.building.build import Sources, build
+from ascendrun.cpp.building.build import build
 from ascendrun.cpp.building.cache import cache_folder, write_whole
+from ascendrun.cpp.building.preprocess import Sources
+from ascendrun.cpp.entries import find_entry
+from ascendrun.cpp.product import Product
 from ascendrun.device.memory.tensors import GlobalAddress
 from ascendrun.device.soc import Soc
 from ascendrun.dtypes import DType
@@ -36,7 +39,6 @@ extern "C" void call_the_kernel(const uint64_t* words, uint64_t* sizes)
     }}
 }}
 """
-_COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
 _UNDECLARED_TYPE = re.compile(r"'((?:ORIG_)?DTYPE_\w+)'")
 _ANY_SIZE = (1 << 64) - 1
 _ORIGINAL_TYPES = {"float32": "FLOAT", "float64": "DOUBLE", "bfloat16": "BF16"}
@@ -57,12 +59,13 @@ class CppKernel:
     ) -> None:
         self.path, self.entry = Path(path).absolute(), entry
         self.name = entry
-        self.parameter_names: Sequence[str]
-        self.parameter_names, self._line = _declaration(self.path, entry)
         self._defines = {name: _spell(value) for name, value in (defines or {}).items()}
         self._include = tuple(Path(folder).absolute() for folder in include)
+        defined = [f"{name}={value}" for name, value in self._defines.items()]
+        self._declared = find_entry(Sources([self.path], defined, self._include, has_host=False), entry)
+        self.parameter_names = self._declared.parameter_names
         self._variant = Variant()
-        self._builds: dict[object, Path | AscendrunError] = {}
+        self._builds: dict[object, Product | AscendrunError] = {}
 
     def variant(self, tiling_key: int | None = None, template_args: Sequence[object] = ()) -> "CppKernel":
         """The same kernel, with the key that TILING_KEY_IS sees or with the entry's template arguments."""
@@ -82,7 +85,7 @@ class CppKernel:
     def check_arguments(self, arguments: Sequence[str]) -> None:
         if len(arguments) != len(self.parameter_names):
             raise BadInput(
-                f"{self.path}:{self._line}: {self.entry} takes ({', '.join(self.parameter_names)}), "
+                f"{self._declared.file}:{self._declared.line}: {self.entry} takes ({', '.join(self.parameter_names)}), "
                 f"but is launched with ({', '.join(arguments)})"
             )
 
@@ -105,12 +108,12 @@ class CppKernel:
             given = f"{tiling.struct_name or 'the tiling'} has {tiling.nbytes} bytes in Python"
             raise BadInput(f"{given}, but {sizes[2]} in {self.path}; the fields differ")
 
-    def _build(self, soc: Soc, forms: Sequence[str], types: Mapping[str, str]) -> Path:
+    def _build(self, soc: Soc, forms: Sequence[str], types: Mapping[str, str]) -> Product:
         tiling_key, template_args, _ = self._variant
         template = f"<{', '.join(map(_spell, template_args))}>" if template_args else ""
         arguments = ", ".join(form.replace("@", f"words[{index}]") for index, form in enumerate(forms))
-        call, path = f"::{self.entry}{template}({arguments})", re.sub(r'["\\]', r"\\\g<0>", str(self.path))
-        text = _CALLER.format(header=_header_name(self.path), path=path, line=self._line, call=call)
+        call, path = f"::{self.entry}{template}({arguments})", re.sub(r'["\\]', r"\\\g<0>", self._declared.file)
+        text = _CALLER.format(header=_header_name(self.path), path=path, line=self._declared.line, call=call)
         keyed = {} if tiling_key is None else {"TILING_KEY_VAR": f"{tiling_key}ULL"}
         defines = tuple(f"{name}={value}" for name, value in {**types, **keyed, **self._defines}.items())
         key = (text, defines, soc.name)
@@ -118,7 +121,7 @@ class CppKernel:
             caller = cache_folder() / "callers" / f"{hashlib.sha256(os.fsencode(text)).hexdigest()[:32]}.cpp"
             write_whole(caller, text)
             try:
-                self._builds[key] = build(Sources([caller], defines, self._include), soc)
+                self._builds[key] = build(Sources([caller], defines, self._include, has_host=False), soc)
             except AscendrunError as error:  # kept, or a sweep would compile it again for every case
                 self._builds[key] = self._with_advice(error)
         if isinstance(built := self._builds[key], AscendrunError):
@@ -140,22 +143,6 @@ def _header_name(path: Path) -> str:
         if not {closer, "\n", "\r"} & set(str(path)):
             return f"{opener}{path}{closer}"
     raise BadInput(f'{path}: C++ cannot include a path with a line break, or with both " and >; rename it')
-
-
-def _declaration(path: Path, entry: str) -> tuple[tuple[str, ...], int]:
-    """The names of the entry's parameters, and its line."""
-    try:
-        text = _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), path.read_text("latin-1"))
-    except OSError as error:
-        raise BadInput(f"{path}: {(error.strerror or 'cannot be read').lower()}") from None
-    found = list(re.finditer(r"__global__[^;{}]*?\bvoid\s+(\w+)\s*\(([^()]*)\)\s*\{", text))
-    for each in found:
-        if each[1] == entry.rpartition("::")[2]:
-            parameters = re.sub(r"<[^<>]*>", "", each[2]).split(",")
-            names = [words[-1] for part in parameters if (words := re.findall(r"\w+", part)) and words != ["void"]]
-            return tuple(names), text.count("\n", 0, each.start(1)) + 1
-    others = f"; it has {', '.join(each[1] for each in found)}" if found else ""
-    raise BadInput(f"{path} defines no __global__ function {entry}{others}")
 
 
 def _spell(value: object) -> str:

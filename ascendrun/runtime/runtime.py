@@ -101,6 +101,10 @@ class Runtime:
     def malloc(self, size: int, name: str, *, slack: bool = True, site: Site = UNKNOWN_SITE) -> GlobalAddress:
         return GlobalAddress(self.memory.allocate(size, name, slack=slack, site=site))
 
+    def adopt(self, name: str, data: Array, is_constant: bool) -> None:
+        """Make a variable of a loaded program part of global memory."""
+        self._host_write(GlobalAddress(self.memory.adopt(name, data, is_constant)), len(data), UNKNOWN_SITE)
+
     def free(self, address: GlobalAddress, site: Site = UNKNOWN_SITE) -> None:
         allocation = address.allocation
         if allocation.is_freed or address.offset:

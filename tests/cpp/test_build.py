@@ -7,7 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from ascendrun.cpp.building.build import Sources, build
+from ascendrun.cpp.building.build import build
+from ascendrun.cpp.building.preprocess import Sources
 from ascendrun.cpp.program import launch
 from ascendrun.device.soc import DEFAULT_SOC
 from ascendrun.errors import BadInput
@@ -48,9 +49,9 @@ def test_a_stale_build_is_never_used(run, write, private_cache):
     source = write("main.asc", '#include <cstdio>\n#include "value.h"\nint main() { std::printf("%d", VALUE); }')
     header = write("far/value.h", "#define VALUE (1 + EXTRA)")
     assert run(source, "-I", "far", "-D", "EXTRA=0").printed == "1"
-    builds = {path: path.stat().st_ino for path in private_cache.glob("*.so")}
+    builds = {path: path.stat().st_ino for path in private_cache.glob("*/*.so")}
     assert run(source, "-I", "far", "-D", "EXTRA=0").printed == "1"
-    assert {path: path.stat().st_ino for path in private_cache.glob("*.so")} == builds
+    assert {path: path.stat().st_ino for path in private_cache.glob("*/*.so")} == builds
 
     assert run(source, "-I", "far", "-D", "EXTRA=1").printed == "2"
     before = header.stat()

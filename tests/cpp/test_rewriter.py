@@ -4,17 +4,18 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ascendrun.cpp.rewrite.global_functions import rewrite_kernels
-from ascendrun.cpp.rewrite.launch_syntax import rewrite_launches
-from ascendrun.cpp.rewrite.tokens import Edits, scan
+from ascendrun.cpp.rewrite.functions import functions_in
+from ascendrun.cpp.rewrite.kernel_kinds import KernelKinds
+from ascendrun.cpp.rewrite.tokens import scan
+from ascendrun.cpp.rewrite.translate import Target, translate
+from ascendrun.cpp.rewrite.unit import Unit
+from ascendrun.cpp.sides import Side
 from ascendrun.errors import BadInput
 
 
 def rewrite(text):
-    tokens, edits = scan(text), Edits(text)
-    rewrite_kernels(tokens, edits)
-    rewrite_launches(tokens, edits)
-    return edits.apply()
+    units = [Unit(text.encode("latin-1"))]
+    return translate(units, Target(KernelKinds({Side.VECTOR: units, Side.CUBE: units})))[0].text.decode("latin-1")
 
 
 def squeezed(text):
@@ -39,6 +40,7 @@ PIECES = (
     *("<<<", ">>>", "<", ">", "(", ")", "[", "]", "{", "}", ";", ",", "::", "k", "1", " ", "\n", '"', "'", "\\"),
     *("__global__", "__mix__", "__cube__", "__ascendrun_task_type__", "KERNEL_TYPE_AIV_ONLY", "if constexpr"),
     *('R"x(', ')x"', '\n# 3 "a\\777.h" 1\n', "\xb5\xc4", "k<<<1>>>()", "__global__ void k()"),
+    *("g_coreType", "__ascendrun_assertion__", "operator", "[aicore]", "__gm__", "template", ":", "sin"),
 )
 
 
@@ -58,6 +60,7 @@ def test_any_text_is_rewritten_line_for_line_or_refused_at_a_line(pieces):
         'puts("k<<<1>>>()");',
         'auto s = R"x(" k<<<1>>>()\n)x";',
         "friend S& operator<<<T>(S&, const V<T>&);",
+        'int aicore, a[4]; a[aicore] = f()[aicore]; puts("[aicore] f __gm__ __aicore__");',
         "A<B<C<int>>>(1); int n = 1'000; char c = '\"';",
         '# 1 "/usr/include/x.h" 1 3\n__vector__ k<<<1>>>();\n# 2 "main.asc" 2\n',
     ],
@@ -94,3 +97,28 @@ def test_a_malformed_source_is_refused_at_its_line(source, message):
 )
 def test_an_undeclared_kind_follows_the_memories_that_are_named(members, kind):
     assert f'enter("k", "{kind}"' in rewrite(f"struct Op {{ {members} }}; __global__ void k() {{ Op op; }}")
+
+
+@pytest.mark.parametrize(
+    "qualified",
+    ["[aicore] int f();", "inline [ host, aicore ]\nint f();", "[aicore] ~S();", "auto f = []() [aicore] {};"],
+)
+def test_a_bracketed_qualifier_goes(qualified):
+    assert squeezed(rewrite(qualified)) == squeezed(re.sub(r"\[[^\]]+\]", "", qualified))
+
+
+@pytest.mark.parametrize(
+    ("source", "names"),
+    [
+        ("namespace a { struct alignas(32) S : B<(1)> { void f() const { if (x) { g(); } } }; } int h();", "f h"),
+        ("S::S(int n) : a{n}, b<int>{1}, c(2) { run(); } template <> void k<int, 2>(int) {}", "S k"),
+        (
+            "bool operator<(S, S) { f(); } int operator()(int) { f(); } void g() {}",
+            "operator operator g",
+        ),
+        ("template <int N, enable_if_t<N < 3, int> = 0> __aicore__ void f() { g(); } void h() {}", "f h"),
+        ("template <S s = S{}> __attribute__((cold)) decltype(x) f() -> int {} void g() { never(closed; ", "f"),
+    ],
+)
+def test_functions_are_found_by_their_shape(source, names):
+    assert [function.name.text for function in functions_in(scan(source))] == names.split()

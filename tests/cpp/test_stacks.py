@@ -126,7 +126,7 @@ def test_a_timeout_names_the_last_call(compiler, scene):
 def test_lines_outlive_the_build(scene, monkeypatch, workdir):
     monkeypatch.setenv("ASCENDRUN_CACHE", str(workdir / "cache"))
     result = scene("stacks", "evicted", code=3)
-    assert list((workdir / "cache").glob("*.so")) == []
+    assert list((workdir / "cache").glob("*/*.so")) == []
     assert stacks(result) == [["fill", "first"], ["fill", "second"], ["barrier", "before the crash", "crash"]]
 
 
@@ -194,3 +194,18 @@ def test_without_lines_findings_say_why_and_stay_apart(run, write, tools, monkey
 )
 def test_a_function_has_its_plain_name(demangled, name):
     assert plain_name(demangled) == name
+
+
+def test_looking_up_lines_repeats_nothing_that_the_program_has_buffered(run, write, workdir):
+    source = """#include "acl/acl.h"
+        #include <cstdio>
+        int main()
+        {
+            aclInit(nullptr), aclrtSetDevice(0);
+            std::fputs("kept", std::fopen("log", "w"));
+            std::printf("unfinished line");
+            aclrtMemset(nullptr, 8, 0, 8);
+        }"""
+    result = run(write("a.asc", source), code=3)
+    assert result.lines() == ["aclrtMemset(nullptr, 8, 0, 8);"]
+    assert (result.printed, (workdir / "log").read_text()) == ("unfinished line", "kept")

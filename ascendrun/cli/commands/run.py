@@ -12,7 +12,8 @@ from ascendrun.cli.command import make_command
 from ascendrun.cli.output.findings import show_ending
 from ascendrun.cli.output.reply import Reply, Status
 from ascendrun.cpp.bridge.link import LastSite
-from ascendrun.cpp.building.build import Sources, build
+from ascendrun.cpp.building.build import build
+from ascendrun.cpp.building.preprocess import Sources
 from ascendrun.cpp.program import run_main
 from ascendrun.device.soc import find_soc
 from ascendrun.errors import BadInput

@@ -1,6 +1,5 @@
 """What a program's host code asks of the runtime: launches here, and ACL and facts about the chip beside it."""
 
-import ctypes
 import sys
 import threading
 from collections.abc import Callable
@@ -9,10 +8,10 @@ from typing import Any
 from ascendrun.cpp.bridge.acl_calls import AclCalls
 from ascendrun.cpp.bridge.allocation_names import name_allocations
 from ascendrun.cpp.bridge.dispatch import CoreCalls
+from ascendrun.cpp.bridge.loaded import Loaded
 from ascendrun.cpp.bridge.platform_calls import PlatformCalls
 from ascendrun.cpp.bridge.row_calls import Prepared
-from ascendrun.cpp.bridge.services import assertion_message, require_tiling_key
-from ascendrun.cpp.bridge.stacks import Stacks
+from ascendrun.cpp.bridge.services import MISSING_RETURN, assertion_message, require_tiling_key
 from ascendrun.cpp.bridge.wire import read_message, read_values
 from ascendrun.device.engine.core import running_core
 from ascendrun.device.engine.launch import DeviceKernel
@@ -23,18 +22,16 @@ from ascendrun.report.kinds import Kind
 from ascendrun.report.site import Site, source_text
 from ascendrun.runtime import LaunchFailed, Runtime
 
-# ascendrun::run_core. It is called with the interpreter's lock held, and an error that it leaves is raised.
-_RUN_CORE = ctypes.PYFUNCTYPE(None, ctypes.c_void_p, ctypes.py_object, ctypes.c_int64, ctypes.c_int64, ctypes.c_bool)
-
 
 class HostCalls:
     """Each call is the method of its name. No exception can cross the program's frames, so `stop` gets them."""
 
     def __init__(
-        self, runtime: Runtime, stacks: Stacks, stop: Callable[[BaseException], None], tiling_key: int | None = None
+        self, runtime: Runtime, program: Loaded, stop: Callable[[BaseException], None], tiling_key: int | None = None
     ) -> None:
         self._runtime = runtime
-        self._stacks = stacks
+        self._program = program
+        self._stacks = program.stacks
         self._stop = stop
         self._tiling_key = tiling_key
         self._acl = AclCalls(runtime)
@@ -62,15 +59,12 @@ class HostCalls:
     def configure(self, site: Site, blocks: int, stream: int) -> None:
         self._configured.setdefault(threading.get_ident(), []).append((blocks, stream, site))
 
-    def launch(
-        self, site: Site, name: str, kind: str, entry: int, parameters: int, count: int, run_core: int, body: int
-    ) -> None:
+    def launch(self, site: Site, name: str, kind: str, entry: int, parameters: int, count: int, body: int) -> None:
         configured = self._configured.get(threading.get_ident())
         if not configured:
             self._failed_at = Site(*site.frames[1:] or site.frames)
             raise BadInput(f"the kernel {name} is called like a function; launch it with {name}<<<blocks>>>(...)")
         blocks, stream, launched_at = configured.pop()
-        run = _RUN_CORE(run_core)
         start = self._stacks.site(entry.to_bytes(4, sys.byteorder))  # without the host's callers, so launches fold
 
         def enter() -> None:
@@ -78,7 +72,7 @@ class HostCalls:
             core.site = start
             calls = CoreCalls(core, self._stacks, self._tiling_key)
             try:
-                run(body, calls, core.block, blocks, core.is_cube)
+                self._program.core_runners[core.is_cube](body, calls, core.block, blocks, core.is_cube)
             except (BadInput, Unsupported):
                 self._failed_at = core.site
                 raise
@@ -101,7 +95,12 @@ class HostCalls:
         raise BadInput("this call works only inside a kernel; a TPipe or an allocator cannot be a global variable")
 
     def fail_assertion(self, site: Site, condition: str, note: str) -> None:
-        violation = Violation(Kind.CRASH, assertion_message(condition, note))
+        self._crash(Violation(Kind.CRASH, assertion_message(condition, note)), site)
+
+    def missing_return(self, site: Site) -> None:
+        self._crash(Violation(Kind.CRASH, *MISSING_RETURN), site)
+
+    def _crash(self, violation: Violation, site: Site) -> None:
         self._runtime.report.add(violation, site, is_fatal=True)
         raise LaunchFailed(violation.message, self._runtime.report)
 

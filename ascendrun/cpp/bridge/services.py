@@ -10,6 +10,7 @@ from ascendrun.errors import Unsupported
 from ascendrun.report.site import Site
 
 Method = TypeVar("Method", bound=Callable[..., Prepared])
+MISSING_RETURN = ("a function ends without returning its value, which C++ leaves undefined", "return on every path")
 
 
 def hot(method: Method) -> Method:

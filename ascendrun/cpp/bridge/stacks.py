@@ -1,24 +1,24 @@
 """The sites of C++ code: return addresses, which become lines only when a report needs them."""
 
 import os
-import re
 import sys
 import zlib
-from collections.abc import Iterable
+from collections.abc import Sequence
 from functools import lru_cache
+from itertools import groupby
 from pathlib import Path
 
+from ascendrun.cpp.product import Product
 from ascendrun.errors import BadInput
 from ascendrun.report.site import Frame, Site
 
-_FILES_MARK = "ascendrun: the user's files "
 _STACKS_KEPT = 4096
+_PART_BYTES = 1 << 28  # as in include/ascendrun/stack.h
 
 
-def files_declaration(files: Iterable[str]) -> bytes:
-    """C++ that makes a build carry the list of the user's files, by the paths that a symbolizer gives them."""
-    paths = b"\0".join(os.fsencode(path) for file in sorted(files) for path in (os.path.abspath(file), file))
-    return f'\n__attribute__((used)) static const char ascendrun_files[] = "{_FILES_MARK}{paths.hex()}";\n'.encode()
+def part_declaration(number: int) -> bytes:
+    """C++ that tells a shared object which of its program's it is, so that their offsets stay apart."""
+    return f"\nconst uint32_t ascendrun::part = {number};\n".encode()
 
 
 def line_tables_of(built: Path) -> Path:
@@ -29,20 +29,19 @@ def line_tables_of(built: Path) -> Path:
 class Stacks:
     """The sites of one program. It keeps its own copy of the line tables, as another run may evict the build."""
 
-    def __init__(self, files: dict[str, str], tables: bytes) -> None:
+    def __init__(self, files: dict[str, str], tables: Sequence[bytes]) -> None:
         self.files = files
-        self.tables = tables
+        self.tables = tables  # of each part
         self._sites: dict[tuple[int, ...], Site] = {}
         self._frames: dict[int, list[Frame]] = {}  # by return address
         self._problem = ""  # why there are no lines
         self.site = lru_cache(_STACKS_KEPT)(self._site)
 
     @staticmethod
-    def of(built: Path) -> "Stacks":
-        program = built.read_bytes()
-        listed = re.search(f"{_FILES_MARK}([0-9a-f]*)".encode(), program)
-        paths = os.fsdecode(bytes.fromhex(listed[1].decode() if listed else "")).split("\0")
-        return Stacks(dict(zip(paths[::2], paths[1::2], strict=False)), line_tables_of(built).read_bytes())
+    def of(product: Product) -> "Stacks":
+        """A symbolizer may give a file by its absolute path."""
+        files = {os.path.abspath(file): file for file in product.files}
+        return Stacks(files, [line_tables_of(built).read_bytes() for built in product.objects])
 
     def _site(self, stack: bytes) -> Site:
         """`stack` is what include/ascendrun/stack.h writes."""
@@ -54,17 +53,23 @@ class Stacks:
 
     def frames(self, offsets: tuple[int, ...]) -> tuple[Frame, ...]:
         if not self._problem and not all(offset in self._frames for offset in offsets):
-            self._look_up({offset for stack in self._sites for offset in stack} - self._frames.keys())
+            unknown = {offset for stack in self._sites for offset in stack} - self._frames.keys()
+            for part, within in groupby(sorted(unknown), self._part_of):
+                self._look_up(part, [*within])
         if self._problem and offsets:  # the number keeps findings at different stacks apart
             return (Frame(f"<call {zlib.crc32(repr(offsets).encode()):08x} has no line: {self._problem}>", 0),)
         return tuple(frame for offset in offsets for frame in self._frames[offset])
 
-    def _look_up(self, offsets: set[int]) -> None:
+    def _part_of(self, offset: int) -> int:
+        """A return address in a library may lie beyond every part. Then it has no line."""
+        return min(offset // _PART_BYTES, len(self.tables) - 1)
+
+    def _look_up(self, part: int, offsets: Sequence[int]) -> None:
         from ascendrun.cpp.toolchain.symbolizer import symbolize
 
         try:
             # A return address may belong to the next line already.
-            found = symbolize(self.tables, [max(offset - 1, 0) for offset in offsets])
+            found = symbolize(self.tables[part], [max(offset - part * _PART_BYTES - 1, 0) for offset in offsets])
         except BadInput as error:
             self._problem = str(error)
             return

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from ascendrun import dtypes
 from ascendrun.cpp.bridge.handles import Handles
 from ascendrun.cpp.bridge.row_calls import Prepared
-from ascendrun.cpp.bridge.services import Services, assertion_message, hot, require_tiling_key
+from ascendrun.cpp.bridge.services import MISSING_RETURN, Services, assertion_message, hot, require_tiling_key
 from ascendrun.device.engine.core import Core
 from ascendrun.device.enums import TPosition
 from ascendrun.device.memory import scalar_access
@@ -16,7 +16,7 @@ from ascendrun.device.memory.spaces import LocalBuffer, Memory, OnChipMemory
 from ascendrun.device.memory.tensors import GlobalAddress, GlobalTensor, LocalTensor, origin_of
 from ascendrun.device.objects.tensor_list import ListTensorDesc, TensorDesc
 from ascendrun.dtypes import DType
-from ascendrun.errors import Unsupported
+from ascendrun.errors import BadInput, Unsupported
 from ascendrun.report.faults import DeviceFault
 from ascendrun.report.kinds import Kind
 from ascendrun.report.site import Site
@@ -177,6 +177,12 @@ class TensorCalls(Services):
 
     def fail_assertion(self, condition: str, note: str) -> None:
         raise DeviceFault(Kind.CRASH, assertion_message(condition, note))
+
+    def missing_return(self) -> None:
+        raise DeviceFault(Kind.CRASH, *MISSING_RETURN)
+
+    def parameters_differ(self) -> None:
+        raise BadInput("an #if gives the kernel's parameters other sizes on the host than on this core")
 
     def refuse(self, what: str) -> None:
         raise Unsupported(f"{what} is not simulated")

@@ -1,12 +1,13 @@
-"""The user's folder of finished builds. A file appears there whole or not at all, so runs can share it."""
+"""The user's folder of finished builds. Each appears there whole or not at all, so runs can share it."""
 
+import hashlib
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
-from ascendrun.cpp.bridge.stacks import line_tables_of
+from ascendrun.cpp import headers
 from ascendrun.errors import BadInput
 from ascendrun.runtime.isolate import lasting_folder, scratch_folder
 
@@ -23,6 +24,14 @@ def cache_folder() -> Path:
         if os.access(folder, os.W_OK):
             return folder
     return _temporary_folder()
+
+
+def build_folder(key: str) -> Path:
+    return cache_folder() / f"build-{hashlib.sha256(key.encode(errors='surrogateescape')).hexdigest()[:32]}"
+
+
+def stand_ins_folder() -> Path:
+    return cache_folder() / f"headers-{hashlib.sha256(Path(headers.__file__).read_bytes()).hexdigest()[:16]}"
 
 
 def is_cached(build: Path) -> bool:
@@ -53,8 +62,21 @@ def write_whole(path: Path, text: str) -> None:
         os.replace(draft, path)
 
 
-def drop_old_builds(folder: Path) -> None:
+@contextmanager
+def stored_as(build: Path) -> Iterator[Path]:
+    """A draft of the build's folder, which takes its place if all goes well."""
+    with scratch_in(build.parent) as scratch:
+        (draft := scratch / "draft").mkdir()
+        yield draft
+        try:
+            draft.rename(build)
+        except OSError:
+            if not build.is_dir():  # otherwise another run was quicker
+                raise
+        _drop_old_builds(build.parent, scratch)
+
+
+def _drop_old_builds(folder: Path, scratch: Path) -> None:
     with suppress(OSError):  # another run is doing the same
-        for build in sorted(folder.glob("*.so"), key=os.path.getmtime)[:-_KEPT_BUILDS]:
-            build.unlink()
-            line_tables_of(build).unlink(missing_ok=True)
+        for build in sorted(folder.glob("build-" + "[0-9a-f]" * 32), key=os.path.getmtime)[:-_KEPT_BUILDS]:
+            build.rename(scratch / build.name)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ascendrun.cpp.rewrite.tokens import Edits, Token, closing, opening, text_at
+from ascendrun.cpp.rewrite.tokens import Edits, Token, closing, opening, spell, text_at
 
 _FORM = "a launch is written kernel<<<blocks, nullptr, stream>>>(arguments)"
 _NOT_NAMES = {"return", "else", "do", "co_return"}
@@ -10,10 +10,10 @@ _NOT_NAMES = {"return", "else", "do", "co_return"}
 
 def rewrite_launches(tokens: Sequence[Token], edits: Edits) -> None:
     for index, token in enumerate(tokens):
-        if token.text == "<" and _opens_launch(tokens, index):
+        if token.text == "<" and opens_launch(tokens, index):
             first, end = _kernel_start(tokens, index), _configuration_end(tokens, index)
             edits.replace(tokens[first : index + 3], "(::ascendrun::configure(")
-            edits.replace(tokens[end : end + 3], f"), {edits.spell(tokens[first:index])}")
+            edits.replace(tokens[end : end + 3], f"), {spell(tokens[first:index])}")
             edits.insert(tokens[closing(tokens, end + 3)].end, ")")
 
 
@@ -21,7 +21,7 @@ def _is_triple(tokens: Sequence[Token], index: int, text: str) -> bool:
     return all(text_at(tokens, index + step) == text for step in range(3))
 
 
-def _opens_launch(tokens: Sequence[Token], index: int) -> bool:
+def opens_launch(tokens: Sequence[Token], index: int) -> bool:
     return _is_triple(tokens, index, "<") and text_at(tokens, index - 1) not in ("operator", "<")
 
 
@@ -66,7 +66,7 @@ def _template_start(tokens: Sequence[Token], index: int) -> int:
 def _configuration_end(tokens: Sequence[Token], index: int) -> int:
     """The last `>>>(` of the expression, since a cast among the values may hold an earlier one."""
     at, end = index + 3, None
-    while text_at(tokens, at) not in ("", ";", ")", "]", "}") and not _opens_launch(tokens, at):
+    while text_at(tokens, at) not in ("", ";", ")", "]", "}") and not opens_launch(tokens, at):
         if _is_triple(tokens, at, ">") and text_at(tokens, at + 3) == "(":
             end = at
         at = (closing(tokens, at) if tokens[at].text in ("(", "[", "{") else at) + 1

@@ -18,7 +18,7 @@ class Parameter(NamedTuple):
 
 def value_parameters(tokens: Sequence[Token]) -> Iterator[Parameter]:
     """`tokens` lie between the parentheses. References are left out, and so is any whose name is not certain."""
-    for *before, last in filter(None, _declarations(tokens)):
+    for *before, last in filter(None, declarations(tokens)):
         texts = [token.text for token in before]
         has_type = not all(map(_QUALIFIER.fullmatch, texts)) and texts[-1] != "::"
         is_name = last.is_name and not (_QUALIFIER.fullmatch(last.text) or _TYPE.fullmatch(last.text))
@@ -26,7 +26,7 @@ def value_parameters(tokens: Sequence[Token]) -> Iterator[Parameter]:
             yield Parameter(last.text, texts[-1] == ".")
 
 
-def _declarations(tokens: Sequence[Token]) -> Iterator[list[Token]]:
+def declarations(tokens: Sequence[Token]) -> Iterator[list[Token]]:
     """Each parameter, without its default value and what it has in brackets."""
     declaration: list[Token] = []
     at, angles, is_default = 0, 0, False

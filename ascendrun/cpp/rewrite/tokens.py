@@ -10,18 +10,22 @@ from ascendrun.errors import BadInput
 
 _MARKER = r'^# (?P<line>\d+) "(?P<file>(?:[^"\\\n]|\\.)*)"(?P<flags>[ \d]*)$'
 _LATER_MARKER = re.compile("\n" + _MARKER.removeprefix("^"), re.MULTILINE)  # a literal start is far quicker to find
+_OPENED_FILE = re.compile(rb'\n# 1 "((?:[^"\\\n]|\\.)*)" 1$', re.MULTILINE)
+LITERAL = r"""(?:"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')"""
 _TOKEN = re.compile(
     rf"""(?P<marker>{_MARKER.replace("#", "[#]").replace(" ", "[ ]", 2)})
     | (?P<newline>\n)
     | (?P<directive>^[ \t]*[#][^\n]*)
     | (?:u8|[uUL])?R"(?P<fence>[^\s()\\]{{0,16}})\((?s:.*?)\)(?P=fence)"
-    | (?:u8|[uUL])?(?:"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')
+    | (?:u8|[uUL])?{LITERAL}
     | \.?\d(?:[eEpP][+-]|'\w|[\w.])*
     | [\w$\x80-\xff]+
     | :: | -> | \S""",
     re.MULTILINE | re.VERBOSE | re.ASCII,
 )
 _PARTNERS = {"(": ")", "[": "]", "{": "}"}
+# A file and a line.
+Place = tuple[str, int]
 
 
 class Token(NamedTuple):
@@ -30,6 +34,10 @@ class Token(NamedTuple):
     end: int
     file: str
     line: int
+
+    @property
+    def place(self) -> Place:
+        return self.file, self.line
 
     @property
     def is_name(self) -> bool:
@@ -59,6 +67,11 @@ def scan(text: str) -> list[Token]:
             tokens.append(Token(found[0], found.start(), position, file, line))
             line += found[0].count("\n")
     return tokens
+
+
+def opened_files(text: bytes) -> list[str]:
+    """The headers that were included, but for the system's."""
+    return [_unescape(name.decode("latin-1")) for name in _OPENED_FILE.findall(text)]
 
 
 def _next_file(text: str, position: int, system_files: set[str]) -> int:
@@ -103,6 +116,19 @@ def text_at(tokens: Sequence[Token], index: int) -> str:
     return tokens[index].text if 0 <= index < len(tokens) else ""
 
 
+def arguments_at(tokens: Sequence[Token], index: int) -> Sequence[Token]:
+    """Those between the parentheses that follow the token at `index`."""
+    if text_at(tokens, index + 1) != "(":
+        raise tokens[index].error(f"{tokens[index].text} needs its arguments in parentheses")
+    return tokens[index + 2 : closing(tokens, index + 1)]
+
+
+def spell(tokens: Sequence[Token]) -> str:
+    """The tokens on one line. Neighbours stay together, since they may be one operator."""
+    gaps = [" " * (before.end != after.start) for before, after in pairwise(tokens)]
+    return "".join(gap + token.text for gap, token in zip(["", *gaps], tokens, strict=False))
+
+
 class Edits:
     """Changes to a text that leave every line where it was."""
 
@@ -118,11 +144,6 @@ class Edits:
         for token in tokens:
             self._changes.append((token.start, token.end, text.ljust(len(token.text)) + "\n" * token.text.count("\n")))
             text = ""
-
-    def spell(self, tokens: Sequence[Token]) -> str:
-        """The tokens on one line. Neighbours stay together, since they may be one operator."""
-        gaps = [" " * (before.end != after.start) for before, after in pairwise(tokens)]
-        return "".join(gap + token.text for gap, token in zip(["", *gaps], tokens, strict=False))
 
     def apply(self) -> str:
         parts, position = [], 0

@@ -1,12 +1,20 @@
 """From a preprocessed Ascend C source to plain C++, line for line."""
 
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from ascendrun.cpp.generate.source import GAPS, Generator
-from ascendrun.cpp.headers import is_own_header
-from ascendrun.cpp.rewrite.global_functions import rewrite_kernels
+from ascendrun.cpp.rewrite.assertions import assertions_at, rewrite_assertions
+from ascendrun.cpp.rewrite.core_type import rewrite_core_type
+from ascendrun.cpp.rewrite.functions import Function
+from ascendrun.cpp.rewrite.global_functions import avoid_c_names, define_as_stub, drop_kernel_qualifiers, wrap_body
+from ascendrun.cpp.rewrite.kernel_kinds import KernelKinds
 from ascendrun.cpp.rewrite.launch_syntax import rewrite_launches
-from ascendrun.cpp.rewrite.tokens import Edits, Token, scan
+from ascendrun.cpp.rewrite.launchers import declare_launchers, define_launchers, overload_launched_kernels
+from ascendrun.cpp.rewrite.qualifiers import without_qualifiers
+from ascendrun.cpp.rewrite.tokens import Edits, Place, Token
+from ascendrun.cpp.rewrite.unit import Unit
+from ascendrun.cpp.sides import Side
 
 
 class Translation(NamedTuple):
@@ -15,16 +23,58 @@ class Translation(NamedTuple):
     own_words: set[str]  # those of our headers
 
 
-def translate(preprocessed: bytes) -> Translation:
-    text = preprocessed.decode("latin-1")
-    tokens, edits = scan(text), Edits(text)
-    own_files = set(filter(is_own_header, {token.file for token in tokens}))
-    users = [token for token in tokens if token.file not in own_files]
-    rewrite_kernels(users, edits)
-    rewrite_launches(users, edits)
-    generator = Generator(token.text for token in tokens)
-    for token in tokens:
+class Target(NamedTuple):
+    """The build that a source is translated for."""
+
+    kinds: KernelKinds
+    side: Side | None = None  # the only one whose kernels it runs; HOST if it runs none
+    has_twins: bool = False  # the program has other builds
+    is_host: bool = True
+    launchers: Mapping[str, Function] = {}
+    unchecked_assertions: Collection[Place] = ()
+
+
+def translate(units: Sequence[Unit], target: Target) -> list[Translation]:
+    """The units of one build."""
+    defined = {kernel.name.text for unit in units for kernel in unit.kernels if kernel.body}
+    elsewhere = {each.name.text: (number, each) for _, number, each in target.kinds.definitions if target.is_host}
+    missing = {name: found for name, found in elsewhere.items() if name not in defined}
+    return [_translate(unit, number, target, missing) for number, unit in enumerate(units)]
+
+
+def _translate(unit: Unit, number: int, target: Target, missing: dict[str, tuple[int, Function]]) -> Translation:
+    edits = Edits(unit.text)
+    dropped = set(assertions_at(unit.tokens, target.unchecked_assertions))
+    if target.side is Side.HOST:
+        dropped.update(token for kernel in unit.kernels for token in kernel.body[1:-1])
+    edits.replace([*dropped])
+    tokens = [token for token in unit.tokens if token not in dropped]
+
+    defined = [*_define_kernels(unit, number, target, missing, edits)]
+    drop_kernel_qualifiers(tokens, edits)
+    rewrite_core_type(unit, tokens, target.side, edits)
+    rewrite_assertions(tokens, edits)
+    rewrite_launches(tokens, edits)
+    overload_launched_kernels(unit, edits)
+    declare_launchers(tokens, target.launchers, edits)
+    generator = Generator(token.text for token in unit.all_tokens)
+    for token in unit.all_tokens:
         if token.text in GAPS:
             edits.replace([token], generator.fill(token.text))
-    own_words = {token.text for token in tokens if token.file in own_files}
-    return Translation(edits.apply().encode("latin-1"), users, own_words)
+    launchers = "".join(f'\n# 1 "<launcher>"\n{each}\n' for each in define_launchers(defined, target.launchers))
+    return Translation(without_qualifiers(edits.apply() + launchers).encode("latin-1"), tokens, unit.own_words)
+
+
+def _define_kernels(
+    unit: Unit, number: int, target: Target, missing: dict[str, tuple[int, Function]], edits: Edits
+) -> Iterator[Function]:
+    """The first declaration of a kernel that is `missing` from the build takes it off that list."""
+    for kernel in unit.kernels:
+        avoid_c_names(kernel, edits)
+        if kernel.body:
+            wrap_body(kernel, target.kinds.of(kernel, number), target.has_twins, edits)
+            yield kernel
+        elif kernel.name.text in missing:
+            home, definition = missing.pop(kernel.name.text)
+            define_as_stub(kernel, definition, target.kinds.of(definition, home), edits)
+            yield definition

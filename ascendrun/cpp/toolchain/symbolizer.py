@@ -33,7 +33,7 @@ def symbolize(tables: bytes, addresses: Sequence[int]) -> list[list[Frame]]:
     problem = "install binutils or llvm, for addr2line or llvm-symbolizer"
     for name in _tools_for(tables):
         try:
-            if tool := _find(name):
+            if tool := shutil.which(name) or Compiler.choices()[0].find_tool(name):
                 return _parse(name, _ask([tool, *_OPTIONS[name]], tables, addresses), len(addresses))
         except (BadInput, OSError, ValueError) as error:
             problem = f"{name} failed: {error}"
@@ -45,11 +45,6 @@ def _tools_for(tables: bytes) -> list[str]:
     if sys.platform == "darwin":
         return ["atos"]
     return ["llvm-symbolizer", "addr2line"] if b"clang version" in tables else ["addr2line", "llvm-symbolizer"]
-
-
-def _find(name: str) -> str | None:
-    """A toolchain may keep its tools off the path."""
-    return shutil.which(name) or shutil.which(os.fsdecode(Compiler().run([f"-print-prog-name={name}"]).output).strip())
 
 
 def _ask(command: list[str], tables: bytes, addresses: Sequence[int]) -> str:

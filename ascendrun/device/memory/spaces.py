@@ -138,14 +138,20 @@ _NAME_PATTERNS = (
 _ALLOCATED_VARIABLE = re.compile(r"aclrtMalloc\s*\([^,]*?([A-Za-z_][\w.]*(?:->\w+)*(?:\[[^\]]*\])?)[\s)]*,")
 
 
+def _guarded_pages(size: int) -> Array:
+    pages = np.zeros(size + 2 * _GM_GUARD, np.uint8)
+    start = _GM_GUARD - pages.__array_interface__["data"][0] % _GM_ALIGNMENT
+    return pages[start : start + size]
+
+
 class Allocation(Memory):
     """What one malloc returned. `size` counts the allocator's padding; `requested` does not."""
 
-    def __init__(self, name: str, requested: int, size: int, site: Site = UNKNOWN_SITE) -> None:
-        pages = np.zeros(size + 2 * _GM_GUARD, np.uint8)
-        start = _GM_GUARD - pages.__array_interface__["data"][0] % _GM_ALIGNMENT
+    def __init__(
+        self, name: str, requested: int, size: int, site: Site = UNKNOWN_SITE, data: Array | None = None
+    ) -> None:
         super().__init__(name, size, 1, is_global=True)
-        self._hold(pages[start : start + size])
+        self._hold(_guarded_pages(size) if data is None else data)
         if not name:
             del self.name
         self.requested = requested
@@ -172,6 +178,7 @@ class GlobalMemory:
         self._soc = soc
         self._by_address: dict[int, Allocation] = {}
         self._addresses: list[int] = []
+        self._tables: list[Allocation] = []
         self.used_bytes = 0
 
     def allocate(self, requested: int, name: str, *, slack: bool = True, site: Site = UNKNOWN_SITE) -> Allocation:
@@ -189,6 +196,16 @@ class GlobalMemory:
         self._by_address[allocation.address] = allocation
         insort(self._addresses, allocation.address)
         return allocation
+
+    def adopt(self, name: str, data: Array, is_constant: bool) -> Allocation:
+        """A program's own variable, at its own address. A constant is copied, as its page may not be written."""
+        address = data.__array_interface__["data"][0]
+        if known := next((table for table in self._tables if table.address == address), None):
+            return known
+        table = Allocation(name, len(data), len(data), data=data.copy() if is_constant else data)
+        table.address = address
+        self._tables.append(table)
+        return table
 
     def free(self, allocation: Allocation, site: Site = UNKNOWN_SITE) -> None:
         """Give the bytes back. The allocation stays known, so that a later use can be named."""
@@ -209,6 +226,9 @@ class GlobalMemory:
 
     def find(self, address: int) -> Allocation | None:
         """The allocation that a process address lies in, or next to."""
+        for table in self._tables:  # the host's variables lie next to them
+            if 0 <= address - table.address < table.size:
+                return table
         index = bisect_right(self._addresses, address + _GM_GUARD // 2) - 1
         if index < 0:
             return None

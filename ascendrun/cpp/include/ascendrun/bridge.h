@@ -17,7 +17,11 @@ inline int32_t g_coreType = 0;
 namespace AscendC {
 constexpr int32_t MIX = 0, AIC = 1, AIV = 2;
 using ::g_coreType;
+// In a build for one side, the rewriter puts one of these in its place.
+constexpr int32_t g_coreType_MIX = MIX, g_coreType_AIC = AIC, g_coreType_AIV = AIV;
 }  // namespace AscendC
+
+using AscendC::g_coreType_AIC, AscendC::g_coreType_AIV, AscendC::g_coreType_MIX;
 
 namespace ascendrun {
 
@@ -149,5 +153,12 @@ inline void refuse(const char* what)
 }
 
 }  // namespace ascendrun
+
+// What -fsanitize=return calls.
+extern "C" __attribute__((used)) inline void __ubsan_handle_missing_return(void*)
+{
+    ascendrun::running ? ascendrun::call("missing_return") : ascendrun::host_call("missing_return");
+    std::abort();
+}
 
 #pragma GCC visibility pop

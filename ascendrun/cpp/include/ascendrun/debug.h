@@ -71,6 +71,15 @@ ASCENDRUN_DUMP(asc_dump_l1buf)
 ASCENDRUN_DUMP(asc_dump_cbuf)
 #undef ASCENDRUN_DUMP
 
-#define ASSERT(...) ASCENDRUN_ASSERT(__VA_ARGS__)
 #define ascendc_assert(...) ASCENDRUN_ASSERT(__VA_ARGS__)
-#define ASCENDC_ASSERT(condition, ...) ASCENDRUN_ASSERT(condition)
+// These are empty for a chip. The rewriter drops those that do not compile.
+#ifndef ASSERT
+#define ASSERT(...) __ascendrun_assertion__(ASCENDRUN_ASSERT(__VA_ARGS__))
+#endif
+#ifndef ASCENDC_ASSERT
+#define ASCENDC_ASSERT(condition, ...) __ascendrun_assertion__(ASCENDRUN_ASSERT(condition))
+#endif
+#define ASCENDC_DEBUG_ASSERT(...) ASCENDC_ASSERT(__VA_ARGS__)
+// These are for the vendor's build on the CPU, and empty in any other.
+#define DEBUG_CODE(...)
+#define KERNEL_LOG(...)

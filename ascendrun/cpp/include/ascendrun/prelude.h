@@ -8,10 +8,6 @@
 #include "launch.h"
 
 // Address spaces and hints mean nothing on a CPU.
-#define __aicore__
-#define __host__
-#define __host_aicore__
-#define __gm__
 #define __ubuf__
 #define __cbuf__
 #define __ca__
@@ -21,12 +17,17 @@
 #define __biasbuf__
 #define __kfc_workspace__
 #define __forceinline__ inline
+#define __disable_kernel_type_autoinfer__
 #define __schedmode__(mode)
 #define __inout_pipe__(...)
 #define __in_pipe__(...)
 #define __out_pipe__(...)
 
 // These stay in the text for the rewriter.
+#define __aicore__ __aicore__
+#define __host_aicore__ __host_aicore__
+#define __host__ __host__
+#define __gm__ __gm__
 #define __global__ __global__
 #define __vector__ __vector__
 #define __cube__ __cube__

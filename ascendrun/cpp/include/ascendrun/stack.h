@@ -15,10 +15,19 @@ extern "C" const char ascendrun_first_byte[] __asm__("__ehdr_start") __attribute
 
 namespace ascendrun {
 
+// A program may be several shared objects. The host's is number 0, and each has its own range of offsets.
+extern const uint32_t part;
+constexpr uint32_t kPartBytes = 1 << 28;
+
+__attribute__((always_inline)) inline uintptr_t offset_origin()
+{
+    return reinterpret_cast<uintptr_t>(ascendrun_first_byte) - part * kPartBytes;
+}
+
 // What a function that keeps a frame pointer points it at.
 struct StackFrame {
     const StackFrame* caller;
-    const char* return_address;
+    uintptr_t return_address;
 };
 
 // By the tables that exceptions use, which libraries have too. It stops at `bottom`, and gives the depth.
@@ -32,7 +41,7 @@ inline int unwind_stack(uint32_t* offsets, const void* bottom)
     const auto visit = [](_Unwind_Context* context, void* state) {
         Walk& walk = *static_cast<Walk*>(state);
         const uint64_t offset = _Unwind_GetIP(context) - reinterpret_cast<uintptr_t>(ascendrun_first_byte);
-        if (offset <= UINT32_MAX) walk.offsets[walk.depth++] = offset;
+        if (offset < kPartBytes) walk.offsets[walk.depth++] = offset + part * kPartBytes;
         const bool is_done = walk.depth == kStackDepth || (walk.bottom && _Unwind_GetCFA(context) >= walk.bottom);
         return is_done ? _URC_END_OF_STACK : _URC_NO_REASON;
     };
@@ -44,10 +53,11 @@ inline int unwind_stack(uint32_t* offsets, const void* bottom)
 // misses `bottom` has passed through a library that keeps none.
 ASCENDRUN_HOT inline int walk_stack(uint32_t* offsets, const StackFrame* frame, const StackFrame* bottom)
 {
+    const uintptr_t origin = offset_origin();
     for (int depth = 0; depth < kStackDepth; frame = frame->caller) {
         if (frame->caller == bottom) return depth;
         if (frame->caller <= frame || frame->caller > bottom) return unwind_stack(offsets, bottom);
-        offsets[depth++] = frame->return_address - ascendrun_first_byte;
+        offsets[depth++] = frame->return_address - origin;
     }
     return kStackDepth;
 }

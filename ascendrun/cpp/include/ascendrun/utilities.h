@@ -6,10 +6,10 @@
 
 #include "bridge.h"
 
-#define ASCEND_IS_AIC (::g_coreType == ::AscendC::AIC)
-#define ASCEND_IS_AIV (::g_coreType == ::AscendC::AIV)
-#define ASCEND_IS_NOT_AIC (::g_coreType != ::AscendC::AIC)
-#define ASCEND_IS_NOT_AIV (::g_coreType != ::AscendC::AIV)
+#define ASCEND_IS_AIC __ascendrun_if_constant__(::g_coreType == ::AscendC::AIC)
+#define ASCEND_IS_AIV __ascendrun_if_constant__(::g_coreType == ::AscendC::AIV)
+#define ASCEND_IS_NOT_AIC __ascendrun_if_constant__(::g_coreType != ::AscendC::AIC)
+#define ASCEND_IS_NOT_AIV __ascendrun_if_constant__(::g_coreType != ::AscendC::AIV)
 #ifndef likely
 #define likely(condition) __builtin_expect(!!(condition), 1)
 #define unlikely(condition) __builtin_expect(!!(condition), 0)

@@ -1,0 +1,85 @@
+"""Preprocessing a source for each side whose macros it looks at."""
+
+import os
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from ascendrun.cpp import headers
+from ascendrun.cpp.building.cache import stand_ins_folder, write_whole
+from ascendrun.cpp.rewrite.tokens import opened_files
+from ascendrun.cpp.sides import CORES, Side, macros_of
+from ascendrun.cpp.toolchain.compiler import Compiler
+from ascendrun.device.soc import Soc
+from ascendrun.errors import BadInput
+
+_MISSING_HEADER = re.compile(r"fatal error: (?:'(.+)' file not found|(.+): No such file or directory)")
+
+
+class Sources(NamedTuple):
+    files: Sequence[Path]
+    defines: Sequence[str] = ()  # NAME or NAME=VALUE
+    include_folders: Sequence[Path] = ()
+    has_host: bool = True  # otherwise all is device code, with a caller of ours
+
+    def check(self) -> None:
+        for file in self.files:
+            if not file.is_file():
+                raise BadInput(
+                    f"{file} is a folder, not a source file" if file.is_dir() else f"there is no file {file}"
+                )
+        for folder in self.include_folders:
+            if not folder.is_dir():
+                raise BadInput(f"-I {folder}: there is no such folder")
+        for define in self.defines:
+            if not re.match(r"[A-Za-z_]\w*($|[=(])", define):
+                raise BadInput(f"-D {define}: write NAME or NAME=VALUE")
+
+
+class Preprocessed(NamedTuple):
+    """What one side sees of a source. An `#error` may be meant for a side that nothing needs."""
+
+    text: bytes
+    failure: str = ""  # the compiler's messages
+
+
+def preprocess(compiler: Compiler, sources: Sources, file: Path, soc: Soc) -> dict[Side, Preprocessed]:
+    """Sides that agree on every macro that the source's files name share one run of the preprocessor."""
+    macros = {side: macros_of(side, soc) for side in (Side if sources.has_host else CORES)}
+    first = _run(compiler, sources, file, soc, macros[Side.VECTOR])
+    written = b" ".join([*map(os.fsencode, sources.defines), *map(_content, {str(file), *opened_files(first.text)})])
+    results: dict[frozenset[str], Preprocessed] = {}
+    by_side = {}
+    for side, own in macros.items():
+        named = frozenset(name for name in own if first.failure or name.encode() in written)
+        if named not in results:
+            results[named] = first if side is Side.VECTOR else _run(compiler, sources, file, soc, own)
+        by_side[side] = results[named]
+    return by_side
+
+
+def _content(file: str) -> bytes:
+    with suppress(OSError):  # such as <built-in>
+        return b"" if headers.is_own_header(file) else Path(file).read_bytes()
+    return b""
+
+
+def _run(compiler: Compiler, sources: Sources, file: Path, soc: Soc, macros: dict[str, int]) -> Preprocessed:
+    """A vendor header that we lack gets a stand-in the first time that any source includes it."""
+    stand_ins = stand_ins_folder()
+    defines = [*(f"{name}={value}" for name, value in macros.items()), f'ASCENDRUN_SOC_NAME="{soc.name}"']
+    arguments = [f"-D{define}" for define in (*defines, *sources.defines)]
+    arguments += [f"-I{folder.absolute()}" for folder in (*sources.include_folders, headers.INCLUDE, stand_ins)]
+    arguments += ["-include", str(headers.PRELUDE), "-E", "-x", "c++", str(file.absolute())]
+    written = set()
+    while not (outcome := compiler.run([*compiler.language, *arguments])).succeeded:
+        missing = _MISSING_HEADER.search(outcome.messages)
+        header = missing[1] or missing[2] if missing else ""
+        text = headers.stand_in_for(header)
+        if text is None or header in written:
+            return Preprocessed(b"", outcome.messages or "the preprocessor failed, and gave no reason")
+        write_whole(stand_ins / header, text)
+        written.add(header)
+    return Preprocessed(outcome.output)

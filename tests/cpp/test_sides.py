@@ -1,0 +1,219 @@
+"""Host, vector and cube code each see their own macros, from as few builds as that takes."""
+
+import numpy as np
+import pytest
+
+import ascendrun
+
+HEAD = """#include <cstdio>
+#include "acl/acl.h"
+#include "kernel_operator.h"
+using namespace AscendC;
+"""
+WHO = """
+#if defined(__DAV_C220_VEC__) && defined(__DAV_VEC__) && !defined(__DAV_CUBE__) && __CCE_AICORE__ == 220
+#define WHO "vector"
+#elif defined(__DAV_C220_CUBE__) && defined(__DAV_CUBE__) && !defined(__DAV_VEC__) && __NPU_ARCH__ == 2201
+#define WHO "cube"
+#elif !defined(__CCE_AICORE__) && !defined(__NPU_ARCH__) && !defined(__DAV_VEC__) && !defined(__DAV_CUBE__)
+#define WHO "host"
+#endif
+"""
+START = "aclInit(nullptr); aclrtSetDevice(0);"
+
+
+@pytest.fixture
+def program(run, write, workdir, monkeypatch):
+    """Runs the sources, and gives the words that they print and the number of shared objects."""
+    monkeypatch.setenv("ASCENDRUN_CACHE", str(workdir / "cache"))
+
+    def program(*texts, code=0, options=()):
+        result = run(*(write(f"{n}.asc", HEAD + text) for n, text in enumerate(texts)), *options, code=code)
+        return result, sorted(result.printed.split()), len([*workdir.glob("cache/*/*.so")])
+
+    return program
+
+
+def test_each_side_sees_its_own_macros_and_core_type(compiler, program):
+    result, words, builds = program(
+        WHO
+        + f"""
+        template <int Kind = g_coreType> struct Name {{ static constexpr char letter = "MCV"[Kind]; }};
+        struct Tiling {{ int value; }};
+        template <typename T, typename... More>
+        __global__ __mix__(1, 2) void k(GM_ADDR, T cubes, Tiling vectors, More... more)
+        {{
+        #ifdef __DAV_C220_CUBE__
+            printf("%s:%c:%d ", WHO, Name<>::letter, int(cubes));
+        #else
+            printf("%s:%c:%d ", WHO, Name<>::letter, (vectors.value + ... + more));
+        #endif
+        }}
+        int main()
+        {{
+            {START}
+            k<<<1>>>(nullptr, 3.5f, Tiling{{40}}, 1, 1);
+            k<<<1>>>(nullptr, int8_t(4), Tiling{{5}});
+            printf("%s:%c ", WHO, Name<>::letter);
+        }}"""
+    )
+    assert words == ["cube:C:3", "cube:C:4", "host:M", *["vector:V:42"] * 2, *["vector:V:5"] * 2]
+    assert (result.findings, builds) == ([], 3)
+
+
+@pytest.mark.parametrize(
+    ("source", "printed"),
+    [
+        ("__global__ __vector__ void k() { printf(WHO); }\nint main() { START k<<<1>>>(); }", "vector"),
+        ("__global__ __cube__ void k() { printf(WHO); }\nint main() { START k<<<1>>>(); }", "cube"),
+        (  # one build asks at run time, and its globals are shared
+            "int cubes;\n__global__ __mix__(1, 2) void k() { if ASCEND_IS_AIC { cubes += 1; } else { cubes += 10; } }\n"
+            'int main() { START k<<<1>>>(); printf("%d", cubes); }',
+            "21",
+        ),
+        (
+            'template <int N> __global__ __vector__ void k() { printf("%d", N); }\n'
+            "#ifndef __CCE_AICORE__\nint main() { START k<7><<<1>>>(); }\n#endif",
+            "7",
+        ),
+        (  # on a chip this branch is never instantiated for a vector kernel
+            "template <typename T> __global__ __vector__ void k() { if ASCEND_IS_AIC { T::absent(); } }\n"
+            'int main() { START k<int><<<1>>>(); printf("ran"); }',
+            "ran",
+        ),
+        (  # the host's text would not compile
+            '#if __CCE_AICORE__ == 220\nconstexpr int kSize = 8;\n#endif\nint main() { printf("%d", kSize); }',
+            "8",
+        ),
+    ],
+    ids=["vector", "cube", "mixed", "host-only main", "discarded branch", "macros taken for granted"],
+)
+def test_one_build_serves_where_it_can(program, source, printed):
+    result, words, builds = program((WHO if "WHO" in source else "") + source.replace("START", START))
+    assert (words, result.findings, builds) == ([printed], [], 1)
+
+
+def test_a_branch_that_needs_a_constant_gets_a_build_for_each_core(program):
+    _, words, builds = program(
+        f"""
+        __aicore__ inline auto Pick() {{ if ASCEND_IS_AIC {{ return int8_t(1); }} else {{ return int32_t(1); }} }}
+        __global__ __mix__(1, 1) void k() {{ printf("%d ", int(sizeof Pick())); }}
+        int main() {{ {START} k<<<1>>>(); }}"""
+    )
+    assert (words, builds) == (["1", "4"], 2)
+
+
+def test_kernels_may_be_defined_for_their_own_side_alone(compiler, program):
+    kernels = """
+        extern "C" __global__ __aicore__ void on_cube(int);
+        extern "C" __global__ __aicore__ void on_vector(int);
+        #ifdef __DAV_C220_CUBE__
+        extern "C" __global__ __aicore__ void on_cube(int n) { printf("cube%d:%d ", n, g_coreType == AIC); }
+        #elif defined(__DAV_C220_VEC__)
+        extern "C" __global__ __aicore__ void on_vector(int n) { printf("vector%d:%d ", n, g_coreType == AIV); }
+        #endif
+        #ifndef __NPU_ARCH__
+        void both() { on_cube<<<1>>>(1); on_vector<<<1>>>(2); }
+        #endif
+    """
+    _, words, _ = program(kernels, f"void both();\nint main() {{ {START} both(); }}")
+    assert words == ["cube1:1", "vector2:1"]
+
+
+@pytest.mark.parametrize("launch", ["k<<<1>>>();", "launch_k();"])
+def test_a_launch_under_a_device_macro_runs_with_a_warning(program, launch):
+    source = f"""__global__ __vector__ void k() {{ printf("ran"); }}
+        void launch_k() {{ k<<<1>>>(); }}
+        int main()
+        {{
+            {START}
+        #if __CCE_AICORE__ >= 220
+            {launch}
+        #endif
+        }}"""
+    result, *_ = program(source, options=["--strict"])
+    assert (result.findings, result.lines()) == ([("warning", "portability")], [launch])
+    assert "ran" in result.printed
+    assert program(source, code=3, options=["--portable"])[0].findings == [("error", "portability")]
+
+
+def test_findings_and_crashes_have_their_lines_in_every_build(compiler, program):
+    result, *_ = program(
+        WHO
+        + f"""
+        __global__ __mix__(1, 1) void k(int* null)
+        {{
+        #ifdef __DAV_C220_VEC__
+            Duplicate(LocalTensor<float>(TPosition::VECCALC, 0, 8), 1.0f, 64);
+        #else
+            PipeBarrier<PIPE_ALL>();
+            CrossCoreWaitFlag(3);
+            *null = 1;
+        #endif
+        #ifdef __DAV_C220_VEC__
+            CrossCoreSetFlag<2, PIPE_MTE3>(3);
+        #endif
+        }}
+        int main() {{ {START} std::puts(WHO); k<<<1>>>(nullptr); }}""",
+        code=3,
+    )
+    assert result.findings == [("error", "out-of-bounds"), ("error", "crash")]
+    assert result.lines(0)[-1].startswith("Duplicate(")
+    assert result.lines(1) == ["CrossCoreWaitFlag(3);"]
+
+
+@pytest.mark.parametrize(
+    ("source", "code", "words"),
+    [
+        ("#ifndef __CCE_AICORE__\nint main() { return lenght; }\n#endif", 2, "lenght"),
+        ('#ifndef __CCE_AICORE__\n#include "absent.h"\nint main() {}\n#endif', 2, "absent.h"),
+        ('#ifdef __DAV_CUBE__\n#include "absent.h"\n#endif\nint main() {}', 2, "absent.h"),
+        (
+            "#ifdef __DAV_CUBE__\n#error vectors only\n#endif\n__global__ __cube__ void k() {}\nint main() {}",
+            2,
+            "vectors only",
+        ),
+        (
+            "struct Tiling {\n#ifdef __CCE_AICORE__\nint64_t more;\n#endif\nint n; };\n"
+            f"__global__ __vector__ void k(Tiling) {{}}\n__global__ __vector__ void l(Tiling t) {{}}\n"
+            f"int main() {{ {START} k<<<1>>>({{}}); l<<<1>>>({{}}); }}",
+            2,
+            "other sizes on the host",
+        ),
+    ],
+)
+def test_a_mistake_on_one_side_is_named(program, source, code, words):
+    assert words in program(source, code=code)[0].reply["error"]
+
+
+def test_a_side_that_nothing_needs_may_be_turned_away(program):
+    source = "#ifndef __DAV_CUBE__\n#error cubes only\n#endif\n"
+    source += f'__global__ __cube__ void k() {{ printf("ran"); }}\nint main() {{ {START} k<<<1>>>(); }}'
+    assert program(source)[1] == ["ran"]
+
+
+def test_the_macros_follow_the_chip(program):
+    source = "__global__ __vector__ void k()\n{\n#if defined(__DAV_C310_VEC__) && !defined(__DAV_C220_VEC__)\n"
+    source += f'printf("%d %d", __CCE_AICORE__, __NPU_ARCH__);\n#endif\n}}\nint main() {{ {START} k<<<1>>>(); }}'
+    assert program(source, options=["--soc", "Ascend950PR_9599"])[1] == ["310", "3510"]
+
+
+def test_a_kernel_without_a_host_has_its_sides_too(any_compiler, write):
+    source = """
+        #include "kernel_operator.h"
+        #ifdef __DAV_C220_CUBE__
+        constexpr int kPlace = 0;
+        #elif defined(__DAV_C220_VEC__)
+        constexpr int kPlace = 32;
+        #endif
+        extern "C" __global__ __aicore__ void mark(GM_ADDR out)
+        {
+        #if __CCE_AICORE__ == 220
+            KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_MIX_AIC_1_1);
+        #endif
+            ((__gm__ int32_t*)out)[kPlace] = g_coreType;
+        }
+    """
+    out = np.zeros(64, np.int32)
+    assert ascendrun.launch(ascendrun.CppKernel(write("mark.cpp", source), "mark"), out).findings == []
+    assert (out[0], out[32]) == (1, 2)
