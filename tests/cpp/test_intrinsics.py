@@ -12,6 +12,11 @@ PRINTS = {
     "selection": "2 2 3 4\n",
     "gathers_leave_the_mask": "6 2 -1 -1 -1 -1 -1 -1 1 2 -1\n1 2\n2 4 6\n",
     "plain_offsets": "1.5 2.5\n",
+    "internal_forms": "1.5 2.5 -1 -1 -1 -1 -1 -1 -1 4\n1\n9\n",
+    "transposed_lists": "1 9 17\n2 10\n",
+    "scalar_unit": "3 3 63 10000000002 3f800000\n",
+    "operators": "-1 0 -1\n127.5 128\n252 255\n255\n0 2\n2\n",  # the bits of 2.0 are among those of 2.0 and 256.0
+    "tensors_by_hand": "11 12\n16 256 1056 992\n",
     "own_name": "own\n",
 }
 

@@ -1,9 +1,11 @@
 """The calls of one core's C++ code. Each message is read once, into a function that runs it."""
 
+from ascendrun.cpp.bridge.address_calls import AddressCalls
 from ascendrun.cpp.bridge.handles import Handles
 from ascendrun.cpp.bridge.object_calls import ObjectCalls
 from ascendrun.cpp.bridge.row_calls import Prepared, prepare_row
 from ascendrun.cpp.bridge.services import Services
+from ascendrun.cpp.bridge.spelling_calls import SpellingCalls
 from ascendrun.cpp.bridge.stacks import Stacks
 from ascendrun.cpp.bridge.tensor_calls import TensorCalls
 from ascendrun.cpp.bridge.wire import read_message, read_values
@@ -19,7 +21,12 @@ class CoreCalls(dict[bytes, Prepared]):
         self._stacks = stacks
         self._handles = Handles(core)
         self._objects = ObjectCalls(core, self._handles)
-        self._services: list[Services] = [self._objects, TensorCalls(core, self._handles, tiling_key)]
+        self._services: list[Services] = [
+            self._objects,
+            TensorCalls(core, self._handles, tiling_key),
+            AddressCalls(core, self._handles),
+            SpellingCalls(core, self._handles),
+        ]
 
     def __missing__(self, message: bytes) -> Prepared:
         name, site, call = read_message(message, self._stacks)

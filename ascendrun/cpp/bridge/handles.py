@@ -5,15 +5,18 @@ from collections.abc import Callable, Hashable
 from typing import Any
 
 from ascendrun.device.engine.core import Core
-from ascendrun.device.memory.spaces import Allocation, LocalBuffer
+from ascendrun.device.enums import TPosition
+from ascendrun.device.memory.spaces import Allocation, LocalBuffer, Memory, ceil_div
 from ascendrun.device.memory.tensors import GlobalAddress, GlobalTensor, LocalTensor
 from ascendrun.device.objects.tbuf import UnbackedTensor
 from ascendrun.device.objects.tpipe import NO_PIPE
 from ascendrun.dtypes import DType
-from ascendrun.report.faults import DeviceFault
+from ascendrun.report.faults import DeviceFault, illegal
 from ascendrun.report.kinds import Kind
 
 _UNBACKED = -1  # the number of the buffer of a TBuf that has none
+_PLACE = struct.Struct("2I2q")
+_WORD = 1 << 32
 
 
 class Handles:
@@ -24,6 +27,7 @@ class Handles:
         self._recipes: dict[int, Hashable] = {}
         self.scoped: dict[int, Any] = {}  # by address
         self._places: dict[LocalTensor, bytes] = {}
+        self._wholes: dict[Memory, LocalBuffer] = {}
 
     def number(self, held: object) -> int:
         if held not in self._numbers:
@@ -51,14 +55,29 @@ class Handles:
             return self._places[tensor]
         except KeyError:
             if not hasattr(tensor, "origin"):
-                return struct.pack("3q", _UNBACKED * isinstance(tensor, UnbackedTensor), 0, 0)
-            place = self._places[tensor] = struct.pack("3q", self.number(tensor.buffer), tensor.start, tensor.size)
+                return _PLACE.pack(0, 0, _UNBACKED * isinstance(tensor, UnbackedTensor), 0)
+            length = ceil_div(tensor.size * tensor.dtype.bits, 8)
+            fields = (length % _WORD, tensor.start % _WORD, self.number(tensor.buffer), tensor.buffer.position)
+            place = self._places[tensor] = _PLACE.pack(*fields)
             return place
 
-    def local_tensor(self, dtype: DType, buffer: int, start: int, size: int) -> LocalTensor:
-        held = self._objects.get(buffer)
+    def whole_memory(self, position: TPosition) -> LocalBuffer:
+        """For a kernel that lays out a memory by plain offsets."""
+        memory = self._core.memory_at(position)
+        if memory not in self._wholes:
+            self._wholes[memory] = LocalBuffer(memory, position, 0, memory.size, self._core.where())
+            memory.buffers.insert(0, memory.buffers.pop())  # it lies under the others
+        return self._wholes[memory]
+
+    def local_tensor(self, dtype: DType, buffer: int, start: int, position_and_length: int) -> LocalTensor:
+        held, (position, length) = self._objects.get(buffer), divmod(position_and_length, _WORD)
+        if position and position != getattr(held, "position", None):  # the kernel set it by hand
+            if position not in list(TPosition):
+                raise illegal(f"this tensor's logicPos is {position}, which is no TPosition")
+            if self._core.memory_at(TPosition(position)) is not getattr(held, "memory", None):
+                held = self.whole_memory(TPosition(position))
         if isinstance(held, LocalBuffer):
-            return LocalTensor.at(self._core, held, start, dtype, size)
+            return LocalTensor.at(self._core, held, start, dtype, length * 8 // dtype.bits)
         # A call may take one that it does not use.
         return (UnbackedTensor if buffer == _UNBACKED else LocalTensor).unplaced(dtype)
 

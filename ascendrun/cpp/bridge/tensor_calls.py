@@ -1,7 +1,6 @@
 """What the headers ask of the device about tensors, their elements and the kernel's tiling."""
 
 import os
-import struct
 from collections.abc import Sequence
 
 from ascendrun import dtypes
@@ -9,10 +8,9 @@ from ascendrun.cpp.bridge.handles import Handles
 from ascendrun.cpp.bridge.row_calls import Prepared
 from ascendrun.cpp.bridge.services import MISSING_RETURN, Services, assertion_message, hot, require_tiling_key
 from ascendrun.device.engine.core import Core
-from ascendrun.device.enums import TPosition
 from ascendrun.device.memory import scalar_access
 from ascendrun.device.memory.dump import dump_text
-from ascendrun.device.memory.spaces import LocalBuffer, Memory, OnChipMemory
+from ascendrun.device.memory.spaces import Memory
 from ascendrun.device.memory.tensors import GlobalAddress, GlobalTensor, LocalTensor, origin_of
 from ascendrun.device.objects.tensor_list import ListTensorDesc, TensorDesc
 from ascendrun.dtypes import DType
@@ -36,56 +34,6 @@ class TensorCalls(Services):
     def __init__(self, core: Core, handles: Handles, tiling_key: int | None) -> None:
         super().__init__(core, handles)
         self._tiling_key = tiling_key
-        self._addressed: dict[LocalBuffer, None] = {}  # the latest last
-        self._wholes: dict[Memory, LocalBuffer] = {}
-
-    def static_tensor(self, dtype: DType, position: int, address: int, size: int) -> bytes:
-        start = _offset_in(self._core.memory_at(TPosition(position)), address)
-        return self._handles.place(self._core.static_tensor(dtype, TPosition(position), start, size))
-
-    def local_address(self, tensor: LocalTensor) -> int:
-        buffer = origin_of(tensor).buffer
-        self._core.observer.expose(buffer)
-        self._addressed.pop(buffer, None)
-        self._addressed[buffer] = None
-        return tensor.memory.address + tensor.start
-
-    @hot
-    def tensor_at(self, site: Site, dtype: DType, position: int) -> Prepared:
-        """Buffers may share bytes, so an address means the last one that the kernel took a pointer to."""
-        core = self._core
-
-        def find(address: int, _: int) -> bytes:
-            core.site = site
-            memory = self._memory_holding(address) or core.memory_at(TPosition(position))
-            start = _offset_in(memory, address)
-            holders = (b for b in reversed(self._addressed) if b.memory is memory and b.start <= start < b.end)
-            buffer = next(holders, None) or self._whole(memory, TPosition(position))
-            return self._handles.place(LocalTensor.at(core, buffer, start, dtype))
-
-        return find
-
-    def _memory_holding(self, address: int) -> Memory | None:
-        return next((each for each in self._core.memories.values() if 0 <= address - each.address < each.size), None)
-
-    def _whole(self, memory: Memory, position: TPosition) -> LocalBuffer:
-        """For a kernel that lays out a memory by plain offsets."""
-        if memory not in self._wholes:
-            assert isinstance(memory, OnChipMemory)
-            self._wholes[memory] = LocalBuffer(memory, position, 0, memory.size, self._core.where())
-            memory.buffers.insert(0, memory.buffers.pop())  # it lies under the others
-        return self._wholes[memory]
-
-    def mask(self) -> bytes:
-        high, low = self._core.mask
-        return struct.pack("3Q", low, high, self._core.modes.is_counter)
-
-    def restore_mask(self, low: int, high: int, is_counter: int) -> None:
-        self._core.mask = high, low
-        self._core.enter_modes(self._core.modes._replace(is_counter=bool(is_counter)))
-
-    def position(self, tensor: LocalTensor) -> int:
-        return origin_of(tensor).get_position()
 
     def set_user_tag(self, tensor: LocalTensor, tag: int) -> None:
         origin_of(tensor).set_user_tag(tag)
@@ -150,11 +98,7 @@ class TensorCalls(Services):
         return read
 
     def dump_tensor(self, tensor: LocalTensor | GlobalTensor, label: int, count: int, shape: Sequence[int]) -> None:
-        _print(dump_text(*_first_byte(tensor), tensor.dtype, label, count, shape))
-
-    def dump_address(self, dtype: DType, address: int, label: int, count: int) -> None:
-        memory = self._memory_holding(address) or self._handles.pointer(dtype, address).allocation
-        _print(dump_text(memory, address - memory.address, dtype, label, count, ()))
+        print_text(dump_text(*_first_byte(tensor), tensor.dtype, label, count, shape))
 
     def read_tiling(self, address: GlobalAddress, size: int) -> bytes:
         return scalar_access.read_global(address, size)
@@ -188,13 +132,7 @@ class TensorCalls(Services):
         raise Unsupported(f"{what} is not simulated")
 
 
-def _offset_in(memory: Memory, address: int) -> int:
-    """The address may come from GetPhyAddr, whole or cut to 32 bits."""
-    offset = (address - memory.address) % (1 << 32)
-    return offset if address >= memory.size > offset else address % (1 << 32)
-
-
-def _print(text: str) -> None:
+def print_text(text: str) -> None:
     left = text.encode()
     while left:
         left = left[os.write(_STDOUT, left) :]

@@ -1,14 +1,17 @@
 """C++ for the table's calls. Each function sends its arguments and nothing else."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
 
-from ascendrun.cpp.generate.spelling import array_spelling, letters_of, literal, row_name, type_spelling
+from ascendrun.cpp.generate.spelling import array_spelling, letters_of, literal, type_spelling
 from ascendrun.device.declare.c_types import TAG_ENUMS, CType, Passed, camel_case
-from ascendrun.device.declare.table import REQUIRED, Call, Overload, Param, TemplateParameter
+from ascendrun.device.declare.table import REQUIRED, Overload, Param, TemplateParameter
 from ascendrun.device.library.forms.host_queries import HostQuery
 
 # A parameter of one of these names says how long the arrays of open length are.
 _LENGTH_NAMES = ("dim", "dim_value")
+# By a parameter's place: its type instead, and the argument that it becomes, with {} for its name.
+Changes = Mapping[int, tuple[str, str]]
+_listed = ", ".join
 
 
 def template_head(parameters: Sequence[TemplateParameter]) -> list[str]:
@@ -23,20 +26,6 @@ def function_arguments(overload: Overload) -> list[Param]:
     return [p for p in overload.params if not overload.is_template_argument(p) and p.ctype.kind is not Passed.NOTED]
 
 
-def declare_call(name: str, call: Call) -> Iterator[str]:
-    """Every overload, under one of the call's names. Of those that C++ cannot tell apart, the first wins."""
-    seen = set()
-    for overload in call.overloads:
-        given = function_arguments(overload)
-        # A default of None has no C++ value, so a shorter overload stands for it.
-        for count in [*(i for i, param in enumerate(given) if param.default is None), len(given)]:
-            function = Function(row_name(call.python_name, overload), overload, given[:count])
-            signature = (tuple(each.kind for each in overload.template), *function.parameter_types)
-            if signature not in seen:
-                seen.add(signature)
-                yield function.declare(name)
-
-
 def _variable(param: Param) -> str:
     return f"{camel_case(param.name)}_"  # a Python name may be a keyword of C++
 
@@ -44,36 +33,56 @@ def _variable(param: Param) -> str:
 class Function:
     """One overload, with the parameters that C++ passes as function arguments. It sends `row` as its name."""
 
-    def __init__(self, row: str, overload: Overload, given: Sequence[Param]) -> None:
+    def __init__(
+        self, row: str, overload: Overload, given: Sequence[Param], template: Sequence[TemplateParameter] | None = None
+    ) -> None:
         self._row = row
-        self._overload = overload
-        self._given = given
+        self.overload = overload
+        self.given = given
+        self.template = overload.template if template is None else template
         self._length = next((param for param in overload.params if param.name in _LENGTH_NAMES), None)
         self.parameter_types = [self._parameter_type(param) for param in given]
+        returns, self._instead = overload.returns, overload.faces.cpp_by_reference
+        self._outputs = [f"output{index}" for index in range(returns.length or 1)] if returns and self._instead else []
 
-    def declare(self, name: str, is_method: bool = False) -> str:
-        template = template_head(self._overload.template)
-        template += [f"int {_variable(param)}Length" for param in self._given if self._deduces_length(param.ctype)]
-        required = [index for index, p in enumerate(self._given) if p.default is REQUIRED or p.default is None]
+    def declare(self, name: str, is_method: bool = False, first: str = "") -> str:
+        """`first` is a statement that goes before the call."""
+        sent = [f'"{self._row}"', *(["*this"] if is_method else []), *self.values()]
+        value = _result(self.overload.returns, ", ".join(sent))[1]
+        body = f"return {value};"
+        if self._outputs:
+            items = ["result"] if len(self._outputs) == 1 else [f"result.items[{i}]" for i in range(len(self._outputs))]
+            stores = "".join(f" {output} = {item};" for output, item in zip(self._outputs, items, strict=True))
+            body = f"const auto result = {value};{stores}" + " return true;" * (self._instead == "bool")
+        return f"{self._head(name, template_head(self.template), {})}{' const' * is_method} {{ {first}{body} }}"
+
+    def forward(
+        self, name: str, target: str, template: Sequence[str], changed: Changes | None = None, result: str = ""
+    ) -> str:
+        """Another function, which calls this one by the name `target`."""
+        changed = changed or {}
+        arguments = [changed.get(i, ("", "{}"))[1].format(_variable(param)) for i, param in enumerate(self.given)]
+        spelled = f"<{', '.join(each.name for each in self.template)}>" if self.template else ""
+        call = f"AscendC::{target}{spelled}({', '.join(filter(None, [*arguments, *self._outputs]))})"
+        return f"{self._head(name, template, changed, result)} {{ return {call}; }}"
+
+    def _head(self, name: str, template: Sequence[str], changed: Changes, result: str = "") -> str:
+        template = [*template, *(f"int {_variable(p)}Length" for p in self.given if self._deduces_length(p.ctype))]
+        required = [i for i, p in enumerate(self.given) if p.default is REQUIRED or p.default is None or i in changed]
+        types = [changed.get(index, (usual,))[0] for index, usual in enumerate(self.parameter_types)]
         params = [
             f"{spelling} {_variable(p)}"
             + (f" = {literal(p.ctype, p.default)}" if index > max(required, default=-1) else "")
-            for index, (p, spelling) in enumerate(zip(self._given, self.parameter_types, strict=True))
+            for index, (p, spelling) in enumerate(zip(self.given, types, strict=True))
+            if spelling
         ]
-        sent = [f'"{self._row}"', *(["*this"] if is_method else []), *self.values()]
-        returns = self._overload.returns
-        result, value = _result(returns, ", ".join(sent))
-        body = f"return {value};"
-        if returns is not None and (instead := self._overload.faces.cpp_by_reference):
-            items = [f"result.items[{index}]" for index in range(returns.length)] or ["result"]
-            params += [f"{type_spelling(returns)}& output{index}" for index in range(len(items))]
-            stores = "".join(f" output{index} = {item};" for index, item in enumerate(items))
-            result, body = instead, f"const auto result = {value};{stores}" + " return true;" * (instead == "bool")
-        head = f"template <{', '.join(template)}>" if template else "inline"
-        return f"{head} {result} {name}({', '.join(params)}){' const' * is_method} {{ {body} }}"
+        returns = self.overload.returns
+        params += [f"{type_spelling(returns)}& {output}" for output in self._outputs if returns]
+        result = result or (self._instead if self._outputs else _result(returns, "")[0])
+        return f"{f'template <{_listed(template)}>' if template else 'inline'} {result} {name}({_listed(params)})"
 
     def values(self) -> list[str]:
-        return [*map(self._sent, self._overload.params)]
+        return [*map(self._sent, self.overload.params)]
 
     def _deduces_length(self, ctype: CType) -> bool:
         return ctype.element is not None and not ctype.length and self._length is None
@@ -89,27 +98,19 @@ class Function:
             return f"const ::ascendrun::Fixed<{spelling}, {_variable(param)}Length>&"
         if ctype.element:
             return f"const {spelling}*" if self._is_pointer(ctype) else f"const {array_spelling(ctype)}&"
-        if ctype.kind is Passed.SCALAR:
-            deduced = {
-                letter
-                for each in self._given
-                if each.ctype.kind is not Passed.SCALAR
-                for letter in letters_of(each.ctype)
-            }
-            return f"::ascendrun::Like<{spelling}>" if ctype.letter in deduced else spelling
         return f"const {spelling}&" if ctype.kind in (Passed.LOCAL, Passed.GLOBAL, Passed.STRUCT) else spelling
 
     def _sent(self, param: Param) -> str:
-        ctype, name, overload = param.ctype, _variable(param), self._overload
+        ctype, name, overload = param.ctype, _variable(param), self.overload
         if ctype.kind is Passed.TYPE:
             return f"::ascendrun::TypeOf<{ctype.letter}>{{}}"
         if ctype.kind is Passed.NOTED:
             return f"{ctype.spelling}_.GetShapeInfo()"
         if ctype.kind is Passed.UNUSED:
             return "nullptr"
-        if declared := overload.template_parameter(param):
+        if (declared := overload.template_parameter(param)) and any(declared.name == t.name for t in self.template):
             return declared.name + "::value" * (ctype.spelling in TAG_ENUMS)
-        if all(other is not param for other in self._given):
+        if all(other is not param for other in self.given):
             return "nullptr" if param.default is None else literal(ctype, param.default)
         if ctype.kind is Passed.OBJECT:
             return "*" * ctype.spelling.endswith("*") + name

@@ -7,7 +7,7 @@ from enum import Enum
 from functools import cached_property
 from typing import Any
 
-from ascendrun.cpp.generate.calls import declare_call, declare_query
+from ascendrun.cpp.generate.calls import declare_query
 from ascendrun.cpp.generate.classes import declare_class
 from ascendrun.cpp.generate.spelling import field_name, literal
 from ascendrun.cpp.generate.thin.form import thin_forms
@@ -19,7 +19,8 @@ from ascendrun.cpp.generate.types import (
     names_of_enum,
     value_fields,
 )
-from ascendrun.cpp.generate.words import declared_names
+from ascendrun.cpp.generate.variants import declare_call
+from ascendrun.cpp.generate.words import declared_names, usages
 from ascendrun.device import (
     objects,  # noqa: F401
 )
@@ -47,7 +48,7 @@ def types_by_cpp_name() -> dict[str, type]:
 
 def table_names() -> set[str]:
     """Every name that the table can declare."""
-    return {*calls_by_cpp_name(), *types_by_cpp_name(), *QUERIES, *CLASSES, *thin_forms()}
+    return {*calls_by_cpp_name(), *types_by_cpp_name(), *QUERIES, *CLASSES}
 
 
 class Generator:
@@ -57,14 +58,14 @@ class Generator:
         words = list(words)
         self._text = " ".join(words)
         self._names = set(self._text.split())
+        table = calls_by_cpp_name()
         self._thin: dict[str, str] = {}  # in the order of their need for each other
-        if wanted := self._names & thin_forms().keys():
-            # Kernels are often called vadd or AddImpl.
-            own = set(declared_names(words))
-            for name in sorted(wanted):
-                if name not in own or f"AscendC :: {name} " in self._text:
-                    self._need_thin_form(name)
-        self._calls = {name: calls for name, calls in calls_by_cpp_name().items() if name in self._names}
+        own = set(declared_names(words)) - table.keys()  # kernels are often called vadd or AddImpl
+        for name in sorted(self._names & thin_forms().keys()):
+            if name not in own or f"AscendC :: {name} " in self._text:
+                self._need_thin_form(name)
+        self._calls = {name: calls for name, calls in table.items() if name in self._names}
+        self._usages = usages(words, self._calls)
         self._designated = set(re.findall(r"[{,] \. (\w+) [={]", self._text))
         self._declared: set[type] = {*DEVICE_ENUMS}
 
@@ -106,7 +107,7 @@ class Generator:
         yield from (declare_class(each, self._names) for each in classes)
         for name, calls in self._calls.items():
             for call in calls:
-                yield from declare_call(name, call)
+                yield from declare_call(name, call, self._usages[name])
         yield "}"
         for name, calls in self._calls.items():  # the compiler's own functions have names in lower case
             if name[0].islower() or calls[0].overloads[0].faces.is_cpp_global:

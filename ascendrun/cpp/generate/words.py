@@ -1,6 +1,7 @@
 """What a source's words say about its names, without parsing it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
 
 # After any other word, a name is being declared.
 _BEFORE_A_USE = {
@@ -21,3 +22,30 @@ def declared_names(words: Sequence[str]) -> Iterator[str]:
             or (before in ("*", "&", ">", ",") and not depth and after in ("(", "[", "{", ";"))
         ):
             yield name
+
+
+class Usage(NamedTuple):
+    """How a source writes the name of a call."""
+
+    has_template_arguments: bool = False
+    is_value: bool = False  # somewhere it is not called, so it may be a pointer or a template argument
+
+
+def usages(words: Sequence[str], names: Collection[str]) -> dict[str, Usage]:
+    found = dict.fromkeys(names, Usage())
+    for index, word in enumerate(words):
+        if word in found:
+            end = _after_template_arguments(words, index + 1)
+            spelled, is_value = end > index + 1, list(words[end : end + 1]) != ["("]
+            found[word] = Usage(found[word].has_template_arguments or spelled, found[word].is_value or is_value)
+    return found
+
+
+def _after_template_arguments(words: Sequence[str], start: int) -> int:
+    """A comparison among them may end them early or late, and then the name counts as a value."""
+    depth = 0
+    for index in range(start, len(words)):
+        depth += (words[index] == "<") - (words[index] == ">")
+        if depth <= 0 or words[index] == ";":
+            return index + (index > start)
+    return start

@@ -18,8 +18,7 @@ _Bytes = Annotated[LocalTensor, local("uint8_t")]
 _CPP_MEMBERS = """
     TBuffAddr GetBufferAddr(TBufHandle buffer) const
     {
-        const LocalTensor<uint8_t> whole = whole_buffer(::ascendrun::tensor_of(buffer));
-        return {whole.GetSize(), uint32_t(whole.place_.start), buffer, uint8_t(whole.GetPosition())};
+        return whole_buffer(::ascendrun::tensor_of(buffer)).address_;
     }
     template <typename T> TBufState GetState(const LocalTensor<T>& tensor) const
     {

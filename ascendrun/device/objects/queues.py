@@ -24,7 +24,7 @@ _NO_SLOT.holder = None
 
 _ROUTE = "TPosition srcUserPos, TPosition dstUserPos, typename T"
 _CPP_MEMBERS = """
-    template <typename T> void DeQue(LocalTensor<T>& tensor) const { tensor.place_ = deque_in_place(tensor).place_; }
+    template <typename T> void DeQue(LocalTensor<T>& tensor) const { tensor = deque_in_place(tensor); }
     TBufHandle DeQue() const { return DeQue<uint8_t>().GetBufferHandle(); }
     bool EnQue(TBufHandle buffer) const { return EnQue(::ascendrun::tensor_of(buffer)); }
     void FreeBuffer(TBufHandle buffer) const { auto tensor = ::ascendrun::tensor_of(buffer); FreeTensor(tensor); }

@@ -34,7 +34,7 @@ _CPP_MEMBERS = """
     {
         return {uint32_t(length), uint32_t(offset), nullptr, uint8_t(pos)};
     }
-    template <typename T> uint64_t GetAbsAddr(const LocalTensor<T>& tensor) const { return tensor.place_.start; }
+    template <typename T> uint64_t GetAbsAddr(const LocalTensor<T>& tensor) const { return tensor.address_.bufferAddr; }
     void InitShareBufStart(uint32_t, uint32_t*, uint32_t, uint8_t) const { ::ascendrun::refuse("InitShareBufStart"); }
     void InitShareBufEnd() const { ::ascendrun::refuse("InitShareBufEnd"); }
 """

@@ -20,6 +20,12 @@ AscendC::GlobalTensor<T> global(const T* address)
     return tensor;
 }
 
+#if __NPU_ARCH__ == 3510
+template <typename> constexpr bool is_950 = true;
+#else
+template <typename> constexpr bool is_950 = false;
+#endif
+
 inline uint8_t byte_stride(uint16_t stride)
 {
     if (stride > UINT8_MAX) refuse("an intrinsic with a repeat stride above 255");

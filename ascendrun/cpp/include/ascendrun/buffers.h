@@ -89,7 +89,7 @@ constexpr auto plain(T value)
 // An empty tensor in the handle's buffer.
 inline AscendC::LocalTensor<uint8_t> tensor_of(AscendC::TBufHandle buffer)
 {
-    return AscendC::LocalTensor<uint8_t>::at({reinterpret_cast<intptr_t>(buffer)});
+    return AscendC::LocalTensor<uint8_t>::at({0, 0, buffer});
 }
 
 }  // namespace ascendrun

@@ -42,13 +42,16 @@ void PRINTF(const char* format, Values&&... values)
     std::printf(format, ascendrun::printable(static_cast<Values&&>(values))...);
 }
 
-template <template <typename> class Tensor, typename T>
-void DumpTensor(const Tensor<T>& tensor, uint32_t label, uint32_t count, const ShapeInfo& shape = {})
+template <typename T, template <typename> class Tensor>
+void DumpTensor(const Tensor<T>& tensor, uint32_t label, uint32_t count, const ShapeInfo& shape)
 {
     ascendrun::dump(tensor, label, count, shape);
 }
 
-template <template <typename> class Tensor, typename T>
+template <typename T, template <typename> class Tensor>
+void DumpTensor(const Tensor<T>& tensor, uint32_t label, uint32_t count) { ascendrun::dump(tensor, label, count, {}); }
+
+template <typename T, template <typename> class Tensor>
 void DumpAccChkPoint(const Tensor<T>& tensor, uint32_t label, uint32_t offset, uint32_t count)
 {
     ascendrun::dump(tensor[offset], label, count, {});

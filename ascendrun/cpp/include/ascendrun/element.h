@@ -60,4 +60,29 @@ private:
     T copy_;
 };
 
+template <typename T> struct ElementType { using Type = T; };
+template <typename Tensor, typename T> struct ElementType<Element<Tensor, T>> { using Type = T; };
+
+// A scalar operand that is given in another type than its tensor's.
+template <typename T>
+class Converted {
+public:
+    template <typename U, std::enable_if_t<std::is_scalar_v<U> && std::is_convertible_v<U, T>, int> = 0>
+    Converted(U value) : value_(value), given_(type_name<U>) {}
+
+    template <typename U, typename Plain = std::decay_t<U>,
+              std::enable_if_t<std::is_class_v<Plain> && std::is_convertible_v<U, T>, int> = 0>
+    Converted(U&& value) : value_(static_cast<U&&>(value)), given_(type_name<typename ElementType<Plain>::Type>) {}
+
+    T in(const char* name) const
+    {
+        if (std::strcmp(given_, type_name<T>)) call("converted_scalar", Text{name}, TypeOf<T>{}, Text{given_});
+        return value_;
+    }
+
+private:
+    T value_;
+    const char* given_;
+};
+
 }  // namespace ascendrun

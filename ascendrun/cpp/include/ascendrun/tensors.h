@@ -4,13 +4,46 @@
 #include "element.h"
 #include "shape.h"
 
+namespace AscendC {
+
+using TBufHandle = uint8_t*;  // a buffer's number; those of each core start at 1
+
+// Where a local tensor lies. Kernels may fill it in by hand.
+struct TBuffAddr {
+    uint32_t dataLen = 0;
+    uint32_t bufferAddr = 0;
+    TBufHandle bufferHandle = nullptr;
+    uint8_t logicPos = 0;
+};
+
+template <typename T>
+class LocalTensor;
+
+}  // namespace AscendC
+
 namespace ascendrun {
 
-// Where a local tensor lies. Buffers are numbered per core, from 1.
-struct Place {
-    int64_t buffer = 0;
-    int64_t start = 0;
-    int64_t size = 0;
+using Place = AscendC::TBuffAddr;
+
+// An operator on two whole tensors. It is computed when it is assigned.
+template <typename T>
+struct Operation {
+    const char* symbol;
+    AscendC::LocalTensor<T> left, right;
+};
+
+// In a base class, so that a user's own operator on tensors wins.
+template <typename T>
+struct Operators {
+#define ASCENDRUN_OPERATOR(op)                                                   \
+    Operation<T> operator op(const AscendC::LocalTensor<T>& right) const         \
+    {                                                                            \
+        return {#op, static_cast<const AscendC::LocalTensor<T>&>(*this), right}; \
+    }
+    ASCENDRUN_OPERATOR(+) ASCENDRUN_OPERATOR(-) ASCENDRUN_OPERATOR(*) ASCENDRUN_OPERATOR(/)
+    ASCENDRUN_OPERATOR(&) ASCENDRUN_OPERATOR(|) ASCENDRUN_OPERATOR(==) ASCENDRUN_OPERATOR(!=)
+    ASCENDRUN_OPERATOR(<) ASCENDRUN_OPERATOR(>) ASCENDRUN_OPERATOR(<=) ASCENDRUN_OPERATOR(>=)
+#undef ASCENDRUN_OPERATOR
 };
 
 // What both kinds of tensor have.
@@ -34,22 +67,13 @@ using ::int4b_t;
 using TTagType = int32_t;
 template <typename T> using PrimT = T;
 
-using TBufHandle = uint8_t*;  // a buffer's number
-
-struct TBuffAddr {
-    uint32_t dataLen;
-    uint32_t bufferAddr;
-    TBufHandle bufferHandle;
-    uint8_t logicPos;
-};
-
 template <typename T>
-class LocalTensor : public ascendrun::Tensor<T> {
+class LocalTensor : public ascendrun::Tensor<T>, public ascendrun::Operators<T> {
 public:
     constexpr LocalTensor() = default;
 
     LocalTensor(TPosition position, uint64_t address, uint32_t size)
-        : place_(ascendrun::call<ascendrun::Place>("static_tensor", ascendrun::TypeOf<T>{}, position, address,
+        : address_(ascendrun::call<ascendrun::Place>("static_tensor", ascendrun::TypeOf<T>{}, position, address,
                                                    size))
     {
     }
@@ -57,7 +81,7 @@ public:
     static LocalTensor at(const ascendrun::Place& place)
     {
         LocalTensor tensor;
-        tensor.place_ = place;
+        tensor.address_ = place;
         return tensor;
     }
 
@@ -66,35 +90,44 @@ public:
         LocalTensor view = *this;
         // Addresses have 32 bits, so a negative offset wraps round to an earlier element.
         const int64_t elements = static_cast<int32_t>(offset);
-        view.place_.start += elements * ascendrun::bits_of<T> / 8;
-        view.place_.size = elements < place_.size ? place_.size - elements : 0;
+        const int64_t bytes = elements * ascendrun::bits_of<T> / 8;
+        view.address_.bufferAddr += bytes;
+        view.address_.dataLen = bytes < address_.dataLen ? address_.dataLen - bytes : 0;
         return view;
     }
 
     template <typename U>
-    LocalTensor<U> ReinterpretCast() const
+    void operator=(const ascendrun::Operation<U>& operation) const
     {
-        auto view = LocalTensor<U>::at(place_);
-        view.place_.size = place_.size * ascendrun::bits_of<T> / ascendrun::bits_of<U>;
-        return view;
+        ascendrun::call("operate", ascendrun::Text{operation.symbol}, *this, operation.left, operation.right);
     }
 
-    TBufHandle GetBufferHandle() const { return reinterpret_cast<TBufHandle>(place_.buffer); }
+    template <typename U>
+    LocalTensor<U> ReinterpretCast() const { return LocalTensor<U>::at(address_); }
 
-    // Kernels fill the struct by hand and leave its handle unset, so it counts only if it is one.
+    // Its memory comes from address_.logicPos.
+    void InitBuffer(uint32_t offset, uint32_t size)
+    {
+        address_.bufferHandle = nullptr;
+        address_.bufferAddr = offset;
+        SetSize(size);
+    }
+
+    TBufHandle GetBufferHandle() const { return address_.bufferHandle; }
+
+    // A kernel may have moved the address out of the buffer that its handle names.
     void SetAddr(const TBuffAddr& address)
     {
-        const uint32_t size = address.dataLen * int64_t{8} / ascendrun::bits_of<T>;
-        place_ = {reinterpret_cast<intptr_t>(address.bufferHandle), address.bufferAddr, size};
-        if (ascendrun::call<bool>("starts_in_its_buffer", *this)) return;
-        place_ = LocalTensor(static_cast<TPosition>(address.logicPos), address.bufferAddr, size).place_;
+        address_ = address;
+        if (!address.logicPos || (address.bufferHandle && ascendrun::call<bool>("starts_in_its_buffer", *this))) return;
+        *this = LocalTensor(static_cast<TPosition>(address.logicPos), address.bufferAddr, GetSize());
     }
 
     template <typename U>
     void SetAddrWithOffset(const LocalTensor<U>& source, uint32_t offset)
     {
-        place_ = source.template ReinterpretCast<T>().place_;
-        place_.start = source[offset].place_.start;
+        address_ = source.address_;
+        address_.bufferAddr = source[offset].address_.bufferAddr;
     }
 
     T GetValue(uint32_t index) const
@@ -120,14 +153,11 @@ public:
         return ascendrun::call<uint64_t>("local_address", (*this)[offset]);
     }
 
-    int32_t GetPosition() const
-    {
-        return ascendrun::call<int32_t>("position", *this);
-    }
-    uint32_t GetSize() const { return place_.size; }
-    uint32_t GetLength() const { return place_.size * ascendrun::bits_of<T> / 8; }
-    void SetSize(uint32_t size) { place_.size = size; }
-    void SetBufferLen(uint32_t bytes) { place_.size = bytes * int64_t{8} / ascendrun::bits_of<T>; }
+    int32_t GetPosition() const { return address_.logicPos; }
+    uint32_t GetSize() const { return address_.dataLen * int64_t{8} / ascendrun::bits_of<T>; }
+    uint32_t GetLength() const { return address_.dataLen; }
+    void SetSize(uint32_t size) { address_.dataLen = size * ascendrun::bits_of<T> / 8; }
+    void SetBufferLen(uint32_t bytes) { address_.dataLen = bytes; }
     void SetUserTag(TTagType tag) const
     {
         ascendrun::call("set_user_tag", *this, tag);
@@ -145,12 +175,12 @@ public:
     void write_to(ascendrun::Message& message) const
     {
         message.tag('l', ascendrun::type_name<T>);
-        message.word(place_.buffer);
-        message.word(place_.start);
-        message.word(place_.size);
+        message.word(reinterpret_cast<intptr_t>(address_.bufferHandle));
+        message.word(static_cast<int32_t>(address_.bufferAddr));
+        message.word(int64_t{address_.logicPos} << 32 | address_.dataLen);
     }
 
-    ascendrun::Place place_;
+    ascendrun::Place address_;
 
 private:
     static ascendrun::Beside beside(uint32_t index, int64_t bits = 0) { return {static_cast<int32_t>(index), bits}; }
@@ -203,6 +233,8 @@ public:
     {
         return {*this, static_cast<int64_t>(index)};
     }
+
+    void SetAddr(uint64_t offset) { offset_ += bytes(offset); }
 
     T* GetPhyAddr(uint64_t offset = 0) const { return reinterpret_cast<T*>(allocation_ + offset_ + bytes(offset)); }
     uint64_t GetSize() const { return size_; }
@@ -261,7 +293,7 @@ namespace ascendrun {
 // Where the device stores what a call gives through a parameter.
 template <typename T> intptr_t output(AscendC::LocalTensor<T>& tensor)
 {
-    return reinterpret_cast<intptr_t>(&tensor.place_);
+    return reinterpret_cast<intptr_t>(&tensor.address_);
 }
 inline intptr_t output(uint32_t* counts) { return reinterpret_cast<intptr_t>(counts); }
 
