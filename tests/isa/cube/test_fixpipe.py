@@ -154,7 +154,6 @@ def test_the_shift_field_counts_from_one():
         (float16, lambda out, c: asc.fixpipe(out, c, asc.FixpipeParamsV220(N, M, M, N)), "needs F322F16"),
         (int32, lambda out, c: asc.fixpipe(out, c, asc.FixpipeParamsV220(N, M, M, N)), "does not make int32"),
         (float32, lambda out, c: asc.fixpipe(out, c, asc.FixpipeParamsV220(40, M, M, N), NZ), "multiple of 16"),
-        (float32, lambda out, c: asc.fixpipe(out, c, asc.FixpipeParamsV220(N, M, M, 0)), "dstStride"),
         (float32, lambda out, c: asc.fixpipe(tensor(float32, P.C1), c, asc.FixpipeParamsV220(N, M, M, N)), "L1"),
         (
             int8,

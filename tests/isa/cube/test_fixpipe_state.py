@@ -141,3 +141,12 @@ def test_the_older_struct_counts_bursts_and_gaps(is_row_major):
     params.nz2nd_params = asc.Nz2NdParams(is_row_major, 1, 0, 0, N)
     outcome, product = drain(lambda out, c: asc.fixpipe(out, c, params), Output(float16, M * N))
     np.testing.assert_array_equal(clean(outcome), product.ravel() if is_row_major else as_nz(product, 16))
+
+
+@pytest.mark.parametrize(("rows", "severity"), [(1, "warning"), (2, "error")])
+def test_a_stride_of_0_matters_only_with_a_second_row(rows, severity):
+    outcome, product = drain(
+        lambda out, c: asc.fixpipe(out, c, asc.FixpipeParamsV220(N, rows, M, 0)), Output(float32, N)
+    )
+    assert [(each.kind, each.severity) for each in outcome.findings] == [("illegal-operand", severity)]
+    np.testing.assert_array_equal(outcome.outputs[0], product[rows - 1])

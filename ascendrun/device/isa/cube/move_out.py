@@ -20,7 +20,8 @@ from ascendrun.device.memory.spaces import LocalBuffer, ceil_div
 from ascendrun.device.memory.tensors import BaseTensor, LocalTensor
 from ascendrun.device.soc import BLOCK_BYTES
 from ascendrun.device.steps.step import Effect, Step
-from ascendrun.report.faults import illegal, require_range
+from ascendrun.report.faults import Violation, illegal, require_range
+from ascendrun.report.kinds import Kind, Severity
 
 WORD_BYTES = 8
 
@@ -105,8 +106,14 @@ def _check(dst: BaseTensor, src: LocalTensor, p: FixpipeParamsV220, is_row_major
         require_range("srcNdStride", p.src_nd_stride * (p.nd_num > 1), 0, 512)
     elif p.n_size % multiple:
         raise illegal(f"nSize is {p.n_size}; NZ output takes a multiple of {multiple}")
-    if p.n_size and p.m_size and not p.dst_stride:
-        raise illegal("dstStride must not be 0")
+
+
+def _zero_stride(p: FixpipeParamsV220, size: int, is_row_major: bool) -> Violation:
+    column = 8 if p.is_channel_split else 32 if size == 1 else ROWS
+    if p.m_size > 1 if is_row_major else p.n_size > column:
+        return Violation(Kind.ILLEGAL_OPERAND, "dstStride is 0, so the results are written over each other")
+    message = "dstStride is 0; nothing here steps by it, but the vendor's debug build refuses that"
+    return Violation(Kind.ILLEGAL_OPERAND, message, severity=Severity.WARNING)
 
 
 def move_out(
@@ -137,6 +144,8 @@ def move_out(
             effects.append(Effect(out, sources, convert, atomic=atomic))
     fractals = ceil_div(p.m_size, ROWS) * ceil_div(p.n_size, ROWS) * (p.nd_num if is_row_major else 1)
     step = Step(FIX, *effects, cost="fixpipe", repeats=fractals)
+    if step.effects and not p.dst_stride:
+        step.violations.append(_zero_stride(p, dst.dtype.itemsize, is_row_major))
     read_when_full(core, step, [effect.sources[0] for effect in step.effects], p.unit_flag)
     return step
 
