@@ -22,6 +22,7 @@ from ascendrun.sanitizer.order.built_in import BuiltInOrder
 from ascendrun.sanitizer.order.clocks import NOTHING, Clock, Clocks, Knowledge
 from ascendrun.sanitizer.order.polling import FreshLines
 from ascendrun.sanitizer.order.unit_flags import UnitFlagOrder
+from ascendrun.sanitizer.races.equal_stores import changes_of_step
 from ascendrun.sanitizer.races.global_log import ATOMIC, READ, WRITE, GlobalLog
 from ascendrun.sanitizer.races.on_chip import UNLINKED, AccessGraph, OnChipAccess
 from ascendrun.sanitizer.races.wording import Party
@@ -77,7 +78,9 @@ class CoreChecker(Observer):
             if isinstance(region.memory, Allocation):
                 is_atomic = any(effect.atomic and effect.dst is region for effect in step.effects)
                 mode = ATOMIC if is_atomic else WRITE if writes else READ
-                global_checks.append(self._global.check_for(name, pipe, mode, region))
+                global_checks.append(
+                    self._global.check_for(name, pipe, mode, region, partial(changes_of_step, step, region))
+                )
                 log = self._state.log_of(region.memory)
             else:
                 violations += bounds.check_on_chip(name, region, writes)
@@ -268,15 +271,17 @@ class CoreChecker(Observer):
         if end <= allocation.requested and not self._state.origins.shadow_of(allocation).is_defined(offset, end):
             self._definedness.check_scalar_read(allocation, None, dtype, offset, end, site)
 
-    def write_global(self, allocation: Allocation, offset: int, dtype: DType, cached: bool, site: Site) -> None:
+    def write_global(
+        self, allocation: Allocation, offset: int, dtype: DType, element: Any, cached: bool, site: Site
+    ) -> None:
         self.pause()
-        self._global.check_scalar(WRITE, allocation, offset, dtype, 1, site)
+        self._global.check_scalar(WRITE, allocation, offset, dtype, 1, site, element)
         if 0 <= offset <= allocation.size - dtype.itemsize:
             self._state.origins.shadow_of(allocation).define(offset, offset + dtype.itemsize)
         if not cached:
             self._state.polled_words.publish_word(self.clocks, allocation, offset)
-        elif violation := self._state.cache_lines.check_store(self.clocks, allocation, offset, site):
-            self._state.report.add(violation, site, self._core.label, note=f"scalar store of {self._core.label}")
+        else:
+            self._state.cache_lines.check_store(self.clocks, allocation, offset, element, site)
 
     def handshake(self, allocation: Allocation, start: int, end: int, reads: bool, site: Site) -> None:
         self.pause()

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Hashable
 from functools import partial
+from typing import Any
 
 from ascendrun.device.engine.core import Core
 from ascendrun.device.enums import S
 from ascendrun.device.memory.region import Region
 from ascendrun.device.memory.spaces import Allocation
-from ascendrun.dtypes import DType
+from ascendrun.dtypes import Array, DType, uint8
 from ascendrun.report.site import Site
 from ascendrun.sanitizer import bounds
 from ascendrun.sanitizer.detours import Detours
@@ -15,8 +16,10 @@ from ascendrun.sanitizer.launch_state import LaunchState
 from ascendrun.sanitizer.naming import name_elements
 from ascendrun.sanitizer.order.built_in import BuiltInOrder
 from ascendrun.sanitizer.order.clocks import Clocks
+from ascendrun.sanitizer.races.equal_stores import Changes, changes_of_element
 from ascendrun.sanitizer.races.global_log import READ, WRITE, GlobalAccess, Walk
 from ascendrun.sanitizer.races.wording import Party
+from ascendrun.sanitizer.ranges.footprint import Footprint
 
 # Checks one access, given its site, its base and its stamp.
 GlobalCheck = Callable[[Site, int, int], None]
@@ -32,8 +35,9 @@ class GlobalChecker:
         self._order = order
         self._accesses: dict[GlobalAccess, GlobalAccess] = {}
         self._scalar_checks: dict[Hashable, GlobalCheck] = {}
+        self._element: Any = None  # of the scalar store that is being checked
 
-    def check_for(self, name: str, pipe: int, mode: str, region: Region) -> GlobalCheck:
+    def check_for(self, name: str, pipe: int, mode: str, region: Region, changes: Changes) -> GlobalCheck:
         allocation, offset = region.memory, region.low
         assert isinstance(allocation, Allocation)
         access = GlobalAccess(name, self._core.number, pipe, mode, self._state.footprints.of(region), region.dtype)
@@ -52,22 +56,28 @@ class GlobalChecker:
                 walk.next_low = low + walk.step
                 walk.next_stamp = now + walk.stamp_step
             else:
-                self._examine(allocation, access, site, low, now)
+                self._examine(allocation, access, site, low, now, partial(changes, base))
 
         return check
 
     def check_scalar(
-        self, mode: str, allocation: Allocation, offset: int, dtype: DType, count: int, site: Site
+        self, mode: str, allocation: Allocation, offset: int, dtype: DType, count: int, site: Site, element: Any = None
     ) -> None:
+        """A store gives its `element`."""
+        self._element = element
         key = (allocation, mode, dtype, count)
         if key not in self._scalar_checks:
             region = Region(allocation, None, dtype, 0, (count,), (dtype.itemsize,))
             name = "a scalar store" if mode == WRITE else "a scalar read"
-            self._scalar_checks[key] = self.check_for(name, S, mode, region)
+            self._scalar_checks[key] = self.check_for(
+                name, S, mode, region, lambda at: changes_of_element(allocation, self._element, at)
+            )
         self._clocks.issued[S] += 1
         self._scalar_checks[key](site, offset, self._clocks.issued[S])
 
-    def _examine(self, allocation: Allocation, access: GlobalAccess, site: Site, low: int, now: int) -> None:
+    def _examine(
+        self, allocation: Allocation, access: GlobalAccess, site: Site, low: int, now: int, changes: Callable[[], Array]
+    ) -> None:
         self._detours.count += 1
         state, high = self._state, low + access.footprint.length
         size = min(allocation.requested, allocation.size)
@@ -80,20 +90,34 @@ class GlobalChecker:
                 return
         log = state.log_of(allocation)
         reported: dict[Hashable, Walk] = {}
+        changed: Array | None = None
         for walk, start, end in list(log.unordered(access, low, self._clocks)):
             if not self._is_ordered_anyway(walk, access, now):
-                report = partial(self._report, allocation, walk, access, site, start, end)
                 other = walk.access
+                is_harmless = other.mode == access.mode == WRITE and other.core_number != access.core_number
+                if is_harmless:
+                    changed = changes() if changed is None else changed
+                    is_harmless = not self._meets(walk, access.pipe, allocation, changed)
+                report = partial(self._report, allocation, walk, access, site, start, end, is_harmless)
                 may_be_poll = other.pipe == access.pipe == S and other.mode == READ
                 if may_be_poll and state.polled_words.postpones(other.core_number, allocation, start, report):
                     continue
                 # One report per line is enough. Of many cores that did exactly the same there, one stands for all.
-                first = reported.setdefault((walk.site, other.pipe, other.core_number == access.core_number), walk)
+                is_own = other.core_number == access.core_number
+                first = reported.setdefault((walk.site, other.pipe, is_own, is_harmless), walk)
                 if first is walk:
                     report()
                 elif other.core_number >= _CROWD and state.takes_shortcuts and first.coincides_with(walk):
                     log.forget(walk)
         log.record(access, site, low, now, self._clocks)
+
+    def _meets(self, walk: Walk, pipe: int, allocation: Allocation, offsets: Array) -> bool:
+        """Whether those of its accesses that this pipe does not come after touch any of the bytes."""
+        if not len(offsets):
+            return False
+        region = Region(allocation, None, uint8, 0, offsets.shape, (), offsets)
+        known = self._clocks.known(pipe, walk.access.core_number, walk.access.pipe)
+        return walk.first_meeting(known, Footprint(region), region.low, allocation.size) is not None
 
     def _is_ordered_anyway(self, walk: Walk, access: GlobalAccess, now: int) -> bool:
         other = walk.access
@@ -108,7 +132,14 @@ class GlobalChecker:
         return False
 
     def _report(
-        self, allocation: Allocation, walk: Walk, access: GlobalAccess, site: Site, start: int, end: int
+        self,
+        allocation: Allocation,
+        walk: Walk,
+        access: GlobalAccess,
+        site: Site,
+        start: int,
+        end: int,
+        is_harmless: bool,
     ) -> None:
         other, label = walk.access, self._core.label
         is_same_core = other.core_number == access.core_number
@@ -116,5 +147,9 @@ class GlobalChecker:
         earlier = Party(other.name, other.pipe, other.mode, walk.site, cores[0])
         later = Party(access.name, access.pipe, access.mode, site, cores[1])
         self._state.report_race(
-            earlier, later, label, lambda: (name_elements(allocation, None, access.dtype, start, end), None)
+            earlier,
+            later,
+            label,
+            lambda: (name_elements(allocation, None, access.dtype, start, end), None),
+            is_harmless,
         )

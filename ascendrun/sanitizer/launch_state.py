@@ -10,7 +10,7 @@ from ascendrun.sanitizer.order.flag_counters import FlagCounters
 from ascendrun.sanitizer.order.polling import PolledWords
 from ascendrun.sanitizer.races.cache_lines import CacheLines
 from ascendrun.sanitizer.races.global_log import GlobalLog
-from ascendrun.sanitizer.races.wording import Party, describe_race
+from ascendrun.sanitizer.races.wording import Party, describe_equal_stores, describe_race
 from ascendrun.sanitizer.ranges.footprint import Footprints
 from ascendrun.sanitizer.undefined.origins import Origins
 
@@ -25,7 +25,7 @@ class LaunchState:
         self.footprints = Footprints()
         self.logs: dict[Allocation, GlobalLog] = {}
         self.counters = FlagCounters(launch)
-        self.cache_lines = CacheLines(launch)
+        self.cache_lines = CacheLines(launch, self.report)
         self.polled_words = PolledWords()
         self._races: dict[Hashable, Finding] = {}
         self._merged: tuple[Sequence[Knowledge], Knowledge] = ((), {})
@@ -43,13 +43,25 @@ class LaunchState:
         return self._merged[1]
 
     def report_race(
-        self, earlier: Party, later: Party, core: str, locate: Callable[[], tuple[str, LocalBuffer | None]]
+        self,
+        earlier: Party,
+        later: Party,
+        core: str,
+        locate: Callable[[], tuple[str, LocalBuffer | None]],
+        is_harmless: bool = False,
     ) -> None:
         """`locate` names the shared bytes. A repeat of the same two lines only counts, and does not call it."""
         subject = (bool(earlier.core), frozenset({earlier.pipe, later.pipe}))
-        key = (earlier.site, later.site, subject)
+        key = (earlier.site, later.site, subject, False)
+        if is_harmless and key not in self._races:
+            key = (*key[:3], True)
         if key in self._races:
             self._races[key].repeat(core)
         else:
-            violation = describe_race(earlier, later, *locate())
+            where, buffer = locate()
+            violation = (
+                describe_equal_stores(earlier, later, where)
+                if is_harmless
+                else describe_race(earlier, later, where, buffer)
+            )
             self._races[key] = self.report.add(violation, later.site, core, note=later.role, subject=subject)

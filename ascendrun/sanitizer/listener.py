@@ -31,6 +31,8 @@ class Sanitizer(Listener):
 
     def end_launch(self, launch: DeviceLaunch) -> None:
         if launch.completed:
+            assert self.state is not None
+            self.state.cache_lines.finish()
             for violation, site in launch.flags.left_set():
                 self._report.add(violation, site)
 

@@ -13,6 +13,7 @@ import pytest
         ("in_place", "0 96\n"),
         ("pool_scopes", "2\n"),
         ("unused", "1 1\n"),
+        ("null_pointers", "1 16 1\n"),
     ],
 )
 def test_what_a_scene_prints(compiler, scene, name, printed):
@@ -35,3 +36,16 @@ def test_each_misuse_names_its_line(scene, name, words, line):
     [finding] = outcome.reply["findings"]
     assert words in finding["message"]
     assert line in outcome.lines()[-1]
+
+
+@pytest.mark.parametrize("options", [(), ("--no-check",)])
+@pytest.mark.parametrize(("name", "use"), [("null_in_a_copy", 1), ("null_element", 2), ("null_handshake", 3)])
+def test_touching_a_null_pointer_stops_the_core(scene, name, use, options):
+    outcome = scene("queues", name, *options, code=3)
+    assert outcome.findings == [("error", "out-of-bounds")]
+    assert f"use == {use}" in outcome.lines()[-1]
+
+
+def test_equal_stores_are_a_warning_and_unequal_ones_errors(scene):
+    assert scene("queues", "equal_stores").findings == [("warning", "race")]
+    assert scene("queues", "unequal_stores", code=3).findings == [("error", "race"), ("error", "cache-line")]

@@ -417,6 +417,22 @@ def test_what_has_no_memory_is_harmless_until_it_is_used():
         verdicts(lambda pipe: cycle(without_memory(pipe)["queues"][1]))
 
 
+@pytest.mark.parametrize("is_used", [False, True])
+def test_a_null_pointer_is_harmless_until_it_is_used(is_used):
+    def kernel(pipe):
+        asc.set_sys_workspace(None)
+        tensor, workspace = asc.GlobalTensor(), asc.GlobalTensor()
+        workspace.set_global_buffer(asc.get_user_workspace(None) + 64)
+        tensor.set_global_buffer(None)
+        tensor.set_l2_cache_hint(asc.CacheMode.CACHE_MODE_DISABLE)
+        part = tensor[8:].reinterpret_cast(F32)
+        if is_used:
+            asc.data_copy(scratch(F32, 8), part, 8)
+
+    found, messages = verdicts(kernel)
+    assert (found, "points nowhere" in messages) == ([("error", "illegal-operand")] * is_used, is_used)
+
+
 def test_a_null_pipe_is_harmless_until_it_is_used():
     seen = []
     [finding] = launch(lambda: (seen.append(bool(asc.get_tpipe_ptr())), asc.get_tpipe_ptr().reset())).findings

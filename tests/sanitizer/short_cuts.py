@@ -44,9 +44,10 @@ def count_short_cuts(monkeypatch):
         original(laps, stride, count)
 
     @around(GlobalChecker, "check_for")
-    def _(original, checker, name, pipe, mode, region):
+    def _(original, checker, name, pipe, mode, region, changes):
         log = checker._state.log_of(region.memory)
-        return counted(original(checker, name, pipe, mode, region), lambda: f"open walks {_direction(log.open_walk)}")
+        check = original(checker, name, pipe, mode, region, changes)
+        return counted(check, lambda: f"open walks {_direction(log.open_walk)}")
 
     @around(Definedness, "tracker")
     def _(original, definedness, name, effect):

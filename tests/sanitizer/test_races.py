@@ -205,7 +205,7 @@ def test_strides_and_masks_are_exact(lanes, races):
 def store_share(y, stride, length):
     asc.TPipe()
     tmp = scratch(F32, 8)
-    asc.duplicate(tmp, 1.0, 8)
+    asc.duplicate(tmp, float(asc.get_block_idx()), 8)
     sync(Event.V_MTE3)
     asc.data_copy_pad(y[asc.get_block_idx() * stride :], tmp, asc.DataCopyExtParams(1, 4 * length))  # store
 

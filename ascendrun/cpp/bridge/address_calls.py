@@ -10,9 +10,11 @@ from ascendrun.device.engine.core import Core
 from ascendrun.device.enums import MEMORY_AT, TPosition
 from ascendrun.device.memory.dump import dump_text
 from ascendrun.device.memory.spaces import LocalBuffer, Memory
-from ascendrun.device.memory.tensors import LocalTensor, origin_of
+from ascendrun.device.memory.tensors import LocalTensor
 from ascendrun.dtypes import DType
 from ascendrun.report.site import Site
+
+_NO_ADDRESS = 0x7FFF0000  # of a tensor without memory; as a pointer or as an offset, it leads nowhere
 
 
 class AddressCalls(Services):
@@ -25,7 +27,9 @@ class AddressCalls(Services):
         return self._handles.place(self._core.static_tensor(dtype, TPosition(position), start, size))
 
     def local_address(self, tensor: LocalTensor) -> int:
-        buffer = origin_of(tensor).buffer
+        if not hasattr(tensor, "origin"):
+            return _NO_ADDRESS
+        buffer = tensor.buffer
         self._core.observer.expose(buffer)
         self._addressed.pop(buffer, None)
         self._addressed[buffer] = None

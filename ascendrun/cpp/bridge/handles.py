@@ -6,13 +6,12 @@ from typing import Any
 
 from ascendrun.device.engine.core import Core
 from ascendrun.device.enums import TPosition
-from ascendrun.device.memory.spaces import Allocation, LocalBuffer, Memory, ceil_div
+from ascendrun.device.memory.spaces import NOWHERE, Allocation, LocalBuffer, Memory, ceil_div
 from ascendrun.device.memory.tensors import GlobalAddress, GlobalTensor, LocalTensor
 from ascendrun.device.objects.tbuf import UnbackedTensor
 from ascendrun.device.objects.tpipe import NO_PIPE
 from ascendrun.dtypes import DType
-from ascendrun.report.faults import DeviceFault, illegal
-from ascendrun.report.kinds import Kind
+from ascendrun.report.faults import illegal
 
 _UNBACKED = -1  # the number of the buffer of a TBuf that has none
 _PLACE = struct.Struct("2I2q")
@@ -91,8 +90,4 @@ class Handles:
         return GlobalAddress(allocation, address - allocation.address, dtype)
 
     def _allocation(self, address: int) -> Allocation:
-        allocation = self._core.launch.memory.find(address)
-        if allocation is None:
-            help = "call SetGlobalBuffer first, with memory from aclrtMalloc, and check the offset that is added to it"
-            raise DeviceFault(Kind.OUT_OF_BOUNDS, "a global tensor or pointer lies in no device allocation", help)
-        return allocation
+        return self._core.launch.memory.find(address) or NOWHERE

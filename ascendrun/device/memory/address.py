@@ -1,6 +1,6 @@
 """Pointers into global memory."""
 
-from ascendrun.device.memory.spaces import Allocation
+from ascendrun.device.memory.spaces import NOWHERE, Allocation
 from ascendrun.dtypes import DType, uint8
 from ascendrun.report.faults import whole
 
@@ -14,6 +14,9 @@ class GlobalAddress:
         self.allocation = allocation
         self.offset = offset
         self.dtype = dtype
+
+    def __bool__(self) -> bool:
+        return self.allocation is not NOWHERE or self.offset != 0
 
     def __add__(self, elements: int) -> "GlobalAddress":
         return GlobalAddress(

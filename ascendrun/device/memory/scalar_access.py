@@ -14,7 +14,9 @@ from ascendrun.report.site import Site
 
 class _Hooks(Protocol):
     def read_global(self, allocation: Allocation, offset: int, dtype: DType, count: int, site: Site) -> None: ...
-    def write_global(self, allocation: Allocation, offset: int, dtype: DType, cached: bool, site: Site) -> None: ...
+    def write_global(
+        self, allocation: Allocation, offset: int, dtype: DType, element: Any, cached: bool, site: Site
+    ) -> None: ...
 
 
 class ScalarUnit(Protocol):
@@ -52,10 +54,11 @@ def store_global(
     """Store one element, through the core's data cache unless `cached` is off. `bits` is the type of a bit pattern."""
     allocation, offset, dtype = address.allocation, address.offset, address.dtype
     require_whole_bytes(dtype)
-    core.observer.write_global(allocation, offset, dtype, cached, core.where())
+    stored = bits or dtype
+    element = stored.scalar(value)
+    core.observer.write_global(allocation, offset, dtype, element, cached, core.where())
     if _is_inside(allocation, offset, dtype.itemsize):
-        stored = bits or dtype
-        np.frombuffer(allocation.data, stored.numpy, 1, offset)[0] = stored.scalar(value)
+        np.frombuffer(allocation.data, stored.numpy, 1, offset)[0] = element
 
 
 def read_global(address: GlobalAddress, size: int) -> bytes:
@@ -64,4 +67,4 @@ def read_global(address: GlobalAddress, size: int) -> bytes:
 
 
 def _is_inside(allocation: Allocation, offset: int, size: int) -> bool:
-    return offset >= 0 and offset + size <= allocation.size
+    return allocation.size - size >= offset >= 0

@@ -11,7 +11,8 @@ from ascendrun.device.enums import MEMORY_AT, TPosition
 from ascendrun.device.soc import BLOCK_BYTES, MIB, REPEAT_BYTES, Soc
 from ascendrun.dtypes import Array, DType
 from ascendrun.errors import BadInput, Unsupported
-from ascendrun.report.faults import Mention
+from ascendrun.report.faults import DeviceFault, Mention
+from ascendrun.report.kinds import Kind
 from ascendrun.report.site import UNKNOWN_SITE, Site
 
 # A quiet NaN as half, bfloat16 and float, so that using memory that nobody wrote shows in the result.
@@ -169,6 +170,22 @@ class Allocation(Memory):
     @property
     def history(self) -> list[Mention]:
         return [(self.allocated_at, "allocated here"), (self.freed_at, "freed here")]
+
+
+class _Nowhere(Allocation):
+    """Where null and stray pointers lie. A kernel may keep and offset them; a look at the bytes stops it."""
+
+    def __init__(self) -> None:
+        self.name, self.address, self.alignment, self.is_global, self.origins = "no allocation", 0, 1, True, {}
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in ("data", "size", "requested"):
+            raise AttributeError(name)
+        help = "call SetGlobalBuffer first, with memory from aclrtMalloc, and check the offset that is added to it"
+        raise DeviceFault(Kind.OUT_OF_BOUNDS, "a global tensor or pointer lies in no device allocation", help)
+
+
+NOWHERE: Allocation = _Nowhere()
 
 
 class GlobalMemory:

@@ -1,6 +1,7 @@
 """Tensors: typed positions in a memory. Instructions turn them into regions."""
 
 from collections.abc import Hashable
+from contextlib import suppress
 from sys import _getframe
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
@@ -238,14 +239,21 @@ class GlobalTensor(BaseTensor):
     bypasses_l2: bool  # of an origin
     skew: int  # of an origin: by how many bytes its tensors miss the alignment of their elements
 
-    def set_global_buffer(self, buffer: GlobalAddress, buffer_size: int = 0) -> None:
-        if not isinstance(buffer, GlobalAddress):
+    def set_global_buffer(self, buffer: GlobalAddress | None, buffer_size: int = 0) -> None:
+        """None, as for an absent input, is a null pointer: a fault only once the tensor is used."""
+        if buffer is None:
+            self.size = buffer_size
+            with suppress(AttributeError):
+                del self.origin
+        elif isinstance(buffer, GlobalAddress):
+            self._place(buffer, buffer_size, False)
+        else:
             raise illegal(f"set_global_buffer takes a global address, not {type(buffer).__name__}")
-        self._place(buffer, buffer_size, False)
 
     def set_l2_cache_hint(self, mode: CacheMode) -> None:
         """It changes how long a copy takes, never what it gives. Only the profiler looks at it."""
-        self._place(self.get_phy_addr(), self.size, mode == CacheMode.CACHE_MODE_DISABLE)
+        if hasattr(self, "origin"):
+            self._place(self.get_phy_addr(), self.size, mode == CacheMode.CACHE_MODE_DISABLE)
 
     def _remember(self, key: Any, region: Region) -> Region:
         region.bypasses_l2 = self.bypasses_l2
@@ -267,7 +275,11 @@ class GlobalTensor(BaseTensor):
                 offset = _offset_in(key)
             view.origin = self.origin
         except AttributeError:
-            offset, view.origin = _offset_in(key), origin_of(self)
+            offset = _offset_in(key)
+            if not hasattr(self, "origin"):
+                view.size = 0
+                return view
+            view.origin = self.origin
         view.dtype = dtype = self.dtype
         view.base = self.base + (offset * dtype.bits >> 3)
         view.size = self.size - offset
@@ -283,8 +295,9 @@ class GlobalTensor(BaseTensor):
 
     def reinterpret_cast(self, dtype: DType) -> "GlobalTensor":
         view = GlobalTensor()
-        address = self.get_phy_addr().view(dtype)
-        view._place(address, self.size * self.dtype.bits // dtype.bits, self.origin.bypasses_l2)
+        if hasattr(self, "origin"):
+            address = self.get_phy_addr().view(dtype)
+            view._place(address, self.size * self.dtype.bits // dtype.bits, self.origin.bypasses_l2)
         return view
 
     def get_value(self, index: int) -> Any:

@@ -55,8 +55,10 @@ class Observer:
     def read_global(self, allocation: Allocation, offset: int, dtype: DType, count: int, site: Site) -> None:
         pass
 
-    def write_global(self, allocation: Allocation, offset: int, dtype: DType, cached: bool, site: Site) -> None:
-        pass
+    def write_global(
+        self, allocation: Allocation, offset: int, dtype: DType, element: Any, cached: bool, site: Site
+    ) -> None:
+        """`element` is a numpy scalar with the bytes that are about to be stored."""
 
     def handshake(self, allocation: Allocation, start: int, end: int, reads: bool, site: Site) -> None:
         """A call polls these bytes or stores a signal in them. Such accesses are meant to race."""

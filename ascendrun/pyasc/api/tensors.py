@@ -99,7 +99,7 @@ class GlobalTensor(BaseTensor, wraps=tensors.GlobalTensor):
         self.on_core.set_global_buffer(buffer, int(buffer_size or 0))
 
     def get_size(self) -> Scalar:
-        return Scalar(self.bound.get_size(), uint64)
+        return Scalar(self.on_core.get_size(), uint64)
 
     def get_phy_addr(self, offset: Any = 0) -> Any:
         return self.bound.get_phy_addr(lower(offset))
@@ -108,7 +108,7 @@ class GlobalTensor(BaseTensor, wraps=tensors.GlobalTensor):
         """The hint changes a copy's time and never its result. The profiler applies it to both directions."""
         if not isinstance(mode, CacheMode) or rw_mode not in list(CacheRwMode):
             raise illegal(f"set_l2_cache_hint takes a CacheMode and a CacheRwMode, not {mode} and {rw_mode}")
-        self.bound.set_l2_cache_hint(mode)
+        self.on_core.set_l2_cache_hint(mode)
 
 
 class LocalTensor(BaseTensor, wraps=tensors.LocalTensor):

@@ -1,38 +1,85 @@
-"""Cores that store into one line of the data cache, though not into the same bytes."""
+"""Cores that store into one line of the data cache, though not the same values into the same bytes."""
 
 from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
 
 from ascendrun.device.engine.launch import DeviceLaunch
 from ascendrun.device.enums import S
 from ascendrun.device.memory.spaces import Allocation
 from ascendrun.report.faults import Violation
+from ascendrun.report.findings import Report
 from ascendrun.report.kinds import Kind
 from ascendrun.report.site import Site
 from ascendrun.sanitizer.order.clocks import Clocks
 from ascendrun.sanitizer.order.polling import LINE_BYTES, CacheLine
+from ascendrun.sanitizer.races.equal_stores import changes_of_element
+
+
+@dataclass(slots=True)
+class _Copy:
+    """One core's copy of a line."""
+
+    site: Site  # of its last store
+    stored: int = 0  # a bit for each byte whose present value it has stored
+    flushed: int | None = None  # the stamp of the flush after that store
 
 
 class CacheLines:
-    """Scalar stores reach global memory as whole lines, so two cores that dirty one line can lose a store."""
+    """Scalar stores reach global memory as whole lines, so two cores that dirty one line can lose a store.
 
-    def __init__(self, launch: DeviceLaunch) -> None:
+    None is lost if all have stored the same bytes. That is known only when the line changes hands or the launch ends.
+    """
+
+    def __init__(self, launch: DeviceLaunch, report: Report) -> None:
         self._launch = launch
-        # For each line, the core that stored last, where, and the stamp of its flush if it made one.
-        self._lines: dict[CacheLine, tuple[int, Site, int | None]] = {}
+        self._report = report
+        self._lines: dict[CacheLine, dict[int, _Copy]] = defaultdict(dict)  # by core, the last to join last
+        self._shared: dict[CacheLine, None] = {}
         self._dirty: dict[int, set[CacheLine]] = defaultdict(set)
 
-    def check_store(self, clocks: Clocks, allocation: Allocation, offset: int, site: Site) -> Violation | None:
+    def check_store(self, clocks: Clocks, allocation: Allocation, offset: int, element: Any, site: Site) -> None:
         key, own = (allocation, offset // LINE_BYTES), clocks.core_number
-        other, other_site, flushed = self._lines.get(key, (own, site, None))
-        self._lines[key] = (own, site, None)
+        copies, bits = self._lines[key], (1 << element.itemsize) - 1 << offset % LINE_BYTES
         self._dirty[own].add(key)
-        if other == own or (flushed is not None and clocks.known(S, other, S) >= flushed):
-            return None
+        if len(copies) > (own in copies):
+            self._meet_others(clocks, key, bits, len(changes_of_element(allocation, element, offset)) > 0, site)
+        copy = copies.get(own) or copies.setdefault(own, _Copy(site))
+        copy.site, copy.stored, copy.flushed = site, copy.stored | bits, None
+
+    def _meet_others(self, clocks: Clocks, key: CacheLine, bits: int, changes: bool, site: Site) -> None:
+        copies, own = self._lines[key], clocks.core_number
+        rival = next(_unordered(copies, clocks), None)
+        if rival is None:
+            self._judge(key)
+        elif own in copies or not (changes or bits & ~copies[rival].stored):
+            self._shared[key] = None
+            for copy in copies.values() if changes else ():
+                copy.stored &= ~bits
+            return
+        else:
+            self._report_loss(key, rival, copies[rival].site, own, site)
+        copies.clear()
+        self._shared.pop(key, None)
+
+    def finish(self) -> None:
+        for key in self._shared:
+            self._judge(key)
+
+    def _judge(self, key: CacheLine) -> None:
+        (first, copy), *others = self._lines[key].items()
+        for core, other in others:
+            if other.stored != copy.stored:
+                self._report_loss(key, first, copy.site, core, other.site)
+
+    def _report_loss(self, key: CacheLine, first: int, first_site: Site, second: int, site: Site) -> None:
         cores, start = self._launch.core_label, key[1] * LINE_BYTES
-        message = f"{cores(other)} and {cores(own)} make scalar stores to the same {LINE_BYTES}-byte line of "
-        message += f"{allocation.name}, bytes {start}:{start + LINE_BYTES}; one store may be lost"
+        message = f"{cores(first)} and {cores(second)} make scalar stores to the same {LINE_BYTES}-byte line of "
+        message += f"{key[0].name}, bytes {start}:{start + LINE_BYTES}; one store may be lost"
         help = f"space the cores' elements {LINE_BYTES} bytes apart, or store them with DataCopyPad"
-        return Violation(Kind.CACHE_LINE, message, help, places=[(other_site, f"scalar store of {cores(other)}")])
+        violation = Violation(Kind.CACHE_LINE, message, help, places=[(first_site, f"scalar store of {cores(first)}")])
+        self._report.add(violation, site, cores(second), note=f"scalar store of {cores(second)}")
 
     def flush(self, clocks: Clocks, allocation: Allocation | None, offset: int) -> set[CacheLine]:
         """The lines that are written back."""
@@ -41,7 +88,13 @@ class CacheLines:
         written = set(dirty) if allocation is None else dirty & {(allocation, offset // LINE_BYTES)}
         for key in written:
             dirty.remove(key)
-            owner, site, _ = self._lines[key]
-            if owner == clocks.core_number:
-                self._lines[key] = (owner, site, clocks.issued[S])
+            if copy := self._lines[key].get(clocks.core_number):
+                copy.flushed = clocks.issued[S]
         return written
+
+
+def _unordered(copies: dict[int, _Copy], clocks: Clocks) -> Iterator[int]:
+    """The other cores whose copies may reach memory after this core has read the line."""
+    for core, copy in reversed(copies.items()):
+        if core != clocks.core_number and (copy.flushed is None or clocks.known(S, core, S) < copy.flushed):
+            yield core

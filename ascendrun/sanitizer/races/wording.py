@@ -6,7 +6,7 @@ from ascendrun.device.enums import PIPE_NAMES, HardEvent, S, V
 from ascendrun.device.memory.spaces import LocalBuffer
 from ascendrun.device.objects.slot import Slot
 from ascendrun.report.faults import Violation
-from ascendrun.report.kinds import Kind
+from ascendrun.report.kinds import Kind, Severity
 from ascendrun.report.site import Site
 
 
@@ -28,6 +28,12 @@ def describe_race(earlier: Party, later: Party, where: str, buffer: LocalBuffer 
     other = f"{earlier.name} on {earlier.core}" if earlier.core else earlier.name
     message = f"{later.name} {does} {where} while {other} may still be {doing} it"
     return Violation(Kind.RACE, message, _fix(earlier, later, buffer), places=[(earlier.site, earlier.role)])
+
+
+def describe_equal_stores(earlier: Party, later: Party, where: str) -> Violation:
+    message = f"{later.name} writes {where} while {earlier.name} on {earlier.core} may still be writing the same values"
+    help = "harmless if they are the same for every input; otherwise give each core its own bytes"
+    return Violation(Kind.RACE, message, help, Severity.WARNING, [(earlier.site, earlier.role)])
 
 
 def _fix(earlier: Party, later: Party, buffer: LocalBuffer | None) -> str:

@@ -12,7 +12,7 @@ REPAIRED = "repaired" in sys.argv
 @asc.jit
 def kernel(y):
     share = asc.LocalTensor(asc.float32, asc.TPosition.VECCALC, 0, 16)
-    asc.duplicate(share, 1.0, 16)
+    asc.duplicate(share, float(asc.get_block_idx()), 16)
     order(asc.HardEvent.V_MTE3)
     extent = asc.DataCopyExtParams(1, 48 if REPAIRED else 64)
     asc.data_copy_pad(tensor(y)[asc.get_block_idx() * 12 :], share, extent)  # here
