@@ -7,6 +7,7 @@ the include path or to a define makes a new build, and a change to a comment doe
 import hashlib
 import os
 from collections.abc import Mapping, Sequence
+from functools import cache
 from pathlib import Path
 
 from ascendrun.cpp.building.cache import build_folder, is_cached, stored_as
@@ -53,9 +54,9 @@ def _build(compilers: Sequence[Compiler], sources: Sources, soc: Soc) -> Product
 
 
 def _key(compiler: Compiler, texts: _Texts) -> str:
-    results = [each for source in texts for each in source.values()]
-    digests = {id(each): hashlib.sha256(each.text + os.fsencode(each.failure)).hexdigest() for each in results}
-    return repr((compiler.identity, _simulator_digest(), [digests[id(each)] for each in results]))
+    digest = cache(lambda text: hashlib.sha256(text).hexdigest())  # sides mostly share one text
+    sides = [(digest(each.text), each.failure) for source in texts for each in source.values()]
+    return repr((compiler.identity, _simulator_digest(), sides))
 
 
 def _simulator_digest() -> str:
