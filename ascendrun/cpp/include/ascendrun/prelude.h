@@ -34,6 +34,7 @@
 #define KERNEL_TASK_TYPE_DEFAULT(type) __ascendrun_task_type__(type)
 #define KERNEL_TASK_TYPE(key, type) __ascendrun_task_type__(type, key)
 
+#define __CCE__ 1
 #define GM_ADDR uint8_t*
 
 // The enums of the device, from ascendrun/device/enums.py.
