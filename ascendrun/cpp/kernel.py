@@ -31,7 +31,7 @@ extern "C" void call_the_kernel(const uint64_t* words, uint64_t* sizes)
 {{
     using namespace ::ascendrun;
     if (selects_kernel_type) return refuse("ASCENDC_TPL_KERNEL_TYPE_SEL");
-    struct_bytes = sizes;
+    python().struct_bytes = sizes;
     try {{
 #line {line} "{path}"
         {call};

@@ -16,7 +16,7 @@ both_compilers = pytest.mark.skipif(
 
 @pytest.mark.parametrize(
     ("name", "printed"),
-    [("tables", "238"), ("launchers", "30 31.5 32 32 "), ("names", "2 4 1"), ("asserts", "passed")],
+    [("tables", "2238"), ("launchers", "30 31.5 32 32 "), ("names", "2 4 1"), ("asserts", "passed")],
 )
 def test_it_runs_in_silence(compiler, scene, name, printed):
     result = scene("dialect", name, "--strict")

@@ -206,14 +206,19 @@ def test_a_kernel_without_a_host_has_its_sides_too(any_compiler, write):
         #elif defined(__DAV_C220_VEC__)
         constexpr int kPlace = 32;
         #endif
-        extern "C" __global__ __aicore__ void mark(GM_ADDR out)
+        struct Tiling { int32_t base; };
+        extern "C" __global__ __aicore__ void mark(GM_ADDR out, GM_ADDR tiling)
         {
+            GET_TILING_DATA_WITH_STRUCT(Tiling, data, tiling);
         #if __CCE_AICORE__ == 220
             KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_MIX_AIC_1_1);
         #endif
-            ((__gm__ int32_t*)out)[kPlace] = g_coreType;
+            ((__gm__ int32_t*)out)[kPlace] = data.base + g_coreType;
         }
     """
     out = np.zeros(64, np.int32)
-    assert ascendrun.launch(ascendrun.CppKernel(write("mark.cpp", source), "mark"), out).findings == []
-    assert (out[0], out[32]) == (1, 2)
+    kernel = ascendrun.CppKernel(write("mark.cpp", source), "mark")
+    assert ascendrun.launch(kernel, out, np.int32(10).tobytes()).findings == []
+    assert (out[0], out[32]) == (11, 12)
+    with pytest.raises(ascendrun.BadInput, match="has 2 bytes in Python, but 4"):
+        ascendrun.launch(kernel, out, b"ab")

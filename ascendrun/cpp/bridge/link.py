@@ -69,6 +69,7 @@ class _Link(ctypes.Structure):
         *((name, ctypes.c_void_p) for name in _FUNCTIONS),
         ("host_calls", ctypes.c_void_p),
         ("last_site", ctypes.c_void_p),
+        ("struct_bytes", ctypes.c_void_p),
     )
     recorder: LastSite
 

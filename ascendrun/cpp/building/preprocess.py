@@ -69,8 +69,9 @@ def _content(file: str) -> bytes:
 def _run(compiler: Compiler, sources: Sources, file: Path, soc: Soc, macros: dict[str, int]) -> Preprocessed:
     """A vendor header that we lack gets a stand-in the first time that any source includes it."""
     stand_ins = stand_ins_folder()
-    defines = [*(f"{name}={value}" for name, value in macros.items()), f'ASCENDRUN_SOC_NAME="{soc.name}"']
-    arguments = [f"-D{define}" for define in (*defines, *sources.defines)]
+    chip = {"ASCENDRUN_SOC_NAME": f'"{soc.name}"', "ASCENDRUN_ARCH": soc.arch.number}  # for our headers, on every side
+    arguments = [f"-D{name}={value}" for name, value in {**macros, **chip}.items()]
+    arguments += [f"-D{define}" for define in sources.defines]
     arguments += [f"-I{folder.absolute()}" for folder in (*sources.include_folders, headers.INCLUDE, stand_ins)]
     arguments += ["-include", str(headers.PRELUDE), "-E", "-x", "c++", str(file.absolute())]
     written = set()

@@ -219,7 +219,8 @@ class GlobalMemory:
         address = data.__array_interface__["data"][0]
         if known := next((table for table in self._tables if table.address == address), None):
             return known
-        table = Allocation(name, len(data), len(data), data=data.copy() if is_constant else data)
+        held = np.pad(data, (0, -len(data) % BLOCK_BYTES)) if is_constant else data
+        table = Allocation(name, len(data), len(held), data=held)
         table.address = address
         self._tables.append(table)
         return table
@@ -244,7 +245,7 @@ class GlobalMemory:
     def find(self, address: int) -> Allocation | None:
         """The allocation that a process address lies in, or next to."""
         for table in self._tables:  # the host's variables lie next to them
-            if 0 <= address - table.address < table.size:
+            if 0 <= address - table.address < table.requested:
                 return table
         index = bisect_right(self._addresses, address + _GM_GUARD // 2) - 1
         if index < 0:

@@ -20,7 +20,7 @@ AscendC::GlobalTensor<T> global(const T* address)
     return tensor;
 }
 
-#if __NPU_ARCH__ == 3510
+#if ASCENDRUN_ARCH == 3510
 template <typename> constexpr bool is_950 = true;
 #else
 template <typename> constexpr bool is_950 = false;

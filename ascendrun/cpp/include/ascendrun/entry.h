@@ -8,13 +8,12 @@
 namespace ascendrun {
 namespace {
 
-// The least and the most bytes that the struct may have, then room for its size here if that is outside them.
-uint64_t* struct_bytes = nullptr;
 bool selects_kernel_type = false;
 
 template <typename T>
 void check_struct()
 {
+    uint64_t* struct_bytes = python().struct_bytes;
     if (sizeof(T) < struct_bytes[0] || sizeof(T) > struct_bytes[1]) {
         struct_bytes[2] = sizeof(T);
         throw Unwind{};

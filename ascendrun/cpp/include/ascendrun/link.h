@@ -38,6 +38,8 @@ struct Link {
     void (*unlock)(int);
     Object* host_calls;
     LastSite* last_site;
+    // The least and the most bytes that a launch's struct may have, then room for its size if that is outside them.
+    mutable uint64_t* struct_bytes;
 };
 
 // Static constructors may call the device while the program is still being loaded, so it finds the link itself.
