@@ -1,10 +1,27 @@
 """The errors that end a run. The command line turns each into its exit code."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple, TypeVar
+
+Error = TypeVar("Error", bound="AscendrunError")
+
+
+class Diagnostic(NamedTuple):
+    """One reason why a source does not build."""
+
+    file: str
+    line: int
+    message: str
 
 
 class AscendrunError(Exception):
     """Base of every error that has a message for the user."""
+
+    diagnostics: Sequence[Diagnostic] = ()
+
+    def at(self: Error, diagnostics: Sequence[Diagnostic]) -> Error:
+        self.diagnostics = diagnostics
+        return self
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickle would call `__init__` with the message alone, and some take more."""

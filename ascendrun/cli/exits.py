@@ -50,8 +50,10 @@ def _errors_as_status(reply: Reply) -> Iterator[None]:
         hint = f"See '{error.ctx.command_path} --help'." if error.ctx else ""
         reply.fail(Status.BAD_INPUT, error.format_message(), hint)
     except BadInput as error:
+        reply.note_diagnostics(error.diagnostics)
         reply.fail(Status.BAD_INPUT, str(error))
     except Unsupported as error:
+        reply.note_diagnostics(error.diagnostics)
         if error.report and "findings" not in reply.facts:
             show_findings(reply, error.report)
         reply.fail(Status.UNSUPPORTED, str(error))

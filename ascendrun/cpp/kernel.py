@@ -134,7 +134,8 @@ class CppKernel:
         if not (missing and isinstance(error, BadInput)):
             return error
         advice = f"{missing[1]} is named after no array among ({', '.join(self.parameter_names)})"
-        return BadInput(f'{error}\n{advice}; give it as CppKernel(..., defines={{"{missing[1]}": ...}})')
+        remedy = f'give it as CppKernel(..., defines={{"{missing[1]}": ...}})'
+        return BadInput(f"{error}\n{advice}; {remedy}").at(error.diagnostics)
 
 
 def _header_name(path: Path) -> str:

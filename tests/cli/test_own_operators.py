@@ -47,6 +47,13 @@ def cpp_operator_that(cli, statements):
     return "op scale --shape 8 --random 0 -q"
 
 
+def test_a_kernel_that_does_not_compile_has_diagnostics_in_a_run_and_in_a_sweep(cli, cli_json):
+    for command in (cpp_operator_that(cli, "int n = lenght;"), "sweep scale --cases 2"):
+        (diagnostic,) = cli_json(command, code=2)["diagnostics"]
+        assert "lenght" in diagnostic["message"]
+        assert "lenght" in Path(diagnostic["file"]).read_text().splitlines()[diagnostic["line"] - 1]
+
+
 def test_a_cpp_kernel_that_prints_to_a_closed_pipe_ends_quietly(cli, process):
     command = cpp_operator_that(cli, 'AscendC::printf("%20000d\\n", 1);')
     reader, writer = os.pipe()

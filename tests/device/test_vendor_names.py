@@ -48,6 +48,8 @@ DEVKIT = {
     """,
     "include/adv_api/matmul/product.h": "namespace AscendC { struct Product { int rows; }; }",
     "impl/adv_api/helpers.h": "namespace AscendC { void OnAPage(); void OnNoPage(); int count; }",
+    "impl/basic_api/dav_c220/sums.h": "namespace AscendC { void Sum(int n) { if (n) vsum(n); set_lanes(Half(n)); } }",
+    "impl/basic_api/dav_m200/sums.h": "namespace AscendC { void OnAnotherChip() { vother(); } }",
     "docs/zh/api/page.md": "OnAPage takes a count.",
 }
 DEVKIT_NAMES = """
@@ -64,6 +66,14 @@ Product. rows
 
 [the high-level library]
 OnAPage
+"""
+INTERNAL_NAMES = """
+
+[internal to the vendor's headers]
+OnNoPage
+
+[the compiler's intrinsics]
+set_lanes vsum
 """
 PYASC = {
     **{f"python/asc/language/{part}/__init__.py": "" for part in ("basic", "core", "fwk")},
@@ -96,8 +106,8 @@ def generate(checkout, out):
 
 @pytest.mark.parametrize(
     ("files", "repository", "output", "names"),
-    [(DEVKIT, "asc-devkit", "ascend_c.txt", DEVKIT_NAMES), (PYASC, "pyasc", "pyasc.txt", PYASC_NAMES)],
-    ids=["asc-devkit", "pyasc"],
+    [(DEVKIT, "asc-devkit", "ascend_c.txt", DEVKIT_NAMES), (DEVKIT, "asc-devkit", "internals.txt", INTERNAL_NAMES), (PYASC, "pyasc", "pyasc.txt", PYASC_NAMES)],
+    ids=["asc-devkit", "internals", "pyasc"],
 )
 def test_a_checkout_gives_its_public_names_and_its_commit(tmp_path, files, repository, output, names):
     checkout = tmp_path / "checkout"

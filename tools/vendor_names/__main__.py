@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ascendrun.device.vendor_names import FOLDER, Name
-from tools.vendor_names import ascend_c, pyasc
+from tools.vendor_names import ascend_c, internals, pyasc
 
 
 class _Source(NamedTuple):
@@ -21,6 +21,7 @@ class _Source(NamedTuple):
 
 _SOURCES = (
     _Source("cann/asc-devkit", "include/kernel_operator.h", ascend_c.names_in, "ascend_c.txt"),
+    _Source("cann/asc-devkit", "include/kernel_operator.h", internals.names_in, "internals.txt"),
     _Source("cann/pyasc", "python/asc/__init__.py", pyasc.names_in, "pyasc.txt"),
 )
 
@@ -40,14 +41,16 @@ def main() -> None:
     parser.add_argument("--out", type=Path, default=FOLDER, metavar="DIR")
     given = parser.parse_args()
     for checkout in given.checkouts:
-        source = next((each for each in _SOURCES if (checkout / each.landmark).is_file()), None)
-        if source is None or not (checkout / ".git").exists():
-            parser.error(f"{checkout} is not a git checkout of {' or '.join(each.repository for each in _SOURCES)}")
+        sources = [each for each in _SOURCES if (checkout / each.landmark).is_file()]
+        if not sources or not (checkout / ".git").exists():
+            known = dict.fromkeys(each.repository for each in _SOURCES)
+            parser.error(f"{checkout} is not a git checkout of {' or '.join(known)}")
         commit = subprocess.check_output(["git", "-C", checkout, "rev-parse", "HEAD"], text=True).strip()
-        names = source.names_in(checkout)
-        stamp = f"# Written by `make vendor-names` from {source.repository} at commit {commit}."
-        (given.out / source.output).write_text("\n".join([stamp, *_lines(names), ""]), encoding="ascii")
-        print(f"{source.output}: {len(names)} names")
+        for source in sources:
+            names = source.names_in(checkout)
+            stamp = f"# Written by `make vendor-names` from {source.repository} at commit {commit}."
+            (given.out / source.output).write_text("\n".join([stamp, *_lines(names), ""]), encoding="ascii")
+            print(f"{source.output}: {len(names)} names")
 
 
 if __name__ == "__main__":

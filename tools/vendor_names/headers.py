@@ -25,7 +25,7 @@ class Header:
     """`names` are the public ones, each under its innermost scope. Nothing in a `hidden` namespace is."""
 
     def __init__(self, text: str, hidden: re.Pattern[str]) -> None:
-        text = _NOISE.sub(" ", text)
+        text = without_noise(text)
         self.names = {Name("", name) for name in _TILING_STRUCT.findall(text)}
         self.bases: dict[str, set[str]] = {}
         self._hidden = hidden
@@ -98,6 +98,10 @@ class Header:
         if all(each.is_public for each in self._scopes):
             prefix = scope.name and scope.name + ("::" if scope.kind == "namespace" else ".")
             self.names.update(Name(prefix, word) for word in words if word[:1].isalpha() and prefix != f"{word}.")
+
+
+def without_noise(text: str) -> str:
+    return _NOISE.sub(" ", text)
 
 
 def _collapse(text: str, brackets: str, mark: str) -> str:

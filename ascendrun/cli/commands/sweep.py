@@ -107,6 +107,9 @@ def _show_failures(reply: Reply, subject: Subject, results: SweepResults) -> Non
     reply.facts["failures"] = [_failure_json(subject, failure) for failure in results.failures]
     reply.facts["findings"] = [each for failure in reply.facts["failures"] for each in failure["findings"]]
     reply.facts["error"] = next((failure.outcome.error for failure in results.failures if failure.outcome.error), None)
+    reply.note_diagnostics(
+        [*dict.fromkeys(each for failure in results.failures for each in failure.outcome.diagnostics)]
+    )
     for trials, smallest, outcome in results.failures:
         for finding in outcome.findings:
             show_finding(finding)

@@ -10,6 +10,7 @@ from typing import Any
 import click
 
 from ascendrun.cli.output import terminal
+from ascendrun.errors import Diagnostic
 from ascendrun.host.execute import Progress
 
 SCHEMA = 1
@@ -63,6 +64,10 @@ class Reply:
         terminal.write(f"{click.style('error:', fg='red', bold=True)} {terminal.printable(message)}", err=True)
         if hint:
             self.problem(hint)
+
+    def note_diagnostics(self, diagnostics: Sequence[Diagnostic]) -> None:
+        if diagnostics:
+            self.facts["diagnostics"] = [each._asdict() for each in diagnostics]
 
     def close(self) -> None:
         if self.owes_files:

@@ -19,7 +19,7 @@ from ascendrun.cpp.generate.types import (
     names_of_enum,
     value_fields,
 )
-from ascendrun.cpp.generate.variants import declare_call
+from ascendrun.cpp.generate.variants import declare_call, declare_for_lookup
 from ascendrun.cpp.generate.words import declared_names, usages
 from ascendrun.device import (
     objects,  # noqa: F401
@@ -60,7 +60,8 @@ class Generator:
         self._names = set(self._text.split())
         table = calls_by_cpp_name()
         self._thin: dict[str, str] = {}  # in the order of their need for each other
-        own = set(declared_names(words)) - table.keys()  # kernels are often called vadd or AddImpl
+        self._declared_in_source = set(declared_names(words))
+        own = self._declared_in_source - table.keys()  # kernels are often called vadd or AddImpl
         for name in sorted(self._names & thin_forms().keys()):
             if name not in own or f"AscendC :: {name} " in self._text:
                 self._need_thin_form(name)
@@ -112,6 +113,8 @@ class Generator:
         for name, calls in self._calls.items():  # the compiler's own functions have names in lower case
             if name[0].islower() or calls[0].overloads[0].faces.is_cpp_global:
                 yield f"using AscendC::{name};"
+            elif name not in self._declared_in_source:
+                yield from declare_for_lookup(name, calls, self._usages[name])
         yield from self._thin.values()
 
     def queries(self) -> Iterator[str]:

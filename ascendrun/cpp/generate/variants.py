@@ -4,7 +4,7 @@ An ordinary call passes numbers by value, since a reference would need a definit
 further functions never compete with it, and are declared only for a source whose words can need them.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
 from ascendrun.cpp.generate.calls import Function, function_arguments, template_head
@@ -44,6 +44,13 @@ def declare_call(name: str, call: Call, usage: Usage) -> Iterator[str]:
                 yield function.forward(name, name, template_head(template))
         if usage.is_value:
             yield from _with_exact_type(name, function)
+
+
+def declare_for_lookup(name: str, calls: Sequence[Call], usage: Usage) -> Iterator[str]:
+    """At global scope. g++ looks for `name<...>` in its arguments' namespace only if it knows some such template."""
+    kinds = {param.ctype.kind for call in calls for overload in call.overloads for param in overload.params}
+    if usage.is_bare_template and not usage.is_value and kinds & {Passed.LOCAL, Passed.GLOBAL}:
+        yield f"template <{_BARRIER}, typename Undeduced> void {name}();"
 
 
 def _with_other_scalars(name: str, function: Function) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """What a source's words say about its names, without parsing it."""
 
 from collections.abc import Collection, Iterator, Sequence
+from operator import or_
 from typing import NamedTuple
 
 # After any other word, a name is being declared.
@@ -16,10 +17,15 @@ def declared_names(words: Sequence[str]) -> Iterator[str]:
     depth = 0
     for earlier, before, name, after in zip(["", *words], words, words[1:], [*words[2:], ""], strict=False):
         depth += (before in "{(") - (before in ")}")
-        if name.isidentifier() and (
-            (before.isidentifier() and before not in _BEFORE_A_USE and (earlier, before) != ("using", "namespace"))
-            or (before in ("*", "&", ">", ",", "using") and after == "=")
-            or (before in ("*", "&", ">", ",") and not depth and after in ("(", "[", "{", ";"))
+        is_elaborated = before in ("struct", "class", "enum") and after not in ("{", ":", ";", "final", ",", ">", "=")
+        if (
+            name.isidentifier()
+            and not is_elaborated
+            and (
+                (before.isidentifier() and before not in _BEFORE_A_USE and (earlier, before) != ("using", "namespace"))
+                or (before in ("*", "&", ">", ",", "using") and after == "=")
+                or (before in ("*", "&", ">", ",") and not depth and after in ("(", "[", "{", ";"))
+            )
         ):
             yield name
 
@@ -29,6 +35,7 @@ class Usage(NamedTuple):
 
     has_template_arguments: bool = False
     is_value: bool = False  # somewhere it is not called, so it may be a pointer or a template argument
+    is_bare_template: bool = False  # as in `Duplicate<float>(`, with no namespace before it
 
 
 def usages(words: Sequence[str], names: Collection[str]) -> dict[str, Usage]:
@@ -37,7 +44,8 @@ def usages(words: Sequence[str], names: Collection[str]) -> dict[str, Usage]:
         if word in found:
             end = _after_template_arguments(words, index + 1)
             spelled, is_value = end > index + 1, list(words[end : end + 1]) != ["("]
-            found[word] = Usage(found[word].has_template_arguments or spelled, found[word].is_value or is_value)
+            is_bare = spelled and index > 0 and words[index - 1] not in ("::", ".", "->", "template")
+            found[word] = Usage(*map(or_, found[word], (spelled, is_value, is_bare)))
     return found
 
 

@@ -13,7 +13,7 @@ from ascendrun.cpp.rewrite.launch_syntax import opens_launch
 from ascendrun.cpp.rewrite.parameter_names import declarations
 from ascendrun.cpp.rewrite.tokens import Edits, Token, spell, text_at
 from ascendrun.cpp.rewrite.unit import Unit
-from ascendrun.errors import Unsupported
+from ascendrun.errors import Diagnostic, Unsupported
 
 PREFIX = "aclrtlaunch_"
 _NUMBER_WORDS = {"bool", "char", "short", "int", "long", "signed", "unsigned", "size_t", "intptr_t", "uintptr_t"}
@@ -57,8 +57,8 @@ def wanted_launchers(tokens: Sequence[Token], kernels: Sequence[Function]) -> di
     wanted = {name: kernel for kernel in kernels if (name := PREFIX + kernel.name.text) in named}
     for name, kernel in wanted.items():
         if not _is_plain(kernel):
-            place = f"{named[name].file}:{named[name].line}"
-            raise Unsupported(f"ACLRT_LAUNCH_KERNEL of a template is not simulated; launch it with <<<...>>>\n{place}")
+            message, use = "ACLRT_LAUNCH_KERNEL of a template is not simulated; launch it with <<<...>>>", named[name]
+            raise Unsupported(f"{message}\n{use.file}:{use.line}").at([Diagnostic(use.file, use.line, message)])
     return wanted
 
 

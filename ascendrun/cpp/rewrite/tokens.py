@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from ascendrun.errors import BadInput
+from ascendrun.errors import BadInput, Diagnostic
 
 _MARKER = r'^# (?P<line>\d+) "(?P<file>(?:[^"\\\n]|\\.)*)"(?P<flags>[ \d]*)$'
 _LATER_MARKER = re.compile("\n" + _MARKER.removeprefix("^"), re.MULTILINE)  # a literal start is far quicker to find
@@ -44,7 +44,7 @@ class Token(NamedTuple):
         return self.text.isidentifier() or (self.text[0] > "\x7f" and self.text[-1] not in "\"'")
 
     def error(self, message: str) -> BadInput:
-        return BadInput(f"{self.file}:{self.line}: {message}")
+        return BadInput(f"{self.file}:{self.line}: {message}").at([Diagnostic(self.file, self.line, message)])
 
 
 def scan(text: str) -> list[Token]:

@@ -1,7 +1,7 @@
 """The names of the vendor's interfaces, simulated or not. They tell code that is valid from a mistake.
 
 In the data files, `[feature]` starts a group. A line of names may begin with their scope: `Namespace::`, or `Owner.`
-for a class, an enum or a Python module. `make vendor-names` writes ascend_c.txt and pyasc.txt.
+for a class, an enum or a Python module. `make vendor-names` writes all but toolkit.txt.
 """
 
 from collections.abc import Iterator
@@ -21,6 +21,12 @@ class Name(NamedTuple):
 def ascend_c() -> dict[Name, str]:
     """Each name with its feature, which is empty for the basic interface."""
     return dict([*_read("toolkit.txt"), *_read("ascend_c.txt")])
+
+
+@cache
+def internals() -> dict[Name, str]:
+    """What the headers bring besides the interface. Kernels use these too."""
+    return dict(_read("internals.txt"))
 
 
 @cache

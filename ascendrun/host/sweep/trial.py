@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from ascendrun import dtypes
 from ascendrun.device.soc import find_soc
-from ascendrun.errors import BadInput, Unsupported
+from ascendrun.errors import AscendrunError, BadInput, Diagnostic, Unsupported
 from ascendrun.host.compare import Comparison
 from ascendrun.host.execute import execute
 from ascendrun.host.plan import Plan, plan_for_shapes
@@ -46,6 +46,7 @@ class Outcome(NamedTuple):
     symptoms: Sequence[Hashable] = ()
     seconds: float = 0.0
     timed_out: bool = False
+    diagnostics: Sequence[Diagnostic] = ()
 
 
 class Subject(NamedTuple):
@@ -102,9 +103,9 @@ class Subject(NamedTuple):
             found = self._judge(error.report or Report(), {})
             if found.status == "fault":
                 return found._replace(error=str(error))
-            return found._replace(status="unsupported", error=str(error), symptoms=[_without_numbers(str(error))])
+            return _stopped(found._replace(status="unsupported"), error)
         except BadInput as error:
-            return Outcome("bad-input", error=str(error), symptoms=[_without_numbers(str(error))])
+            return _stopped(Outcome("bad-input"), error)
         return self._judge(report, comparisons)
 
     def judge_unfinished(self, ending: Ending) -> Outcome:
@@ -136,6 +137,10 @@ class Subject(NamedTuple):
         """A list is wrong in one way, whichever of its tensors shows it."""
         lists = (spec.name for spec in self.operator.outputs if spec.is_list)
         return next((name for name in lists if tensor.removeprefix(name).isdecimal()), tensor)
+
+
+def _stopped(outcome: Outcome, error: AscendrunError) -> Outcome:
+    return outcome._replace(error=str(error), symptoms=[_without_numbers(str(error))], diagnostics=error.diagnostics)
 
 
 def _without_numbers(message: str) -> str:
