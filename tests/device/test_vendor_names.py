@@ -106,7 +106,11 @@ def generate(checkout, out):
 
 @pytest.mark.parametrize(
     ("files", "repository", "output", "names"),
-    [(DEVKIT, "asc-devkit", "ascend_c.txt", DEVKIT_NAMES), (DEVKIT, "asc-devkit", "internals.txt", INTERNAL_NAMES), (PYASC, "pyasc", "pyasc.txt", PYASC_NAMES)],
+    [
+        (DEVKIT, "asc-devkit", "ascend_c.txt", DEVKIT_NAMES),
+        (DEVKIT, "asc-devkit", "internals.txt", INTERNAL_NAMES),
+        (PYASC, "pyasc", "pyasc.txt", PYASC_NAMES),
+    ],
     ids=["asc-devkit", "internals", "pyasc"],
 )
 def test_a_checkout_gives_its_public_names_and_its_commit(tmp_path, files, repository, output, names):
