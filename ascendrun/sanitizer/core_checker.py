@@ -113,7 +113,10 @@ class CoreChecker(Observer):
         def hand_over(site: Site, base: int) -> None:
             clocks.wait(step.pipe, clocks.signal(lead.pipe))
 
-        return self._announcer(lead.pipe, on_chip, None, hand_over), tuple(on_chip)
+        announce, awaited = self._announcer(lead.pipe, on_chip, None, hand_over), lead.after
+        if awaited is not None:
+            announce = _in_turn([lambda site, base: self.wait(lead.pipe, self.signal(awaited)), announce])
+        return announce, tuple(on_chip)
 
     def _announcer(
         self, pipe: int, on_chip: dict[OnChipAccess, Region], check: GlobalCheck | None, track: Announce

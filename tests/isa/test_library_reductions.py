@@ -111,7 +111,7 @@ def test_cum_sum_and_its_last_row(axis):
         (lambda d, s: asc.reduce_sum(RA, d, s, scratch(asc.uint8, 32), [5, 80], True), "capacity", "1,280 bytes"),
         (lambda d, s: asc.reduce_sum(RA, d, s, [5, 80], True, True), "undefined", "ReduceSum leaves undefined"),
         (
-            lambda d, s: asc.sum(d, s, s[64:].reinterpret_cast(asc.uint8), asc.SumParams(1, 8, 8)),
+            lambda d, s: asc.sum(d, s, s[128:].reinterpret_cast(asc.uint8), asc.SumParams(1, 80, 80)),
             "undefined",
             "Sum leaves",
         ),

@@ -14,7 +14,7 @@ from ascendrun.device.memo import keep
 from ascendrun.device.memory.region import Region
 from ascendrun.device.memory.spaces import LocalBuffer, Memory
 from ascendrun.device.memory.tensors import BaseTensor, GlobalTensor, LocalTensor, global_origin, origin_of
-from ascendrun.device.steps.step import Effect, Lead, Step
+from ascendrun.device.steps.step import Effect, Step
 
 _MOST_TENSORS = 1 << 15
 _GLOBAL = Memory("global memory", 0, 1, is_global=True)
@@ -98,7 +98,7 @@ class Placement:
         self._regions.clear()  # a call whose step depends on data may go through any number of them
         placed = step.with_effects([self._effect(effect) for effect in step.effects])
         if step.lead is not None:
-            placed.lead = Lead(step.lead.pipe, *([*map(self.region, regions)] for regions in step.lead[1:]))
+            placed.lead = step.lead.with_regions(lambda regions: [*map(self.region, regions)])
         return placed
 
     def _effect(self, effect: Effect) -> Effect:

@@ -107,6 +107,10 @@ class Lead(NamedTuple):
     reads: Sequence[Region] = ()  # the rest does not read these again
     writes: Sequence[Region] = ()  # the rest goes on with these
     enclosed: Sequence[Region] = ()  # the rest does not write these, or only between two barriers
+    after: int | None = None  # the pipe whose earlier work it waits for itself
+
+    def with_regions(self, change: Callable[[Sequence[Region]], Sequence[Region]]) -> "Lead":
+        return Lead(self.pipe, change(self.reads), change(self.writes), change(self.enclosed), self.after)
 
 
 class Step:
@@ -145,7 +149,7 @@ class Step:
         self._memories = self._on_chip_memories()
         if not (self.violations or any(effect.flow or effect.atomic for effect in self.effects)):
             effects = [(e.dst, e.compute is None, e.is_arbitrary, *e.sources) for e in self.effects]
-            order = (self.lead and (self.lead.pipe, *map(tuple, self.lead[1:])), self.drains, self.unit_flags)
+            order = (self.lead and self.lead.with_regions(tuple), self.drains, self.unit_flags)
             self.likeness = (self.name, self.pipe, self.cost, self.repeats, order, *effects)
 
     def with_effects(self, effects: list[Effect]) -> "Step":

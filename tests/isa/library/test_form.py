@@ -8,7 +8,8 @@ from ascendrun.device.declare.table import CALLS, load_families
 from tests.harness import Output, in_ub, launch, scratch, try_in_ub
 
 RAMP = np.linspace(-2, 2, 128, dtype=np.float32)
-TANH = np.tanh(RAMP.astype(np.float64)).astype(np.float32)
+GROWN = np.exp(2 * RAMP.astype(np.float64)).astype(np.float32)
+TANH = (GROWN - 1) / (GROWN + 1)
 BLANK = np.full(128, 7, np.float32)
 UB_BYTES = 192 * 1024
 
@@ -46,13 +47,13 @@ def test_scratch_is_spoiled_up_to_the_maximum_and_no_further():
 
 
 def test_a_small_scratch_tensor_is_a_capacity_finding():
-    (finding,) = try_in_ub(lambda dst, src: asc.sin(dst, src, temp(736)), BLANK, RAMP).findings
+    (finding,) = try_in_ub(lambda dst, src: asc.sin(dst, src, temp(352)), BLANK, RAMP).findings
     assert (finding.kind, finding.severity) == ("capacity", "error")
-    assert "768" in finding.message
-    assert "736" in finding.message
+    assert "384" in finding.message
+    assert "352" in finding.message
 
 
-@pytest.mark.parametrize(("left", "kinds"), [(768, []), (736, ["capacity"])])
+@pytest.mark.parametrize(("left", "kinds"), [(384, []), (352, ["capacity"])])
 def test_hidden_scratch_comes_from_what_the_pipe_leaves(left, kinds):
     def body(dst, src):
         temp(UB_BYTES - 128 - 1024 - left)
@@ -60,7 +61,7 @@ def test_hidden_scratch_comes_from_what_the_pipe_leaves(left, kinds):
 
     outcome = try_in_ub(body, BLANK, RAMP)
     assert outcome.kinds == kinds
-    assert all("768" in finding.message and "736" in finding.message for finding in outcome.findings)
+    assert all("384" in finding.message and "352" in finding.message for finding in outcome.findings)
 
 
 def test_hidden_scratch_moves_when_more_buffers_are_set_up():
@@ -94,7 +95,7 @@ def test_reusing_the_source_spoils_it_for_floats_only(dtype, kinds):
     ("call", "expected"),
     [
         (lambda x: asc.tanh(x, x, 64), [("overlap", "warning")]),
-        (lambda x: asc.sin(x, x, 64, is_reuse_source=True), [("overlap", "warning")]),
+        (lambda x: asc.sin(x, x, 64, is_reuse_source=True), [("overlap", "error")]),
         (lambda x: asc.adv_axpy(x, x, 2, temp(32), 64), [("overlap", "warning")]),
         (lambda x: asc.tanh(x[8:], x, 64), [("overlap", "error")]),
         (lambda x: asc.gelu(x[8:], x, 64), [("overlap", "error")]),

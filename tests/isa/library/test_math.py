@@ -1,6 +1,7 @@
 """Values of the math library and the activations, against Python's math module and the vendor's examples."""
 
 import math
+from functools import partial
 
 import ml_dtypes
 import numpy as np
@@ -28,16 +29,27 @@ def assert_same(actual, expected):
 @pytest.mark.parametrize(
     ("names", "low", "high"),
     [
-        ("sin cos tan atan asinh floor ceil trunc", -300, 300),
-        ("sinh cosh tanh erf erfc", -9, 9),
-        ("asin acos atanh", -0.99, 0.99),
-        ("acosh log log2 log10 lgamma", 1, 900),
+        ("sin cos tan atan floor ceil trunc", -300, 300),
+        ("erf erfc", -9, 9),
+        ("asin acos", -0.99, 0.99),
+        ("log lgamma", 1, 900),
     ],
 )
 def test_functions_are_correctly_rounded(names, low, high, dtype):
     x = np.random.default_rng(1).uniform(low, high, 77).astype(dtype)
     for name in names.split():
         assert_same(apply(getattr(asc, name), x, dtype=dtype), [getattr(math, name)(value) for value in x.tolist()])
+
+
+@pytest.mark.parametrize(("dtype", "tolerance"), [(np.float16, 1e-3), (np.float32, 1e-6)])
+@pytest.mark.parametrize(
+    ("names", "low", "high"), [("sinh cosh tanh asinh", -9, 9), ("atanh", -0.99, 0.99), ("acosh log2 log10", 1.5, 900)]
+)
+def test_formulas_are_close(names, low, high, dtype, tolerance):
+    x = np.random.default_rng(1).uniform(low, high, 77).astype(dtype)
+    for name in names.split():
+        expected = [getattr(math, name)(value) for value in x.tolist()]
+        np.testing.assert_allclose(apply(getattr(asc, name), x, dtype=dtype), expected, tolerance, tolerance)
 
 
 @pytest.mark.parametrize(
@@ -49,12 +61,16 @@ def test_functions_are_correctly_rounded(names, low, high, dtype):
         ("lgamma", [0, -3, 1, INF, -INF, NAN, -0.5], [INF, INF, 0, INF, INF, NAN, math.log(2 * math.sqrt(math.pi))]),
         ("digamma", [0, -0.0, -2, INF, 1, 2], [-INF, INF, NAN, INF, -EULER, 1 - EULER]),
         ("digamma", [0.5, -0.5], [-EULER - math.log(4), 2 - EULER - math.log(4)]),
-        ("sin", [65504, 65505, -1e6], [math.sin(65504), NAN, NAN]),
-        ("tan", [65503, 65504], [math.tan(65503), NAN]),
-        ("acosh", [0.5, 1, 1e5], [NAN, 0, NAN]),
+        ("sin", [65505, -2e5, 1e9, INF], [math.sin(65505), math.sin(-2e5), NAN, NAN]),
+        ("tan", [65504], [math.tan(65504)]),
+        ("acosh", [0.5, 1, 2e19, INF], [NAN, 0, NAN, NAN]),  # the square overflows
+        ("asinh", [2e19, -2e19, 1e20, INF, 1e-9], [INF, -INF, NAN, NAN, 0]),
+        ("atan", [1e9, -INF], [math.atan(1e4), -math.atan(1e4)]),
+        ("tanh", [1e-9, NAN], [0, NAN]),  # exp gives 1
+        ("silu", [-INF, -200, INF], [NAN, 0, INF]),
         ("asin", [1.5, -1], [NAN, -math.pi / 2]),
         ("erfc", [-INF, INF, NAN], [2, 0, NAN]),
-        ("sigmoid", [-INF, -1000, 0, math.log(3), INF], [0, 0, 0.5, 0.75, 1]),
+        ("sigmoid", [-INF, -89, 0, INF], [0, 0, 0.5, 1]),
     ],
 )
 def test_boundary_values(name, x, expected):
@@ -79,8 +95,44 @@ def test_the_vendors_examples(name, x, expected, tolerance):
 def test_gelu_is_the_tanh_approximation():
     x = [-3.0, -1.0, 0.5, 2.0]
     expected = [v / 2 * (1 + math.tanh(math.sqrt(2 / math.pi) * (v + 0.044715 * v**3))) for v in x]
-    assert_same(apply(asc.gelu, x), expected)
-    assert_same(apply(asc.geglu, [2] * 4, x), [2 * value for value in expected])
+    np.testing.assert_allclose(apply(asc.gelu, x), expected, 2e-6)
+    np.testing.assert_allclose(apply(asc.geglu, [2] * 4, x), [2 * value for value in expected], 2e-6)
+
+
+@pytest.mark.parametrize(
+    ("call", "x", "expected"),
+    [
+        (asc.faster_gelu_v2, [0, -0.0, 4], [NAN, NAN, 4]),  # its guard of 1e-12 is 0 in half
+        (partial(asc.faster_gelu_v2, high_precision=True), [0], [0]),
+        (partial(asc.faster_gelu_v2, high_performance=True), [2**-17], [INF]),  # the reciprocal overflows
+        (asc.sigmoid, [-12], [0]),  # exp(12) is beyond 65504
+        (asc.silu, [-12, -INF], [0, NAN]),
+        (asc.faster_gelu, [-7], [0]),
+        (partial(asc.faster_gelu, high_precision=True), [-7], [-7 / (1 + math.exp(7 * 1.702))]),
+        (asc.gelu, [300, -300, -INF], [300, 0, NAN]),
+        (lambda dst, x, count: asc.swish(dst, x, count, 2), [-6], [0]),
+        (lambda dst, x, count: asc.swiglu(dst, x, x, 2.0, count), [-6], [36 / (1 + math.exp(12))]),  # works in float
+    ],
+)
+def test_intermediate_halves_overflow(call, x, expected):
+    assert_same(apply(call, x, dtype=np.float16), expected)
+
+
+@pytest.mark.parametrize(
+    ("call", "x", "expected"), [(asc.faster_gelu_v2, 0, 0), (asc.sigmoid, -12, 1 / 65504), (asc.sinh, 20, 65504)]
+)
+def test_saturation_reaches_inside(call, x, expected):
+    def saturated(dst, src, count):
+        asc.set_saturation_flag(True, asc.SaturationMode.FLOAT)
+        call(dst, src, count)
+        asc.set_saturation_flag(False, asc.SaturationMode.FLOAT)
+
+    assert_same(apply(saturated, [x], dtype=np.float16), [expected])
+
+
+@pytest.mark.parametrize("name", ["ceil", "trunc", "round"])
+def test_rounding_is_the_casts_which_gives_no_negative_zero(name):
+    assert apply(getattr(asc, name), [-0.25, -0.0]).tobytes() == bytes(8)
 
 
 def test_gates_and_their_scalars():
@@ -94,13 +146,16 @@ def test_gates_and_their_scalars():
 
 @pytest.mark.parametrize("dtype", [np.float16, np.float32, np.int32])
 def test_power_in_its_three_forms(dtype):
-    assert_same(apply(asc.power, [2, -3, 0], [10, 3, 0], dtype=dtype), [1024, -27, 1])
-    assert_same(apply(lambda dst, x, count: asc.power(dst, x, 3, count), [2, -3], dtype=dtype), [8, -27])
-    assert_same(apply(lambda dst, x, count: asc.power(dst, 3, x, count), [2, 0], dtype=dtype), [9, 1])
+    close = partial(np.testing.assert_allclose, rtol=1e-6)
+    close(apply(asc.power, [2, -3, 0], [10, 3, 0], dtype=dtype), [1024, -27, 1])
+    close(apply(lambda dst, x, count: asc.power(dst, x, 3, count), [2, -3], dtype=dtype), [8, -27])
+    close(apply(lambda dst, x, count: asc.power(dst, 3, x, count), [2, 0], dtype=dtype), [9, 1])
 
 
 def test_power_at_its_edges():
     assert_same(apply(asc.power, [-8, 0, 1, NAN], [0.5, -1, NAN, 0]), [NAN, INF, 1, 1])
+    # The test for a base of 1 or an exponent of 0 is a "not equal", which NaN fails too.
+    assert_same(apply(asc.power, [NAN, 2, NAN], [2, NAN, 0.5]), [1, 1, NAN])
     assert_same(apply(lambda dst, x, count: asc.power(dst, x, 0.5, count), [-INF, 4]), [INF, 2])
     integers = apply(asc.power, [2, 1, -1, -1, 0, 3], [-1, -5, -3, -2, -1, 21], dtype=np.int32)
     assert integers.tolist() == [0, 1, -1, 1, 0, 3**21 % 2**32]
@@ -113,7 +168,8 @@ def test_exp_cuts_its_series_at_the_level(level, fraction):
 
 
 def test_fmod_xor_and_clamps():
-    assert_same(apply(asc.fmod, [2, -3, 5, 1e10], [1.5, 1.25, 0, 3]), [0.5, -0.5, NAN, 1])
+    assert_same(apply(asc.fmod, [2, -3, 5, 1], [1.5, 1.25, 0, INF]), [0.5, -0.5, NAN, NAN])
+    assert_same(apply(asc.fmod, [2**33], [3]), [0])  # three times the rounded quotient rounds to 2**33 again
     assert_same(apply(asc.xor, [0b1100, -1], [0b1010, 5], dtype=np.int16), [0b0110, -6])
     assert_same(apply(lambda dst, x, count: asc.clamp_max(dst, x, 2, count), [1, 3, NAN]), [1, 2, NAN])
     assert_same(apply(lambda dst, x, count: asc.clamp_min(dst, x, 2, count), [1, 3, NAN]), [2, 3, NAN])

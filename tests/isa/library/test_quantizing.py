@@ -33,6 +33,16 @@ def test_quant_by_channel():
     assert "32 scales for 48 elements" in finding.message
 
 
+def test_quant_casts_float_scales_where_they_lie():
+    def body(dst, src, scale):
+        asc.quant(dst, src, scale, offset=0.0, scale_count=32, count=32)
+
+    outcome = try_in_ub(body, np.zeros(32, np.int8), np.ones(32, "f4"), np.full(32, 3, "f4"))
+    assert outcome.kinds == ["undefined"]
+    assert outcome.outputs[0].tolist() == [3] * 32
+    assert (outcome.outputs[2] == 3).tolist() == [False] * 16 + [True] * 16
+
+
 def test_a_constant_count_replaces_the_argument():
     config = asc.AscendQuantConfig(16, 0, 0, 512)
     dst, _ = in_ub(lambda d, s: asc.quant(d, s, 1.0, 0.0, 32, config=config), np.zeros(32, np.int8), np.ones(32, "f2"))
@@ -71,7 +81,9 @@ def test_anti_quant_by_group(is_transpose, dtype):
     offset, scale = random.integers(-5, 5, (2, *shape))
     info = asc.AntiQuantShapeInfo(*shape, *shape)
     arrays = np.zeros(src.size, dtype), src, offset.astype(dtype), scale.astype(dtype)
-    dst = in_ub(lambda *t: asc.anti_quant(*t, 64, info, is_transpose), *arrays)[0]
+    dst = in_ub(lambda *t: asc.anti_quant(*t, 64, info, is_transpose), *arrays, soc="950")[0]
+    (finding,) = try_in_ub(lambda *t: asc.anti_quant(*t, 64, info, is_transpose), *arrays).findings
+    assert "one scale for each channel" in finding.message
     offset, scale = (each.repeat(32, axis=int(is_transpose)) for each in (offset, scale))
     assert dst.tolist() == (scale * (src + offset)).ravel().tolist()
 

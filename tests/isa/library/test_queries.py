@@ -30,6 +30,9 @@ def query(name):
         ("GetPowerMaxMinTmpSize", ([1], [128], False, 4, False), (2816, 1536)),
         ("GetPowerMaxMinTmpSize", ([16], [16], False, 2, False), (2048, 2048)),
         ("GetPowerTmpBufferFactorSize", (True, True, True, 4), (6, 0)),
+        ("GetLgammaTmpBufferFactorSize", (2,), (13, 0)),
+        ("GetAcoshMaxMinTmpSize", ([64], 4, False), (1024, 256)),
+        ("GetBroadCastMaxMinTmpSize", (A2, [2, 1], [2, 65], 4, False), (832, 2560)),
         ("GetErfcTmpBufferFactorSize", (2,), (16, 0)),
         ("GetRoundMaxMinTmpSize", (A2, [1024], 2, False), (2048, 256)),
         ("GetReGluMaxMinTmpSize", ([1024], 4, False), (256, 256)),
@@ -45,14 +48,28 @@ def test_figures(name, inputs, expected):
     assert query(name).function(*inputs) == expected
 
 
+@pytest.mark.parametrize(
+    ("name", "for_halves", "for_floats"),  # 32 elements for each intermediate tensor, or one block for Sigmoid's
+    [
+        ("Tanh", 256, 128),
+        ("Cos", 512, 384),
+        ("Asin", 384, 512),
+        ("Erfc", 768, 640),
+        ("Lgamma", 1664, 1024),
+        ("Ceil", 128, 128),
+        ("Sign", 192, 384),
+        ("Sigmoid", 32, 32),
+    ],
+)
 @pytest.mark.parametrize("dtype", [np.float16, np.float32])
-@pytest.mark.parametrize("name", ["Tanh", "Cos", "Erfc", "Lgamma", "Ceil", "Sign", "Sigmoid"])
-def test_the_minimum_is_just_enough_for_the_call(name, dtype):
-    x = np.ones(512, dtype)
-    _, least = query(f"Get{name}MaxMinTmpSize").function([512], x.itemsize, False)
+def test_the_least_scratch_that_a_call_works_with(name, dtype, for_halves, for_floats):
+    x, least = np.ones(512, dtype), for_halves if dtype is np.float16 else for_floats
+    assert least <= query(f"Get{name}MaxMinTmpSize").function([512], x.itemsize, False).least
 
     def kinds(size):
-        return try_in_ub(lambda d, s: getattr(asc, name.lower())(d, s, scratch(asc.uint8, size), 512), x, x).kinds
+        return try_in_ub(
+            lambda d, s: getattr(asc, name.lower())(d, s, scratch(asc.uint8, size + 32)[32:], 512), x, x
+        ).kinds
 
     assert (kinds(least), kinds(least - 32)) == ([], ["capacity"])
 

@@ -1,4 +1,4 @@
-"""A library call that needs its source to the end is given it as the destination."""
+"""A library call works in place, which its page forbids although the result is right."""
 
 import sys
 

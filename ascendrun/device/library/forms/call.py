@@ -1,40 +1,38 @@
-"""The form of a library call: its overloads, its overlap rules and its one step.
+"""The form of a library call: its overloads and its one step.
 
-A call is one step on the vector pipe, whose reads and writes are those of the whole sequence on a chip. It
-leaves the mask full and in normal mode. Where a page forbids a source to overlap the destination, working
-exactly in place is a warning, since many kernels do so, and any other overlap is an error.
+A call is one step on the vector pipe, whose reads and writes are those of the whole sequence on a chip. Its
+`Conduct` says what else that sequence does.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from inspect import signature
 from itertools import combinations
 from typing import Annotated, Any
 
-import numpy as np
-
 from ascendrun.device.declare.c_types import integer, local
 from ascendrun.device.declare.table import Body, Overload, Param, Types, params_of, register
+from ascendrun.device.engine.core import Core
 from ascendrun.device.engine.decoding import CoreView
 from ascendrun.device.enums import V
-from ascendrun.device.isa.vector.lanes import leave_counter_mode
-from ascendrun.device.library.forms.scratch import NO_NEED, Need, take_scratch
+from ascendrun.device.isa.vector.compare import REGISTER_BYTES, mask_register
+from ascendrun.device.isa.vector.lanes import require_normal_mode
+from ascendrun.device.library.forms.conduct import ALL, DST, NONE, SCRATCH, SOURCES, Conduct
+from ascendrun.device.library.forms.overlaps import operands_of, scratch_overlaps, source_overlaps, spoil_around
+from ascendrun.device.library.forms.scratch import NO_USE, Scratch, Use, take_scratch
 from ascendrun.device.memory.region import Region
-from ascendrun.device.memory.spaces import ceil_div
+from ascendrun.device.memory.spaces import COMPARE_MASK, ceil_div
 from ascendrun.device.memory.tensors import LocalTensor
-from ascendrun.device.soc import REPEAT_BYTES
-from ascendrun.device.steps.registers import FULL_MASK
-from ascendrun.device.steps.step import Effect, Step, clobber
-from ascendrun.dtypes import uint32
+from ascendrun.device.soc import A2, REPEAT_BYTES
+from ascendrun.device.steps.step import Effect, Lead, Step, clobber
+from ascendrun.dtypes import uint8, uint32
 from ascendrun.report.faults import Violation
-from ascendrun.report.kinds import Kind, Severity
 
 # Parameters that an overload may leave out. The body then gets None.
 TempBuffer = Annotated[LocalTensor | None, local("uint8_t")]
 Count = Annotated[int | None, integer(uint32)]
 
 REUSE_TEMPLATE = "typename T, bool isReuseSource = false"
-_HELP = "give the result its own buffer"
 
 
 def library_call(
@@ -81,68 +79,76 @@ def in_ub(**tensors: LocalTensor) -> None:
 def library_step(
     core: CoreView,
     name: str,
+    conduct: Conduct,
     *effects: Effect,
     temp_buffer: LocalTensor | None = None,
-    need: Need = NO_NEED,
+    use: Use = NO_USE,
     spoiled: Sequence[Region] = (),
-    in_place: bool = False,
+    lead: Lead | None = None,
     cost: str = "library",
     repeats: int | None = None,
     violations: Sequence[Violation] = (),
 ) -> Step:
     """The effects, after which the scratch and the `spoiled` sources hold arbitrary values.
 
-    `in_place` lets a source be the destination. `repeats` defaults to those of the longest operand.
+    `lead` is for a call that starts on the scalar unit. `repeats` defaults to those of the longest operand.
     """
-    scratch, found = take_scratch(core, name, temp_buffer, need)
+    if core.soc.arch is not A2:
+        conduct, lead = _beyond_a2(conduct, effects), None
     written = [effect.dst for effect in effects if effect.dst is not None]
-    operands = [*written, *(source for effect in effects for source in effect.sources)]
-    found += list(dict.fromkeys(_overlaps(name, effects, in_place)))
-    if scratch is not None and any(_share_bytes(scratch, operand) for operand in operands):
-        origin = "its scratch tensor" if temp_buffer is not None else "the free part of UB, where it keeps its scratch"
-        message = f"an operand of {name} overlaps {origin}"
-        found.append(Violation(Kind.OVERLAP, message, "give the call a scratch tensor of its own"))
+    scratch = take_scratch(core, name, temp_buffer, use)
+    if not any(dst.size for dst in written):  # its loop, with all the barriers, does not run
+        scratch, conduct = Scratch([]), conduct._replace(first=ALL, ends_with_barrier=False, registers=())
+    found = [*source_overlaps(name, effects, conduct)]
+    found += scratch_overlaps(name, effects, conduct, scratch, temp_buffer is not None)
     if repeats is None:
-        repeats = max((ceil_div(region.size * region.dtype.itemsize, REPEAT_BYTES) for region in operands), default=0)
-    lost = [region for region in spoiled if not any(_share_bytes(region, dst) for dst in written)]
-    if scratch is not None and any(dst.size for dst in written):
-        lost.append(scratch)
-    leave_counter_mode(core)
+        sizes = [region.size * region.dtype.itemsize for _, region in operands_of(effects)]
+        repeats = ceil_div(max(sizes, default=0), REPEAT_BYTES)
+    if conduct.needs_normal_mode:
+        require_normal_mode(core)
+    if conduct.is_counter is not None:
+        core.modes = core.modes._replace(is_counter=conduct.is_counter)
+    lost = [spoil_around(region, written) for region in (*spoiled, *scratch.regions)]
+    if COMPARE_MASK in conduct.registers:
+        lost.append(clobber(mask_register(core, uint8, REGISTER_BYTES)))
+    results = [each for each in conduct.registers if each != COMPARE_MASK]
     return Step(
         V,
         *effects,
-        *map(clobber, lost),
+        *lost,
         cost=cost,
         repeats=repeats,
-        violations=[*violations, *found],
-        mask_after=FULL_MASK,
+        violations=[*violations, *dict.fromkeys(found)],
+        mask_after=conduct.mask,
+        lead=lead or _lead(conduct, effects, scratch),
+        drains=conduct.ends_with_barrier,
+        conclude=partial(_forget_results, results) if results else None,
     )
 
 
-def in_place_warning(name: str) -> Violation:
-    return Violation(
-        Kind.OVERLAP, f"{name} works in place here, which the vendor does not support", _HELP, Severity.WARNING
+def _beyond_a2(conduct: Conduct, effects: Sequence[Effect]) -> Conduct:
+    """The 950 keeps intermediate values in registers, so only a result that outgrows its source overruns it."""
+    grows = any(e.dst is not None and e.dst.high > source.high for e in effects for source in e.sources)
+    return Conduct(
+        first=ALL,
+        ends_with_barrier=False,
+        breaks_in_place=SOURCES if grows and conduct.breaks_in_place else NONE,
+        is_promised_in_place=conduct.is_promised_in_place,
+        bears_scratch=conduct.bears_scratch,
     )
 
 
-def _overlaps(name: str, effects: Sequence[Effect], in_place: bool) -> Iterator[Violation]:
-    for effect in effects:
-        for source in effect.sources:
-            dst = effect.dst
-            if dst is None or not _share_bytes(dst, source):
-                continue
-            narrows = in_place and dst.size == source.size and dst.dtype.itemsize < source.dtype.itemsize
-            if dst.low != source.low or (dst.high != source.high and not narrows):
-                yield Violation(Kind.OVERLAP, f"a source of {name} partly overlaps its destination", _HELP)
-            elif not in_place:
-                yield in_place_warning(name)
+def _lead(conduct: Conduct, effects: Sequence[Effect], scratch: Scratch) -> Lead | None:
+    if conduct.first is ALL:
+        return None
+    operands = operands_of([effect for effect in effects if not effect.rereads])
+    touched = [(role, region) for role, region in operands if role in conduct.first]
+    writes = [region for role, region in touched if role is DST]
+    writes += scratch.regions if SCRATCH in conduct.first else []
+    return Lead(V, [region for role, region in touched if role is not DST], writes)
 
 
-def _share_bytes(a: Region, b: Region) -> bool:
-    if a.memory is not b.memory or max(a.low, b.low) >= min(a.high, b.high):
-        return False
-    return (a.is_dense and b.is_dense) or bool(np.intersect1d(_bytes_of(a), _bytes_of(b)).size)
-
-
-def _bytes_of(region: Region) -> Any:
-    return region.addresses().reshape(-1, 1) + np.arange(region.dtype.itemsize)
+def _forget_results(registers: Sequence[str], core: Core) -> None:
+    """What an earlier call left in these registers is gone."""
+    for name in registers:
+        setattr(core.registers, name, None)

@@ -1,82 +1,77 @@
 """The shapes of element-wise library rows. Without a count, a call works on all of its first source."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
-
-import numpy as np
 
 from ascendrun.device.declare.c_types import LocalT
 from ascendrun.device.declare.table import FLOATS, Types, on
 from ascendrun.device.engine.decoding import CoreView
 from ascendrun.device.library.forms.call import Count, TempBuffer, in_ub, library_call, library_step
-from ascendrun.device.library.forms.scratch import Factors
+from ascendrun.device.library.forms.conduct import ByType
+from ascendrun.device.library.forms.precision import Formula
+from ascendrun.device.memory.spaces import round_up
 from ascendrun.device.memory.tensors import LocalTensor
 from ascendrun.device.steps.step import Effect, Step
 from ascendrun.report.faults import Violation
 from ascendrun.report.kinds import Kind
 
-Compute = Callable[..., Any]
-
 ANY_FLOAT = on(FLOATS)
 ALL_FORMS = ("temp_buffer", "count")
 COUNTED_FORMS = ("temp_buffer",)
-NO_SCRATCH = Factors(0, 0)
-
-
-def in_double(function: Compute) -> Compute:
-    """Storing the result then rounds it once, to the destination's type."""
-    return lambda *values: function(*[np.asarray(value, np.float64) for value in values])
 
 
 def map_step(
     core: CoreView,
     name: str,
-    compute: Compute,
+    formula: Formula,
     dst: LocalTensor,
     sources: Sequence[LocalTensor],
     count: int | None,
     temp_buffer: LocalTensor | None,
-    factors: Factors,
+    conducts: ByType,
     is_reuse_source: bool = False,
     **options: Any,
 ) -> Step:
-    """`dst = compute(*sources)`, element by element. The options are those of `library_step`."""
+    """`dst = formula(*sources)`, element by element. The options are those of `library_step`."""
     in_ub(dst=dst, **{f"src{i}" if len(sources) > 1 else "src": source for i, source in enumerate(sources)})
     count = sources[0].size if count is None else count
     type_size, regions = sources[0].dtype.itemsize, [source.span(count) for source in sources]
+    conduct = conducts.of(type_size, is_reuse_source)
     return library_step(
         core,
         name,
-        Effect(dst.span(count), regions, compute),
+        conduct,
+        Effect(dst.span(count), regions, formula.on(core, dst.dtype)),
         temp_buffer=temp_buffer,
-        need=factors.need(count, type_size, is_reuse_source),
-        spoiled=regions if factors.spoils_source(type_size, is_reuse_source) else (),
+        use=conduct.slots.use(count),
+        spoiled=regions if conducts.spoils_source(type_size, is_reuse_source) else (),
         **options,
     )
 
 
 def unary(
     name: str,
-    compute: Compute,
-    factors: Factors,
+    formula: Formula,
+    conducts: ByType,
     *,
     optional: Sequence[str] = ALL_FORMS,
     without: Sequence[str] = (),
-    in_place: bool = False,
+    count_grain: int = 1,
 ) -> None:
+    """It works on a multiple of `count_grain` elements."""
+
     @library_call(name, optional=optional, without=without, types=ANY_FLOAT)
     def decode(
         core: CoreView, dst: LocalT, src: LocalT, temp_buffer: TempBuffer, count: Count, is_reuse_source: bool = False
     ) -> Step:
-        return map_step(
-            core, name, compute, dst, [src], count, temp_buffer, factors, is_reuse_source, in_place=in_place
-        )
+        count = round_up(src.size if count is None else count, count_grain)
+        return map_step(core, name, formula, dst, [src], count, temp_buffer, conducts, is_reuse_source)
 
 
 def binary(
     name: str,
-    compute: Compute,
-    factors: Factors,
+    formula: Formula,
+    conducts: ByType,
     types: Types = ANY_FLOAT,
     *,
     optional: Sequence[str] = ALL_FORMS,
@@ -99,4 +94,4 @@ def binary(
         if same_size and count is None and src0.size != src1.size:
             message = f"{name} has no count, and its sources hold {src0.size:,} and {src1.size:,} elements"
             violations.append(Violation(Kind.ILLEGAL_OPERAND, message, "pass a count, or sources of one size"))
-        return map_step(core, name, compute, dst, [src0, src1], count, temp_buffer, factors, violations=violations)
+        return map_step(core, name, formula, dst, [src0, src1], count, temp_buffer, conducts, violations=violations)

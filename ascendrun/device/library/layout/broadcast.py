@@ -15,12 +15,27 @@ from ascendrun import dtypes
 from ascendrun.device.declare.c_types import I32, U32, LocalT, ScalarT, array, integer
 from ascendrun.device.declare.table import BYTES, FLOATS, INTS, LONGS, WIDTH_16_32, on
 from ascendrun.device.engine.decoding import CoreView
+from ascendrun.device.enums import S, V
+from ascendrun.device.isa.vector.lanes import leading_lanes
 from ascendrun.device.library.forms.call import TempBuffer, in_ub, library_call, library_step
+from ascendrun.device.library.forms.conduct import (
+    ALL,
+    NONE,
+    SCRATCH,
+    SOURCES,
+    SRC0,
+    Conduct,
+)
 from ascendrun.device.library.forms.host_queries import Platform, Shape, elements_of, host_query
-from ascendrun.device.library.forms.scratch import NO_NEED, Need
+from ascendrun.device.library.forms.scratch import (
+    NO_NEED,
+    Need,
+    Use,
+)
 from ascendrun.device.memory.spaces import ceil_div, round_up
 from ascendrun.device.soc import BLOCK_BYTES, REPEAT_BYTES
-from ascendrun.device.steps.step import Effect, Step, fill
+from ascendrun.device.steps.registers import FULL_MASK
+from ascendrun.device.steps.step import Effect, Lead, Step, fill
 from ascendrun.dtypes import Array, DType
 from ascendrun.errors import BadInput
 from ascendrun.report.faults import Violation, illegal, require_range
@@ -64,8 +79,20 @@ def broadcast(
     else:
         written = dst.strided(tuple(dst_shape), (dst_shape[1] * width, width))
         read = src.strided(tuple(src_shape), (width, width))
-    need = _broadcast_need(src_shape, dst_shape, width)
-    return library_step(core, "Broadcast", Effect(written, [read]), temp_buffer=temp_buffer, need=need, cost="simple")
+    use, conduct, lead = Use(*_broadcast_need(src_shape, dst_shape, width)), Conduct(), None
+    if count in (1, written.size):
+        spare = BLOCK_BYTES if use.most else 0  # the query counts a block that these two do not use
+        use, conduct = Use(use.most - spare, use.least - spare), Conduct(first=SOURCES | SCRATCH if width == 1 else ALL)
+        if count < written.size and width > 1:
+            lead = Lead(S, reads=[read], after=V)
+    elif axis == 0:
+        conduct = Conduct(first=SOURCES | SCRATCH if width == 1 else SCRATCH)
+    else:
+        per_pass = BLOCK_BYTES // width * (temp_buffer.get_length() // use.least) if temp_buffer is not None else count
+        breaks, is_ragged = width > 1 and per_pass < count, dst_shape[1] * max(width, 2) % BLOCK_BYTES
+        conduct = Conduct(breaks_in_place=SRC0 if breaks else NONE, registers=("kept",) if is_ragged else ())
+    effect = Effect(written, [read])
+    return library_step(core, "Broadcast", conduct, effect, temp_buffer=temp_buffer, use=use, lead=lead, cost="simple")
 
 
 def _broadcast_need(src_shape: Sequence[int], dst_shape: Sequence[int], type_size: int) -> Need:
@@ -81,7 +108,7 @@ def _broadcast_need(src_shape: Sequence[int], dst_shape: Sequence[int], type_siz
     padded_row = round_up(columns * width, BLOCK_BYTES) if columns * width % BLOCK_BYTES else 0
     least = BLOCK_BYTES // width * (BLOCK_BYTES + padded_row)
     most = round_up(rows, _BLOCKS_PER_REPEAT) * BLOCK_BYTES + rows * padded_row
-    return Need(widened + max(most, least), widened + least)
+    return Need(widened + most, widened + least)  # for few rows, the most is less than the least
 
 
 @host_query("GetBroadCastMaxMinTmpSize")
@@ -108,7 +135,18 @@ def arange(core: CoreView, dst: LocalT, first_value: ScalarT, diff_value: Scalar
         violations.append(Violation(Kind.ILLEGAL_OPERAND, message, severity=Severity.WARNING))
     region = dst.span(count if count <= per_block else round_up(count, per_block))
     values = _progression(dtype, first, difference, region.size)
-    return library_step(core, "Arange", fill(region, values), cost="simple", violations=violations)
+    per_repeat = REPEAT_BYTES // dtype.itemsize
+    if count <= per_block:  # the scalar unit stores them all
+        conduct = Conduct(mask=None, is_counter=None)
+        lead = Lead(S, writes=[region], enclosed=[region], after=V)
+    else:
+        last = (region.size % per_repeat or per_repeat) if count > per_repeat else per_block
+        mask = FULL_MASK if count > per_repeat and not count % per_repeat else leading_lanes(last)
+        conduct, lead = (
+            Conduct(mask=mask, is_counter=None, needs_normal_mode=True),
+            Lead(S, writes=[dst.span(per_block)]),
+        )
+    return library_step(core, "Arange", conduct, fill(region, values), lead=lead, cost="simple", violations=violations)
 
 
 def _progression(dtype: DType, first: Any, difference: Any, count: int) -> Array:

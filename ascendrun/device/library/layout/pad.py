@@ -8,7 +8,16 @@ from ascendrun import dtypes
 from ascendrun.device.declare.c_types import I32, U16, U32, LocalT, Params, array, integer
 from ascendrun.device.declare.table import FLOATS, INTS, UNSIGNED, on
 from ascendrun.device.engine.decoding import CoreView
+from ascendrun.device.isa.vector.lanes import leading_lanes, mask_of
 from ascendrun.device.library.forms.call import TempBuffer, in_ub, library_call, library_step
+from ascendrun.device.library.forms.conduct import (
+    DST,
+    NONE,
+    ONE_INSTRUCTION,
+    SCRATCH,
+    SOURCES,
+    Conduct,
+)
 from ascendrun.device.library.forms.host_queries import (
     Platform,
     Shape,
@@ -17,7 +26,12 @@ from ascendrun.device.library.forms.host_queries import (
     lengths_of,
     require_type_size,
 )
-from ascendrun.device.library.forms.scratch import NO_NEED, Need
+from ascendrun.device.library.forms.scratch import (
+    NO_NEED,
+    NO_USE,
+    Need,
+    Use,
+)
 from ascendrun.device.memory.region import Region
 from ascendrun.device.memory.spaces import round_up
 from ascendrun.device.memory.tensors import LocalTensor
@@ -28,6 +42,7 @@ from ascendrun.report.kinds import Kind, Severity
 
 _TYPES = on(FLOATS | INTS | UNSIGNED)
 _SCRATCH_PER_ELEMENT, _LEAST_ELEMENTS = 2 * BLOCK_BYTES, 16
+_PAD = Conduct(ends_with_barrier=False, is_counter=None, needs_normal_mode=True)
 
 
 @dataclass
@@ -77,7 +92,7 @@ def pad(
     height, width, size = tiling.src_height, tiling.src_width, src.dtype.itemsize
     _require_rows("Pad", height, width)
     left, right, pitch = params.left_pad, params.right_pad, round_up(width, BLOCK_BYTES // size)
-    value, need, violations = dst.dtype.scalar(params.pad_value), NO_NEED, []
+    value, use, violations = dst.dtype.scalar(params.pad_value), NO_USE, []
     if pitch == width:  # the rows stay where they are, and the start of their spare columns is overwritten
         valid = tiling.src_ori_width
         if left or not 0 < width - valid <= BLOCK_BYTES // size or valid + right > width:
@@ -85,10 +100,19 @@ def pad(
             raise illegal(message, "rows of whole blocks are padded on the right only, within their last block")
         rest = (height, pitch, valid + right, width - valid - right)
         effects = [Effect(_columns(dst, *rest), [_columns(src, *rest)])]
+        mask = mask_of((1 << right) - 1 << BLOCK_BYTES // size - (width - valid))
+        conduct = _PAD._replace(first=SOURCES | DST, is_promised_in_place=True, mask=mask)
     else:
-        valid, need = width, _pad_need(height * width)
+        valid, use = width, Use(*_pad_need(height * width))
+        # In place, a pass's rows of the result would cover source rows that a later pass reads.
+        is_whole = temp_buffer is None or temp_buffer.get_length() >= use.most
+        block = leading_lanes(BLOCK_BYTES // size) if left or right else None
+        conduct = _PAD._replace(first=SCRATCH, breaks_in_place=NONE if is_whole else SOURCES, mask=block)
         if left + width + right > pitch:
             raise illegal(f"Pad cannot add {left} and {right} columns to {width}: the next whole block ends at {pitch}")
+        if left + width + right < pitch and height > 1:
+            message = f"Pad makes rows of {left + width + right} elements, which its copies cannot place"
+            violations.append(Violation(Kind.ILLEGAL_OPERAND, message, f"pad them to {pitch}, a whole block"))
         if height * width * size % BLOCK_BYTES:
             message = f"the source of Pad has {height * width * size:,} bytes, which is no multiple of {BLOCK_BYTES}"
             violations.append(Violation(Kind.ILLEGAL_OPERAND, message))
@@ -98,14 +122,7 @@ def pad(
         fill(_columns(dst, height, pitch, left + valid, right), value),
     ]
     return library_step(
-        core,
-        "Pad",
-        *effects,
-        temp_buffer=temp_buffer,
-        need=need,
-        in_place=pitch == width,
-        cost="simple",
-        violations=violations,
+        core, "Pad", conduct, *effects, temp_buffer=temp_buffer, use=use, cost="simple", violations=violations
     )
 
 
@@ -142,7 +159,8 @@ def unpad(
         message = f"left_pad is {params.left_pad}, but UnPad drops columns on the right only"
         violations.append(Violation(Kind.ILLEGAL_OPERAND, message, severity=Severity.WARNING))
     effect = Effect(_columns(dst, height, kept, 0, kept), [_columns(src, height, width, 0, kept)])
-    return library_step(core, "UnPad", effect, temp_buffer=temp_buffer, cost="simple", violations=violations)
+    conduct = ONE_INSTRUCTION._replace(registers=("kept",))
+    return library_step(core, "UnPad", conduct, effect, temp_buffer=temp_buffer, cost="simple", violations=violations)
 
 
 @host_query("GetUnPadMaxMinTmpSize")

@@ -1,7 +1,9 @@
 """Select with a mask of whole elements, and DropOut.
 
+Select reads a 32-bit mask as floats: the sign bit alone counts as 0, and a NaN such as -1 picks the scalar either way.
 DropOut takes the bits of a mask byte from the lowest up, like every other bit mask on the chip, although the
-example on its page reads them from the top. It multiplies by 1 / keepProb, rounded to the tensor's type.
+example on its page reads them from the top. It multiplies by a mask of whole bytes, so a dropped infinity is NaN.
+It then multiplies by 1 / keepProb, rounded to the tensor's type.
 """
 
 from collections.abc import Sequence
@@ -14,18 +16,32 @@ from ascendrun import dtypes
 from ascendrun.device.declare.c_types import U32, LocalT, LocalU, Params, ScalarT, local
 from ascendrun.device.declare.table import BFLOAT, BYTES, FLOATS, INTS, UNSIGNED, on, require_type
 from ascendrun.device.engine.decoding import CoreView
+from ascendrun.device.isa.numerics.saturation import clamping_floats
 from ascendrun.device.library.forms.call import TempBuffer, in_ub, library_call, library_step
+from ascendrun.device.library.forms.conduct import (
+    DST,
+    NONE,
+    SCRATCH,
+    SRC1,
+    Conduct,
+)
 from ascendrun.device.library.forms.host_queries import Shape, elements_of, host_query
-from ascendrun.device.library.forms.per_element import ANY_FLOAT, Compute
-from ascendrun.device.library.forms.scratch import Factors, Need
+from ascendrun.device.library.forms.per_element import ANY_FLOAT
+from ascendrun.device.library.forms.precision import Compute
+from ascendrun.device.library.forms.scratch import (
+    Factors,
+    Need,
+    Slots,
+    Use,
+)
 from ascendrun.device.memory.region import Region
-from ascendrun.device.memory.spaces import ceil_div, round_up
+from ascendrun.device.memory.spaces import COMPARE_MASK, ceil_div, round_up
 from ascendrun.device.memory.tensors import LocalTensor
-from ascendrun.device.soc import BLOCK_BYTES
+from ascendrun.device.soc import BLOCK_BYTES, REPEAT_BYTES
 from ascendrun.device.steps.step import Effect, Step
 from ascendrun.dtypes import Array
 from ascendrun.errors import BadInput, Unsupported
-from ascendrun.report.faults import illegal, require_range
+from ascendrun.report.faults import dubious, illegal, require_range
 
 _LocalBytes = Annotated[LocalTensor, local("uint8_t")]
 _MASK_TYPES = on(BYTES | INTS | UNSIGNED | {dtypes.bool_})
@@ -67,6 +83,10 @@ def _flow_where_kept(keeps: Compute, spread: Compute = np.asarray) -> Compute:
     return flow
 
 
+def _as_read(flags: Array) -> Array:
+    return flags.view(np.float32) if flags.itemsize == 4 else flags
+
+
 _select_call = library_call(
     "Select",
     optional=(),
@@ -88,7 +108,7 @@ def select_tensor_or_scalar(
     info: SelectWithBytesMaskShapeInfo,
     is_reuse_mask: bool = True,
 ) -> Step:
-    return _select(core, dst, src0, src1, lambda flags: flags == 0, mask, temp_buffer, info, is_reuse_mask)
+    return _select(core, dst, src0, src1, lambda flags: _as_read(flags) == 0, mask, temp_buffer, info, is_reuse_mask)
 
 
 @_select_call
@@ -102,7 +122,17 @@ def select_scalar_or_tensor(
     info: SelectWithBytesMaskShapeInfo,
     is_reuse_mask: bool = True,
 ) -> Step:
-    return _select(core, dst, src1, src0, lambda flags: flags != 0, mask, temp_buffer, info, is_reuse_mask)
+    return _select(
+        core,
+        dst,
+        src1,
+        src0,
+        lambda flags: (_as_read(flags) < 0) | (_as_read(flags) > 0),
+        mask,
+        temp_buffer,
+        info,
+        is_reuse_mask,
+    )
 
 
 def _select(
@@ -131,14 +161,25 @@ def _select(
         _flow_where_kept(keeps),
         is_steered=True,
     )
+    if src.size != rows * columns:
+        message = f"Select works on all {src.size:,} elements of its source, but the shape holds {rows * columns:,}"
+        core.violate(dubious(message, "call SetSize on the source first"))
+    copy = round_up(rows * columns * mask.dtype.itemsize, BLOCK_BYTES) if is_padded and not is_reuse_mask else 0
+    conduct = Conduct(
+        first=NONE,
+        breaks_in_place=SRC1 if mask.dtype.itemsize < dst.dtype.itemsize else NONE,
+        is_promised_in_place=True,
+        bears_scratch=DST,
+        registers=(COMPARE_MASK, "kept") if is_padded else (COMPARE_MASK,),
+    )
     return library_step(
         core,
         "Select",
+        conduct,
         effect,
         temp_buffer=temp_buffer,
-        need=_select_need(rows * columns, mask.dtype.itemsize if is_padded and not is_reuse_mask else 0),
+        use=Use(copy + max(2 * rows * columns, 256), copy + 1024),
         spoiled=[mask.span(rows * columns)] if is_padded and is_reuse_mask else [],
-        in_place=True,
     )
 
 
@@ -199,29 +240,29 @@ def drop_out(
         _require_whole_blocks("the mask", pitch, mask)
     flags = _matrix(mask, rows, ceil_div(columns, per_byte), pitch)
 
+    scale, zero = src.dtype.scalar(np.float32(1) / np.float32(keep_prob)), src.dtype.scalar(0)
+    operands = _matrix(dst, rows, columns), [_matrix(src, rows, columns), flags]
+    conduct = Conduct(
+        breaks_in_place=SRC1, is_promised_in_place=True, bears_scratch=DST, registers=("kept",) if is_padded else ()
+    )
+
     def keeps(values: Array) -> Array:
-        return values if per_byte == 1 else np.unpackbits(values, axis=1, count=columns, bitorder="little")
+        return np.unpackbits(values, axis=1, count=columns, bitorder="little")
 
     def spread(marks: Array) -> Array:
         return np.repeat(marks, per_byte, axis=1)[:, :columns]
 
-    scale, zero = src.dtype.scalar(np.float32(1) / np.float32(keep_prob)), src.dtype.scalar(0)
-    effect = Effect(
-        _matrix(dst, rows, columns),
-        [_matrix(src, rows, columns), flags],
-        lambda x, values: np.where(keeps(values), x * scale, zero),
-        _flow_where_kept(keeps, spread),
-        is_steered=True,
-    )
-    return library_step(
-        core,
-        "DropOut",
-        effect,
-        temp_buffer=temp_buffer,
-        need=_DROP_OUT.need(rows * columns, src.dtype.itemsize),
-        spoiled=[mask.span(flags.size)] if is_padded else [],
-        in_place=True,
-    )
+    if per_byte == 1:
+        effect = Effect(*operands, clamping_floats(core, dst.dtype, lambda x, by: x * by.astype(x.dtype) * scale))
+        conduct = conduct._replace(first=SRC1 | SCRATCH)
+        use = Slots(1, 2 if src.dtype.itemsize == 2 else 6).use(rows * columns)
+    else:
+        compute = clamping_floats(core, dst.dtype, lambda x, values: np.where(keeps(values), x * scale, zero))
+        effect = Effect(*operands, compute, _flow_where_kept(keeps, spread), is_steered=True)
+        conduct = conduct._replace(first=SCRATCH, needs_normal_mode=True, registers=(*conduct.registers, COMPARE_MASK))
+        use = Use(REPEAT_BYTES, REPEAT_BYTES)
+    spoiled = [mask.span(flags.size)] if is_padded else []
+    return library_step(core, "DropOut", conduct, effect, temp_buffer=temp_buffer, use=use, spoiled=spoiled)
 
 
 def _infer_mode(columns: int, pitch: int) -> int:

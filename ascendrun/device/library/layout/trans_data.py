@@ -17,8 +17,18 @@ from ascendrun.device.declare.table import BFLOAT, on
 from ascendrun.device.engine.decoding import CoreView
 from ascendrun.device.enums import DataFormat
 from ascendrun.device.library.forms.call import TempBuffer, in_ub, library_call, library_step
+from ascendrun.device.library.forms.conduct import (
+    DST,
+    NONE,
+    SCRATCH,
+    SOURCES,
+    Conduct,
+)
 from ascendrun.device.library.forms.host_queries import Platform, Shape, TypeNumber, host_query
-from ascendrun.device.library.forms.scratch import Need
+from ascendrun.device.library.forms.scratch import (
+    Need,
+    Use,
+)
 from ascendrun.device.memory.spaces import ceil_div, round_up
 from ascendrun.device.steps.step import Effect, Step, clobber, fill
 from ascendrun.dtypes import Array
@@ -61,6 +71,20 @@ class _Conversion:
         order = (4, 5, 1, 6, 0, 2, 3) if self.is_fractal else (0, 2, 5, 1, 3, 4)
         return offsets.transpose(order).reshape(-1, round_up(c, _SIDE), d, h * w)
 
+    def conduct(self) -> Conduct:
+        n, c, d, h, w = self.plain
+        plain_size = n * c * d * round_up(h * w, _SIDE)
+        if self.is_fractal:  # all of it passes through the scratch, unless whole tiles are unpacked
+            breaks = not (self.packs or n % _SIDE or c % _SIDE)
+        else:  # batch by batch
+            breaks = n > 1 and (prod(self.blocked) > plain_size if self.packs else plain_size > prod(self.blocked))
+        conduct = Conduct(first=SCRATCH, breaks_in_place=SOURCES if breaks else NONE)
+        if self.packs:
+            return conduct
+        if self.is_fractal:
+            return conduct._replace(first=DST if breaks else SCRATCH)
+        return conduct._replace(first=SOURCES | SCRATCH, mask=None, is_counter=None)
+
     def need(self) -> Need:
         n, c, d, h, w = self.plain
         channel, batches = d * round_up(h * w, _SIDE) * _WIDTH, round_up(n, _SIDE)
@@ -97,7 +121,8 @@ def trans_data(
     else:
         padding = dst.strided((n, c, d, plane - h * w), strides, offset=h * w * _WIDTH, align=_WIDTH)
         effects = [Effect(plain, [src.indexed(offsets[:n, :c])]), clobber(padding)]
-    return library_step(core, "TransData", *effects, temp_buffer=temp_buffer, need=conversion.need(), cost="simple")
+    conduct, use = conversion.conduct(), Use(*conversion.need())
+    return library_step(core, "TransData", conduct, *effects, temp_buffer=temp_buffer, use=use, cost="simple")
 
 
 @host_query("GetTransDataMaxMinTmpSize", reports_success=True)

@@ -14,8 +14,18 @@ from ascendrun.device.declare.table import FLOATS, INTS, UNSIGNED, on
 from ascendrun.device.engine.decoding import CoreView
 from ascendrun.device.isa.vector.transpose import TransposeType
 from ascendrun.device.library.forms.call import TempBuffer, in_ub, library_call, library_step
+from ascendrun.device.library.forms.conduct import (
+    ALL,
+    NONE,
+    SOURCES,
+    Conduct,
+)
 from ascendrun.device.library.forms.host_queries import Shape, Tiling, host_query, lengths_of, require_type_size
-from ascendrun.device.library.forms.scratch import NO_NEED, Need
+from ascendrun.device.library.forms.scratch import (
+    NO_NEED,
+    Need,
+    Use,
+)
 from ascendrun.device.memory.region import Region
 from ascendrun.device.memory.spaces import round_up
 from ascendrun.device.memory.tensors import LocalTensor
@@ -70,8 +80,15 @@ def transpose(
     else:
         lengths, source, target = _tile_axes(transpose_type, shape), _TILED_HEADS, _TARGETS[transpose_type]
     effect = Effect(_laid_out(dst, lengths, target), [_laid_out(src, lengths, source)])
-    need = _need(transpose_type, shape, size)
-    return library_step(core, "Transpose", effect, temp_buffer=temp_buffer, need=need, cost="simple")
+    conduct = Conduct(
+        first=ALL if transpose_type is _PLAIN else NONE,
+        ends_with_barrier=False,
+        breaks_in_place=NONE if source == target else SOURCES,
+        mask=None,
+        is_counter=None,
+    )
+    use = Use(*_need(transpose_type, shape, size))
+    return library_step(core, "Transpose", conduct, effect, temp_buffer=temp_buffer, use=use, cost="simple")
 
 
 def _rank(kind: TransposeType) -> int:

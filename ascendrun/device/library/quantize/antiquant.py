@@ -2,6 +2,7 @@
 
 For half, the sum and the product are each rounded. For bfloat16 they are worked out in float. The shape of the
 scales comes from the call or from the tensor's ShapeInfo; with neither, there must be one scale for each channel.
+Some of A2's forms ignore groups of scales; that is an error, and the intended result is given here.
 In Python, the form without an offset takes `temp_buffer` by keyword.
 """
 
@@ -15,16 +16,33 @@ from ascendrun import dtypes
 from ascendrun.device.declare.c_types import U32, CType, LocalT, LocalU, Params, Passed, local, scalar
 from ascendrun.device.declare.table import Body, on, require_type
 from ascendrun.device.engine.decoding import CoreView
+from ascendrun.device.isa.numerics.saturation import clamping_floats
 from ascendrun.device.library.forms.call import TempBuffer, in_ub, library_call, library_step
+from ascendrun.device.library.forms.conduct import (
+    DST,
+    SCRATCH,
+    SOURCES,
+    SRC0,
+    SRC1,
+    SRC2,
+    THROUGH_DST,
+    Conduct,
+)
 from ascendrun.device.library.forms.host_queries import FACTOR, HALF_NUMBER, Shape, TypeNumber, elements_of, host_query
-from ascendrun.device.library.forms.scratch import NO_NEED, Need
+from ascendrun.device.library.forms.scratch import (
+    NO_NEED,
+    NO_USE,
+    Need,
+    Use,
+)
 from ascendrun.device.memory.region import Region
 from ascendrun.device.memory.tensors import LocalTensor
-from ascendrun.device.soc import BLOCK_BYTES
+from ascendrun.device.soc import A2, BLOCK_BYTES
 from ascendrun.device.steps.step import Effect, Step
 from ascendrun.dtypes import Array, bfloat16, float16
 from ascendrun.errors import Unsupported
-from ascendrun.report.faults import illegal
+from ascendrun.report.faults import Violation, illegal
+from ascendrun.report.kinds import Kind
 
 _NAME = "AscendAntiQuant"
 _Offsets = Annotated[LocalTensor | None, local("U")]
@@ -41,6 +59,9 @@ class AntiQuantShapeInfo(Params):
 
 
 _NO_SHAPES = AntiQuantShapeInfo()
+_HALF = THROUGH_DST._replace(first=SRC0 | DST)
+_SLOW_BFLOAT = Conduct(first=SRC0 | SCRATCH, breaks_in_place=SOURCES)
+_FAST_BFLOAT = Conduct(first=SRC1 | SRC2 | SCRATCH, breaks_in_place=SRC0)
 
 
 def _forms(body: Body) -> Body:
@@ -81,9 +102,32 @@ def anti_quant(
     factors = {"scale": scale} if offset is None else {"scale": scale, "offset": offset}
     in_ub(**factors)
     sources = [_packed(src, shape), *(_packed(tensor, factor_shape) for tensor in factors.values())]
-    need = _need(k * channels, k, groups * channels, is_transpose) if dst.dtype is bfloat16 else NO_NEED
-    effect = Effect(_packed(dst, shape), sources, _arithmetic(dst))
-    return library_step(core, _NAME, effect, temp_buffer=temp_buffer, need=need)
+    conduct, use, has_groups = _path(dst, temp_buffer, k, channels, is_transpose, offset is not None)
+    if groups > 1 and not has_groups and core.soc.arch is A2:
+        message = f"this form of {_NAME} takes one scale for each channel on {core.soc.name}, not {groups}"
+        core.violate(Violation(Kind.ILLEGAL_OPERAND, message, "call it once for each group"))
+    effect = Effect(_packed(dst, shape), sources, _arithmetic(core, dst))
+    return library_step(core, _NAME, conduct, effect, temp_buffer=temp_buffer, use=use)
+
+
+def _path(
+    dst: LocalTensor, temp_buffer: LocalTensor | None, k: int, channels: int, is_transpose: bool, has_offset: bool
+) -> tuple[Conduct, Use, bool]:
+    """A2 has a fast way for most shapes, and one that goes piece by piece. Only the latter may follow groups."""
+    room = dst.memory.size if temp_buffer is None else temp_buffer.get_length()
+    if dst.dtype is float16:
+        spread = channels * BLOCK_BYTES * (1 + has_offset)
+        if is_transpose and k < 4096 and room >= spread:
+            return _HALF, Use(spread, 0), False
+        return _HALF, NO_USE, is_transpose or not has_offset
+    fast = _fast_bytes(k, channels, is_transpose)
+    if is_transpose and k <= 2040 and not k % 64:
+        return _FAST_BFLOAT, Use(fast, fast), False
+    if is_transpose:
+        return _SLOW_BFLOAT, Use(4 * k, 256), True
+    if has_offset and room >= fast:
+        return _FAST_BFLOAT, Use(fast, 8 * channels), False
+    return _SLOW_BFLOAT, Use(8 * channels, 8 * channels), not has_offset
 
 
 @_forms
@@ -99,10 +143,13 @@ def anti_quant_with_one_scale(
     is_transpose: bool = False,
 ) -> Step:
     _check(core, dst, src, k, is_transpose)
-    numbers, compute = [dst.dtype.scalar(number) for number in (scale, offset) if number is not None], _arithmetic(dst)
+    numbers, compute = (
+        [dst.dtype.scalar(number) for number in (scale, offset) if number is not None],
+        _arithmetic(core, dst),
+    )
     effect = Effect(dst.span(src.size), [src.span(src.size)], lambda values: compute(values, *numbers))
-    need = _need(src.size, k, 1, is_transpose) if dst.dtype is bfloat16 else NO_NEED
-    return library_step(core, _NAME, effect, temp_buffer=temp_buffer, need=need)
+    conduct, use = (_HALF, NO_USE) if dst.dtype is float16 else (_SLOW_BFLOAT, Use(4 * src.size, 256))
+    return library_step(core, _NAME, conduct, effect, temp_buffer=temp_buffer, use=use)
 
 
 def _check(core: CoreView, dst: LocalTensor, src: LocalTensor, k: int, is_transpose: bool) -> None:
@@ -119,21 +166,17 @@ def _packed(tensor: LocalTensor, shape: tuple[int, int, int]) -> Region:
     return tensor.strided(shape, (shape[1] * shape[2] * size, shape[2] * size, size))
 
 
-def _arithmetic(dst: LocalTensor) -> Any:
+def _arithmetic(core: CoreView, dst: LocalTensor) -> Any:
     working = np.float16 if dst.dtype is float16 else np.float32
 
     def compute(values: Array, scale: Any, offset: Any = 0) -> Array:
         return np.asarray((values.astype(working) + np.asarray(offset, working)) * np.asarray(scale, working))
 
-    return compute
+    return clamping_floats(core, dst.dtype, compute)
 
 
-def _need(count: int, k: int, scales: int, is_transpose: bool) -> Need:
-    """For bfloat16; half needs none."""
-    if scales == 1:
-        return Need(4 * count, 1024)
-    size = 4 * (80 * scales if is_transpose else 2 * scales + 64 * k)
-    return Need(size, size)
+def _fast_bytes(k: int, scales: int, is_transpose: bool) -> int:
+    return 4 * (80 * scales if is_transpose else 2 * scales + 64 * k)
 
 
 @host_query("GetAscendAntiQuantMaxMinTmpSize", also_singly=True)
@@ -142,7 +185,10 @@ def anti_quant_sizes(
 ) -> Need:
     if output_type == HALF_NUMBER:
         return NO_NEED
-    return _need(elements_of(src_shape), elements_of(src_shape[:1]), elements_of(scale_shape), is_transpose)
+    if elements_of(scale_shape) == 1:
+        return Need(4 * elements_of(src_shape), 1024)
+    size = _fast_bytes(elements_of(src_shape[:1]), elements_of(scale_shape), is_transpose)
+    return Need(size, size)
 
 
 @host_query("GetAscendAntiQuantTmpBufferFactorSize", FACTOR)

@@ -9,9 +9,19 @@ from ascendrun import dtypes
 from ascendrun.device.declare.c_types import U32, ApiEnum, LocalT, Params, local, scalar
 from ascendrun.device.declare.table import BFLOAT, FLOATS, on
 from ascendrun.device.engine.decoding import CoreView
+from ascendrun.device.isa.numerics.saturation import clamping_floats
 from ascendrun.device.library.forms.call import Count, TempBuffer, in_ub, library_call, library_step
+from ascendrun.device.library.forms.conduct import (
+    DST,
+    SCRATCH,
+    SRC1,
+    Conduct,
+)
 from ascendrun.device.library.forms.host_queries import FACTOR, Shape, host_query, lengths_of
-from ascendrun.device.library.forms.scratch import Need
+from ascendrun.device.library.forms.scratch import (
+    Need,
+    Use,
+)
 from ascendrun.device.memory.region import Region
 from ascendrun.device.memory.spaces import round_up
 from ascendrun.device.memory.tensors import LocalTensor
@@ -125,25 +135,25 @@ def _dequant_step(
     pitch = round_up(columns * size, BLOCK_BYTES)
     sources = [src.strided((rows, valid), (columns * 4, 4)), *([scale] if isinstance(scale, Region) else [])]
 
+    zero = np.float32(0.0 if size == 4 else -0.0)  # a float result is copied out by adding 0, so it is never -0
+
     def compute(sums: Array, factor: Any = scale) -> Array:
-        return np.asarray(sums.astype(np.float32) * factor.astype(np.float32))
+        return np.asarray(sums.astype(np.float32) * factor.astype(np.float32) + zero)
 
-    rest = dst.strided((rows, pitch // size - valid), (pitch, size), offset=valid * size, align=size)
-    effects = Effect(dst.strided((rows, valid), (pitch, size)), sources, compute), clobber(rest)
-    return library_step(
-        core, "AscendDequant", *effects, temp_buffer=temp_buffer, need=_dequant_need(rows, columns, valid)
-    )
-
-
-def _dequant_need(rows: int, columns: int, scales: int) -> Need:
-    fixed = REPEAT_BYTES + BLOCK_BYTES + 4 * scales
-    return Need(fixed + 4 * rows * columns, fixed + 4 * columns)
+    rest = dst.strided((rows, columns - valid), (pitch, size), offset=valid * size, align=size)
+    result = Effect(dst.strided((rows, valid), (pitch, size)), sources, clamping_floats(core, dst.dtype, compute))
+    is_gathered = isinstance(scale, Region) and scale.strides == (8,)
+    conduct = Conduct(first=SRC1 | SCRATCH, bears_scratch=DST, registers=("kept",) if is_gathered else ())
+    scales = 4 * round_up(valid, 8)
+    use = Use(scales + 4 * rows * columns, scales + 4 * columns)
+    return library_step(core, "AscendDequant", conduct, result, clobber(rest), temp_buffer=temp_buffer, use=use)
 
 
 @host_query("GetAscendDequantMaxMinTmpSize")
 def dequant_sizes(src_shape: Shape, type_size: U32) -> Need:
     rows, columns = lengths_of("GetAscendDequantMaxMinTmpSize", [1, *src_shape][-max(len(src_shape), 2) :], 2)
-    return _dequant_need(rows, columns, columns)
+    fixed = REPEAT_BYTES + BLOCK_BYTES + 4 * columns
+    return Need(fixed + 4 * rows * columns, fixed + 4 * columns)
 
 
 @host_query("GetAscendDequantTmpBufferFactorSize", FACTOR)

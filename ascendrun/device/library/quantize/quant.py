@@ -1,6 +1,7 @@
 """AscendQuant: floats to int8.
 
 It works in half whatever its source is, as its page's steps do, so it rounds the source, the product and the sum.
+On A2 it casts tensors of float scales and offsets where they lie, which spoils their first halves.
 In Python, pass what follows a tensor of scales by keyword, or that tensor may be taken for the scratch.
 """
 
@@ -16,13 +17,26 @@ from ascendrun.device.declare.table import FLOATS, Body, on, require_type
 from ascendrun.device.engine.decoding import CoreView
 from ascendrun.device.enums import RoundMode
 from ascendrun.device.isa.numerics.conversions import converter
+from ascendrun.device.isa.numerics.saturation import clamping_floats
 from ascendrun.device.library.forms.call import Count, TempBuffer, in_ub, library_call, library_step
+from ascendrun.device.library.forms.conduct import (
+    DST,
+    SCRATCH,
+    SOURCES,
+    SRC0,
+    SRC1,
+    SRC2,
+    Conduct,
+)
 from ascendrun.device.library.forms.host_queries import FACTOR, Shape, elements_of, host_query
-from ascendrun.device.library.forms.scratch import Need
+from ascendrun.device.library.forms.scratch import (
+    Need,
+    Slots,
+)
 from ascendrun.device.memory.region import Region
 from ascendrun.device.memory.spaces import round_up
 from ascendrun.device.memory.tensors import LocalTensor
-from ascendrun.device.soc import BLOCK_BYTES, REPEAT_BYTES
+from ascendrun.device.soc import A2, BLOCK_BYTES, REPEAT_BYTES
 from ascendrun.device.steps.step import Effect, Step
 from ascendrun.dtypes import Array, float16
 from ascendrun.report.faults import Violation, illegal
@@ -139,34 +153,35 @@ def _quant_step(
     assert to_int8 is not None
     regions = [each for each in (scale, offset) if isinstance(each, Region)]
     numbers = [each for each in (scale, offset) if not isinstance(each, Region)]
+    settle = clamping_floats(core, float16, np.asarray)
 
     def compute(*values: Array) -> Array:
-        x, factor, shift = (np.asarray(value, np.float16) for value in (*values, *numbers))
-        return to_int8(x * factor + shift)
+        x, factor, shift = (settle(np.asarray(value, np.float16)) for value in (*values, *numbers))
+        return to_int8(settle(settle(x * factor) + shift))
 
     shape, violations = (count // columns, columns), []
     if count * size % BLOCK_BYTES:
         message = f"AscendQuant is promised for whole blocks, not for {count:,} {src.dtype} elements"
         violations.append(Violation(Kind.ILLEGAL_OPERAND, message, severity=Severity.WARNING))
     source, target = src.strided(shape, (columns * size, size)), dst.strided(shape, (columns, 1))
+    recast = [each.part(slice(columns // 2)) for each in regions if size == 4 and core.soc.arch is A2]
+    bearing = SRC0 if regions else DST | SRC0
+    first = SRC1 | SCRATCH if len(recast) == 1 else SOURCES | SCRATCH
     return library_step(
         core,
         "AscendQuant",
+        Conduct(first=first, breaks_in_place=SRC1 | SRC2, is_promised_in_place=True, bears_scratch=bearing),
         Effect(target, [source, *regions], compute),
         temp_buffer=temp_buffer,
-        need=_quant_need(count),
-        in_place=True,
+        use=Slots(1, 2).use(columns if regions else count),
+        spoiled=recast,
         violations=violations,
     )
 
 
-def _quant_need(count: int) -> Need:
-    return Need(round_up(max(2 * count, 2 * REPEAT_BYTES), BLOCK_BYTES), 2 * REPEAT_BYTES)
-
-
 @host_query("GetAscendQuantMaxMinTmpSize")
 def quant_sizes(src_shape: Shape, type_size: U32) -> Need:
-    return _quant_need(elements_of(src_shape))
+    return Need(round_up(max(2 * elements_of(src_shape), 2 * REPEAT_BYTES), BLOCK_BYTES), 2 * REPEAT_BYTES)
 
 
 @host_query("GetAscendQuantTmpBufferFactorSize", FACTOR)

@@ -1,7 +1,8 @@
 """Sum, Mean, ReduceXorSum and CumSum.
 
-Sum and Mean add each row in one binary tree, and Mean then divides. ReduceXorSum is exact before it clamps.
-CumSum adds in sequence, halves as floats. Its last row is the last row of the result, along either axis.
+Sum and Mean add each row in one binary tree, and Mean then multiplies by 1 / n, rounded to the type of the sum.
+ReduceXorSum is exact before it clamps. CumSum adds in sequence, halves as floats. Its last row is the last row of the
+result, along either axis.
 """
 
 from dataclasses import dataclass
@@ -13,10 +14,24 @@ from ascendrun import dtypes
 from ascendrun.device.declare.c_types import I32, U32, ApiEnum, LocalT, Params, type_
 from ascendrun.device.declare.table import FLOATS, on
 from ascendrun.device.engine.decoding import CoreView
+from ascendrun.device.isa.numerics.saturation import clamping_floats
+from ascendrun.device.isa.vector.lanes import mask_of
 from ascendrun.device.isa.vector.reduce.tree import settler, tree_sum
 from ascendrun.device.library.forms.call import TempBuffer, in_ub, library_call, library_step
+from ascendrun.device.library.forms.conduct import (
+    DST,
+    ONE_INSTRUCTION,
+    SCRATCH,
+    SOURCES,
+    Conduct,
+)
 from ascendrun.device.library.forms.host_queries import Shape, elements_of, factor_query, host_query
-from ascendrun.device.library.forms.scratch import Factors, Need
+from ascendrun.device.library.forms.scratch import (
+    NO_USE,
+    Factors,
+    Need,
+    Use,
+)
 from ascendrun.device.memory.region import Region
 from ascendrun.device.memory.spaces import ceil_div, round_up
 from ascendrun.device.memory.tensors import LocalTensor
@@ -24,7 +39,8 @@ from ascendrun.device.soc import BLOCK_BYTES, REPEAT_BYTES
 from ascendrun.device.steps.step import Effect, Step
 from ascendrun.dtypes import Array, DType
 from ascendrun.errors import BadInput, Unsupported
-from ascendrun.report.faults import illegal, require_range
+from ascendrun.report.faults import Violation, illegal, require_range
+from ascendrun.report.kinds import Kind, Severity
 
 
 @dataclass
@@ -131,8 +147,13 @@ def sum_rows(
 ) -> Step:
     rows, settle = _rows(dst, src, params, reduce_dim), settler(core, src.dtype)
     effect = Effect(dst.span(params.outter), [rows], lambda x: tree_sum(x, settle), _row_marks)
-    need = sum_need(params.n, src.dtype.itemsize, False)
-    return library_step(core, "Sum", effect, temp_buffer=temp_buffer, need=need, cost="reduce repeat")
+    conduct, use, repeats = ONE_INSTRUCTION, NO_USE, _repeats(params.n, src.dtype.itemsize)
+    if repeats > 1:
+        size, per_repeat = repeats * src.dtype.itemsize, REPEAT_BYTES // src.dtype.itemsize
+        while repeats > per_repeat:
+            repeats = ceil_div(repeats, per_repeat)
+        conduct, use = Conduct(bears_scratch=SOURCES, mask=mask_of(repeats)), Use(size, size)
+    return library_step(core, "Sum", conduct, effect, temp_buffer=temp_buffer, use=use, cost="reduce repeat")
 
 
 @library_call(
@@ -155,10 +176,26 @@ def mean_rows(
     wide = acc_type or src.dtype
     if wide not in (src.dtype, dtypes.float32):
         raise illegal(f"Mean cannot add {src.dtype} elements as {wide}", "leave acc_type out, or make it float32")
-    rows, settle, n = _rows(dst, src, params, reduce_dim), settler(core, wide), np.float64(params.n)
-    effect = Effect(dst.span(params.outter), [rows], lambda x: tree_sum(x.astype(wide.numpy), settle) / n, _row_marks)
-    need = mean_need(params.n, src.dtype.itemsize, wide.itemsize, False)
-    return library_step(core, "Mean", effect, temp_buffer=temp_buffer, need=need, cost="reduce repeat")
+    rows, settle = _rows(dst, src, params, reduce_dim), settler(core, wide)
+    share = wide.scalar(np.float32(1) / np.float32(params.n))
+    compute = clamping_floats(core, dst.dtype, lambda x: tree_sum(x.astype(wide.numpy), settle) * share)
+    effect = Effect(dst.span(params.outter), [rows], compute, _row_marks)
+    repeats = _repeats(params.n, wide.itemsize)
+    size, conduct = repeats * wide.itemsize, Conduct(ends_with_barrier=False)
+    if wide is not src.dtype:
+        size += params.inner * wide.itemsize
+    elif repeats > 1:
+        conduct = conduct._replace(bears_scratch=SOURCES, mask=mask_of(params.outter))
+    else:
+        size, conduct = 0, conduct._replace(first=SOURCES | DST)
+    asked, violations = mean_need(params.n, src.dtype.itemsize, wide.itemsize, False).least, []
+    if temp_buffer is not None and asked <= temp_buffer.get_length() < size:
+        message = f"Mean writes {size:,} bytes of scratch, more than its query asks for and than this tensor holds"
+        violations.append(Violation(Kind.CAPACITY, message, "give it that many", Severity.WARNING))
+    use = Use(size, min(size, asked))
+    return library_step(
+        core, "Mean", conduct, effect, temp_buffer=temp_buffer, use=use, cost="reduce repeat", violations=violations
+    )
 
 
 @library_call("ReduceXorSum", types=on({dtypes.int16}))
@@ -179,8 +216,9 @@ def reduce_xor_sum(
         lambda a, b: np.clip((a ^ b).sum(dtype=np.int64), -32768, 32767),
         lambda a, b: np.maximum(a, b).max(keepdims=True),
     )
-    need, spoiled = xor_sum_need([count], 2, is_reuse_source), sources if is_reuse_source else []
-    return library_step(core, "ReduceXorSum", effect, temp_buffer=temp_buffer, need=need, spoiled=spoiled)
+    size = (2 if is_reuse_source else 3) * 2 * round_up(count, 32)  # it cannot work in pieces
+    conduct = Conduct(bears_scratch=DST, registers=("sum",))
+    return library_step(core, "ReduceXorSum", conduct, effect, temp_buffer=temp_buffer, use=Use(size, size))
 
 
 @library_call("CumSum", template="typename T, const CumSumConfig& config = defaultCumSumConfig", types=on(FLOATS))
@@ -213,8 +251,12 @@ def cum_sum(
     effects = [effect]
     if config.output_last_row:
         in_ub(last_row=last_row)
-        effects.append(
-            Effect(last_row.span(info.inner), [dst.span(info.inner, offset=out.high - out.low - info.inner * size)])
-        )
-    need = cum_sum_need(shape, size, config.is_last_axis, False)
-    return library_step(core, "CumSum", *effects, temp_buffer=temp_buffer, need=need, in_place=True)
+        last = dst.span(info.inner, offset=out.high - out.low - info.inner * size)
+        effects.append(Effect(last_row.span(info.inner), [last], rereads=True))
+    conduct = Conduct(is_promised_in_place=True, bears_scratch=DST | SOURCES)
+    if not config.is_last_axis:
+        conduct = conduct._replace(bears_scratch=DST, first=SOURCES | (SCRATCH if size == 2 else DST))
+        if size == 2 and not config.output_last_row:
+            conduct = conduct._replace(is_counter=True, mask=mask_of(source.size))
+    use = Use(*cum_sum_need(shape, size, config.is_last_axis, False))
+    return library_step(core, "CumSum", conduct, *effects, temp_buffer=temp_buffer, use=use)

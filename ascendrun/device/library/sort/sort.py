@@ -30,7 +30,7 @@ from ascendrun.device.library.forms.host_queries import (
     host_query,
     size_of_type,
 )
-from ascendrun.device.library.forms.scratch import Need, take_scratch
+from ascendrun.device.library.forms.scratch import Need, Use, take_scratch
 from ascendrun.device.memory.spaces import round_up
 from ascendrun.device.memory.tensors import LocalTensor
 from ascendrun.device.soc import A2
@@ -119,14 +119,14 @@ def sort(
         runs = sort_runs(dst, concat, index, repeat_time, RUN)
         return Step(V, runs, cost="sort", repeats=repeat_time, drains=is_full_sort)
     size = repeat_time * RUN * RECORD_BYTES
-    scratch, violations = take_scratch(core, "Sort", tmp, Need(size, size))
-    effects = [sort_runs(dst, concat, index, 1, repeat_time * RUN), *([clobber(scratch)] if scratch else [])]
+    scratch = take_scratch(core, "Sort", tmp, Use(size, size)).regions
+    effects = [sort_runs(dst, concat, index, 1, repeat_time * RUN), *map(clobber, scratch)]
     merges = ((repeat_time - 1).bit_length() + 1) // 2  # each joins four runs
     work, lead = (
         repeat_time * (1 + merges),
         Lead(V, reads=effects[0].sources, writes=[dst.span(size, dtype=dtypes.uint8)]),
     )
-    return Step(V, *effects, cost="sort", repeats=work, violations=violations, lead=lead, drains=True)
+    return Step(V, *effects, cost="sort", repeats=work, lead=lead, drains=True)
 
 
 @instruction("Extract", types=on(FLOATS))

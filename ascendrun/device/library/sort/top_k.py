@@ -16,8 +16,18 @@ from ascendrun.device.declare.table import FLOATS, on
 from ascendrun.device.engine.decoding import CoreView
 from ascendrun.device.isa.vector.sort import RECORD_BYTES, RUN, sort_keys
 from ascendrun.device.library.forms.call import TempBuffer, in_ub, library_call, library_step
+from ascendrun.device.library.forms.conduct import (
+    NONE,
+    SCRATCH,
+    SRC0,
+    SRC1,
+    Conduct,
+)
 from ascendrun.device.library.forms.host_queries import Platform, Tiling, host_query, require_type_size
-from ascendrun.device.library.forms.scratch import Need
+from ascendrun.device.library.forms.scratch import (
+    Need,
+    Use,
+)
 from ascendrun.device.memory.region import Region
 from ascendrun.device.memory.spaces import round_up
 from ascendrun.device.memory.tensors import LocalTensor
@@ -113,13 +123,21 @@ def topk(
     def output(tensor: LocalTensor) -> Region:
         return _rows(tensor, rows, k, k if is_small else round_up(k, BLOCK_BYTES // tensor.dtype.itemsize))
 
+    conduct = Conduct(
+        first=NONE if not is_init_index else SRC0 | SRC1 | SCRATCH if is_largest else SRC0 | SCRATCH,
+        ends_with_barrier=is_largest,
+        breaks_in_place=SRC1 if is_init_index and rows > 1 and not is_small else NONE,  # every row reads them
+        needs_normal_mode=not is_init_index,  # for its Arange
+        registers=("kept",) if is_small else ("kept", "merged"),
+    )
     return library_step(
         core,
         "TopK",
+        conduct,
         Effect(output(dst_index), [values, *indices, *finished], pick_indices, index_flow, is_steered=True),
         Effect(output(dst_value), [values], pick_values, value_flow),
         temp_buffer=temp_buffer,
-        need=_need(inner, rows, is_init_index, topk_mode, is_largest),
+        use=Use(*_need(inner, rows, is_init_index, topk_mode, is_largest)),
         cost="sort",
         repeats=rows * inner // RUN * (1 + ((inner // RUN - 1).bit_length() + 1) // 2),
     )
