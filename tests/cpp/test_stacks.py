@@ -11,9 +11,9 @@ from ascendrun.cpp.toolchain.symbolizer import plain_name
 
 STACKS = Path(__file__).parent / "programs" / "stacks.asc"
 OVERRUN = """#include "kernel_operator.h"
-void Fill(int count) { AscendC::Duplicate(AscendC::LocalTensor<float>(AscendC::TPosition::VECCALC, 0, 8), 1.f, count); }
+__aicore__ void Fill(int n) { Duplicate(AscendC::LocalTensor<float>(AscendC::TPosition::VECCALC, 0, 8), 1.f, n); }
 """
-CALLER = """void Fill(int);
+CALLER = """__aicore__ void Fill(int);
 __global__ __vector__ void k()
 {
     Fill(16);
@@ -21,6 +21,12 @@ __global__ __vector__ void k()
 }
 int main() { k<<<1>>>(); }
 """
+
+
+@pytest.fixture
+def scene(scene):
+    """The program recurses and calls through libraries, on purpose."""
+    return lambda *words, **options: scene(*words, "--ignore", "portability", **options)
 
 
 def label(place):

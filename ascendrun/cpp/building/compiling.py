@@ -12,7 +12,9 @@ from ascendrun.cpp.building.diagnostics import compile_error, explain_failure
 from ascendrun.cpp.building.layouts import Layout, Part, defines_main, layouts
 from ascendrun.cpp.building.preprocess import Preprocessed
 from ascendrun.cpp.building.tables import tables_in
-from ascendrun.cpp.product import Product, object_in
+from ascendrun.cpp.portability.check import check
+from ascendrun.cpp.portability.frames import GAUGE, large_frames
+from ascendrun.cpp.product import Product, Remark, object_in
 from ascendrun.cpp.rewrite.assertions import lines_of_assertions
 from ascendrun.cpp.rewrite.kernel_kinds import KernelKinds
 from ascendrun.cpp.rewrite.launchers import wanted_launchers
@@ -29,6 +31,7 @@ _CODE = ("-O0", "-ffp-contract=off", "-fno-strict-aliasing", "-fwrapv", "-Wno-na
 _RETURNS = ("-fsanitize=return",)
 # A position is a chain of return addresses. Every addr2line reads version 4 of the tables that give their lines.
 _STACKS = ("-gdwarf-4", "-g1", "-fno-omit-frame-pointer", "-fno-optimize-sibling-calls", "-funwind-tables")
+_PLAIN_ASSEMBLY = ("-S", "-frtti", "-fno-builtin", "-fno-lto", "-fno-verbose-asm")
 _ERROR = re.compile(r"^(.+?):(\d+):(?:\d+:)? +(?:fatal )?error: ", re.MULTILINE)
 
 
@@ -79,7 +82,7 @@ class _Builder:
         self._unchecked: set[Place] = set()
 
     def build(self, layout: Layout, files: Sequence[str]) -> Product:
-        tables = []
+        tables, remarks = [], [*layout.remarks]
         for number, part in enumerate(layout.parts):
             while True:
                 try:
@@ -89,16 +92,26 @@ class _Builder:
                     if not (at_fault := failure.places & self._assertions - self._unchecked):
                         raise
                     self._unchecked |= at_fault
+            remarks += self._check_device_code(part, number, has_twins=len(layout.parts) > 1)
             tables += tables_in(self._compiler, object_in(self._folder, number), number, part.units)
         parts = {side: number for number, part in enumerate(layout.parts) for side in part.cores}
-        return Product(self._folder, {Side.HOST: 0, **parts}, files, layout.remarks, tables)
+        return Product(
+            self._folder,
+            {Side.HOST: 0, **parts},
+            files,
+            sorted({*remarks}, key=lambda each: (each[1:], each[0])),
+            tables,
+        )
 
-    def _build_part(self, part: Part, number: int, has_twins: bool) -> None:
+    def _translate(self, part: Part, number: int, has_twins: bool, unchecked: set[Place]) -> list[Translation]:
         side = Side.HOST if not part.cores else part.cores[0] if len(part.cores) == 1 else None
         target = self._target._replace(
-            side=side, has_twins=has_twins, is_host=not number, unchecked_assertions=self._unchecked
+            side=side, has_twins=has_twins, is_host=not number, unchecked_assertions=unchecked
         )
-        translations = translate(part.units, target)
+        return translate(part.units, target)
+
+    def _build_part(self, part: Part, number: int, has_twins: bool) -> None:
+        translations = self._translate(part, number, has_twins, self._unchecked)
         if number:
             translations = [each for each, unit in zip(translations, part.units, strict=True) if _has_device_code(unit)]
         texts = [each.text for each in translations]
@@ -115,9 +128,31 @@ class _Builder:
         source, compiled = (str(self._folder / f"{index}.{suffix}") for suffix in ("ii", "o"))
         Path(source).write_bytes(text)
         twins = ("-frtti", "-ffunction-sections") if has_twins else ()
-        self._run([*_CODE, *_RETURNS, *_STACKS, *twins, "-c", source, "-o", compiled], translations)
+        usage = ("-fstack-usage",) if self._compiler.tells_stack_usage else ()
+        self._run([*_CODE, *_RETURNS, *_STACKS, *twins, *usage, "-c", source, "-o", compiled], translations)
         os.unlink(source)
         return compiled
+
+    def _check_device_code(self, part: Part, number: int, has_twins: bool) -> list[Remark]:
+        def assemble(units: Sequence[Unit]) -> list[str]:
+            # A chip's compiler does not see what is in an assertion.
+            translations = self._translate(part._replace(units=units), number, has_twins, self._assertions)
+            return [self._assemble(GAUGE + each.text) for each in translations]
+
+        frames = set()
+        for usage in self._folder.glob("*.su"):
+            frames |= large_frames(os.fsdecode(usage.read_bytes()))
+            usage.unlink()
+        return check(part.units, frames, not number, assemble) if part.cores else []
+
+    def _assemble(self, text: bytes) -> str:
+        """Empty if it does not compile, since a check must not fail a build."""
+        source = self._folder / "probe.ii"
+        source.write_bytes(text)
+        options = (*self._compiler.language, *_CODE, *_STACKS, *_PLAIN_ASSEMBLY)
+        outcome = self._compiler.run([*options, str(source), "-o", "-"])
+        source.unlink()
+        return outcome.output.decode("latin-1") if outcome.succeeded else ""
 
     def _run(self, arguments: Sequence[str], translations: Sequence[Translation]) -> None:
         outcome = self._compiler.run([*self._compiler.language, *arguments])

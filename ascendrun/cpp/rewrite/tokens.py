@@ -60,7 +60,7 @@ def scan(text: str) -> list[Token]:
             if found["file"] in system_files:
                 position = _next_file(text, position, system_files)
             else:
-                file, line = _unescape(found["file"]), int(found["line"]) - 1
+                file, line = unescape(found["file"]), int(found["line"]) - 1
         elif found["newline"]:
             line += 1
         elif not found["directive"]:
@@ -71,7 +71,7 @@ def scan(text: str) -> list[Token]:
 
 def opened_files(text: bytes) -> list[str]:
     """The headers that were included, but for the system's."""
-    return [_unescape(name.decode("latin-1")) for name in _OPENED_FILE.findall(text)]
+    return [unescape(name.decode("latin-1")) for name in _OPENED_FILE.findall(text)]
 
 
 def _next_file(text: str, position: int, system_files: set[str]) -> int:
@@ -84,7 +84,7 @@ def _next_file(text: str, position: int, system_files: set[str]) -> int:
     return len(text)
 
 
-def _unescape(name: str) -> str:
+def unescape(name: str) -> str:
     def character(escape: re.Match[str]) -> str:
         return chr(int(escape[1], 8)) if escape[1].isdigit() else {"n": "\n", "t": "\t"}.get(escape[1], escape[1])
 

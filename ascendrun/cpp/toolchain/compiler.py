@@ -5,6 +5,7 @@ import re
 import shlex
 import shutil
 from collections.abc import Sequence
+from functools import cached_property
 
 from ascendrun.errors import BadInput
 from ascendrun.runtime.isolate import Completed, run_command
@@ -43,6 +44,11 @@ class Compiler:
         """Changes when the compiler or its options do."""
         programs = [os.stat(path) for word in self._command if (path := shutil.which(word))]
         return repr((self._command, [(each.st_ino, each.st_size, each.st_mtime_ns) for each in programs]))
+
+    @cached_property
+    def tells_stack_usage(self) -> bool:
+        """clang++ does from version 13."""
+        return self.run(["-fstack-usage", "-E", "-x", "c++", os.devnull]).succeeded
 
     def run(self, arguments: Sequence[str]) -> Completed:
         return run_command([*self._command, *arguments])

@@ -27,7 +27,7 @@ inline uint8_t* Zeros(size_t bytes)
 }
 
 template <typename T, typename Pointer>
-GlobalTensor<T> Global(Pointer* address)
+__aicore__ inline GlobalTensor<T> Global(Pointer* address)
 {
     GlobalTensor<T> tensor;
     tensor.SetGlobalBuffer((__gm__ T*)address);
@@ -35,10 +35,10 @@ GlobalTensor<T> Global(Pointer* address)
 }
 
 template <typename T>
-void Show(const LocalTensor<T>& tensor, int count)
+__aicore__ inline void Show(const LocalTensor<T>& tensor, int count)
 {
     PipeBarrier<PIPE_ALL>();
-    for (int i = 0; i < count; ++i) printf(i + 1 < count ? "%g " : "%g\n", double(tensor.GetValue(i)));
+    for (int i = 0; i < count; ++i) printf(i + 1 < count ? "%g " : "%g\n", float(tensor.GetValue(i)));
 }
 
 int main(int, char** arguments)
