@@ -148,6 +148,21 @@ def test_barriers_inside_stand_in_for_the_kernels_own(call, races):
     assert [kinds(*pair) for pair in NEIGHBOURS.values()] == [{"race"} if each else set() for each in races]
 
 
+@pytest.mark.parametrize("auto_sync", [True, False])
+def test_a_long_loop_of_calls_gets_the_same_verdict_without_short_cuts(auto_sync):
+    def body(dst, src, other):
+        for lap in range(40):
+            asc.arange(src, 1, 1, 8)
+            asc.broadcast(dst, src, [256], [1], 1, 0)
+            asc.tanh(other, dst, 256)
+            if lap == 30:
+                asc.log(dst, other, 256)
+                asc.sinh(other, dst, 256)
+
+    quick, plain = (try_in_ub(body, ones(), ones(), ones(), auto_sync=auto_sync, shortcuts=on) for on in (True, False))
+    assert quick.kinds == plain.kinds == ([] if auto_sync else ["race"])
+
+
 def test_broadcast_reads_one_element_on_the_scalar_unit():
     def body(dst, src):
         src.set_value(0, 5)
@@ -230,6 +245,10 @@ def test_a_call_that_gathers_takes_the_count_register():
         asc.get_gather_mask_remain_count()
 
     assert try_in_ub(body, ones(), ones()).kinds == ["undefined"]
+
+
+def test_digamma_rounds_its_count_up():
+    assert np.count_nonzero(in_ub(lambda d, s: asc.digamma(d, s, 9), 0 * ones(), ones())[0]) == 16
 
 
 def test_columns_are_folded_in_halves():

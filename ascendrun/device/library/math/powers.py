@@ -54,9 +54,11 @@ _EXP = ByType(
 
 
 def _float_power(base: Any, exponent: Any) -> Array:
+    power = precision.exp(exponent * precision.ln(np.abs(base)))
+    if not power.size or (base.min() > 0 and not np.isnan(power.max())):
+        return power
     size, nearest = np.abs(exponent), np.rint(np.abs(exponent))
     is_whole = np.abs(size - nearest) < 1e-8
-    power = precision.exp(exponent * precision.ln(np.abs(base)))
     power = np.where(np.signbit(base) & is_whole & (nearest % 2 == 1), -power, power)
     is_one = (size == 0) | (base == 1) | np.isnan(size) | np.isnan(base) | ((base == -1) & np.isinf(size))
     is_real = is_whole | np.isinf(size) | (base >= 0) | np.isneginf(base)
