@@ -32,6 +32,7 @@ def test_what_a_scene_prints(compiler, scene, name, printed):
     ],
 )
 def test_each_misuse_names_its_line(scene, name, words, line):
+    """Some of these stop with a line half printed, which must not reach the symbolizer's output."""
     outcome = scene("queues", name, "--strict", code=3)
     [finding] = outcome.reply["findings"]
     assert words in finding["message"]

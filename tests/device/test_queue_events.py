@@ -426,6 +426,9 @@ def test_a_null_pointer_is_harmless_until_it_is_used(is_used):
         tensor.set_global_buffer(None)
         tensor.set_l2_cache_hint(asc.CacheMode.CACHE_MODE_DISABLE)
         part = tensor[8:].reinterpret_cast(F32)
+        pipe.init_spm_buffer(part, 32)
+        asc.data_cache_preload(part, 0)
+        asc.data_cache_clean_and_invalid(asc.CacheLine.ENTIRE_DATA_CACHE, asc.GlobalTensor())
         if is_used:
             asc.data_copy(scratch(F32, 8), part, 8)
 

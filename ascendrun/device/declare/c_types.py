@@ -51,7 +51,7 @@ class CType(NamedTuple):
     letter: str = ""  # the template parameter that names its element type
     element: "CType | None" = None  # of an array
     length: int = 0  # of an array; 0 if the caller decides
-    may_be_unbound: bool = False  # a local tensor that the call may ignore; it then arrives as None
+    may_be_unbound: bool = False  # a tensor that the call may ignore; it then arrives as None
 
 
 _INTEGERS = (int, np.integer, np.bool_)

@@ -239,7 +239,8 @@ class Call:
         if entry is None:
             overload, values = self.bind(args, kwargs)
             types = [(index, type(arg)) for index, arg in enumerate(given) if not isinstance(arg, BaseTensor | Params)]
-            moving = next((index for index, arg in enumerate(given) if isinstance(arg, GlobalTensor)), None)
+            bound = (at for at, arg in enumerate(given) if isinstance(arg, GlobalTensor) and hasattr(arg, "origin"))
+            moving = next(bound, None)
             entry = (overload.action(core, values), types, moving)
             if overload.is_repeatable:
                 core.remember(key, entry)

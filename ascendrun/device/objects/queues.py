@@ -140,8 +140,8 @@ class TQueBind(BufferHolder):
             self._report_overfull()
         ids = self._data_ids
         try:
-            slot.id_bit = LOWEST_FREE[ids.taken]
-            ids.taken += slot.id_bit
+            slot.id_bit = bit = LOWEST_FREE[taken := ids.taken]
+            ids.taken = taken + bit
         except IndexError:
             slot.id_bit = self.core.events.take_id(self.events[0])
         slot.holder = QUEUED
@@ -176,8 +176,8 @@ class TQueBind(BufferHolder):
             return self._free_any(slot)
         ids = self._free_ids
         try:
-            slot.id_bit = LOWEST_FREE[ids.taken]
-            ids.taken += slot.id_bit
+            slot.id_bit = bit = LOWEST_FREE[taken := ids.taken]
+            ids.taken = taken + bit
         except IndexError:
             slot.id_bit = self.core.events.take_id(self.events[1])
         release = slot.release

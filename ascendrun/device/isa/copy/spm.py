@@ -3,7 +3,9 @@
 Offsets count elements, as in the vendor's library, although its pages say bytes.
 """
 
-from ascendrun.device.declare.c_types import I32, GlobalT, LocalT
+from typing import Annotated
+
+from ascendrun.device.declare.c_types import I32, LocalT, global_
 from ascendrun.device.declare.table import CALLS, Faces, immediate
 from ascendrun.device.engine.core import Core
 from ascendrun.device.enums import MTE2, MTE3, V
@@ -13,12 +15,13 @@ from ascendrun.device.soc import BLOCK_BYTES
 from ascendrun.report.faults import Violation, illegal
 from ascendrun.report.kinds import Kind
 
+_Workspace = Annotated[GlobalTensor | None, global_("T")._replace(may_be_unbound=True)]
 _OF_TPIPE = Faces(is_cpp_member=True)
 
 
 @immediate("InitSpmBuffer", template="typename T", faces=_OF_TPIPE)
-def init_in_workspace(core: Core, workspace: GlobalT, buffer_size: I32) -> None:
-    core.registers.spill_area = (workspace.get_phy_addr(), buffer_size)
+def init_in_workspace(core: Core, workspace: _Workspace, buffer_size: I32) -> None:
+    core.registers.spill_area = None if workspace is None else (workspace.get_phy_addr(), buffer_size)
 
 
 @immediate("WriteSpmBuffer", template="typename T", faces=_OF_TPIPE)
@@ -63,7 +66,7 @@ def _order(core: Core, *pairs: tuple[int, int]) -> None:
 def _place(core: Core, tensor: LocalTensor, amount: int | DataCopyParams, offset: int, gap: str) -> GlobalTensor:
     """Where in the buffer a copy starts. `gap` names the parameter that spaces its rows there."""
     if core.registers.spill_area is None:
-        raise illegal("there is no SPM buffer", "call init_spm_buffer first")
+        raise illegal("there is no SPM buffer", "call init_spm_buffer first, with a workspace")
     (address, size), width = core.registers.spill_area, tensor.dtype.itemsize
     if isinstance(amount, int):
         length = amount * width

@@ -6,11 +6,11 @@ changes no result on a chip either, does nothing.
 
 from typing import Annotated
 
-from ascendrun.device.declare.c_types import I64, ApiEnum, GlobalT, LocalT, ScalarT, address, global_
+from ascendrun.device.declare.c_types import I64, ApiEnum, ScalarT, address, global_, local
 from ascendrun.device.declare.table import BYTES, INTS, LONGS, UNSIGNED, immediate, on
 from ascendrun.device.engine.core import Core
 from ascendrun.device.memory import scalar_access
-from ascendrun.device.memory.tensors import GlobalAddress, GlobalTensor
+from ascendrun.device.memory.tensors import GlobalAddress, GlobalTensor, LocalTensor
 from ascendrun.report.faults import Violation, illegal
 from ascendrun.report.kinds import Kind, Severity
 
@@ -28,30 +28,33 @@ class DcciDst(ApiEnum):
 
 
 AddressT = Annotated[GlobalAddress, address("T")]
-GlobalLongs = Annotated[GlobalTensor, global_("uint64_t")]
+# A flush of the whole cache and a hint look at no tensor.
+_AnyGlobal = Annotated[GlobalTensor | None, global_("T")._replace(may_be_unbound=True)]
+_AnyLocal = Annotated[LocalTensor | None, local("T")._replace(may_be_unbound=True)]
+_AnyLongs = Annotated[GlobalTensor | None, global_("uint64_t")._replace(may_be_unbound=True)]
 
 _INTEGERS = on(BYTES | INTS | UNSIGNED | LONGS)
 _WITH_TARGET = "typename T, CacheLine entireType, DcciDst dcciDst"
 
 
 @immediate("DataCacheCleanAndInvalid", template="typename T, CacheLine entireType")
-def flush(core: Core, entire_type: CacheLine, dst: GlobalT) -> None:
+def flush(core: Core, entire_type: CacheLine, dst: _AnyGlobal) -> None:
     if entire_type is CacheLine.ENTIRE_DATA_CACHE:
         core.observer.flush_cache(None, 0)
-    else:
+    elif dst is not None:
         line = dst.get_phy_addr()
         core.observer.flush_cache(line.allocation, line.offset)
 
 
 @immediate("DataCacheCleanAndInvalid", template=_WITH_TARGET)
-def flush_to(core: Core, entire_type: CacheLine, dcci_dst: DcciDst, dst: GlobalT) -> None:
+def flush_to(core: Core, entire_type: CacheLine, dcci_dst: DcciDst, dst: _AnyGlobal) -> None:
     _require_target(core, dcci_dst)
     if dcci_dst is not DcciDst.CACHELINE_UB:
         flush(core, entire_type, dst)
 
 
 @immediate("DataCacheCleanAndInvalid", template=_WITH_TARGET)
-def flush_local(core: Core, entire_type: CacheLine, dcci_dst: DcciDst, dst: LocalT) -> None:
+def flush_local(core: Core, entire_type: CacheLine, dcci_dst: DcciDst, dst: _AnyLocal) -> None:
     """A line of UB has one user, so only a flush of the whole cache matters to other cores."""
     _require_target(core, dcci_dst)
     if entire_type is CacheLine.ENTIRE_DATA_CACHE and dcci_dst is not DcciDst.CACHELINE_UB:
@@ -75,7 +78,7 @@ def write_past_cache(core: Core, addr: AddressT, value: ScalarT) -> None:
 
 
 @immediate("DataCachePreload", template="typename T")
-def preload_data(core: Core, src: GlobalLongs, cache_offset: ScalarT) -> None:
+def preload_data(core: Core, src: _AnyLongs, cache_offset: ScalarT) -> None:
     """A hint: it changes no result."""
 
 
