@@ -83,7 +83,7 @@ def test_a_call_out_of_order_works_and_is_reported_with_the_chips_code(scene, na
     "name",
     [
         *("context_alone", "launch_alone", "thread_with_context", "nested_device"),
-        *("wait_for_foreign_stream", "free_after_reset", "second_round"),
+        *("wait_for_foreign_stream", "free_after_reset", "second_round", "set_if_needed"),
     ],
 )
 def test_orders_that_a_chip_takes(scene, name):

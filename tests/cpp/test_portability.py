@@ -2,6 +2,7 @@
 
 import re
 
+import ascendrun
 from ascendrun.cpp.building import compiling
 from tests.cpp.conftest import PROGRAMS
 
@@ -49,3 +50,15 @@ def test_plain_sources_are_compiled_once(run, write, monkeypatch):
     monkeypatch.delattr(compiling._Builder, "_assemble")
     source = KERNEL.replace("int Helper(int);", "__aicore__ inline int Helper(int n) { return n * 0.5f; }") + MAIN
     assert said(run(write("main.asc", source))) == []
+
+
+def test_a_frame_that_cannot_be_measured_hides_nothing_else(run, write):
+    body = "float fixed[9000]; int n = Helper(1); float open[n];"
+    source = KERNEL.replace("Helper(1);", body) + "int Helper(int n) { return n; }\n" + MAIN
+    assert ["calls Helper" in message for _, message in said(run(write("main.asc", source)))] == [True]
+
+
+def test_a_kernel_that_python_launches(any_compiler, write):
+    source = KERNEL.replace("__global__", 'extern "C" __global__') + "int Helper(int n) { return n; }\n"
+    [finding] = ascendrun.launch(ascendrun.CppKernel(write("kernel.cpp", source), "k")).findings
+    assert (finding.kind, finding.locations[0].line) == ("portability", 3)

@@ -77,7 +77,7 @@ class AclCalls:
         return self._contexts.create()
 
     def get_context(self, site: Site, call: str) -> int:
-        return self._contexts.current()
+        return self._contexts.ask()
 
     def set_context(self, site: Site, call: str, context: int) -> None:
         self._contexts.choose(site, call, context)

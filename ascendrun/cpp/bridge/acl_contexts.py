@@ -49,7 +49,7 @@ class Contexts:
 
     def init(self, site: Site, config: str) -> None:
         if self._inits:
-            help = "call it once, or let the program accept that code"
+            help = "call it once, as the program starts"
             self.refuse(site, "aclInit is called again before aclFinalize", Code.REPEAT_INITIALIZE, help)
         else:
             with suppress(OSError):
@@ -115,6 +115,12 @@ class Contexts:
         """The thread's context. Without one, the program goes on in the default context."""
         context = self._current.get(get_ident())
         return context if context in self._live else _DEFAULT_CONTEXT
+
+    def ask(self) -> int:
+        """For a program that sets the device only if it has none. It is told that it has one, so it gets one."""
+        if self._current.get(get_ident()) not in self._live:
+            self.set_device()
+        return self.current()
 
     def require(self, site: Site, call: str, is_launch: bool = False) -> bool:
         """Whether the thread has a context. One missing aclrtSetDevice is reported once for each function."""

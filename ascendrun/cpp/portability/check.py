@@ -22,7 +22,10 @@ def check(units: Sequence[Unit], large_frames: Collection[Place], has_host: bool
     if not (suspects or gauged or may_have_refused_calls(source, has_host)):
         return remarks
     files = {token.file for unit in units for token in unit.tokens}
-    reach = Reach(source, Assembly(assemble([*_probes(units, gauged)]), files))
+    texts = assemble([*_probes(units, gauged)])
+    if gauged and not all(texts):  # such as for an array whose length is no constant
+        texts = assemble([*_probes(units, ())])
+    reach = Reach(source, Assembly(texts, files))
     remarks += refused_calls(reach, has_host)
     return [*remarks, *refused_constructs(suspects, reach), *oversized_frames(gauged, reach)]
 

@@ -61,7 +61,8 @@ _STD_ANYWHERE = """
 _STD_TAKEN = re.compile(
     r"(?:is|add|remove)_.*|.*_(?:t|v|type|constant|sequence(?:_for)?)|make_(?:un)?signed|conditional|enable_if|decay"
     r"|negation|conjunction|disjunction|tuple_(?:size|element)|numeric_limits|initializer_list|declval|move|forward"
-    r"|addressof|as_const|bit_cast|mem(?:cpy|set|move)|printf|min|max|clamp|f?abs|sqrt|array|pair|make_pair"
+    r"|addressof|as_const|bit_cast|mem(?:cpy|set|move)|printf|min|max|clamp|f?abs|sqrt"
+    r"|array|pair|make_pair|endl|flush"
 )
 _NOT_A_VALUE = ("sizeof", "alignof", "decltype")
 

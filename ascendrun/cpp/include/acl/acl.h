@@ -55,8 +55,12 @@ inline aclError aclrtCreateContext(aclrtContext* context, int32_t device)
 inline aclError aclrtSetCurrentContext(aclrtContext context) { return ASCENDRUN_ACL_ON(context, "set_context"); }
 inline aclError aclrtDestroyContext(aclrtContext context) { return ASCENDRUN_ACL_ON(context, "destroy_context"); }
 
-// Programs call these two to learn whether a device is set, so they are no findings when none is.
-inline aclError aclrtGetDevice(int32_t* device) { return ascendrun::give(device, 0); }
+inline aclError aclrtGetDevice(int32_t* device)
+{
+    ASCENDRUN_ACL(void*, "get_context");
+    return ascendrun::give(device, 0);
+}
+
 inline aclError aclrtGetCurrentContext(aclrtContext* context)
 {
     return ascendrun::give(context, ASCENDRUN_ACL(void*, "get_context"));
