@@ -85,8 +85,13 @@ def test_each_side_sees_its_own_macros_and_core_type(compiler, program):
             '#if __CCE_AICORE__ == 220\nconstexpr int kSize = 8;\n#endif\nint main() { printf("%d", kSize); }',
             "8",
         ),
+        (  # as in the vendor's samples
+            "int main()\n{\n#if defined(__NPU_ARCH__) && \\\n(__NPU_ARCH__ == 2201)\n"
+            'printf("A2");\n#endif\n#ifdef __CCE_AICORE__\n#endif\n}',
+            "A2",
+        ),
     ],
-    ids=["vector", "cube", "mixed", "host-only main", "discarded branch", "macros taken for granted"],
+    ids=["vector", "cube", "mixed", "host-only main", "discarded branch", "macros taken for granted", "by chip"],
 )
 def test_one_build_serves_where_it_can(program, source, printed):
     result, words, builds = program((WHO if "WHO" in source else "") + source.replace("START", START))
@@ -120,14 +125,21 @@ def test_kernels_may_be_defined_for_their_own_side_alone(compiler, program):
     assert words == ["cube1:1", "vector2:1"]
 
 
-@pytest.mark.parametrize("launch", ["k<<<1>>>();", "launch_k();"])
-def test_a_launch_under_a_device_macro_runs_with_a_warning(program, launch):
+@pytest.mark.parametrize(
+    ("guard", "launch"),
+    [
+        ("__CCE_AICORE__ >= 220", "k<<<1>>>();"),
+        ("defined(__DAV_VEC__)", "launch_k();"),
+        ("__NPU_ARCH__ == 2201", "k<<<1>>>();"),
+    ],
+)
+def test_a_launch_under_a_device_macro_runs_with_a_warning(program, guard, launch):
     source = f"""__global__ __vector__ void k() {{ printf("ran"); }}
         void launch_k() {{ k<<<1>>>(); }}
         int main()
         {{
             {START}
-        #if __CCE_AICORE__ >= 220
+        #if {guard}
             {launch}
         #endif
         }}"""

@@ -58,7 +58,9 @@ def compile_product(compiler: Compiler, sources: Sequence[Mapping[Side, Preproce
     shared = {token.place for side in cores for unit in texts[side] for token in unit.tokens}
     hosts_own = {token.place for unit in texts.get(Side.HOST, ()) for token in unit.tokens} - shared
     builder = _Builder(compiler, folder, Target(kinds, launchers=launchers), lines_of_assertions(tokens))
-    for layout in layouts(texts, cores):
+    hosts = [source[Side.HOST] for source in sources if Side.HOST in texts]
+    chips_host = [read((each.without_arch and each.without_arch().text) or each.text) for each in hosts]
+    for layout in layouts(texts, cores, chips_host):
         try:
             return builder.build(layout, sorted({token.file for token in tokens}))
         except _Failure as caught:

@@ -34,23 +34,23 @@ class Layout(NamedTuple):
     remarks: Sequence[Remark] = ()
 
 
-def layouts(texts: Texts, cores: Sequence[Side]) -> Iterator[Layout]:
-    """In the order to try them: the first that compiles counts."""
+def layouts(texts: Texts, cores: Sequence[Side], chips_host: Sequence[Unit]) -> Iterator[Layout]:
+    """In the order to try them: the first that compiles counts. `chips_host` is what a real host would see."""
     first = texts[cores[0]]
     are_alike = len(cores) > 1 and all(_words(texts[side]) == _words(first) for side in cores)
     if are_alike and all(map(may_ask_at_run_time, first)):
-        yield from _with_host(texts.get(Side.HOST), [Part(first, cores)])
+        yield from _with_host(texts.get(Side.HOST), chips_host, [Part(first, cores)])
     if not are_alike or any(map(names_core_type, first)):
-        yield from _with_host(texts.get(Side.HOST), [Part(texts[side], [side]) for side in cores])
+        yield from _with_host(texts.get(Side.HOST), chips_host, [Part(texts[side], [side]) for side in cores])
 
 
-def _with_host(host: Sequence[Unit] | None, parts: Sequence[Part]) -> Iterator[Layout]:
+def _with_host(host: Sequence[Unit] | None, chips_host: Sequence[Unit], parts: Sequence[Part]) -> Iterator[Layout]:
     device, *others = parts
-    if host is None or host == device.units:
+    if host is None or host == chips_host == device.units:
         yield Layout(parts)
         return
     for part in parts:
-        if guarded := _guarded_launches(host, part.units):
+        if guarded := _guarded_launches(chips_host, part.units):
             rest = [each for each in parts if each is not part]
             yield Layout([part, *rest], [Remark(_GUARDED, *token.place) for token in guarded])
             return

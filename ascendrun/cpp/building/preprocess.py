@@ -2,8 +2,9 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,6 +17,10 @@ from ascendrun.device.soc import Soc
 from ascendrun.errors import BadInput
 
 _MISSING_HEADER = re.compile(r"fatal error: (?:'(.+)' file not found|(.+): No such file or directory)")
+_ARCH = "__NPU_ARCH__"
+_COMPARED = rf"{_ARCH}[ \t)]*[=!<>]|[=<>][ \t(]*{_ARCH}"
+# A condition that has the macro, but does not compare its value.
+_ASKS_FOR_THE_SIDE = re.compile(rf"#[ \t]*(?:el)?if(?!.*(?:{_COMPARED})).*{_ARCH}".encode())
 
 
 class Sources(NamedTuple):
@@ -43,20 +48,28 @@ class Preprocessed(NamedTuple):
 
     text: bytes
     failure: str = ""  # the compiler's messages
+    without_arch: Callable[[], "Preprocessed"] | None = None  # for a host that was lent __NPU_ARCH__
 
 
 def preprocess(compiler: Compiler, sources: Sources, file: Path, soc: Soc) -> dict[Side, Preprocessed]:
     """Sides that agree on every macro that the source's files name share one run of the preprocessor."""
     macros = {side: macros_of(side, soc) for side in (Side if sources.has_host else CORES)}
-    first = _run(compiler, sources, file, soc, macros[Side.VECTOR])
-    written = b" ".join([*map(os.fsencode, sources.defines), *map(_content, {str(file), *opened_files(first.text)})])
+    run = partial(_run, compiler, sources, file, soc)
+    first = run(macros[Side.VECTOR])
+    files = [*map(os.fsencode, sources.defines), *map(_content, {str(file), *opened_files(first.text)})]
+    written = re.sub(rb"\\\r?\n", b"", b"\n".join(files))
+    is_lent = sources.has_host and _ARCH.encode() in written and not _ASKS_FOR_THE_SIDE.search(written)
+    if is_lent:  # the vendor's samples choose host code by chip too, which works in its build for the CPU
+        macros[Side.HOST][_ARCH] = soc.arch.number
     results: dict[frozenset[str], Preprocessed] = {}
     by_side = {}
     for side, own in macros.items():
         named = frozenset(name for name in own if first.failure or name.encode() in written)
         if named not in results:
-            results[named] = first if side is Side.VECTOR else _run(compiler, sources, file, soc, own)
+            results[named] = first if side is Side.VECTOR else run(own)
         by_side[side] = results[named]
+    if is_lent:
+        by_side[Side.HOST] = by_side[Side.HOST]._replace(without_arch=partial(run, macros_of(Side.HOST, soc)))
     return by_side
 
 
