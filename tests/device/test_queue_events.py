@@ -187,6 +187,13 @@ def dequeue_what_is_not_enqueued(pipe):
     queue.free_tensor(tensor)
 
 
+def dequeue_into_a_new_handle(pipe):
+    queue = queue_of(pipe, depth=0)
+    queue.enque(in_place(queue))
+    queue.deque(handle := asc.LocalTensor(F32))
+    queue.free_tensor(handle)
+
+
 def set_what_depth_0_has_set(pipe):
     queue_of(pipe, depth=0)
     asc.set_flag(EVENT.V_MTE2, 0)
@@ -220,6 +227,7 @@ def init_without_destroy(pipe):
         (routes_differ, "error", "flag", "waits for MTE2_MTE3, and the tensor was enqueued with MTE2_V"),
         (nine_buffers, "error", "flag", "all 8 ids of event V_MTE2"),
         (dequeue_what_is_not_enqueued, "error", "queue", "is not in the queue"),
+        (dequeue_into_a_new_handle, "error", "queue", "points nowhere"),
         (set_what_depth_0_has_set, "warning", "flag", "a queue has the same event pending"),
         (reset_nine_pools, "warning", "flag", "all 8 ids of event V_MTE2"),
         (lambda pipe: queue_of(pool_of(pipe), depth=0), "warning", "flag", "no event ids"),

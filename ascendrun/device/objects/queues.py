@@ -190,7 +190,8 @@ class TQueBind(BufferHolder):
 
     @method("deque_in_place", "typename T")
     def _deque_in_place(self, tensor: LocalT) -> LocalT:
-        return self.deque(tensor)
+        """C++ keeps its arguments for the next call, so one that would be moved is replaced."""
+        return self.deque(tensor if hasattr(tensor, "origin") else LocalTensor.unplaced(tensor.dtype))
 
     @method("FreeAllEvent")
     def free_all_event(self) -> None:
@@ -269,6 +270,9 @@ class TQueBind(BufferHolder):
         elif not self._queued:
             return self._tensor(self._dequeue_again(), wanted, "DeQue")
         else:
+            if given is None and isinstance(wanted, LocalTensor) and not self.depth:
+                message = f"DeQue on {self.slots[0].name}, whose depth is 0, is given a tensor that points nowhere"
+                self.core.violate(Violation(Kind.QUEUE, message, "pass the tensor that was enqueued"))
             buffer = self._queued[0] if given is None else given.buffer
             self._await_entry(buffer, self._event_for(route))
             if given is None:
