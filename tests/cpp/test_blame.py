@@ -74,6 +74,10 @@ def test_an_unknown_name_that_may_be_the_vendors_is_shown_beside_the_unsupported
     assert "Zqxwv" in reply["error"]
 
 
+def test_an_element_that_cannot_be_referred_to_is_ours(compiler, build):
+    assert "reference to tensor(index)" in build("", "LocalTensor<float> a; float& first = a(0);", code=4)["error"]
+
+
 def test_internal_names_and_other_intrinsics_are_named(compiler, build):
     reply = build("", "GatherbImpl(); set_ctrl(get_ctrl());", "float* p; vadd(p, p, p, 1ull);", code=4)
     names = {each["message"].partition(" (")[0].removesuffix(" is not simulated") for each in reply["diagnostics"]}

@@ -17,6 +17,11 @@ PRINTS = {
     "scalar_unit": "3 3 63 10000000002 3f800000\n",
     "operators": "-1 0 -1\n127.5 128\n252 255\n255\n0 2\n2\n",  # the bits of 2.0 are among those of 2.0 and 256.0
     "tensors_by_hand": "11 12\n16 256 1056 992\n",
+    "accumulating": "3.5 8 12.5\n",  # -1 + 2x + 2.5x
+    "shifts_and_pairs": "3 7\n2 3 4\n1 1 2\n",
+    "other_selections": "1 2 1\n1 2 2\n",
+    "blocks_and_order": "17 18\n1 2\n32 31\n",
+    "internal_copies": "1 2 3 9\n",
     "own_name": "own\n",
 }
 
@@ -40,6 +45,5 @@ def test_an_argument_that_the_call_cannot_express_is_refused(scene):
 
 
 def test_every_thin_form_can_be_declared(compiler, run, write):
-    names = ", ".join(thin_forms())
-    source = write("named.asc", f'#include "kernel_operator.h"\nenum class E {{ first, {names} }};\nint main() {{}}')
-    assert run(source).reply["status"] == "ok"
+    named = "".join(f"[[named::{name}]] " for name in thin_forms())
+    assert run(write("named.asc", f'#include "kernel_operator.h"\n{named} int main() {{}}')).reply["status"] == "ok"

@@ -31,3 +31,14 @@ def test_a_flag_that_the_count_form_lacks_is_reported(compiler, scene):
 
 def test_an_overload_that_is_not_simulated_is_named(scene):
     assert "DataCopy between two types" in scene("signatures", "overload_not_simulated", code=4).reply["error"]
+
+
+def test_a_simulated_overload_wins_over_one_that_is_only_named(run, write):
+    tensors = "LocalTensor<int8_t> y(TPosition::VECCALC, 0, 64); LocalTensor<half> x(TPosition::VECCALC, 256, 64);"
+    body = f"""TPipe pipe; {tensors} LocalTensor<uint8_t> scratch(TPosition::VECCALC, 1024, 4096);
+        Duplicate(x, half(3), 64); PipeBarrier<PIPE_ALL>(); AscendQuant(y, x, scratch, 2.0f, 1.0f, 64);
+        PipeBarrier<PIPE_ALL>(); printf("%d", y.GetValue(0)); AscendQuant<int8_t, half>(y, x, 2.0f, 1.0f);"""
+    source = f'#include "kernel_operator.h"\nusing namespace AscendC;\n__global__ __vector__ void k() {{ {body} }}'
+    result = run(write("k.asc", source + "int main() { k<<<1>>>(); }"), "--soc", "Ascend950PR_9589", code=4)
+    assert result.printed == "7"
+    assert "AscendQuant with the type of its result" in result.reply["error"]

@@ -29,6 +29,7 @@ _STRING_OR_ENUM_MEMBERS = re.compile(r'"[^"]*"|\{(?: \w+ = -?\d+,?)+ \}')
 _NO_MEMBER = re.compile("no member named|not a member")
 _TILING_FIELD = re.compile(r"(?=.*\bAscendC::(\w+Tiling)').*no member named '(\w+)'")
 _NO_FORM = re.compile(r"(?:no matching function for call to '|arguments to function '\w+ )(?:\w+::)*(\w+)")
+_ELEMENT_REFERENCE = re.compile(r"(?:cannot bind|taking the address).*\bElement<.*Tensor<")
 _MACRO = re.compile(rb"^[ \t]*#[ \t]*define[ \t]+(\w+)", re.MULTILINE)
 _OPEN_NAMESPACES = {"AscendC", "matmul", "optiling"}  # users add to these
 _NEAR = 0.8  # the likeness of a misspelt word to the right one
@@ -54,6 +55,8 @@ class Blame:
         """The vendor's names that the compiler stumbled over, each with its feature."""
         text, on_line = error.message, self._indices[error.file, error.line]
         yield from self._lacking_members(text.partition("; did you mean")[0])
+        if _ELEMENT_REFERENCE.search(text):
+            yield "a reference to tensor(index)", ""
         if (form := _NO_FORM.search(text)) and form[1] in thin_forms().keys() - table_names() - self._users:
             yield f"this form of {form[1]}", ""  # no header lists an intrinsic's forms
         if _UNKNOWN_NAME.search(text) and ("no member named" not in text or "namespace" in text):

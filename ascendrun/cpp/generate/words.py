@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 # After any other word, a name is being declared.
 _BEFORE_A_USE = {
-    *("return", "else", "do", "case", "throw", "new", "goto", "sizeof", "and", "or", "not", "operator", "using"),
+    *("return", "else", "do", "case", "throw", "new", "goto", "sizeof", "and", "or", "not", "operator"),
     *("typename", "template", "const", "volatile", "inline", "static", "constexpr", "extern", "typedef", "friend"),
     *("public", "private", "protected", "virtual", "mutable", "explicit", "thread_local", "__global__"),
 }
@@ -14,19 +14,22 @@ _BEFORE_A_USE = {
 
 def declared_names(words: Sequence[str]) -> Iterator[str]:
     """The functions, variables, types and namespaces that the source declares itself, in any scope."""
-    depth = 0
+    depth, in_enum = 0, False
     for earlier, before, name, after in zip(["", *words], words, words[1:], [*words[2:], ""], strict=False):
         depth += (before in "{(") - (before in ")}")
-        is_elaborated = before in ("struct", "class", "enum") and after not in ("{", ":", ";", "final", ",", ">", "=")
-        if (
-            name.isidentifier()
-            and not is_elaborated
-            and (
-                (before.isidentifier() and before not in _BEFORE_A_USE and (earlier, before) != ("using", "namespace"))
-                or (before in ("*", "&", ">", ",", "using") and after == "=")
-                or (before in ("*", "&", ">", ",") and not depth and after in ("(", "[", "{", ";"))
-            )
-        ):
+        in_enum = before == "enum" or (in_enum and before not in ("}", ";", ")"))
+        if not name.isidentifier():
+            continue
+        if before in ("struct", "class", "enum"):
+            is_declared = after in ("{", ":", ";", "final", ",", ">", "=")
+        elif before.isidentifier() and before != "using":
+            is_declared = before not in _BEFORE_A_USE and (earlier, before) != ("using", "namespace")
+        elif in_enum and before in ("{", ","):
+            is_declared = True
+        else:
+            is_outermost = not depth and before != "using" and after in ("(", "[", "{", ";")
+            is_declared = before in ("*", "&", ">", ",", "using") and (after == "=" or is_outermost)
+        if is_declared:
             yield name
 
 

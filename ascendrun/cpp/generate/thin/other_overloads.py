@@ -39,7 +39,7 @@ for _scratch in ("", ", const LocalTensor<uint8_t>&"):
         )
 unsimulated(
     "AscendQuant",
-    f"{_DST}, {_SRC}, const Rest&...",
+    f"::ascendrun::Like<{_DST}>, ::ascendrun::Like<{_SRC}>, const Rest&...",
     "AscendQuant with the type of its result as a template argument",
     f"typename T, typename U, bool isReuseSource = false, typename... Rest, {_ON_950}",
 )
