@@ -140,7 +140,7 @@ def _macros(files: set[str]) -> set[str]:
 
 def _declared_words(translation: Translation) -> set[str]:
     """Those of our headers, and of what was generated for this source."""
-    generator = Generator([*translation.own_words, *(token.text for token in translation.tokens)])
+    generator = Generator([*sorted(translation.own_words), *(token.text for token in translation.tokens)])
     generated = _STRING_OR_ENUM_MEMBERS.sub(" ", " ".join(map(generator.fill, GAPS)))
     return translation.own_words.union(re.findall(r"\w+", generated))
 

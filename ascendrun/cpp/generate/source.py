@@ -20,7 +20,7 @@ from ascendrun.cpp.generate.types import (
     value_fields,
 )
 from ascendrun.cpp.generate.variants import declare_call, declare_for_lookup
-from ascendrun.cpp.generate.words import declared_names, usages
+from ascendrun.cpp.generate.words import declared_names, usages, without_unused_class
 from ascendrun.device import (
     objects,  # noqa: F401
 )
@@ -55,7 +55,7 @@ class Generator:
     """The declarations for one source. `words` are its tokens, those of our own headers included."""
 
     def __init__(self, words: Iterable[str]) -> None:
-        words = list(words)
+        words = without_unused_class(list(words), "NumericLimits")  # its members have the names of three calls
         self._text = " ".join(words)
         self._names = set(self._text.split())
         table = calls_by_cpp_name()

@@ -1,7 +1,8 @@
 """What a source's words say about its names, without parsing it."""
 
 from collections.abc import Collection, Iterator, Sequence
-from operator import or_
+from itertools import accumulate
+from operator import indexOf, or_
 from typing import NamedTuple
 
 # After any other word, a name is being declared.
@@ -31,6 +32,14 @@ def declared_names(words: Sequence[str]) -> Iterator[str]:
             is_declared = before in ("*", "&", ">", ",", "using") and (after == "=" or is_outermost)
         if is_declared:
             yield name
+
+
+def without_unused_class(words: list[str], name: str) -> list[str]:
+    """The words, but for the body of this class template if nothing else names it."""
+    if words.count(name) != 1 or words[(start := words.index(name)) + 1 : start + 2] != ["{"]:
+        return words
+    depths = accumulate((word == "{") - (word == "}") for word in words[start + 1 :])
+    return words[:start] + words[start + 2 + indexOf(depths, 0) :]
 
 
 class Usage(NamedTuple):
