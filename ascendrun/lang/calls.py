@@ -19,16 +19,16 @@ _ABSENT = object()
 
 def python_function(call: Call, run: Callable[..., Any] | None = None) -> Callable[..., Any]:
     """`run` replaces `call.run`, for a language whose arguments may need converting."""
-    run = run or call.run
+    run, key_start = run or call.run, (call,)
 
     def function(*args: Any, **kwargs: Any) -> Any:
         try:
             core = _current().core
         except AttributeError:
             core = running_core()
-        site = core.site or core.scopes[frame := _getframe(1)][frame.f_lasti]
+        site = core.site or core.scopes[frame := _getframe(1)][frame.f_lasti] or core.scopes.site_in(frame)
         try:
-            entry = None if kwargs else core.actions.get((call, args))
+            entry = None if kwargs else core.actions.get(key_start + args)
         except TypeError:  # a struct or a list is among them
             entry = None
         if entry:
@@ -46,10 +46,10 @@ def python_function(call: Call, run: Callable[..., Any] | None = None) -> Callab
             core = _current().core
         except AttributeError:
             core = running_core()
-        site = core.site or core.scopes[frame := _getframe(1)][frame.f_lasti]
+        site = core.site or core.scopes[frame := _getframe(1)][frame.f_lasti] or core.scopes.site_in(frame)
         if type(count) is int and not (more or kwargs):
             try:
-                action = core.actions[call, (to.origin, source.origin, count)][0]
+                action = core.actions[call, to.origin, source.origin, count][0]
             except (AttributeError, KeyError):
                 pass
             else:

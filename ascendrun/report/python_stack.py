@@ -4,6 +4,7 @@ import os
 import sys
 from functools import cache
 from types import CodeType, FrameType, TracebackType
+from typing import Any
 
 from ascendrun.home import PACKAGE
 from ascendrun.report.site import UNKNOWN_SITE, Frame, Site
@@ -12,6 +13,7 @@ _OPERATORS = os.path.join(PACKAGE, "ops", "")
 _LIBRARIES = (os.path.join(os.path.dirname(os.__file__), ""), "<frozen")
 _RESUMABLE = 0x20 | 0x80 | 0x200  # the flags of generators and coroutines, whose caller can change
 _FRAMES_KEPT = 64
+_ENTRY = -1  # stands for the function itself; as an index it is odd, and instructions lie at even offsets
 
 
 @cache
@@ -23,11 +25,11 @@ def _is_users(path: str) -> bool:
 
 
 class _PythonSite(Site):
-    __slots__ = ("_code", "_offset", "callees", "caller")
+    __slots__ = ("_offset", "callees", "caller", "code")
 
     def __init__(self, code: CodeType, offset: int, caller: "_PythonSite | None") -> None:
         super().__init__()
-        self._code = code
+        self.code = code
         self._offset = offset
         self.caller = caller
         self.callees: dict[int, _Scope] = {}  # by the code's id, as hashing code is slow
@@ -36,27 +38,15 @@ class _PythonSite(Site):
         frames = []
         site: _PythonSite | None = self
         while site is not None:
-            code, offset = site._code, site._offset
+            code, offset = site.code, site._offset
             lines = (line for start, end, line in code.co_lines() if start <= offset < end and line is not None)
             frames.append(Frame(code.co_filename, next(lines, code.co_firstlineno), code.co_name))
             site = site.caller
         return tuple(frames)
 
 
-class _Scope(dict[int, _PythonSite]):
-    """The sites in one function as called from one place, by their offset in its bytecode."""
-
-    __slots__ = ("_caller", "_code")
-
-    def __init__(self, code: CodeType, caller: _PythonSite | None) -> None:
-        self._code = code
-        self._caller = caller
-
-    def __missing__(self, offset: int) -> _PythonSite:
-        site = self[offset] = _PythonSite(self._code, offset, self._caller)
-        return site
-
-
+# The sites in one function as called from one place, by their offset in its bytecode.
+_Scope = list[_PythonSite | None]
 _OUTERMOST: dict[int, _Scope] = {}
 
 
@@ -64,8 +54,17 @@ def _scope_of(code: CodeType, caller: _PythonSite | None) -> _Scope:
     callees = _OUTERMOST if caller is None else caller.callees
     scope = callees.get(id(code))
     if scope is None:
-        scope = callees[id(code)] = _Scope(code, caller)
+        scope = callees[id(code)] = [None] * len(code.co_code)
+        scope[_ENTRY] = _PythonSite(code, _ENTRY, caller)
     return scope
+
+
+def _site_at(scope: _Scope, offset: int) -> _PythonSite:
+    site, entry = scope[offset], scope[_ENTRY]
+    if site is None:
+        assert entry is not None
+        site = scope[offset] = _PythonSite(entry.code, offset, entry.caller)
+    return site
 
 
 def _users_frame(frame: FrameType | None) -> FrameType | None:
@@ -75,18 +74,21 @@ def _users_frame(frame: FrameType | None) -> FrameType | None:
 
 
 class Scopes(dict[FrameType, _Scope]):
-    """One core's stack: `scopes[frame][frame.f_lasti]` is the site of a frame of the user's.
+    """One core's stack. A frame's callers stay the same while it runs, so only its first call looks further up.
 
-    A frame's callers stay the same while it runs, so only its first call looks further up.
+    The calls of a tile loop try `scopes[frame][frame.f_lasti]`, which is None for a new site, before `site_in`.
     """
 
     __slots__ = ()
 
     def __missing__(self, frame: FrameType) -> _Scope:
-        code, caller = frame.f_code, frame.f_back
-        if caller not in self:  # else it is known to be the user's
+        code = frame.f_code
+        caller: Any = frame.f_back
+        scope = self.get(caller)
+        site: Any = scope and scope[caller.f_lasti]
+        if not site:
             caller = _users_frame(caller)
-        site = caller and self[caller][caller.f_lasti]
+            site = caller and self.site_in(caller)
         scope = (site and site.callees.get(id(code))) or _scope_of(code, site)
         if not code.co_flags & _RESUMABLE:
             if len(self) >= _FRAMES_KEPT:
@@ -94,17 +96,21 @@ class Scopes(dict[FrameType, _Scope]):
             self[frame] = scope
         return scope
 
+    def site_in(self, frame: FrameType) -> _PythonSite:
+        """The running call of a frame of the user's."""
+        return _site_at(self[frame], frame.f_lasti)
+
     def current(self) -> Site:
         """The innermost running call that is not the simulator's own."""
         frame = _users_frame(sys._getframe(2))
-        return UNKNOWN_SITE if frame is None else self[frame][frame.f_lasti]
+        return UNKNOWN_SITE if frame is None else self.site_in(frame)
 
 
 def _site_of(stack: list[tuple[CodeType, int]]) -> Site:
     """`stack` goes inwards."""
     site = None
     for code, offset in stack:
-        site = _scope_of(code, site)[offset]
+        site = _site_at(_scope_of(code, site), offset)
     return site or UNKNOWN_SITE
 
 
@@ -144,4 +150,4 @@ def raising_site(traceback: TracebackType | None) -> Site:
 
 
 def site_of_function(code: CodeType) -> Site:
-    return _site_of([(code, -1)])
+    return _site_of([(code, _ENTRY)])

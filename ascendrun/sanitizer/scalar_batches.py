@@ -73,13 +73,13 @@ class BatchedScalars(ScalarAccesses):
     def __init__(self, watch: Callable[[Step], Announce], definedness: Definedness) -> None:
         super().__init__(watch, definedness)
         self._stored_at = UNKNOWN_SITE
-        self._add_store: Callable[[int], None] = set[int]().add
+        self._stores: set[int] = set()
 
     def write(self, tensor: LocalTensor, index: int, site: Site) -> None:
         if tensor is not self._stored_to or site is not self._stored_at:
-            batch = self.pending.get((tensor, site, True)) or self._new_batch(tensor, site, True)
-            self._stored_to, self._stored_at, self._add_store = tensor, site, batch.add
-        self._add_store(index)
+            self._stores = self.pending.get((tensor, site, True)) or self._new_batch(tensor, site, True)
+            self._stored_to, self._stored_at = tensor, site
+        self._stores.add(index)
 
     def read(self, tensor: LocalTensor, index: int, site: Site) -> None:
         batch = self.pending.get((tensor, site, False)) or self._new_batch(tensor, site, False)

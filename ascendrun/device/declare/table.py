@@ -231,7 +231,7 @@ class Call:
     def run(self, core: Core, site: Site, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> Any:
         """Run it with Python arguments. The core keeps its action, their types and the place of its global tensor."""
         given = (*args, *kwargs.values()) if kwargs else args
-        key = ((self, *kwargs) if kwargs else self, key_of(given))
+        key = ((self, *kwargs) if kwargs else self, *key_of(given))
         entry = core.actions.get(key)
         for index, wanted in entry[1] if entry else ():
             if type(given[index]) is not wanted:

@@ -10,7 +10,7 @@ from ascendrun.device.memory.spaces import LocalBuffer, OnChipMemory, memory_nam
 from ascendrun.device.memory.tensors import LocalTensor
 from ascendrun.device.running import running_unit
 from ascendrun.device.steps.compiling import compile_effects, dense_copy
-from ascendrun.device.steps.observer import Announce, Observer, ignore_step
+from ascendrun.device.steps.observer import Announce, NoObserver, Observer, ignore_step
 from ascendrun.device.steps.registers import FULL_MASK, Modes, Registers, VectorMask
 from ascendrun.device.steps.step import Step
 from ascendrun.device.sync.events import Events
@@ -58,7 +58,8 @@ class Core:
         self.number = launch.core_number(block, is_cube, sub_block)
         self.label = launch.core_label(self.number)
         self.pipes = CUBE_CORE_PIPES if is_cube else VECTOR_CORE_PIPES
-        self.observer = Observer()
+        self.observer: Observer = NoObserver()
+        self.is_observed = False
         self.events = Events(self)
 
         self.tpipe: BufferLayout | None = None

@@ -12,7 +12,7 @@ from ascendrun.device.engine.core import Core
 from ascendrun.device.engine.crashes import as_fault
 from ascendrun.device.engine.launch import DeviceLaunch
 from ascendrun.device.engine.listener import Listener
-from ascendrun.device.steps.observer import Observer, ObserverPair
+from ascendrun.device.steps.observer import ObserverPair
 from ascendrun.errors import AscendrunError, is_debugger_quit
 from ascendrun.report.faults import DeviceFault
 from ascendrun.report.kinds import Kind
@@ -72,8 +72,8 @@ class Scheduler:
         cores = [Core(self._launch, block, False, sub_block) for sub_block in range(self._launch.vectors_per_block)]
         cores += [Core(self._launch, block, True, 0) for _ in range(self._launch.cubes_per_block)]
         for core in cores:
-            observers = [listener.observe(core) for listener in self._listeners]
-            core.observer = reduce(ObserverPair, observers) if observers else Observer()
+            if observers := [listener.observe(core) for listener in self._listeners]:
+                core.observer, core.is_observed = reduce(ObserverPair, observers), True
             self._running[core] = _CoreThread(core, args)
         return len(cores)
 

@@ -197,22 +197,26 @@ class LocalTensor(BaseTensor):
         return self.buffer.position
 
     def get_value(self, index: int) -> Any:
-        core, frame = self.core, _getframe(1)
+        core = self.core
         if type(index) is not int:
             index = whole("the index", index)
-        site = core.site or core.scopes[frame][frame.f_lasti]
-        core.observer.read_scalar(self.origin, index, site)
+        if core.is_observed:
+            read = core.observer.read_scalar
+            site = core.site or core.scopes[frame := _getframe(1)][frame.f_lasti] or core.scopes.site_in(frame)
+            read(self.origin, index, site)
         elements = self._own_elements() if self._elements is None else self._elements
         if 0 <= index < len(elements):
             return scalar_access.to_kernel_value(elements[index])
         return scalar_access.to_kernel_value(self._element(index).load()[0])
 
     def set_value(self, index: int, value: Any) -> None:
-        core, frame = self.core, _getframe(1)
+        core = self.core
         if type(index) is not int:
             index = whole("the index", index)
-        write = core.observer.write_scalar
-        write(self.origin, index, core.site or core.scopes[frame][frame.f_lasti])
+        if core.is_observed:
+            write = core.observer.write_scalar
+            site = core.site or core.scopes[frame := _getframe(1)][frame.f_lasti] or core.scopes.site_in(frame)
+            write(self.origin, index, site)
         if index >= 0:
             try:
                 self._elements[index] = value  # type: ignore[index]

@@ -14,7 +14,7 @@ from ascendrun.device.memory.tensors import LocalTensor
 from ascendrun.device.objects.holder import BufferHolder
 from ascendrun.device.objects.routes import Route, event_of, may_be_named_in_a_call, position_of, route_in_cpp, route_of
 from ascendrun.device.objects.slot import InPlaceSlot, Slot
-from ascendrun.device.sync.events import LOWEST_FREE, NO_EVENT, Event, name_of
+from ascendrun.device.sync.events import NO_EVENT, TAKE_LOWEST, Event, name_of
 from ascendrun.dtypes import DType
 from ascendrun.report.faults import DeviceFault, Mention, Violation, unportable
 from ascendrun.report.kinds import Kind, Severity
@@ -121,7 +121,7 @@ class TQueBind(BufferHolder):
             slot.lend_unawaited()
         slot.holder = self
         core = self.core
-        slot.taken_at = core.site or core.scopes[frame := _getframe(1)][frame.f_lasti]
+        slot.taken_at = core.site or core.scopes[frame := _getframe(1)][frame.f_lasti] or core.scopes.site_in(frame)
         try:
             return slot.tensors[dtype]
         except KeyError:
@@ -133,21 +133,19 @@ class TQueBind(BufferHolder):
         self, tensor: LocalTensor, src_user_pos: TPosition | None = None, dst_user_pos: TPosition | None = None
     ) -> bool:
         slot: Any = tensor.buffer
-        queued = self._queued
         if slot.holder is not self or self._is_unusual or src_user_pos is not None:
             return self._enque_any(slot, self._named_route("EnQue", src_user_pos, dst_user_pos))
-        if queued and len(queued) >= self.depth:
+        if self._queued and len(self._queued) >= self.depth:
             self._report_overfull()
         ids = self._data_ids
         try:
-            slot.id_bit = bit = LOWEST_FREE[taken := ids.taken]
-            ids.taken = taken + bit
+            slot.id_bit, ids.taken = TAKE_LOWEST[ids.taken]
         except IndexError:
             slot.id_bit = self.core.events.take_id(self.events[0])
         slot.holder = QUEUED
         hand_on = slot.hand_on
         slot.token = hand_on()
-        queued.append(slot)
+        self._queued.append(slot)
         return True
 
     @method("DeQue", "typename T", dtype=TypeT)
@@ -155,11 +153,9 @@ class TQueBind(BufferHolder):
     def deque(
         self, dtype: DType | LocalTensor, src_user_pos: TPosition | None = None, dst_user_pos: TPosition | None = None
     ) -> LocalT:
-        queued = self._queued
-        if self._is_unusual or not queued or src_user_pos is not None:
+        if self._is_unusual or not self._queued or src_user_pos is not None:
             return self._deque_any(dtype, self._named_route("DeQue", src_user_pos, dst_user_pos))
-        slot: Slot = queued.popleft()
-        self._last_out = slot
+        slot = self._last_out = self._queued.popleft()
         slot.holder = self
         wait = self._await_data
         wait(slot.token)
@@ -176,8 +172,7 @@ class TQueBind(BufferHolder):
             return self._free_any(slot)
         ids = self._free_ids
         try:
-            slot.id_bit = bit = LOWEST_FREE[taken := ids.taken]
-            ids.taken = taken + bit
+            slot.id_bit, ids.taken = TAKE_LOWEST[ids.taken]
         except IndexError:
             slot.id_bit = self.core.events.take_id(self.events[1])
         release = slot.release

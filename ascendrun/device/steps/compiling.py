@@ -12,6 +12,7 @@ from ascendrun.device.steps.step import Effect, WithScalar
 from ascendrun.report.site import UNKNOWN_SITE, Site
 
 Runner = Callable[[int], Any]  # it gets the offset of the call's global tensor
+_ALL = slice(None)
 
 
 def compile_effects(effects: Sequence[Effect], takes_shortcuts: bool) -> Runner:
@@ -46,8 +47,10 @@ def _fastest(effect: Effect) -> Runner:
         ufunc = compute
         first, second = views[0], views[-1]
         if len(views) == 1:
-            return lambda base: ufunc(first, out=out)
-        return lambda base: ufunc(first, second, out=out)
+            return lambda base: ufunc(first, out)
+        if ufunc in (np.maximum, np.minimum):  # numpy wants their output by keyword, which is slower
+            return lambda base: ufunc(first, second, out=out)
+        return lambda base: ufunc(first, second, out)
     source = views[0] if compute is None else None
 
     def assign(base: int) -> None:
@@ -95,7 +98,7 @@ def dense_copy(effect: Effect, announce: Announce) -> Callable[[Site, int], None
     def copy_in(site: Site, base: int) -> None:
         announce(site, base)
         if first <= base <= last:
-            near[:] = far[base + low : base + high]
+            near[_ALL] = far[base + low : base + high]
         else:
             general(base)
 

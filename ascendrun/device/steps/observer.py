@@ -105,6 +105,16 @@ class Observer:
         return self.signaller(pipe)
 
 
+class NoObserver(Observer):
+    """For a core that nobody listens to. A queue's hooks are built-ins with no effect, which are quickest to call."""
+
+    def signaller(self, pipe: int) -> Callable[[], Any]:
+        return tuple
+
+    def waiter(self, pipe: int) -> Callable[[Any], None]:
+        return id  # type: ignore[return-value]
+
+
 class ObserverPair(Observer):
     """Lets two observers hear one core. Its tokens are pairs of theirs."""
 

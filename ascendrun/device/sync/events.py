@@ -16,8 +16,9 @@ NO_EVENT = object()  # in place of a token
 
 _ALL_TAKEN = (1 << EVENT_IDS) - 1
 _WATCHED = 1 << EVENT_IDS
-# The bit of the lowest free id, by `EventIds.taken`. An index past its end sends a queue to `Events.take_id`.
-LOWEST_FREE = tuple(~taken & (taken + 1) for taken in range(_ALL_TAKEN))
+# By `EventIds.taken`: the bit of the lowest free id, and the ids taken with it. An index past its end sends a queue to
+# `Events.take_id`.
+TAKE_LOWEST = [(~taken & (taken + 1), taken | (taken + 1)) for taken in range(_ALL_TAKEN)]
 
 
 class _Core(Protocol):

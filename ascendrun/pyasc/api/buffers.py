@@ -48,7 +48,7 @@ class TQueBind(_Holder, wraps=lang.TQueBind):
             self._allocated = on_device(self.on_core.alloc_tensor, _asked(tensor or dtype))
             return _deliver(self._allocated, tensor or dtype)
         core, given = self._core, _new(LocalTensor)
-        core.site = core.scopes[frame := _getframe(1)][frame.f_lasti]
+        core.site = core.scopes[frame := _getframe(1)][frame.f_lasti] or core.scopes.site_in(frame)
         try:
             given.on_core = self._allocated = self.on_core.alloc_tensor(dtype)
         finally:

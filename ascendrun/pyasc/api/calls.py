@@ -39,7 +39,7 @@ def row_function(call: Call) -> Callable[..., Any]:
         if is_erased and inserts_sync:
             return None
         outer = core.site
-        core.site = outer or core.scopes[frame := _getframe(1)][frame.f_lasti]
+        core.site = outer or core.scopes[frame := _getframe(1)][frame.f_lasti] or core.scopes.site_in(frame)
         try:
             args = (*map(getattr, args, _DEVICE, args),)
             result = lowered(*args, **kwargs) if kwargs else lowered(*args)

@@ -21,6 +21,8 @@ _ScalarHook = Callable[[LocalTensor, int, Site], None]
 
 
 class LoopSkipper(Observer):
+    __slots__ = ("read_scalar", "write_scalar")  # Python is slow to find an attribute that hides a method
+
     def __init__(self, checker: CoreChecker, state: LaunchState) -> None:
         self._checker = checker
         self._laps = Laps(checker.clocks, checker.detours, state)
