@@ -5,7 +5,6 @@ from functools import partial
 from typing import Any
 
 import click
-from click.shell_completion import CompletionItem
 
 from ascendrun.cli import options
 from ascendrun.cli.operator_options import with_attr_option
@@ -66,7 +65,9 @@ class OperatorGroup(click.Group):
     def find(self, name: str) -> Operator:
         return find_operator(name)
 
-    def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> list[Any]:
+        from click.shell_completion import CompletionItem
+
         # A shell offers either words or paths, so a built-in name comes first.
         return super().shell_complete(ctx, incomplete) or [CompletionItem(incomplete, type="file")]
 

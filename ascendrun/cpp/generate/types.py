@@ -8,7 +8,17 @@ from typing import Any
 
 from ascendrun.cpp.generate.spelling import array_spelling, field_name, literal, struct_letters, type_spelling
 from ascendrun.device import enums
-from ascendrun.device.declare.c_types import BUILT_IN_ENUMS, TAG_ENUMS, U32, CType, InCpp, Passed, ctype_of, fields_of
+from ascendrun.device.declare.c_types import (
+    BUILT_IN_ENUMS,
+    TAG_ENUMS,
+    U32,
+    CType,
+    InCpp,
+    Passed,
+    as_dataclass,
+    ctype_of,
+    fields_of,
+)
 
 DEVICE_ENUMS = (
     *(enums.PipeID, enums.TPosition, enums.Hardware, enums.HardEvent, enums.RoundMode),
@@ -93,8 +103,9 @@ def _constructor_fields(
 
 
 def _defaults(struct: Any) -> dict[str, Any]:
-    made = {field.name: field.default_factory() for field in fields(struct) if field.default_factory is not MISSING}
-    return made | {field.name: field.default for field in fields(struct) if field.default is not MISSING}
+    declared = fields(as_dataclass(struct))
+    made = {field.name: field.default_factory() for field in declared if field.default_factory is not MISSING}
+    return made | {field.name: field.default for field in declared if field.default is not MISSING}
 
 
 def _member(name: str, ctype: CType, default: Any, synonym: str | None) -> str:

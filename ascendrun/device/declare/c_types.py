@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from enum import Enum, IntEnum, auto
 from functools import cache
-from typing import Annotated, Any, ClassVar, NamedTuple, get_args, get_origin, get_type_hints
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, NamedTuple, get_args, get_origin, get_type_hints
 
 import numpy as np
 
@@ -152,7 +152,18 @@ STRIDE_MODES = {"blockNumber": 8, "repeatStrideMode": 0, "strideSizeMode": 0}
 SOURCE_STRIDES = {"src0BlkStride": 1, "src1BlkStride": 1, "src0RepStride": 8, "src1RepStride": 8}
 
 
-class Params:
+if TYPE_CHECKING:
+    from dataclasses import field
+
+    from typing_extensions import dataclass_transform
+
+    @dataclass_transform(field_specifiers=(field,))
+    class _Dataclass: ...
+else:
+    _Dataclass = object
+
+
+class Params(_Dataclass):
     """A parameter struct of the API: a dataclass whose fields are in the order of the C++ constructor.
 
     A field's C++ name is its name in camel case, unless `cpp_names` says otherwise. A `TypeT` field makes the
@@ -165,6 +176,19 @@ class Params:
 
     def __init_subclass__(cls) -> None:
         API_TYPES[cls.__name__] = cls
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        """Only the first of its kind comes here, and its class then gets a constructor of its own."""
+        struct = next(each for each in reversed(type(self).__mro__) if fields_of(each))
+        as_dataclass(struct).__init__(self, *args, **kwargs)
+
+
+@cache
+def as_dataclass(struct: type) -> Any:
+    """Making a dataclass is slow, and a kernel uses few of the structs. So each becomes one when it is needed."""
+    from dataclasses import dataclass, is_dataclass
+
+    return struct if is_dataclass(struct) else dataclass(struct)
 
 
 @cache

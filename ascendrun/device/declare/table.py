@@ -1,7 +1,6 @@
 """The table of calls. The Python functions, the C++ declarations and the docs all come from its rows."""
 
 import inspect
-import pkgutil
 import re
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import cache, cached_property
@@ -305,6 +304,8 @@ CALLS: dict[str, Call] = {}  # by every Python name
 @cache
 def load_families(packages: tuple[str, ...] = ("isa", "library", "objects")) -> None:
     """Import every module that declares calls or classes."""
+    import pkgutil
+
     for name in packages:
         package = import_module(f"ascendrun.device.{name}")
         for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):

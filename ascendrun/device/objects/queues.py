@@ -155,7 +155,8 @@ class TQueBind(BufferHolder):
     ) -> LocalT:
         if self._is_unusual or not self._queued or src_user_pos is not None:
             return self._deque_any(dtype, self._named_route("DeQue", src_user_pos, dst_user_pos))
-        slot = self._last_out = self._queued.popleft()
+        slot: Slot = self._queued.popleft()
+        self._last_out = slot
         slot.holder = self
         wait = self._await_data
         wait(slot.token)

@@ -44,7 +44,7 @@ def _fastest(effect: Effect) -> Runner:
         views.append(np.asarray(compute.scalar))
         compute = compute.operation
     if isinstance(compute, np.ufunc):
-        ufunc = compute
+        ufunc: Any = compute
         first, second = views[0], views[-1]
         if len(views) == 1:
             return lambda base: ufunc(first, out)

@@ -1,7 +1,6 @@
 """What a core remembers from one call to the next, besides its memories."""
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ascendrun.device.memory.tensors import GlobalAddress, LocalTensor
@@ -61,7 +60,6 @@ class ScratchFill(NamedTuple):
     elements: int
 
 
-@dataclass(slots=True)
 class Registers:
     """Values that calls leave as they run. A decoder has to ask for one, and its step holds for that answer alone."""
 
@@ -77,8 +75,10 @@ class Registers:
     quant_word: int | None = None
     quant_table: int | None = None  # its address in FB
     matrices: tuple[int, int, int] | None = None  # their count and their two strides, for a copy out of L0C
-    unit_flags: UnitFlags = field(default_factory=UnitFlags)
     cycle: int = 0
     system_workspace: GlobalAddress | None = None
     spill_area: tuple[GlobalAddress, int] | None = None  # and its bytes
     last_fill: ScratchFill | None = None
+
+    def __init__(self) -> None:
+        self.unit_flags = UnitFlags()

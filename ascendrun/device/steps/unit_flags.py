@@ -6,7 +6,6 @@ a fractal that it touches, may end up either way.
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -36,7 +35,6 @@ class UnitFlagUse(NamedTuple):
         return UnitFlagUse(sum(1 << b for b in touched), sum(1 << b for b in whole), unit_flag == HAND_OVER)
 
 
-@dataclass(slots=True)
 class UnitFlags:
     full: int = 0  # the blocks that are sure to be
     may_be_full: int = 0

@@ -1,9 +1,9 @@
 """pyasc's structs: those that a user declares, and its constructors of the parameter structs."""
 
-import dataclasses
 from typing import Any
 
 from ascendrun import lang
+from ascendrun.device.declare.c_types import fields_of
 from ascendrun.device.running import is_in_kernel
 from ascendrun.pyasc.values.crossing import Handle, lower
 from ascendrun.pyasc.values.missing import refuse
@@ -56,7 +56,7 @@ class ParamsType(type):
 
     def __call__(cls, *args: Any, **kwargs: Any) -> Any:
         order, defaults, keywords, groups = cls._struct.in_pyasc
-        names = order.split() or [field.name for field in dataclasses.fields(cls._struct)]
+        names = order.split() or list(fields_of(cls._struct))
         given = dict(zip(names, args, strict=False))
         given |= {keywords.get(name, name): value for name, value in kwargs.items()}
         if len(given) != len(args) + len(kwargs):

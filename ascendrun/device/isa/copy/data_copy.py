@@ -1,7 +1,6 @@
 """DataCopy and DataCopyPad: rows of bytes between global memory and the chip, or within UB."""
 
 from copy import copy
-from dataclasses import dataclass
 from math import prod
 from typing import Annotated, Any
 
@@ -49,7 +48,6 @@ _TABLE_UNITS = {"BT": 64, "FB": 128}  # on A2, copies into the cube's two tables
 _OwnType = Annotated[dtypes.DType | None, type_("T")]
 
 
-@dataclass
 class DataCopyParams(Params):
     block_count: U16 = 1
     block_len: U16 = 0
@@ -58,7 +56,6 @@ class DataCopyParams(Params):
     in_cpp = InCpp(synonyms={"srcStride": "srcGap", "dstStride": "dstGap"})
 
 
-@dataclass
 class DataCopyExtParams(Params):
     block_count: U16 = 1
     block_len: U32 = 0
@@ -67,7 +64,6 @@ class DataCopyExtParams(Params):
     rsv: U32 = 0
 
 
-@dataclass
 class DataCopyPadParams(Params):
     is_pad: bool = False
     left_padding: U8 = 0
@@ -75,7 +71,6 @@ class DataCopyPadParams(Params):
     padding_value: U64 = 0  # the bits of an element
 
 
-@dataclass
 class DataCopyPadExtParams(Params):
     dtype: TypeT
     is_pad: bool = False

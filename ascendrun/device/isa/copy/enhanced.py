@@ -3,8 +3,6 @@
 They steer copies to and from L0C on older chips. On the paths here a chip ignores them too.
 """
 
-from dataclasses import dataclass
-
 from ascendrun.device.declare.c_types import U8, U64, ApiEnum, GlobalT, InPyasc, LocalT, Params
 from ascendrun.device.declare.table import instruction_with
 from ascendrun.device.engine.decoding import CoreView
@@ -43,7 +41,6 @@ class pad_t(ApiEnum, is_built_in=True):
     PAD_MODE8 = 8
 
 
-@dataclass
 class DataCopyEnhancedParams(Params):
     block_mode: BlockMode = BlockMode.BLOCK_MODE_NORMAL
     deq_scale: DeqScale = DeqScale.DEQ_NONE

@@ -1,7 +1,6 @@
 """DataCopy of slices: bursts of whole blocks, picked from a tensor of up to eight dimensions."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Annotated, NamedTuple
 
 import numpy as np
@@ -24,7 +23,6 @@ _FACES = Faces(pyasc_keywords={"slice_list1": "dst_slice_info", "slice_list2": "
 _TYPES = on(WIDTH_16_32 | BYTES, LONGS | {bool_, float64})
 
 
-@dataclass
 class SliceInfo(Params):
     """One dimension, the innermost first. `stride` is the gap between bursts, and `end_index` is included."""
 

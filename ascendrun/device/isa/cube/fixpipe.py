@@ -1,6 +1,6 @@
 """The calls that empty L0C. DataCopy is the bare instruction; Fixpipe sets its registers first, and they stay set."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Annotated, Any, ClassVar
 
 from ascendrun.device.declare.c_types import (
@@ -46,7 +46,6 @@ class CO2Layout(ApiEnum):
     COLUMN_MAJOR = 2
 
 
-@dataclass
 class FixpipeConfig(Params):
     format: CO2Layout = CO2Layout.ROW_MAJOR
     cfg_nz: ClassVar["FixpipeConfig"]
@@ -62,7 +61,6 @@ CFG_ROW_MAJOR = FixpipeConfig.cfg_row_major = FixpipeConfig(CO2Layout.ROW_MAJOR)
 CFG_COLUMN_MAJOR = FixpipeConfig(CO2Layout.COLUMN_MAJOR)
 
 
-@dataclass
 class DataCopyCO12DstParams(Params):
     n_size: U16 = 0
     m_size: U16 = 0

@@ -1,6 +1,6 @@
 """Fixpipe with the older FixpipeParams, which counts in bursts and gaps. It is the same call in other units."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Annotated
 
 from ascendrun import dtypes
@@ -23,13 +23,11 @@ _TEMPLATE = "typename U, typename S, typename T"
 _Results = Annotated[LocalTensor, local("S")]
 
 
-@dataclass
 class QuantParams(Params):
     quant_pre: QuantMode_t = QuantMode_t.NoQuant
     deq_scalar: U64 = 0
 
 
-@dataclass
 class Nz2NdParams(Params):
     nz2nd_en: bool = False
     nd_num: U16 = 1
@@ -38,7 +36,6 @@ class Nz2NdParams(Params):
     original_n_size: U16 = 0
 
 
-@dataclass
 class FixpipeParams(Params):
     cburst_num: U16 = 1
     burst_len: U16 = 1

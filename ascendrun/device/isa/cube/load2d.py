@@ -1,6 +1,5 @@
 """Loads that move whole fractals: LoadData 2D, LoadDataWithTranspose and Fill."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -28,7 +27,6 @@ from ascendrun.report.faults import Violation, ignored, illegal, require_range
 _MAX_FILL = 32767
 
 
-@dataclass
 class LoadData2DParams(Params):
     start_index: U16 = 0
     repeat_times: U8 = 0
@@ -41,7 +39,6 @@ class LoadData2DParams(Params):
     in_pyasc = InPyasc(defaults={"repeat_times": 1})
 
 
-@dataclass
 class LoadData2dTransposeParams(Params):
     start_index: U16 = 0
     repeat_times: U8 = 0
@@ -53,7 +50,6 @@ class LoadData2dTransposeParams(Params):
     in_pyasc = InPyasc(defaults={"repeat_times": 1})
 
 
-@dataclass
 class InitConstValueParams(Params):
     repeat_times: U16 = 0
     block_num: U16 = 0

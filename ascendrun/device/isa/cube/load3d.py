@@ -6,7 +6,6 @@ whole blocks; and the padding register starts at 0.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Annotated, Any
 
 import numpy as np
@@ -54,7 +53,6 @@ class FmatrixMode(ApiEnum):
     FMATRIX_RIGHT = 1
 
 
-@dataclass
 class IsResetLoad3dConfig(Params):
     is_set_f_matrix: bool = True
     is_set_padding: bool = True
@@ -63,7 +61,6 @@ class IsResetLoad3dConfig(Params):
 IS_RESER_LOAD3D_DEFAULT_CONFIG = IsResetLoad3dConfig()  # the vendor's spelling
 
 
-@dataclass
 class LoadData3DParamsV2(Params):
     pad_list: PadList = (0, 0, 0, 0)
     l1_h: U16 = 0
@@ -94,7 +91,6 @@ class LoadData3DParamsV2(Params):
     )
 
 
-@dataclass
 class LoadData3DParamsV2Pro(Params):
     channel_size: U16 = 0
     en_transpose: bool = False
@@ -106,7 +102,6 @@ class LoadData3DParamsV2Pro(Params):
     filter_config: U64 = 0x010101010101
 
 
-@dataclass
 class LoadDataRepeatParam(Params):
     repeat_stride: U16 = 0
     repeat_time: U8 = 1

@@ -1,7 +1,5 @@
 """The 950's forms of LoadData. A source for both chips names them even in its A2 build, so they must compile."""
 
-from dataclasses import dataclass
-
 from ascendrun.device.declare.c_types import I32, U8, U16, U32, GlobalT, InCpp, LocalT, Params
 from ascendrun.device.declare.table import immediate
 from ascendrun.device.engine.core import Core
@@ -10,7 +8,6 @@ from ascendrun.device.isa.cube.fractals import require_a2
 from ascendrun.report.faults import illegal
 
 
-@dataclass
 class LoadData2DParamsV2(Params):
     m_start_position: U32 = 0
     k_start_position: U32 = 0
@@ -23,7 +20,6 @@ class LoadData2DParamsV2(Params):
     in_cpp = InCpp(is_whole_only=True)
 
 
-@dataclass
 class LoadData2dTransposeParamsV2(Params):
     start_index: U16 = 0
     repeat_times: U8 = 0

@@ -6,7 +6,6 @@ Values past k are ignored. HF32 keeps 11 bits of mantissa, and NEAREST_ZERO send
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from typing import Annotated, Any
 
@@ -64,7 +63,6 @@ class HF32TransMode(ApiEnum):
     NEAREST_EVEN = 1
 
 
-@dataclass
 class MmadParams(Params):
     m: U16 = 0
     n: U16 = 0

@@ -4,7 +4,6 @@ Row-major output takes any nSize and writes exactly that many columns. The vendo
 of 16 there too, but its own kernels do not keep to that.
 """
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from ascendrun import dtypes
@@ -26,7 +25,6 @@ from ascendrun.report.kinds import Kind, Severity
 WORD_BYTES = 8
 
 
-@dataclass
 class FixpipeParamsV220(Params):
     n_size: U16 = 0
     m_size: U16 = 0

@@ -3,8 +3,6 @@
 Copies from UB to L1 are refused: A2 has no such path, and its library goes through the Matmul object's workspace.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from ascendrun import dtypes
@@ -27,7 +25,6 @@ _MAX_ROWS = 16384
 _ROWS_PER_COPY = 255
 
 
-@dataclass
 class Nd2NzParams(Params):
     nd_num: U16 = 0
     n_value: U16 = 0
@@ -39,7 +36,6 @@ class Nd2NzParams(Params):
     dst_nz_matrix_stride: U16 = 0
 
 
-@dataclass
 class Nz2NdParamsFull(Params):
     nd_num: U16 = 1
     n_value: U16 = 0

@@ -5,7 +5,6 @@ rounding, to nearest even, and signMode decides the range that the result is cla
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar
 
 import numpy as np
@@ -40,7 +39,6 @@ _RESULTS = on(BYTES | {dtypes.float16})
 _OPTIONS = "bool isVecDeq = true, bool halfBlock = true"
 
 
-@dataclass
 class VdeqInfo(Params):
     scale: Annotated[Sequence[float], array(ctype_of(float), _GROUP)] = (0.0,) * _GROUP
     offset: Annotated[Sequence[int], array(ctype_of(I16), _GROUP)] = (0,) * _GROUP

@@ -5,7 +5,6 @@ in the tensor's type. Floats round at each of those steps. The scalar unit store
 of bits, the first repeat.
 """
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -131,7 +130,6 @@ def _continued(row: Array, rows: int) -> Array:
     return np.add.accumulate(steps, axis=0)
 
 
-@dataclass
 class BrcbRepeatParams(Params):
     dst_blk_stride: U16 = 1
     dst_rep_stride: U16 = 8

@@ -3,7 +3,6 @@
 An offset may reach any byte of UB, so it is no fault to leave the source's buffer.
 """
 
-from dataclasses import dataclass
 from typing import Annotated
 
 import numpy as np
@@ -98,7 +97,6 @@ def _by_offsets(values: Array, offsets: Array) -> Array:
     return np.asarray(np.maximum(values, offsets.max(axis=-1, keepdims=True)))
 
 
-@dataclass
 class GatherRepeatParams(Params):
     dst_blk_stride: U8 = 1
     dst_rep_stride: U8 = 8

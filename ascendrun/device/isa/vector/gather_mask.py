@@ -4,8 +4,6 @@ C++ gets that count through a last parameter, `uint64_t& rsvdCnt`. Only the kept
 are read before any is written, so it may work in place. It leaves normal mode and, on A2, its `mask` as bits.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from ascendrun import dtypes
@@ -35,7 +33,6 @@ class GatherMaskMode(ApiEnum):
     DEFAULT = 1
 
 
-@dataclass
 class GatherMaskParams(Params):
     src0_block_stride: U8 = 1
     repeat_times: U16 = 0

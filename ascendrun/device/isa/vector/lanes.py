@@ -2,7 +2,6 @@
 
 import inspect
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Annotated, Any
 
@@ -32,7 +31,6 @@ Strides = tuple[int, int]
 Mask = Annotated[int | Sequence[int], ctype_of(U64)]
 
 
-@dataclass
 class UnaryRepeatParams(Params):
     dst_blk_stride: U16 = 1
     src_blk_stride: U16 = 1
@@ -44,7 +42,6 @@ class UnaryRepeatParams(Params):
     )
 
 
-@dataclass
 class BinaryRepeatParams(Params):
     dst_blk_stride: U8 = 1
     src0_blk_stride: U8 = 1

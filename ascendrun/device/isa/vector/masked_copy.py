@@ -1,7 +1,6 @@
 """Copy: moves the active lanes within UB, on the vector pipe."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -20,7 +19,6 @@ _TYPES = on(WIDTH_16_32, BYTES | LONGS)
 _MAX_REPEAT_STRIDE = 4095
 
 
-@dataclass
 class CopyRepeatParams(Params):
     dst_stride: U16 = 1
     src_stride: U16 = 1

@@ -6,7 +6,7 @@ only travels with its record. A merge that stops at an exhausted list stops at o
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Annotated, Any
 
 import numpy as np
@@ -37,7 +37,6 @@ Lengths = Annotated[Sequence[int], array(integer(dtypes.uint16), 4)]
 _List = Annotated[LocalTensor | None, local("T")]
 
 
-@dataclass
 class MrgSort4Info(Params):
     element_lengths: Lengths = field(default_factory=lambda: [0] * 4)
     if_exhausted_suspension: bool = False
@@ -46,7 +45,6 @@ class MrgSort4Info(Params):
     in_pyasc = InPyasc(defaults={"valid_bit": 15})
 
 
-@dataclass
 class MrgSortSrcList(Params):
     dtype: TypeT
     src1: _List = None

@@ -5,7 +5,6 @@ so only UB's own bounds apply to it.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Annotated, NamedTuple
 
 import numpy as np
@@ -65,7 +64,6 @@ class TransposeType(ApiEnum):
     TRANSPOSE_NHWC2NCHW = 12
 
 
-@dataclass
 class TransposeParamsExt(Params):
     n_size: U16 = 0
     c_size: U16 = 0
@@ -74,7 +72,6 @@ class TransposeParamsExt(Params):
     transpose_type: TransposeType = TransposeType.TRANSPOSE_ND2ND_B16
 
 
-@dataclass
 class TransDataTo5HDParams(Params):
     dst_high_half: bool = False
     src_high_half: bool = False

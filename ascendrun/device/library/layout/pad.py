@@ -1,7 +1,6 @@
 """Pad and UnPad: between ragged rows that follow each other and rows of whole blocks."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Annotated
 
 from ascendrun import dtypes
@@ -45,20 +44,17 @@ _SCRATCH_PER_ELEMENT, _LEAST_ELEMENTS = 2 * BLOCK_BYTES, 16
 _PAD = Conduct(ends_with_barrier=False, is_counter=None, needs_normal_mode=True)
 
 
-@dataclass
 class PadParams(Params):
     left_pad: U16 = 0
     right_pad: U16 = 0
     pad_value: I32 = 0
 
 
-@dataclass
 class UnPadParams(Params):
     left_pad: U16 = 0
     right_pad: U16 = 0
 
 
-@dataclass
 class PadTiling(Tiling):
     src_height: U32 = 0
     src_width: U32 = 0
@@ -66,7 +62,6 @@ class PadTiling(Tiling):
     unused: Annotated[Sequence[int], array(integer(dtypes.uint32), 23)] = (0,) * 23
 
 
-@dataclass
 class UnPadTiling(Tiling):
     src_height: U32 = 0
     src_width: U32 = 0

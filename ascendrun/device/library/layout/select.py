@@ -7,7 +7,6 @@ It then multiplies by 1 / keepProb, rounded to the tensor's type.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Annotated, Any
 
 import numpy as np
@@ -50,14 +49,12 @@ _DROP_OUT = Factors(4, 2, widens=True)
 _PADDED_BYTES, _PACKED_BYTES, _PACKED_BITS, _PADDED_BITS = 1, 2, 3, 4  # the values of dropOutMode
 
 
-@dataclass
 class SelectWithBytesMaskShapeInfo(Params):
     first_axis: U32 = 0
     src_last_axis: U32 = 0
     mask_last_axis: U32 = 0
 
 
-@dataclass
 class DropOutShapeInfo(Params):
     first_axis: U32 = 0
     src_last_axis: U32 = 0

@@ -5,7 +5,6 @@ values. The channels and batches that fill a blocked format up to 16 are written
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from math import prod
 from typing import Annotated
 
@@ -40,7 +39,6 @@ _SIDE, _WIDTH = 16, 2  # the elements of a block, and the bytes of one
 _Shapes = Annotated[Sequence[Sequence[int]], CType(Passed.LISTS, "const TransDataParams<U, S>&", (list, tuple))]
 
 
-@dataclass
 class TransDataConfig(Params):
     src_format: DataFormat = DataFormat.ND
     dst_format: DataFormat = DataFormat.ND

@@ -4,7 +4,6 @@ Lengths that do not fill their 16 x 16 tiles are refused, since the page does no
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from math import prod
 from typing import Annotated
 
@@ -49,7 +48,6 @@ _TARGETS = {
 }
 
 
-@dataclass
 class ConfusionTransposeTiling(Tiling):
     shape: Annotated[Sequence[int], array(integer(dtypes.uint32), 4)] = (0,) * 4  # a plain one's ends in two zeros
     unused: Annotated[Sequence[int], array(integer(dtypes.uint32), 14)] = (0,) * 14

@@ -7,7 +7,6 @@ In Python, the form without an offset takes `temp_buffer` by keyword.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Annotated, Any
 
 import numpy as np
@@ -50,7 +49,6 @@ _Number = Annotated[Any, scalar("U")]
 _NotedShape = Annotated[Sequence[int], CType(Passed.NOTED, "scale", (list, tuple))]
 
 
-@dataclass
 class AntiQuantShapeInfo(Params):
     offset_height: U32 = 0
     offset_width: U32 = 0

@@ -1,6 +1,5 @@
 """AscendDequant: int32 to floats. It multiplies in float, and rounds once more to the destination's type."""
 
-from dataclasses import dataclass
 from typing import Annotated, Any
 
 import numpy as np
@@ -37,7 +36,6 @@ _DEQUANT = "typename T, typename U, DeQuantMode mode = DeQuantMode::DEQUANT_WITH
 _DEQUANT_SCALES = {float16: (dtypes.uint64,), bfloat16: (bfloat16, float32), float32: (bfloat16, float32)}
 
 
-@dataclass
 class DequantParams(Params):
     m: U32 = 0
     n: U32 = 0

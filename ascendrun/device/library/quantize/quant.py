@@ -6,7 +6,6 @@ In Python, pass what follows a tensor of scales by keyword, or that tensor may b
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Annotated, Any
 
 import numpy as np
@@ -46,7 +45,6 @@ _Bytes = Annotated[LocalTensor, local("int8_t")]
 _QUANT = "typename T, bool isReuseSource = false, const AscendQuantConfig& config = ASCEND_QUANT_DEFAULT_CFG"
 
 
-@dataclass
 class AscendQuantConfig(Params):
     calc_count: U32 = 0
     offset_count: U32 = 0

@@ -5,7 +5,6 @@ ReduceXorSum is exact before it clamps. CumSum adds in sequence, halves as float
 result, along either axis.
 """
 
-from dataclasses import dataclass
 from typing import Annotated
 
 import numpy as np
@@ -43,14 +42,12 @@ from ascendrun.report.faults import Violation, illegal, require_range
 from ascendrun.report.kinds import Kind, Severity
 
 
-@dataclass
 class SumParams(Params):
     outter: U32 = 1
     inner: U32 = 0
     n: U32 = 0
 
 
-@dataclass
 class MeanParams(Params):
     outter: U32 = 1
     inner: U32 = 0
@@ -62,7 +59,6 @@ class CumSumAlgorithm(ApiEnum):
     CUMSUM_ALGORITHM_SKLANSKY = 1
 
 
-@dataclass
 class CumSumConfig(Params):
     is_last_axis: bool = True
     is_reuse_source: bool = False
@@ -70,7 +66,6 @@ class CumSumConfig(Params):
     algorithm: CumSumAlgorithm = CumSumAlgorithm.CUMSUM_ALGORITHM_LINEBYLINE
 
 
-@dataclass
 class CumSumInfo(Params):
     outter: U32 = 0
     inner: U32 = 0

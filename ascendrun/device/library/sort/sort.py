@@ -1,7 +1,6 @@
 """The library's sorting calls, which work on the records of Sort32 and MrgSort."""
 
 from collections.abc import MutableSequence
-from dataclasses import dataclass
 from typing import Annotated
 
 from ascendrun import dtypes
@@ -49,7 +48,6 @@ class SortType(ApiEnum):
     MERGE_SORT = 1
 
 
-@dataclass
 class SortConfig(Params):
     type: SortType = SortType.RADIX_SORT
     is_descend: bool = False

@@ -5,7 +5,6 @@ comes first either way. Without indices from the kernel they count from 0, as th
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Annotated
 
 import numpy as np
@@ -48,14 +47,12 @@ class TopKMode(ApiEnum):
     TOPK_NSMALL = 1
 
 
-@dataclass
 class TopKInfo(Params):
     outter: I32 = 1
     inner: I32 = 0
     n: I32 = 0
 
 
-@dataclass
 class TopkTiling(Tiling):
     tmp_local_size: I32 = 0  # in elements
     unused: Annotated[Sequence[int], array(integer(dtypes.uint32), 27)] = (0,) * 27
