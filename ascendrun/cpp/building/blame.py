@@ -32,7 +32,7 @@ _NO_FORM = re.compile(r"(?:no matching function for call to '|arguments to funct
 _ELEMENT_REFERENCE = re.compile(r"(?:cannot bind|taking the address).*\bElement<.*Tensor<")
 _MACRO = re.compile(rb"^[ \t]*#[ \t]*define[ \t]+(\w+)", re.MULTILINE)
 _OPEN_NAMESPACES = {"AscendC", "matmul", "optiling"}  # users add to these
-_NEAR = 0.8  # the likeness of a misspelt word to the right one
+NEAR = 0.8  # the likeness of a misspelt word to the right one
 
 
 class Blame:
@@ -71,7 +71,7 @@ class Blame:
         """Whether it is sure to be the user's, in a source that also has a name that we lack."""
         if re.search(_UNDECLARED, error.message):
             known = self._users | self._ours
-            return any(get_close_matches(word, known, 1, _NEAR) for word in self.strangers(error))
+            return any(get_close_matches(word, known, 1, NEAR) for word in self.strangers(error))
         return (error.file, error.line) in self._before_any_lacking and not any(self.lacking(error))
 
     def strangers(self, error: Diagnostic) -> list[str]:

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Collection, Sequence
+from difflib import get_close_matches
 
-from ascendrun.cpp.building.blame import Blame, is_acl_function
+from ascendrun.cpp.building.blame import NEAR, Blame, is_acl_function
 from ascendrun.cpp.building.messages import compile_errors, is_taken_by_clang, link_errors
-from ascendrun.cpp.generate.source import calls_by_cpp_name
+from ascendrun.cpp.generate.source import calls_by_cpp_name, table_names
 from ascendrun.cpp.rewrite.translate import Translation
 from ascendrun.device.vendor_names import with_feature
 from ascendrun.errors import AscendrunError, BadInput, Diagnostic, Unsupported
@@ -13,6 +14,10 @@ from ascendrun.report.site import source_text
 
 _SHOWN = 5
 _NO_OVERLOAD = re.compile(r"no matching (?:member )?function for call to '(?:\w+::)*(\w+)")
+_UNDECLARED = re.compile(
+    r"(?:use of undeclared identifier|no member named) '(\w+)'(?: in namespace 'AscendC')?"
+    r"|'(\w+)' (?:was not declared in this scope|is not a member of 'AscendC')"
+)
 _UNDEFINED = re.compile(r"undefined reference to .(\w+)'")
 _NOT_SIMULATED = "valid Ascend C that is not simulated yet"
 _TRY_CLANG = (
@@ -49,12 +54,21 @@ def explain_failure(messages: str, translations: Sequence[Translation]) -> Ascen
 
 
 def _does_not_compile(errors: Sequence[Diagnostic], *notes: str) -> BadInput:
+    errors = [*map(_with_suggestion, errors)]
     lines = ["the source does not compile", *map(_shown, errors[:_SHOWN])]
     if len(errors) > _SHOWN:
         lines.append(f"and {len(errors) - _SHOWN} more errors")
     if taken := next(filter(is_taken_by_clang, errors), None):
         lines.append(_TRY_CLANG.format(f"{taken.file}:{taken.line}"))
     return BadInput("\n".join([*lines, *_simulated_forms(errors[0]), *notes])).at(errors)
+
+
+def _with_suggestion(error: Diagnostic) -> Diagnostic:
+    """The compiler cannot suggest a call that was not declared, and only those that the source names are."""
+    if (unknown := _UNDECLARED.fullmatch(error.message)) and (word := unknown[1] or unknown[2]) not in table_names():
+        for name in get_close_matches(word, table_names(), 1, NEAR):
+            return error._replace(message=f"{error.message}; did you mean '{name}'?")
+    return error
 
 
 def _shown(error: Diagnostic) -> str:
