@@ -107,7 +107,7 @@ def test_an_atomic_store_or_a_read_races_whatever_the_values(shortcuts):
         (["0=1 B", "B 0=1"], set()),
         (["0=1 1=2 F B 2=3", "0=1 F B"], {HARMLESS, LINE}),
     ],
-    ids=str,
+    ids=lambda value: str(sorted(value) if isinstance(value, set) else value),
 )
 def test_a_line_is_safe_only_if_every_core_stores_the_same_in_it(scripts, expected, shortcuts):
     def kernel(y):
