@@ -53,6 +53,5 @@ def test_brcb_gives_each_element_a_block():
     assert dst.tolist() == [x for value in range(1, 17) for x in [value] * 16 + [0] * 16]
 
 
-@pytest.mark.parametrize(("stride", "kind"), [(1, "overlap"), (0, "illegal-operand")])
-def test_brcb_refuses_to_work_in_place_or_with_a_zero_stride(stride, kind):
-    assert try_in_ub(lambda x: asc.brcb(x, x, 1, asc.BrcbRepeatParams(stride, 8)), np.zeros(64, "f4")).kinds == [kind]
+def test_brcb_refuses_to_work_in_place():
+    assert try_in_ub(lambda x: asc.brcb(x, x, 1, asc.BrcbRepeatParams()), np.zeros(64, "f4")).kinds == ["overlap"]

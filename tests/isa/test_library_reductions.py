@@ -104,10 +104,10 @@ def test_cum_sum_and_its_last_row(axis):
     ("body", "kind", "message"),
     [
         (lambda d, s: asc.cum_sum(d, d, s, asc.CumSumInfo(1, 8), SKLANSKY), "illegal-operand", "SKLANSKY"),
-        (lambda d, s: asc.sum(d, s, asc.SumParams(1, 10, 10)), "illegal-operand", "inner is 10"),
-        (lambda d, s: asc.sum(d, s, asc.SumParams(1, 8, 9)), "illegal-operand", "n is 9"),
+        (lambda d, s: asc.sum(d, s, asc.SumParams(2, 10, 10)), "illegal-operand", "inner is 10"),
+        (lambda d, s: asc.sum(d, s, asc.SumParams(1, 8, 0)), "illegal-operand", "n is 0"),
         (lambda d, s: asc.mean(d, s, asc.MeanParams(1, 8, 8), asc.half), "illegal-operand", "as float16"),
-        (lambda d, s: asc.reduce_max(AR, d, s, [5, 75], False), "illegal-operand", "padded to whole blocks"),
+        (lambda d, s: asc.reduce_max(AR, d, s, [5, 0], True), "illegal-operand", "elements to reduce"),
         (lambda d, s: asc.reduce_sum(RA, d, s, scratch(asc.uint8, 32), [5, 80], True), "capacity", "1,280 bytes"),
         (lambda d, s: asc.reduce_sum(RA, d, s, [5, 80], True, True), "undefined", "ReduceSum leaves undefined"),
         (

@@ -1,6 +1,7 @@
 """The types of a call's parameters. Each says how C++ spells it and what Python may pass for it."""
 
 from collections.abc import Callable, Mapping, Sequence
+from copy import copy
 from enum import Enum, IntEnum, auto
 from functools import cache
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, NamedTuple, get_args, get_origin, get_type_hints
@@ -51,7 +52,7 @@ class CType(NamedTuple):
     letter: str = ""  # the template parameter that names its element type
     element: "CType | None" = None  # of an array
     length: int = 0  # of an array; 0 if the caller decides
-    may_be_unbound: bool = False  # a tensor that the call may ignore; it then arrives as None
+    may_be_unbound: bool = False  # a tensor that the call may ignore, so it is a fault only once it is used
 
 
 _INTEGERS = (int, np.integer, np.bool_)
@@ -69,6 +70,11 @@ def local(letter: str) -> CType:
 
 def global_(letter: str) -> CType:
     return CType(Passed.GLOBAL, f"GlobalTensor<{letter}>", (GlobalTensor,), letter=letter)
+
+
+def idle(tensor: CType) -> CType:
+    """A tensor that the call does not always touch, such as scratch. It may point nowhere."""
+    return tensor._replace(may_be_unbound=True)
 
 
 def scalar(letter: str) -> CType:
@@ -103,6 +109,7 @@ I32 = Annotated[int, integer(dtypes.int32)]
 I64 = Annotated[int, integer(dtypes.int64)]
 LocalT = Annotated[LocalTensor, local("T")]
 LocalU = Annotated[LocalTensor, local("U")]
+IdleT = Annotated[LocalTensor, idle(local("T"))]
 GlobalT = Annotated[GlobalTensor, global_("T")]
 GlobalU = Annotated[GlobalTensor, global_("U")]
 ScalarT = Annotated[Any, scalar("T")]
@@ -229,7 +236,7 @@ def as_c_value(name: str, ctype: CType, value: Any, violations: list[Violation],
             )
         return wrapped
     if isinstance(value, BaseTensor) and ctype.kind is not Passed.OUT:
-        return None if ctype.may_be_unbound and not hasattr(value, "origin") else of_tensor(value)
+        return copy(value) if ctype.may_be_unbound and value.points_nowhere else of_tensor(value)
     if ctype.element is not None:
         return [as_c_value(name, ctype.element, item, violations, of_tensor) for item in value]
     if ctype.kind is Passed.STRUCT:

@@ -185,6 +185,8 @@ class Overload:
         for param, operand in zip(self.params, operands, strict=True):
             if param.ctype.kind not in (Passed.LOCAL, Passed.GLOBAL, Passed.ADDRESS, Passed.TYPE) or operand is None:
                 continue
+            if isinstance(operand, GlobalTensor) and operand.points_nowhere:  # so it has no type
+                continue
             letter = param.ctype.letter
             dtype = operand if isinstance(operand, DType) else operand.dtype
             if _FIXED_TYPES.get(letter, dtype) is not dtype:

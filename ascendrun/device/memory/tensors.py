@@ -91,7 +91,13 @@ class BaseTensor:
     def _remember(self, key: Any, region: Region) -> Region:
         return keep(self._regions, key, region, 4096 if region.offsets is None else 64)
 
+    @property
+    def points_nowhere(self) -> bool:
+        return not hasattr(self, "origin")
+
     def require_memory(self, role: str, *names: str) -> None:
+        if self.points_nowhere:
+            raise self.unbound()
         actual = "GM" if self.memory.is_global else self.memory.name
         if actual not in names:
             raise illegal(f"{role} lies in {actual}; this call takes it in {' or '.join(names)}")

@@ -5,7 +5,7 @@ Offsets count elements, as in the vendor's library, although its pages say bytes
 
 from typing import Annotated
 
-from ascendrun.device.declare.c_types import I32, LocalT, global_
+from ascendrun.device.declare.c_types import I32, LocalT, global_, idle
 from ascendrun.device.declare.table import CALLS, Faces, immediate
 from ascendrun.device.engine.core import Core
 from ascendrun.device.enums import MTE2, MTE3, V
@@ -15,13 +15,13 @@ from ascendrun.device.soc import BLOCK_BYTES
 from ascendrun.report.faults import Violation, illegal
 from ascendrun.report.kinds import Kind
 
-_Workspace = Annotated[GlobalTensor | None, global_("T")._replace(may_be_unbound=True)]
+_Workspace = Annotated[GlobalTensor, idle(global_("T"))]
 _OF_TPIPE = Faces(is_cpp_member=True)
 
 
 @immediate("InitSpmBuffer", template="typename T", faces=_OF_TPIPE)
 def init_in_workspace(core: Core, workspace: _Workspace, buffer_size: I32) -> None:
-    core.registers.spill_area = None if workspace is None else (workspace.get_phy_addr(), buffer_size)
+    core.registers.spill_area = None if workspace.points_nowhere else (workspace.get_phy_addr(), buffer_size)
 
 
 @immediate("WriteSpmBuffer", template="typename T", faces=_OF_TPIPE)

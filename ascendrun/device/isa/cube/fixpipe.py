@@ -10,6 +10,7 @@ from ascendrun.device.declare.c_types import (
     U64,
     ApiEnum,
     GlobalT,
+    IdleT,
     InCpp,
     InPyasc,
     LocalT,
@@ -37,7 +38,6 @@ _FB_UNIT = 128  # of a copy into FB, and of the table's address
 _TEMPLATE = "typename T, typename U, const FixpipeConfig& config = CFG_ROW_MAJOR"
 
 Words = Annotated[LocalTensor, local("uint64_t")]
-_Reserved = Annotated[LocalTensor | None, local("T")._replace(may_be_unbound=True)]
 
 
 class CO2Layout(ApiEnum):
@@ -201,7 +201,7 @@ def _set_quant_table(core: Core, pre_data: LocalT, is_unit_flag: bool = False, s
 
 
 @immediate("SetFixPipeConfig", template="typename T")
-def _set_tables(core: Core, relu_pre: _Reserved, quant_pre: LocalT, is_unit_flag: bool = False) -> None:
+def _set_tables(core: Core, relu_pre: IdleT, quant_pre: LocalT, is_unit_flag: bool = False) -> None:
     _set_quant_table(core, quant_pre, is_unit_flag)
 
 

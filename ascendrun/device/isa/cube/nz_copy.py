@@ -17,7 +17,7 @@ from ascendrun.device.memory.tensors import GlobalTensor, LocalTensor
 from ascendrun.device.soc import BLOCK_BYTES
 from ascendrun.device.steps.step import Effect, Step, fill
 from ascendrun.errors import Unsupported
-from ascendrun.report.faults import Violation, require_range
+from ascendrun.report.faults import Violation, dubious, require_range
 from ascendrun.report.kinds import Kind, Severity
 
 _MAX_MATRICES = 4095
@@ -113,6 +113,8 @@ def _nz_to_nd(core: CoreView, dst: GlobalT, src: LocalT, intri_params: Nz2NdPara
     src.require_memory("src", "UB")
     p, size = intri_params, src.dtype.itemsize
     require_range("ndNum", p.nd_num, 0, _MAX_MATRICES)
+    if not (p.n_value and p.d_value):
+        return Step(MTE3, violations=[dubious(f"it copies nothing, as the matrix is {p.n_value} x {p.d_value}")])
     require_range("nValue", p.n_value, 1, 8192)
     require_range("dValue", p.d_value, 1, 8192)
     require_range("srcNStride", p.src_n_stride, 0, 4096)

@@ -6,11 +6,11 @@ changes no result on a chip either, does nothing.
 
 from typing import Annotated
 
-from ascendrun.device.declare.c_types import I64, ApiEnum, ScalarT, address, global_, local
+from ascendrun.device.declare.c_types import I64, ApiEnum, IdleT, ScalarT, address, global_, idle
 from ascendrun.device.declare.table import BYTES, INTS, LONGS, UNSIGNED, immediate, on
 from ascendrun.device.engine.core import Core
 from ascendrun.device.memory import scalar_access
-from ascendrun.device.memory.tensors import GlobalAddress, GlobalTensor, LocalTensor
+from ascendrun.device.memory.tensors import GlobalAddress, GlobalTensor
 from ascendrun.report.faults import Violation, illegal
 from ascendrun.report.kinds import Kind, Severity
 
@@ -29,9 +29,8 @@ class DcciDst(ApiEnum):
 
 AddressT = Annotated[GlobalAddress, address("T")]
 # A flush of the whole cache and a hint look at no tensor.
-_AnyGlobal = Annotated[GlobalTensor | None, global_("T")._replace(may_be_unbound=True)]
-_AnyLocal = Annotated[LocalTensor | None, local("T")._replace(may_be_unbound=True)]
-_AnyLongs = Annotated[GlobalTensor | None, global_("uint64_t")._replace(may_be_unbound=True)]
+_AnyGlobal = Annotated[GlobalTensor, idle(global_("T"))]
+_AnyLongs = Annotated[GlobalTensor, idle(global_("uint64_t"))]
 
 _INTEGERS = on(BYTES | INTS | UNSIGNED | LONGS)
 _WITH_TARGET = "typename T, CacheLine entireType, DcciDst dcciDst"
@@ -41,7 +40,7 @@ _WITH_TARGET = "typename T, CacheLine entireType, DcciDst dcciDst"
 def flush(core: Core, entire_type: CacheLine, dst: _AnyGlobal) -> None:
     if entire_type is CacheLine.ENTIRE_DATA_CACHE:
         core.observer.flush_cache(None, 0)
-    elif dst is not None:
+    elif not dst.points_nowhere:
         line = dst.get_phy_addr()
         core.observer.flush_cache(line.allocation, line.offset)
 
@@ -54,7 +53,7 @@ def flush_to(core: Core, entire_type: CacheLine, dcci_dst: DcciDst, dst: _AnyGlo
 
 
 @immediate("DataCacheCleanAndInvalid", template=_WITH_TARGET)
-def flush_local(core: Core, entire_type: CacheLine, dcci_dst: DcciDst, dst: _AnyLocal) -> None:
+def flush_local(core: Core, entire_type: CacheLine, dcci_dst: DcciDst, dst: IdleT) -> None:
     """A line of UB has one user, so only a flush of the whole cache matters to other cores."""
     _require_target(core, dcci_dst)
     if entire_type is CacheLine.ENTIRE_DATA_CACHE and dcci_dst is not DcciDst.CACHELINE_UB:

@@ -31,7 +31,7 @@ from ascendrun.device.soc import A2, BLOCK_BYTES, REPEAT_BYTES
 from ascendrun.device.steps.registers import FULL_MASK
 from ascendrun.device.steps.step import Effect, Lead, Step, fill
 from ascendrun.dtypes import Array, DType
-from ascendrun.report.faults import dubious, require_range
+from ascendrun.report.faults import dubious
 
 _ANY_WIDTH = WIDTH_16_32 | BYTES | LONGS
 
@@ -141,9 +141,8 @@ def brcb(core: CoreView, dst: LocalT, src0: LocalT, repeat_times: U8, repeat_par
     """Each of a repeat's eight source elements fills one block."""
     dst.require_memory("dst", "UB")
     src0.require_memory("src", "UB")
-    require_range("dstBlkStride", repeat_params.dst_blk_stride, 1, 65535)
     width = dst.dtype.itemsize
-    strides = (repeat_params.dst_rep_stride * BLOCK_BYTES, repeat_params.dst_blk_stride * BLOCK_BYTES, width)
+    strides = (repeat_params.dst_rep_stride * BLOCK_BYTES, (repeat_params.dst_blk_stride or 1) * BLOCK_BYTES, width)
     out = dst.strided((repeat_times, 8, BLOCK_BYTES // width), strides)
     source = src0.strided((repeat_times, 8, 1), (8 * width, width, width))
     effect = Effect(out, [source], np.ndarray.copy, is_bytewise=True)

@@ -10,7 +10,7 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from ascendrun import dtypes
-from ascendrun.device.declare.c_types import U8, U16, ApiEnum, LocalT, Params, TypeT, array, integer, local
+from ascendrun.device.declare.c_types import U8, U16, ApiEnum, LocalT, Params, TypeT, array, idle, integer, local
 from ascendrun.device.declare.table import (
     BFLOAT,
     BYTES,
@@ -42,7 +42,7 @@ _TILE_TYPES = frozenset({dtypes.int16, dtypes.uint16, dtypes.float16})
 _LAYOUT_TYPES = on(BYTES | INTS | UNSIGNED | FLOATS, BFLOAT)
 _ADDRESS_HELP = "take it from a LocalTensor's GetPhyAddr; a list in a tensor serves for one call only"
 
-_Bytes = Annotated[LocalTensor, local("uint8_t")]
+_Scratch = Annotated[LocalTensor, idle(local("uint8_t"))]
 _TensorList = Annotated[Sequence[LocalTensor], array(local("T"), _SIDE)]
 _AddressList = Annotated[Sequence[int], array(integer(dtypes.uint64), _SIDE)]
 _AddressTensor = Annotated[LocalTensor, local("uint64_t")]
@@ -110,7 +110,7 @@ def transpose_tile(core: CoreView, dst: LocalT, src: LocalT) -> Step:
 
 @instruction("Transpose", types=_LAYOUT_TYPES)
 def transpose_layout(
-    core: CoreView, dst: LocalT, src: LocalT, shared_tmp_buffer: _Bytes, params: TransposeParamsExt
+    core: CoreView, dst: LocalT, src: LocalT, shared_tmp_buffer: _Scratch, params: TransposeParamsExt
 ) -> Step:
     kind, channels, pixels = params.transpose_type, params.c_size, params.h_size * params.w_size
     if kind is TransposeType.TRANSPOSE_TYPE_NONE:

@@ -10,7 +10,7 @@ from inspect import signature
 from itertools import combinations
 from typing import Annotated, Any
 
-from ascendrun.device.declare.c_types import integer, local
+from ascendrun.device.declare.c_types import idle, integer, local
 from ascendrun.device.declare.table import Body, Overload, Param, Types, params_of, register
 from ascendrun.device.engine.core import Core
 from ascendrun.device.engine.decoding import CoreView
@@ -29,7 +29,7 @@ from ascendrun.dtypes import uint8, uint32
 from ascendrun.report.faults import Violation
 
 # Parameters that an overload may leave out. The body then gets None.
-TempBuffer = Annotated[LocalTensor | None, local("uint8_t")]
+TempBuffer = Annotated[LocalTensor | None, idle(local("uint8_t"))]
 Count = Annotated[int | None, integer(uint32)]
 
 REUSE_TEMPLATE = "typename T, bool isReuseSource = false"

@@ -17,12 +17,7 @@ from ascendrun.report.faults import Violation
 from ascendrun.report.kinds import Kind, Severity
 
 _HELP = "give the result its own buffer"
-
-
-def in_place_warning(name: str) -> Violation:
-    return Violation(
-        Kind.OVERLAP, f"{name} works in place here, which the vendor does not support", _HELP, Severity.WARNING
-    )
+IN_PLACE = Violation(Kind.OVERLAP, "it works in place here, which the vendor does not support", _HELP, Severity.WARNING)
 
 
 def operands_of(effects: Sequence[Effect]) -> Iterator[tuple[Operands, Region]]:
@@ -43,7 +38,7 @@ def source_overlaps(name: str, effects: Sequence[Effect], conduct: Conduct) -> I
                 message = "in place it gives wrong values, as it overwrites a source that it has yet to read"
                 yield Violation(Kind.OVERLAP, message, _HELP)
             elif not conduct.is_promised_in_place:
-                yield in_place_warning(name)
+                yield IN_PLACE
 
 
 def scratch_overlaps(

@@ -41,7 +41,7 @@ def map_step(
         core,
         name,
         conduct,
-        Effect(dst.span(count), regions, formula.on(core, dst.dtype)),
+        Effect(dst.span(count), regions, formula.on(core, dst.dtype), is_bytewise=formula.is_bytewise),
         temp_buffer=temp_buffer,
         use=conduct.slots.use(count),
         spoiled=regions if conducts.spoils_source(type_size, is_reuse_source) else (),

@@ -21,6 +21,7 @@ class Formula(NamedTuple):
     function: Compute
     working: type | None = None  # by default the operands' own type
     is_tabulated: bool = False  # halves are looked up, since numpy is slow at their arithmetic
+    is_bytewise: bool = False  # each byte of the result comes from the same byte of the operands
 
     def on(self, core: CoreFacts, dtype: DType) -> Compute:
         """What computes a result of this type under the core's saturation switch."""

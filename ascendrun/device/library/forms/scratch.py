@@ -94,12 +94,11 @@ class Scratch(NamedTuple):
 
 
 def take_scratch(core: CoreView, name: str, given: LocalTensor | None, use: Use) -> Scratch:
-    if given is not None:
-        given.require_memory("the scratch tensor", "UB")
     if not (use.most or use.needed):
         return Scratch([])
     if given is None:
         given = core.stack_buffer(use.needed)
+    given.require_memory("the scratch tensor", "UB")
     available, width = given.get_length(), given.dtype.itemsize
     if available < use.needed:
         message = f"{name} needs {use.needed:,} bytes of scratch, and the scratch tensor holds {available:,}"

@@ -33,12 +33,12 @@ from ascendrun.device.library.forms.scratch import (
     Use,
 )
 from ascendrun.device.memory.spaces import ceil_div, round_up
-from ascendrun.device.soc import BLOCK_BYTES, REPEAT_BYTES
+from ascendrun.device.soc import A2, BLOCK_BYTES, REPEAT_BYTES
 from ascendrun.device.steps.registers import FULL_MASK
 from ascendrun.device.steps.step import Effect, Lead, Step, fill
 from ascendrun.dtypes import Array, DType
 from ascendrun.errors import BadInput
-from ascendrun.report.faults import Violation, illegal, require_range
+from ascendrun.report.faults import Violation, dubious, illegal, require_range
 from ascendrun.report.kinds import Kind, Severity
 
 _Lengths = Annotated[Sequence[int], array(integer(dtypes.uint32))]  # as many as `dim` says
@@ -67,12 +67,11 @@ def broadcast(
     require_range("axis", axis, 0, dim - 1)
     if len(dst_shape) != dim or len(src_shape) != dim:
         raise illegal(f"dim is {dim}, but the shapes are {list(dst_shape)} and {list(src_shape)}")
+    if prod(src_shape) not in (1, prod(dst_shape)):
+        src_shape = _source_shape(core, dst_shape, src_shape, axis)
     width, count = src.dtype.itemsize, prod(src_shape)
     if count in (1, prod(dst_shape)):
         written, read = dst.span(prod(dst_shape)), src.span(count)
-    elif list(src_shape) != [1 if index == axis else length for index, length in enumerate(dst_shape)]:
-        message = f"{list(src_shape)} does not broadcast to {list(dst_shape)} along axis {axis}"
-        raise illegal(message, "the source has length 1 on that axis, and the destination's length on the other")
     elif axis == 0 and count * width % BLOCK_BYTES:
         message = f"Broadcast repeats a row of {count * width:,} bytes, which is no multiple of {BLOCK_BYTES}"
         raise illegal(message, "pad the row to whole blocks")
@@ -93,6 +92,18 @@ def broadcast(
         conduct = Conduct(breaks_in_place=SRC0 if breaks else NONE, registers=("kept",) if is_ragged else ())
     effect = Effect(written, [read])
     return library_step(core, "Broadcast", conduct, effect, temp_buffer=temp_buffer, use=use, lead=lead, cost="simple")
+
+
+def _source_shape(core: CoreView, dst_shape: Sequence[int], src_shape: Sequence[int], axis: int) -> list[int]:
+    """A2 takes both lengths from the destination, so a source with another length on the other axis serves too."""
+    taken = [1 if index == axis else length for index, length in enumerate(dst_shape)]
+    if list(src_shape) != taken:
+        message = f"{list(src_shape)} does not broadcast to {list(dst_shape)} along axis {axis}"
+        help = "the source has length 1 on that axis, and the destination's length on the other"
+        if core.soc.arch is not A2 or src_shape[axis] != 1:
+            raise illegal(message, help)
+        core.violate(dubious(f"{message}, so it is read as {taken}", help))
+    return taken
 
 
 def _broadcast_need(src_shape: Sequence[int], dst_shape: Sequence[int], type_size: int) -> Need:

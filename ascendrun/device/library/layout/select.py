@@ -221,7 +221,7 @@ def drop_out(
     in_ub(dst=dst, src=src, mask=mask)
     require_range("dropOutMode", drop_out_mode, 0, _PADDED_BITS)
     if not 0 < keep_prob <= 1:
-        raise illegal(f"keepProb is {keep_prob}; DropOut takes a probability above 0 and up to 1")
+        core.violate(dubious(f"keepProb is {keep_prob}, and the manual takes a probability above 0 and up to 1"))
     rows, columns, pitch = info.first_axis, info.src_last_axis, info.mask_last_axis
     mode = drop_out_mode or _infer_mode(columns, pitch)
     per_byte = 8 if mode in (_PACKED_BITS, _PADDED_BITS) else 1
@@ -237,7 +237,8 @@ def drop_out(
         _require_whole_blocks("the mask", pitch, mask)
     flags = _matrix(mask, rows, ceil_div(columns, per_byte), pitch)
 
-    scale, zero = src.dtype.scalar(np.float32(1) / np.float32(keep_prob)), src.dtype.scalar(0)
+    with np.errstate(divide="ignore"):
+        scale, zero = src.dtype.scalar(np.float32(1) / np.float32(keep_prob)), src.dtype.scalar(0)
     operands = _matrix(dst, rows, columns), [_matrix(src, rows, columns), flags]
     conduct = Conduct(
         breaks_in_place=SRC1, is_promised_in_place=True, bears_scratch=DST, registers=("kept",) if is_padded else ()

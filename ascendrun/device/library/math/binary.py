@@ -27,7 +27,7 @@ from ascendrun.device.library.forms.conduct import (
     Conduct,
 )
 from ascendrun.device.library.forms.host_queries import factor_query, size_query, usual_queries
-from ascendrun.device.library.forms.overlaps import in_place_warning
+from ascendrun.device.library.forms.overlaps import IN_PLACE
 from ascendrun.device.library.forms.per_element import ANY_FLOAT, binary, map_step
 from ascendrun.device.library.forms.precision import Compute, Formula, in_single
 from ascendrun.device.library.forms.scratch import (
@@ -58,7 +58,13 @@ _XOR = Conduct(Slots(1, 2), first=ALL, breaks_in_place=SOURCES, bears_scratch=SO
 _CLAMP = ByType(ONE_INSTRUCTION, ONE_INSTRUCTION)
 
 binary("Fmod", in_single(lambda x, y: x - (np.trunc(x / y) + 0.0) * y), _FMOD, same_size=True)
-binary("Xor", Formula(np.bitwise_xor), ByType(_XOR, _XOR), on({dtypes.int16, dtypes.uint16}), same_size=True)
+binary(
+    "Xor",
+    Formula(np.bitwise_xor, is_bytewise=True),
+    ByType(_XOR, _XOR),
+    on({dtypes.int16, dtypes.uint16}),
+    same_size=True,
+)
 
 
 def _clamp(name: str, limited: Compute) -> None:
@@ -120,7 +126,7 @@ def axpy(
         Effect(total, [terms, total], clamping_floats(core, dst.dtype, compute)),
         temp_buffer=temp_buffer,
         use=conduct.slots.use(count),
-        violations=[in_place_warning("Axpy")] if count and (terms.low, terms.high) == (total.low, total.high) else [],
+        violations=[IN_PLACE] if count and (terms.low, terms.high) == (total.low, total.high) else [],
     )
 
 

@@ -35,7 +35,7 @@ from ascendrun.device.soc import BLOCK_BYTES, REPEAT_BYTES
 from ascendrun.device.steps.step import Effect, Step
 from ascendrun.dtypes import Array
 from ascendrun.errors import BadInput, Unsupported
-from ascendrun.report.faults import illegal
+from ascendrun.report.faults import ignored, illegal
 
 _TEMPLATE = "typename T, ReducePattern pattern, bool isReuseSource = false"
 _Matrix = Annotated[Sequence[int], array(integer(dtypes.uint32), 2)]
@@ -159,13 +159,13 @@ def _along_axis(name: str, types: Types, reduction: _Reduction) -> None:
         is_reuse_source: bool = False,
     ) -> Step:
         in_ub(dst=dst, src=src)
-        if len(src_shape) != 2 or not all(src_shape):
-            raise illegal(f"{name} takes a shape of two positive lengths, not {list(src_shape)}")
+        if len(src_shape) != 2 or not src_shape[pattern is ReducePattern.AR]:
+            raise illegal(f"{name} takes a shape of two lengths, with elements to reduce, not {list(src_shape)}")
         (rows, columns), size = src_shape, src.dtype.itemsize
         if columns * size % BLOCK_BYTES and not src_inner_pad:
             if core.soc.arch.name != "A2":
                 raise Unsupported(f"{name} of rows that are not padded to whole blocks is not simulated")
-            raise illegal(f"{name} takes only rows that are padded to whole blocks", "pad them and set src_inner_pad")
+            core.violate(ignored("srcInnerPad = false", "each row starts a block", "pad the rows and set it"))
         source = src.strided((rows, columns), (round_up(columns * size, BLOCK_BYTES), size))
         axis, settle = int(pattern is ReducePattern.AR), settler(core, src.dtype)
         effect = Effect(

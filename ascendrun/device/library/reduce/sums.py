@@ -10,7 +10,7 @@ from typing import Annotated
 import numpy as np
 
 from ascendrun import dtypes
-from ascendrun.device.declare.c_types import I32, U32, ApiEnum, LocalT, Params, type_
+from ascendrun.device.declare.c_types import I32, U32, ApiEnum, IdleT, LocalT, Params, type_
 from ascendrun.device.declare.table import FLOATS, on
 from ascendrun.device.engine.decoding import CoreView
 from ascendrun.device.isa.numerics.saturation import clamping_floats
@@ -34,11 +34,11 @@ from ascendrun.device.library.forms.scratch import (
 from ascendrun.device.memory.region import Region
 from ascendrun.device.memory.spaces import ceil_div, round_up
 from ascendrun.device.memory.tensors import LocalTensor
-from ascendrun.device.soc import BLOCK_BYTES, REPEAT_BYTES
+from ascendrun.device.soc import A2, BLOCK_BYTES, REPEAT_BYTES
 from ascendrun.device.steps.step import Effect, Step
 from ascendrun.dtypes import Array, DType
 from ascendrun.errors import BadInput, Unsupported
-from ascendrun.report.faults import Violation, illegal, require_range
+from ascendrun.report.faults import Violation, dubious, ignored, illegal, require_range
 from ascendrun.report.kinds import Kind, Severity
 
 
@@ -119,12 +119,20 @@ def _require_whole_blocks(inner: int, dtype: DType) -> None:
         raise illegal(f"inner is {inner}, and that many {dtype} elements are not a multiple of {BLOCK_BYTES} bytes")
 
 
-def _rows(dst: LocalTensor, src: LocalTensor, params: SumParams | MeanParams, reduce_dim: int) -> Region:
+def _rows(
+    core: CoreView, dst: LocalTensor, src: LocalTensor, params: SumParams | MeanParams, reduce_dim: int
+) -> Region:
+    """`inner` only spaces the rows."""
     in_ub(dst=dst, src=src)
     if reduce_dim != -1:
         raise illegal(f"reduce_dim is {reduce_dim}; only the last axis, -1, can be reduced")
-    _require_whole_blocks(params.inner, src.dtype)
-    require_range("n", params.n, 1, params.inner)
+    if params.outter > 1:
+        _require_whole_blocks(params.inner, src.dtype)
+    if not params.n:
+        raise illegal("n is 0, so the rows have no elements")
+    if params.n > params.inner or params.inner * src.dtype.itemsize % BLOCK_BYTES:
+        message = f"inner is {params.inner} for rows of {params.n} {src.dtype} elements"
+        core.violate(dubious(message, f"round n up to a multiple of {BLOCK_BYTES} bytes"))
     return src.strided((params.outter, params.n), (params.inner * src.dtype.itemsize, src.dtype.itemsize))
 
 
@@ -140,7 +148,7 @@ def _row_marks(marks: Array) -> Array:
 def sum_rows(
     core: CoreView, dst: LocalT, src: LocalT, temp_buffer: TempBuffer, params: SumParams, reduce_dim: I32 = -1
 ) -> Step:
-    rows, settle = _rows(dst, src, params, reduce_dim), settler(core, src.dtype)
+    rows, settle = _rows(core, dst, src, params, reduce_dim), settler(core, src.dtype)
     effect = Effect(dst.span(params.outter), [rows], lambda x: tree_sum(x, settle), _row_marks)
     conduct, use, repeats = ONE_INSTRUCTION, NO_USE, _repeats(params.n, src.dtype.itemsize)
     if repeats > 1:
@@ -171,13 +179,15 @@ def mean_rows(
     wide = acc_type or src.dtype
     if wide not in (src.dtype, dtypes.float32):
         raise illegal(f"Mean cannot add {src.dtype} elements as {wide}", "leave acc_type out, or make it float32")
-    rows, settle = _rows(dst, src, params, reduce_dim), settler(core, wide)
+    rows, settle = _rows(core, dst, src, params, reduce_dim), settler(core, wide)
     share = wide.scalar(np.float32(1) / np.float32(params.n))
     compute = clamping_floats(core, dst.dtype, lambda x: tree_sum(x.astype(wide.numpy), settle) * share)
     effect = Effect(dst.span(params.outter), [rows], compute, _row_marks)
     repeats = _repeats(params.n, wide.itemsize)
     size, conduct = repeats * wide.itemsize, Conduct(ends_with_barrier=False)
     if wide is not src.dtype:
+        _require_whole_blocks(params.inner, wide)  # the sums follow a widened row in the scratch
+        require_range("n", params.n, 1, params.inner)
         size += params.inner * wide.itemsize
     elif repeats > 1:
         conduct = conduct._replace(bears_scratch=SOURCES, mask=mask_of(params.outter))
@@ -220,7 +230,7 @@ def reduce_xor_sum(
 def cum_sum(
     core: CoreView,
     dst: LocalT,
-    last_row: LocalT,
+    last_row: IdleT,
     src: LocalT,
     temp_buffer: TempBuffer,
     info: CumSumInfo,
@@ -228,9 +238,9 @@ def cum_sum(
 ) -> Step:
     in_ub(dst=dst, src=src)
     if config.algorithm is not CumSumAlgorithm.CUMSUM_ALGORITHM_LINEBYLINE:
-        if core.soc.arch.name == "A2":
-            raise illegal(f"CumSum does not take {config.algorithm.name} on {core.soc.name}")
-        raise Unsupported(f"CumSum with {config.algorithm.name} is not simulated")
+        if core.soc.arch is not A2:
+            raise Unsupported(f"CumSum with {config.algorithm.name} is not simulated")
+        core.violate(ignored(config.algorithm.name, f"{core.soc.name} adds line by line"))
     if not (info.outter and info.inner):
         raise illegal(f"CumSum takes at least one row and one column, not {info.outter}x{info.inner}")
     _require_whole_blocks(info.inner, src.dtype)

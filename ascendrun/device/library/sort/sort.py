@@ -4,7 +4,7 @@ from collections.abc import MutableSequence
 from typing import Annotated
 
 from ascendrun import dtypes
-from ascendrun.device.declare.c_types import I32, U16, U32, ApiEnum, CType, LocalT, Params, Passed, TypeT
+from ascendrun.device.declare.c_types import I32, U16, U32, ApiEnum, CType, IdleT, LocalT, Params, Passed, TypeT
 from ascendrun.device.declare.table import CALLS, FLOATS, immediate, instruction, on
 from ascendrun.device.engine.core import Core
 from ascendrun.device.engine.decoding import CoreView
@@ -91,7 +91,7 @@ def concat_scratch(ascendc_platform: Platform, elem_count: U32, data_type_size: 
 
 
 @immediate("Concat", template="typename T", types=on(FLOATS))
-def concat(core: Core, dst: _Handle, src: LocalT, tmp: LocalT, repeat_time: I32) -> None:
+def concat(core: Core, dst: _Handle, src: LocalT, tmp: IdleT, repeat_time: I32) -> None:
     """These chips sort plain scores, so nothing moves: the handle `dst` comes to mean `src`."""
     require_range("repeat_time", repeat_time, 0, 255)
     if dst is src:
@@ -108,7 +108,7 @@ def sort(
     dst: LocalT,
     concat: LocalT,
     index: Indices,
-    tmp: LocalT,
+    tmp: IdleT,
     repeat_time: I32,
     is_full_sort: bool = False,
 ) -> Step:

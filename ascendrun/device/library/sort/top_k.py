@@ -10,7 +10,7 @@ from typing import Annotated
 import numpy as np
 
 from ascendrun import dtypes
-from ascendrun.device.declare.c_types import I32, U32, ApiEnum, LocalT, Params, array, integer, local
+from ascendrun.device.declare.c_types import I32, U32, ApiEnum, LocalT, Params, array, idle, integer, local
 from ascendrun.device.declare.table import FLOATS, on
 from ascendrun.device.engine.decoding import CoreView
 from ascendrun.device.isa.vector.sort import RECORD_BYTES, RUN, sort_keys
@@ -37,8 +37,8 @@ from ascendrun.errors import BadInput
 from ascendrun.report.faults import illegal, require_range
 
 _Indices = Annotated[LocalTensor, local("int32_t")]
-_GivenIndices = Annotated[LocalTensor | None, local("int32_t")._replace(may_be_unbound=True)]
-_Flags = Annotated[LocalTensor | None, local("bool")._replace(may_be_unbound=True)]
+_GivenIndices = Annotated[LocalTensor, idle(local("int32_t"))]
+_Flags = Annotated[LocalTensor, idle(local("bool"))]
 _LONGEST_ROW = 4096
 
 
@@ -140,8 +140,8 @@ def topk(
     )
 
 
-def _used(role: str, tensor: LocalTensor | None) -> LocalTensor:
-    if tensor is None:
+def _used(role: str, tensor: LocalTensor) -> LocalTensor:
+    if tensor.points_nowhere:
         raise illegal(f"TopK is told to read {role}, which points nowhere yet")
     tensor.require_memory(role, "UB")
     return tensor

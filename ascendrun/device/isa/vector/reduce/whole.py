@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from ascendrun.device.declare.c_types import I32, LocalT
+from ascendrun.device.declare.c_types import I32, IdleT, LocalT
 from ascendrun.device.declare.table import FLOATS, INTS, LONGS, UNSIGNED, instruction, on
 from ascendrun.device.engine.core import Core
 from ascendrun.device.engine.decoding import CoreView
@@ -56,7 +56,7 @@ def _step(
     if not source.size:
         return Step(V, cost="reduce repeat", mask_after=None if is_a2 else lanes.mask_after)
     effects = [Effect(out, [source], compute, lambda marks: np.full(out.shape, marks.max()), uses_registers=True)]
-    if work is not None:
+    if work is not None and rounds.work.size:
         work.require_memory("shared_tmp_buffer", "UB")
         effects.append(spoil(work, rounds.work * work.dtype.itemsize, out))
     if not is_a2:
@@ -122,7 +122,7 @@ def _sum_in_tree(
 
 @instruction("ReduceSum", template="typename T, bool isSetMask = true", types=on(FLOATS, _SUM_ON_950 | LONGS))
 def reduce_sum(
-    core: CoreView, dst: LocalT, src: LocalT, shared_tmp_buffer: LocalT, count: I32, is_set_mask: bool = True
+    core: CoreView, dst: LocalT, src: LocalT, shared_tmp_buffer: IdleT, count: I32, is_set_mask: bool = True
 ) -> Step:
     return _sum_in_sequence(core, dst, src, count, is_set_mask)
 
@@ -132,7 +132,7 @@ def reduce_sum_masked(
     core: CoreView,
     dst: LocalT,
     src: LocalT,
-    shared_tmp_buffer: LocalT,
+    shared_tmp_buffer: IdleT,
     mask: Mask,
     repeat_time: I32,
     src_rep_stride: I32,
@@ -180,7 +180,7 @@ def _search(
 def _extreme(name: str, kind: ReduceType) -> None:
     @instruction(name, template="typename T", types=on(FLOATS, INTS | UNSIGNED | LONGS))
     def counted(
-        core: CoreView, dst: LocalT, src: LocalT, shared_tmp_buffer: LocalT, count: I32, cal_index: bool = False
+        core: CoreView, dst: LocalT, src: LocalT, shared_tmp_buffer: IdleT, count: I32, cal_index: bool = False
     ) -> Step:
         return _search(core, kind, dst, src, shared_tmp_buffer, cal_index, count)
 
@@ -189,7 +189,7 @@ def _extreme(name: str, kind: ReduceType) -> None:
         core: CoreView,
         dst: LocalT,
         src: LocalT,
-        shared_tmp_buffer: LocalT,
+        shared_tmp_buffer: IdleT,
         mask: Mask,
         repeat_time: I32,
         src_rep_stride: I32,
