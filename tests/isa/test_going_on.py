@@ -128,3 +128,34 @@ def test_xor_of_compare_bits_keeps_the_padding_out_of_the_bytes_beside_it():
     outcome = launch(kernel, RAMP, Output(F32, 24))
     assert outcome.findings == []
     assert outcome.outputs[0].tolist() == [0] * 4 + [*range(4, 21)] + [0] * 3
+
+
+@pytest.mark.parametrize(
+    ("dtype", "index", "kinds"), [(asc.uint64, 0, []), (asc.uint16, 1, []), (asc.uint32, 1, ["undefined"])]
+)
+@pytest.mark.parametrize("length", [24, 64])
+def test_the_scalar_unit_may_read_a_word_of_compare_bits_that_ends_in_padding(dtype, index, kinds, length):
+    words = []
+
+    def kernel(x):
+        asc.TPipe()
+        values, bits = scratch(F32, length), scratch(U8, 32)
+        asc.data_copy(values, x, 24)
+        sync(asc.HardEvent.MTE2_V)
+        asc.compares(bits, values, 17, asc.CMPMODE.GT, 64)
+        asc.bitwise_not(bits.reinterpret_cast(asc.uint16), bits.reinterpret_cast(asc.uint16), 4)
+        words.append(int(bits.reinterpret_cast(dtype).get_value(index)) << index * dtype.bits)
+
+    assert launch(kernel, RAMP).kinds == kinds
+    assert kinds or words[0] >> 16 & 0xFF == 0b11
+
+
+def test_a_word_that_is_half_written_is_still_undefined():
+    def kernel():
+        asc.TPipe()
+        words = scratch(asc.int32, 8)
+        asc.adds(words, words, 1, 8)
+        asc.duplicate(words, 0, 1)
+        words.reinterpret_cast(asc.int64).get_value(0)
+
+    assert launch(kernel).kinds == ["undefined"]

@@ -29,7 +29,7 @@ class Effect:
 
     __slots__ = (
         *("atomic", "compute", "dst", "flow", "in_order"),
-        *("is_arbitrary", "is_bytewise", "is_steered", "rereads", "sources", "uses_registers"),
+        *("is_arbitrary", "is_bytewise", "is_steered", "packs_bits", "rereads", "sources", "uses_registers"),
     )
 
     def __init__(
@@ -43,6 +43,7 @@ class Effect:
         in_order: Sequence["Effect"] = (),
         is_arbitrary: bool = False,
         is_bytewise: bool = False,
+        packs_bits: bool = False,
         rereads: bool = False,
         is_steered: bool = False,
         uses_registers: bool = False,
@@ -55,6 +56,7 @@ class Effect:
         self.in_order = in_order  # the pieces to run instead, where one piece reads what another wrote
         self.is_arbitrary = is_arbitrary  # the chip leaves the values open, so they count as undefined
         self.is_bytewise = is_bytewise  # an undefined byte need not taint its whole element
+        self.packs_bits = packs_bits  # it writes a bit for each element, so a word may be results and padding
         self.rereads = rereads  # its sources are parts of an earlier effect's, so they are no further operands
         self.is_steered = is_steered  # `flow` first takes the sources' values, as one list
         self.uses_registers = uses_registers  # `compute` first takes the core's Registers
@@ -71,7 +73,7 @@ class Effect:
         twin = _new(Effect)
         twin.dst, twin.sources, twin.compute, twin.flow, twin.in_order = dst, sources, compute, flow, in_order
         twin.atomic, twin.is_arbitrary, twin.rereads = self.atomic, self.is_arbitrary, self.rereads
-        twin.is_bytewise = self.is_bytewise
+        twin.is_bytewise, twin.packs_bits = self.is_bytewise, self.packs_bits
         twin.is_steered = twin.uses_registers = False
         return twin
 

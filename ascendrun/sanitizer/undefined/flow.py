@@ -211,6 +211,8 @@ class Definedness:
             held = self._read(name, dst, site, base)
             words = np.maximum(held, words) if held.any() else words
         if np.any(words):
+            if effect.packs_bits:
+                words = self.origins.as_bits(np.asarray(words))
             if isinstance(dst.memory, Allocation):
                 self.origins.shadow_of(dst.memory).marks_to_change()
             else:
@@ -267,8 +269,9 @@ class Definedness:
     ) -> None:
         if isinstance(memory, Allocation) and memory.data[max(start, 0) : max(end, 0)].any():
             self.origins.excuse_raw_stores(memory)
-        mark = int(self._marks(memory)[max(start, 0) : max(end, 0)].max(initial=DEFINED))
-        if mark != DEFINED:
+        marks = self._marks(memory)[max(start, 0) : max(end, 0)]
+        mark = int(marks.max(initial=DEFINED))
+        if mark != DEFINED and not self.origins.is_padded_word(marks):
             where = name_elements(memory, buffer, dtype, start, end)
             self.origins.report_scalar_read(mark, where, site, self._core_label)
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ascendrun.device.memory.spaces import Allocation
-from ascendrun.dtypes import uint8
+from ascendrun.dtypes import Array, uint8
 from ascendrun.report.faults import Violation
 from ascendrun.report.findings import Report
 from ascendrun.report.kinds import Kind, Severity
@@ -32,6 +32,7 @@ class Origins:
         self._is_lenient = is_lenient
         self._marks: dict[Hashable, int] = {}
         self._origins: dict[int, Origin] = {}
+        self._of_bits = {DEFINED: DEFINED}  # for a mark, its twin on the bits of a comparison
         self._next = {False: UNWRITTEN + 1, True: _FIRST_CERTAIN}
         self._shadows: dict[Allocation, GlobalShadow] = {}
 
@@ -53,6 +54,23 @@ class Origins:
             )
             self._marks[key] = mark
         return self._marks[key]
+
+    def as_bits(self, marks: Array) -> Array:
+        """The marks of a comparison's result. Each tells the same story as that of the values which were compared."""
+        twins = np.zeros(256, np.uint8)
+        for mark in set(marks.tobytes()):
+            twins[mark] = self._of_bits[mark] if mark in self._of_bits else self._new_twin(mark)
+        return twins[marks]
+
+    def _new_twin(self, mark: int) -> int:
+        site, story = self._origins[mark]
+        twin = self.mark(site, ("bits", mark), mark >= _FIRST_CERTAIN, lambda: story)
+        self._of_bits[mark] = self._of_bits[twin] = twin
+        return twin
+
+    def is_padded_word(self, marks: Array) -> bool:
+        """Whether it starts with real results of a comparison, and all that is undefined in it are further bits."""
+        return marks[0] == DEFINED and all(self._of_bits.get(mark) == mark for mark in marks.tolist())
 
     def excuse_raw_stores(self, allocation: Allocation) -> None:
         """Fresh global memory is zero, so an unwritten byte that is not was stored through a raw pointer."""

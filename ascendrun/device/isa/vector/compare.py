@@ -165,13 +165,13 @@ def _comparison(core: CoreView, out: Region, src0: LocalTensor, src1: Any, mode:
         # A byte that holds one real result is defined: its other bits are usually padding.
         return np.asarray(by_bit(np.maximum(marks[0], marks[-1])).reshape(-1, 8).min(axis=1))
 
-    effects = [Effect(out, sources, compute, flow)]
+    effects = [Effect(out, sources, compute, flow, packs_bits=True)]
     if places is None and (overhangs := _overhangs(sources, lanes.per_repeat)) is not None:
         inside = [_without(overhang, source) for overhang, source in zip(overhangs, sources, strict=True)]
         padding = out.part(overhangs.reshape(len(sources), -1, 8).any(axis=(0, 2)))
         effects = [
-            Effect(out, inside, compute, flow, in_order=effects),
-            Effect(padding, [padding], is_arbitrary=True, rereads=True),
+            Effect(out, inside, compute, flow, in_order=effects, packs_bits=True),
+            Effect(padding, [padding], is_arbitrary=True, packs_bits=True, rereads=True),
         ]
     return Step(V, *effects, cost="simple", repeats=lanes.repeats, mask_after=lanes.mask_after)
 
