@@ -69,7 +69,7 @@ class _Set(NamedTuple):
     setter: str  # empty if the kernel set it itself
 
 
-QUEUE, TPIPE = "a queue", "the TPipe of a cube core"
+QUEUE, TPIPE, CALL = "a queue", "the TPipe of a cube core", "this call"
 
 
 class Events:
@@ -125,6 +125,13 @@ class Events:
             self._report_second_set(event, event_id, QUEUE)
         ids.taken += bit
         return bit
+
+    def borrow_ids(self, *events: Event) -> None:
+        """A call sets each event inside itself, with the lowest free id, and waits for it at once."""
+        for event in events:
+            ids = self.ids[event]
+            if ids.pending and ids.pending >> (event_id := self.fetch_id(event)) & 1:
+                self._report_second_set(event, event_id, CALL)
 
     def lose_id(self, event: Event, bit: int) -> None:
         """A queue's event was waited for by a call that does not give the id back."""
@@ -193,8 +200,8 @@ class Events:
         if first.setter == TPIPE:
             help = f"{TPIPE} keeps ids 0 to 2 set until it is destroyed; wait first, or use AllocEventID"
             help = "destroy the TPipe instead of resetting it or calling Init again" if setter else help
-        elif setter == QUEUE:
-            help = "a queue takes the lowest id that is not allocated: use AllocEventID, or wait before this call"
+        elif setter:
+            help = f"{setter} takes the lowest id that is not allocated: use AllocEventID, or wait before this call"
         message = f"{name_of(event)} id {event_id} is set again before any wait, which can hang the core"
         place = (first.site, f"set by {first.setter}" if first.setter else "set first")
         self._core.observer.violate(Violation(Kind.FLAG, message, help, places=[place]), self._core.where())

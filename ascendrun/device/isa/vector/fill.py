@@ -74,7 +74,7 @@ def create_vec_index(core: CoreView, dst: LocalT, first_value: ScalarT, count: U
     if core.soc.arch is not A2:
         return lanes.step(ramp)
     lead = Lead(S, writes=[dst.span(min(count, per_block))])
-    return lanes.step(ramp, lead=lead, drains=count <= per_repeat or not count % per_repeat)
+    return _after_stores(lanes.step(ramp, lead=lead, drains=count <= per_repeat or not count % per_repeat))
 
 
 @with_mask("CreateVecIndex", types=on(FLOATS | INTS))
@@ -104,7 +104,12 @@ def create_vec_index_masked(
     if repeat_times < 2:
         lanes.mask_after = last
     lead = Lead(S, writes=[Lanes(lanes.per_repeat, None, stored, 1).region(dst, "dst", strides)])
-    return lanes.step(ramp, lead=lead, drains=True)
+    return _after_stores(lanes.step(ramp, lead=lead, drains=True))
+
+
+def _after_stores(step: Step) -> Step:
+    step.conclude = lambda core: core.events.borrow_ids((S, V))
+    return step
 
 
 def _ramp(core: CoreView, dtype: DType, first_value: Any, lanes: Lanes, by_block: bool) -> Array:

@@ -25,6 +25,7 @@ from ascendrun.device.memory.spaces import COMPARE_MASK, ceil_div
 from ascendrun.device.memory.tensors import LocalTensor
 from ascendrun.device.soc import A2, REPEAT_BYTES
 from ascendrun.device.steps.step import Effect, Lead, Step, clobber
+from ascendrun.device.sync.events import Event
 from ascendrun.dtypes import uint8, uint32
 from ascendrun.report.faults import Violation
 
@@ -111,6 +112,7 @@ def library_step(
     lost = [spoil_around(region, written) for region in (*spoiled, *scratch.regions)]
     if COMPARE_MASK in conduct.registers:
         lost.append(clobber(mask_register(core, uint8, REGISTER_BYTES)))
+    events = [] if lead is None else [(lead.pipe, V), *([] if lead.after is None else [(lead.after, lead.pipe)])]
     results = [each for each in conduct.registers if each != COMPARE_MASK]
     return Step(
         V,
@@ -122,7 +124,7 @@ def library_step(
         mask_after=conduct.mask,
         lead=lead or _lead(conduct, effects, scratch),
         drains=conduct.ends_with_barrier,
-        conclude=partial(_forget_results, results) if results else None,
+        conclude=partial(_conclude, events, results) if events or results else None,
     )
 
 
@@ -148,7 +150,8 @@ def _lead(conduct: Conduct, effects: Sequence[Effect], scratch: Scratch) -> Lead
     return Lead(V, [region for role, region in touched if role is not DST], writes)
 
 
-def _forget_results(registers: Sequence[str], core: Core) -> None:
-    """What an earlier call left in these registers is gone."""
+def _conclude(events: Sequence[Event], registers: Sequence[str], core: Core) -> None:
+    """The call has used these events, and what an earlier one left in these registers is gone."""
+    core.events.borrow_ids(*events)
     for name in registers:
         setattr(core.registers, name, None)

@@ -18,20 +18,9 @@ from ascendrun.device.engine.decoding import CoreView
 from ascendrun.device.enums import S, V
 from ascendrun.device.isa.vector.lanes import leading_lanes
 from ascendrun.device.library.forms.call import TempBuffer, in_ub, library_call, library_step
-from ascendrun.device.library.forms.conduct import (
-    ALL,
-    NONE,
-    SCRATCH,
-    SOURCES,
-    SRC0,
-    Conduct,
-)
+from ascendrun.device.library.forms.conduct import ALL, NONE, SCRATCH, SOURCES, SRC0, Conduct
 from ascendrun.device.library.forms.host_queries import Platform, Shape, elements_of, host_query
-from ascendrun.device.library.forms.scratch import (
-    NO_NEED,
-    Need,
-    Use,
-)
+from ascendrun.device.library.forms.scratch import NO_NEED, Need, Use
 from ascendrun.device.memory.spaces import ceil_div, round_up
 from ascendrun.device.soc import A2, BLOCK_BYTES, REPEAT_BYTES
 from ascendrun.device.steps.registers import FULL_MASK

@@ -9,14 +9,7 @@ from ascendrun.device.declare.table import FLOATS, INTS, UNSIGNED, on
 from ascendrun.device.engine.decoding import CoreView
 from ascendrun.device.isa.vector.lanes import leading_lanes, mask_of
 from ascendrun.device.library.forms.call import TempBuffer, in_ub, library_call, library_step
-from ascendrun.device.library.forms.conduct import (
-    DST,
-    NONE,
-    ONE_INSTRUCTION,
-    SCRATCH,
-    SOURCES,
-    Conduct,
-)
+from ascendrun.device.library.forms.conduct import DST, NONE, ONE_INSTRUCTION, SCRATCH, SOURCES, Conduct
 from ascendrun.device.library.forms.host_queries import (
     Platform,
     Shape,
@@ -25,12 +18,7 @@ from ascendrun.device.library.forms.host_queries import (
     lengths_of,
     require_type_size,
 )
-from ascendrun.device.library.forms.scratch import (
-    NO_NEED,
-    NO_USE,
-    Need,
-    Use,
-)
+from ascendrun.device.library.forms.scratch import NO_NEED, NO_USE, Need, Use
 from ascendrun.device.memory.region import Region
 from ascendrun.device.memory.spaces import round_up
 from ascendrun.device.memory.tensors import LocalTensor

@@ -17,22 +17,11 @@ from ascendrun.device.declare.table import BFLOAT, BYTES, FLOATS, INTS, UNSIGNED
 from ascendrun.device.engine.decoding import CoreView
 from ascendrun.device.isa.numerics.saturation import clamping_floats
 from ascendrun.device.library.forms.call import TempBuffer, in_ub, library_call, library_step
-from ascendrun.device.library.forms.conduct import (
-    DST,
-    NONE,
-    SCRATCH,
-    SRC1,
-    Conduct,
-)
+from ascendrun.device.library.forms.conduct import DST, NONE, SCRATCH, SRC1, Conduct
 from ascendrun.device.library.forms.host_queries import Shape, elements_of, host_query
 from ascendrun.device.library.forms.per_element import ANY_FLOAT
 from ascendrun.device.library.forms.precision import Compute
-from ascendrun.device.library.forms.scratch import (
-    Factors,
-    Need,
-    Slots,
-    Use,
-)
+from ascendrun.device.library.forms.scratch import Factors, Need, Slots, Use
 from ascendrun.device.memory.region import Region
 from ascendrun.device.memory.spaces import COMPARE_MASK, ceil_div, round_up
 from ascendrun.device.memory.tensors import LocalTensor

@@ -16,18 +16,9 @@ from ascendrun.device.declare.table import BFLOAT, on
 from ascendrun.device.engine.decoding import CoreView
 from ascendrun.device.enums import DataFormat
 from ascendrun.device.library.forms.call import TempBuffer, in_ub, library_call, library_step
-from ascendrun.device.library.forms.conduct import (
-    DST,
-    NONE,
-    SCRATCH,
-    SOURCES,
-    Conduct,
-)
+from ascendrun.device.library.forms.conduct import DST, NONE, SCRATCH, SOURCES, Conduct
 from ascendrun.device.library.forms.host_queries import Platform, Shape, TypeNumber, host_query
-from ascendrun.device.library.forms.scratch import (
-    Need,
-    Use,
-)
+from ascendrun.device.library.forms.scratch import Need, Use
 from ascendrun.device.memory.spaces import ceil_div, round_up
 from ascendrun.device.steps.step import Effect, Step, clobber, fill
 from ascendrun.dtypes import Array

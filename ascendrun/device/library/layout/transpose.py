@@ -13,18 +13,9 @@ from ascendrun.device.declare.table import FLOATS, INTS, UNSIGNED, on
 from ascendrun.device.engine.decoding import CoreView
 from ascendrun.device.isa.vector.transpose import TransposeType
 from ascendrun.device.library.forms.call import TempBuffer, in_ub, library_call, library_step
-from ascendrun.device.library.forms.conduct import (
-    ALL,
-    NONE,
-    SOURCES,
-    Conduct,
-)
+from ascendrun.device.library.forms.conduct import ALL, NONE, SOURCES, Conduct
 from ascendrun.device.library.forms.host_queries import Shape, Tiling, host_query, lengths_of, require_type_size
-from ascendrun.device.library.forms.scratch import (
-    NO_NEED,
-    Need,
-    Use,
-)
+from ascendrun.device.library.forms.scratch import NO_NEED, Need, Use
 from ascendrun.device.memory.region import Region
 from ascendrun.device.memory.spaces import round_up
 from ascendrun.device.memory.tensors import LocalTensor

@@ -30,12 +30,7 @@ from ascendrun.device.library.forms.host_queries import factor_query, size_query
 from ascendrun.device.library.forms.overlaps import IN_PLACE
 from ascendrun.device.library.forms.per_element import ANY_FLOAT, binary, map_step
 from ascendrun.device.library.forms.precision import Compute, Formula, in_single
-from ascendrun.device.library.forms.scratch import (
-    MEASURED_ONLY,
-    Factors,
-    Need,
-    Slots,
-)
+from ascendrun.device.library.forms.scratch import MEASURED_ONLY, Factors, Need, Slots
 from ascendrun.device.soc import REPEAT_BYTES
 from ascendrun.device.steps.step import Effect, Step
 from ascendrun.dtypes import Array

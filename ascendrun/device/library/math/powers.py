@@ -32,11 +32,7 @@ from ascendrun.device.library.forms.conduct import (
 from ascendrun.device.library.forms.host_queries import FACTOR, Shape, elements_of, factor_query, host_query, size_query
 from ascendrun.device.library.forms.per_element import ALL_FORMS, ANY_FLOAT, map_step
 from ascendrun.device.library.forms.precision import Formula, in_double
-from ascendrun.device.library.forms.scratch import (
-    Factors,
-    Need,
-    Slots,
-)
+from ascendrun.device.library.forms.scratch import Factors, Need, Slots
 from ascendrun.device.memory.spaces import COMPARE_MASK
 from ascendrun.device.memory.tensors import LocalTensor
 from ascendrun.device.soc import REPEAT_BYTES

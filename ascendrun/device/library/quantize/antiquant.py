@@ -17,23 +17,9 @@ from ascendrun.device.declare.table import Body, on, require_type
 from ascendrun.device.engine.decoding import CoreView
 from ascendrun.device.isa.numerics.saturation import clamping_floats
 from ascendrun.device.library.forms.call import TempBuffer, in_ub, library_call, library_step
-from ascendrun.device.library.forms.conduct import (
-    DST,
-    SCRATCH,
-    SOURCES,
-    SRC0,
-    SRC1,
-    SRC2,
-    THROUGH_DST,
-    Conduct,
-)
+from ascendrun.device.library.forms.conduct import DST, SCRATCH, SOURCES, SRC0, SRC1, SRC2, THROUGH_DST, Conduct
 from ascendrun.device.library.forms.host_queries import FACTOR, HALF_NUMBER, Shape, TypeNumber, elements_of, host_query
-from ascendrun.device.library.forms.scratch import (
-    NO_NEED,
-    NO_USE,
-    Need,
-    Use,
-)
+from ascendrun.device.library.forms.scratch import NO_NEED, NO_USE, Need, Use
 from ascendrun.device.memory.region import Region
 from ascendrun.device.memory.tensors import LocalTensor
 from ascendrun.device.soc import A2, BLOCK_BYTES

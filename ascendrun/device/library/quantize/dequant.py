@@ -10,17 +10,9 @@ from ascendrun.device.declare.table import BFLOAT, FLOATS, on
 from ascendrun.device.engine.decoding import CoreView
 from ascendrun.device.isa.numerics.saturation import clamping_floats
 from ascendrun.device.library.forms.call import Count, TempBuffer, in_ub, library_call, library_step
-from ascendrun.device.library.forms.conduct import (
-    DST,
-    SCRATCH,
-    SRC1,
-    Conduct,
-)
+from ascendrun.device.library.forms.conduct import DST, SCRATCH, SRC1, Conduct
 from ascendrun.device.library.forms.host_queries import FACTOR, Shape, host_query, lengths_of
-from ascendrun.device.library.forms.scratch import (
-    Need,
-    Use,
-)
+from ascendrun.device.library.forms.scratch import Need, Use
 from ascendrun.device.memory.region import Region
 from ascendrun.device.memory.spaces import round_up
 from ascendrun.device.memory.tensors import LocalTensor

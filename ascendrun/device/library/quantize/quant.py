@@ -18,20 +18,9 @@ from ascendrun.device.enums import RoundMode
 from ascendrun.device.isa.numerics.conversions import converter
 from ascendrun.device.isa.numerics.saturation import clamping_floats
 from ascendrun.device.library.forms.call import Count, TempBuffer, in_ub, library_call, library_step
-from ascendrun.device.library.forms.conduct import (
-    DST,
-    SCRATCH,
-    SOURCES,
-    SRC0,
-    SRC1,
-    SRC2,
-    Conduct,
-)
+from ascendrun.device.library.forms.conduct import DST, SCRATCH, SOURCES, SRC0, SRC1, SRC2, Conduct
 from ascendrun.device.library.forms.host_queries import FACTOR, Shape, elements_of, host_query
-from ascendrun.device.library.forms.scratch import (
-    Need,
-    Slots,
-)
+from ascendrun.device.library.forms.scratch import Need, Slots
 from ascendrun.device.memory.region import Region
 from ascendrun.device.memory.spaces import round_up
 from ascendrun.device.memory.tensors import LocalTensor

@@ -18,18 +18,10 @@ from ascendrun.device.declare.table import BFLOAT, BYTES, FLOATS, INTS, LONGS, U
 from ascendrun.device.engine.decoding import CoreView
 from ascendrun.device.isa.vector.reduce.tree import settler, tree_sum
 from ascendrun.device.library.forms.call import TempBuffer, in_ub, library_call, library_step
-from ascendrun.device.library.forms.conduct import (
-    ALL,
-    DST,
-    SOURCES,
-    Conduct,
-)
+from ascendrun.device.library.forms.conduct import ALL, DST, SOURCES, Conduct
 from ascendrun.device.library.forms.host_queries import Shape, TypeNumber, elements_of, host_query, size_of_type
 from ascendrun.device.library.forms.precision import Compute
-from ascendrun.device.library.forms.scratch import (
-    Need,
-    Use,
-)
+from ascendrun.device.library.forms.scratch import Need, Use
 from ascendrun.device.memory.spaces import round_up
 from ascendrun.device.soc import BLOCK_BYTES, REPEAT_BYTES
 from ascendrun.device.steps.step import Effect, Step

@@ -17,20 +17,9 @@ from ascendrun.device.isa.numerics.saturation import clamping_floats
 from ascendrun.device.isa.vector.lanes import mask_of
 from ascendrun.device.isa.vector.reduce.tree import settler, tree_sum
 from ascendrun.device.library.forms.call import TempBuffer, in_ub, library_call, library_step
-from ascendrun.device.library.forms.conduct import (
-    DST,
-    ONE_INSTRUCTION,
-    SCRATCH,
-    SOURCES,
-    Conduct,
-)
+from ascendrun.device.library.forms.conduct import DST, ONE_INSTRUCTION, SCRATCH, SOURCES, Conduct
 from ascendrun.device.library.forms.host_queries import Shape, elements_of, factor_query, host_query
-from ascendrun.device.library.forms.scratch import (
-    NO_USE,
-    Factors,
-    Need,
-    Use,
-)
+from ascendrun.device.library.forms.scratch import NO_USE, Factors, Need, Use
 from ascendrun.device.memory.region import Region
 from ascendrun.device.memory.spaces import ceil_div, round_up
 from ascendrun.device.memory.tensors import LocalTensor

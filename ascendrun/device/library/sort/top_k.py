@@ -15,18 +15,9 @@ from ascendrun.device.declare.table import FLOATS, on
 from ascendrun.device.engine.decoding import CoreView
 from ascendrun.device.isa.vector.sort import RECORD_BYTES, RUN, sort_keys
 from ascendrun.device.library.forms.call import TempBuffer, in_ub, library_call, library_step
-from ascendrun.device.library.forms.conduct import (
-    NONE,
-    SCRATCH,
-    SRC0,
-    SRC1,
-    Conduct,
-)
+from ascendrun.device.library.forms.conduct import NONE, SCRATCH, SRC0, SRC1, Conduct
 from ascendrun.device.library.forms.host_queries import Platform, Tiling, host_query, require_type_size
-from ascendrun.device.library.forms.scratch import (
-    Need,
-    Use,
-)
+from ascendrun.device.library.forms.scratch import Need, Use
 from ascendrun.device.memory.region import Region
 from ascendrun.device.memory.spaces import round_up
 from ascendrun.device.memory.tensors import LocalTensor

@@ -36,6 +36,7 @@ _SUM_ON_950 = frozenset({int32, uint32})
 
 
 def _store_by_scalar(core: Core) -> None:
+    core.events.borrow_ids((V, S), (S, V), (S, MTE3))
     observer = core.observer
     observer.wait(S, observer.signal(V))
     stored = observer.signal(S)
