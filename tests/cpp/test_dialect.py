@@ -16,7 +16,13 @@ both_compilers = pytest.mark.skipif(
 
 @pytest.mark.parametrize(
     ("name", "printed"),
-    [("tables", "2238"), ("launchers", "30 31.5 32 32 "), ("names", "2 4 1"), ("asserts", "passed")],
+    [
+        ("tables", "12238"),
+        ("inner", "6 8 "),
+        ("launchers", "30 31.5 32 32 "),
+        ("names", "2 4 1"),
+        ("asserts", "passed"),
+    ],
 )
 def test_it_runs_in_silence(compiler, scene, name, printed):
     result = scene("dialect", name, "--strict")
@@ -49,10 +55,13 @@ def test_the_launch_macro_reaches_a_kernel_in_another_file(run, write):
         using Address = __gm__ uint8_t*;
         extern "C" __global__ __aicore__ void show(Address none, half scale, Tiling tiling)
         { AscendC::printf("%d %g %d ", none == nullptr, scale, tiling.rows); }
+        extern "C" __global__ __aicore__ void copy(const GM_ADDR from, GM_ADDR to) {}
         extern "C" __global__ __aicore__ void bare(void) { AscendC::printf("bare"); }"""
     host = """#include "aclrtlaunch_show.h"
         #include "aclrtlaunch_unused.h"
         extern "C" uint32_t aclrtlaunch_bare(uint32_t blocks, aclrtStream stream);
+        #include "aclrtlaunch_copy.h"
+        uint32_t (*pointer)(uint32_t, aclrtStream, const void*, void*) = aclrtlaunch_copy;
         int main()
         {
             aclInit(nullptr), aclrtSetDevice(0);

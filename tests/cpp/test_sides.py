@@ -111,14 +111,14 @@ def test_a_branch_that_needs_a_constant_gets_a_build_for_each_core(program):
 def test_kernels_may_be_defined_for_their_own_side_alone(compiler, program):
     kernels = """
         extern "C" __global__ __aicore__ void on_cube(int);
-        extern "C" __global__ __aicore__ void on_vector(int);
+        extern "C" __global__ __aicore__ void on_vector(int = 2);
         #ifdef __DAV_C220_CUBE__
         extern "C" __global__ __aicore__ void on_cube(int n) { printf("cube%d:%d ", n, g_coreType == AIC); }
         #elif defined(__DAV_C220_VEC__)
         extern "C" __global__ __aicore__ void on_vector(int n) { printf("vector%d:%d ", n, g_coreType == AIV); }
         #endif
         #ifndef __NPU_ARCH__
-        void both() { on_cube<<<1>>>(1); on_vector<<<1>>>(2); }
+        void both() { on_cube<<<1>>>(1); on_vector<<<1>>>(); }
         #endif
     """
     _, words, _ = program(kernels, f"void both();\nint main() {{ {START} both(); }}")
@@ -147,6 +147,56 @@ def test_a_launch_under_a_device_macro_runs_with_a_warning(program, guard, launc
     assert (result.findings, result.lines()) == ([("warning", "portability")], [launch])
     assert "ran" in result.printed
     assert program(source, code=3, options=["--portable"])[0].findings == [("error", "portability")]
+
+
+def test_the_warning_about_a_launch_goes_with_its_guard(program):
+    source = "__global__ __vector__ void k() {}\nint main() {\n#if %s\n" + START + "k<<<1>>>();\n#endif\n}"
+    assert program(source % "__NPU_ARCH__ == 2201")[0].findings == [("warning", "portability")]
+    assert program(source % "1")[0].findings == []
+
+
+@pytest.mark.parametrize(
+    ("shared", "hosts_own", "cause"),
+    [
+        ("return kSize;", "puts(0);", "kSize"),
+        ("", "void verify(); verify();", "verify()"),
+        ("", '#include "absent.h"', "absent.h"),
+    ],
+)
+def test_host_code_is_never_left_out_in_silence(program, shared, hosts_own, cause):
+    source = "#ifdef __CCE_AICORE__\nconstexpr int kSize = 0;\n#endif\n"
+    result, *_ = program(f"{source}int main() {{\n#ifndef __CCE_AICORE__\n{hosts_own}\n#endif\n{shared} }}")
+    assert (result.findings, result.lines()) == ([("warning", "portability")], [hosts_own])
+    assert cause in result.reply["findings"][0]["help"]
+
+
+def test_a_header_that_vector_cores_skip_still_tells_the_other_sides_apart(program, write):
+    write("who.h", '#ifdef __DAV_CUBE__\n#define WHO "cube "\n#else\n#define WHO "host "\n#endif')
+    source = '#ifdef __DAV_VEC__\n#define WHO "vector "\n#else\n#include "who.h"\n#endif\n'
+    source += f"__global__ __mix__(1, 1) void k() {{ printf(WHO); }}\nint main() {{ {START} k<<<1>>>(); puts(WHO); }}"
+    assert program(source)[1] == ["cube", "host", "vector"]
+
+
+def test_a_kernel_does_not_see_what_only_the_host_declares(program):
+    source = f"""template <typename> constexpr int kSize = 1;
+        #ifndef __CCE_AICORE__
+        template <> constexpr int kSize<int> = 2;
+        #endif
+        __global__ __vector__ void k() {{ printf("core%d ", kSize<int>); }}
+        int main() {{ {START} k<<<1>>>(); printf("host%d", kSize<int>); }}"""
+    assert program(source)[1] == ["core1", "host2"]
+
+
+def test_raw_copies_tell_a_kernels_kind(program):
+    source = f"""__global__ __aicore__ void k(GM_ADDR x)
+        {{
+        #ifdef __DAV_C220_CUBE__
+            if (x) copy_gm_to_cbuf((__cbuf__ half*)get_imm(0), (__gm__ half*)x, 0, 1, 1, 0, 0, PAD_NONE);
+        #endif
+            printf("%d ", g_coreType == AIC);
+        }}
+        int main() {{ {START} k<<<1>>>(nullptr); }}"""
+    assert program(source)[1] == ["1"]
 
 
 def test_findings_and_crashes_have_their_lines_in_every_build(compiler, program):

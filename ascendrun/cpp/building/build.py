@@ -56,7 +56,9 @@ def _build(compilers: Sequence[Compiler], sources: Sources, soc: Soc) -> Product
 def _key(compiler: Compiler, texts: _Texts) -> str:
     digest = cache(lambda text: hashlib.sha256(text).hexdigest())  # sides mostly share one text
     sides = [(digest(each.text), each.failure) for source in texts for each in source.values()]
-    return repr((compiler.identity, _simulator_digest(), sides))
+    # What a host would see without the macro that it was lent decides a finding, but takes a run to learn.
+    lent = [digest(each.written) for source in texts for each in source.values() if each.without_arch]
+    return repr((compiler.identity, _simulator_digest(), sides, lent))
 
 
 def _simulator_digest() -> str:

@@ -32,6 +32,7 @@ class Part(NamedTuple):
 class Layout(NamedTuple):
     parts: Sequence[Part]  # the host's first
     remarks: Sequence[Remark] = ()
+    left_out: Sequence[Token] = ()  # code for the host alone, where the host gets the device's text
 
 
 def layouts(texts: Texts, cores: Sequence[Side], chips_host: Sequence[Unit]) -> Iterator[Layout]:
@@ -54,12 +55,14 @@ def _with_host(host: Sequence[Unit] | None, chips_host: Sequence[Unit], parts: S
             rest = [each for each in parts if each is not part]
             yield Layout([part, *rest], [Remark(_GUARDED, *token.place) for token in guarded])
             return
-    if _host_code(host) != _host_code(device.units):
-        can_share = all(map(_only_adds_host_code, host, device.units))
-        yield Layout([device._replace(units=host), *others] if can_share else [Part(host, ()), *parts])
-        if not any(map(defines_main, device.units)):
-            return
-    yield Layout(parts)  # also for a source that takes the device's macros for granted everywhere
+    if _host_code(host) == _host_code(device.units):
+        yield Layout(parts)
+        return
+    can_share = all(map(_only_adds_host_code, host, device.units))
+    yield Layout([device._replace(units=host), *others] if can_share else [Part(host, ()), *parts])
+    if any(map(defines_main, device.units)):  # the source may take the device's macros for granted everywhere
+        kept = {token.place for unit in device.units for token in unit.tokens}
+        yield Layout(parts, left_out=[token for unit in host for token in _on_host(unit) if token.place not in kept])
 
 
 def defines_main(unit: Unit) -> bool:
@@ -74,20 +77,25 @@ def _host_code(units: Sequence[Unit]) -> list[str]:
     """All but the functions that only the device runs, and the names of the kernels."""
     words = []
     for unit in units:
-        on_device = {token.start for each in unit.functions if each.is_device_only for token in each.tokens}
-        words += [token.text for token in unit.tokens if token.start not in on_device]
-        words += sorted({kernel.name.text for kernel in unit.kernels})
+        words += [token.text for token in _on_host(unit)] + sorted({kernel.name.text for kernel in unit.kernels})
     return words
 
 
+def _on_host(unit: Unit) -> list[Token]:
+    on_device = {token.start for each in unit.functions if each.is_device_only for token in each.tokens}
+    return [token for token in unit.tokens if token.start not in on_device]
+
+
 def _only_adds_host_code(host: Unit, device: Unit) -> bool:
-    """Whether the host's text is the device's and further lines, none in a function that a kernel could call."""
+    """Whether the host's text is the device's and further lines, none before device code or in what it calls."""
     host_lines, device_lines = _lines(host), _lines(device)
     if any(host_lines.get(place) != words for place, words in device_lines.items()):
         return False
     named = {token.text for each in device.functions if each.runs_on_device for token in each.tokens}
     reachable = [each for each in host.functions if each.name.text in named and each.name.place in device_lines]
-    return all(token.place in device_lines for each in reachable for token in each.tokens)
+    end = max((each.body[-1].end for each in host.functions if each.body and each.runs_on_device), default=0)
+    seen = [token for token in host.tokens if token.end <= end] + [token for each in reachable for token in each.tokens]
+    return all(token.place in device_lines for token in seen if token.text not in _SPACES)
 
 
 def _lines(unit: Unit) -> dict[Place, list[str]]:

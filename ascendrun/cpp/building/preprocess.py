@@ -49,28 +49,35 @@ class Preprocessed(NamedTuple):
     text: bytes
     failure: str = ""  # the compiler's messages
     without_arch: Callable[[], "Preprocessed"] | None = None  # for a host that was lent __NPU_ARCH__
+    written: bytes = b""  # the defines and the user's files, as they are before preprocessing
 
 
 def preprocess(compiler: Compiler, sources: Sources, file: Path, soc: Soc) -> dict[Side, Preprocessed]:
-    """Sides that agree on every macro that the source's files name share one run of the preprocessor."""
-    macros = {side: macros_of(side, soc) for side in (Side if sources.has_host else CORES)}
-    run = partial(_run, compiler, sources, file, soc)
-    first = run(macros[Side.VECTOR])
-    files = [*map(os.fsencode, sources.defines), *map(_content, {str(file), *opened_files(first.text)})]
-    written = re.sub(rb"\\\r?\n", b"", b"\n".join(files))
-    is_lent = sources.has_host and _ARCH.encode() in written and not _ASKS_FOR_THE_SIDE.search(written)
-    if is_lent:  # the vendor's samples choose host code by chip too, which works in its build for the CPU
-        macros[Side.HOST][_ARCH] = soc.arch.number
-    results: dict[frozenset[str], Preprocessed] = {}
-    by_side = {}
-    for side, own in macros.items():
-        named = frozenset(name for name in own if first.failure or name.encode() in written)
-        if named not in results:
-            results[named] = first if side is Side.VECTOR else run(own)
-        by_side[side] = results[named]
-    if is_lent:
-        by_side[Side.HOST] = by_side[Side.HOST]._replace(without_arch=partial(run, macros_of(Side.HOST, soc)))
+    """Sides share a run of the preprocessor if they agree on every macro that the files of that run name."""
+    runs: list[tuple[dict[str, int], Preprocessed]] = []
+
+    def seen_with(macros: dict[str, int]) -> Preprocessed:
+        for others, result in runs:
+            if not any(result.failure or name.encode() in result.written for name in macros.keys() ^ others.keys()):
+                return result
+        runs.append((macros, _run(compiler, sources, file, soc, macros)))
+        return runs[-1][1]
+
+    by_side = {side: seen_with(macros_of(side, soc)) for side in CORES}
+    if sources.has_host:
+        macros, written = macros_of(Side.HOST, soc), by_side[Side.VECTOR].written
+        if _ARCH.encode() in written and not _ASKS_FOR_THE_SIDE.search(written):
+            # The vendor's samples choose host code by chip too, which works in its build for the CPU.
+            lent = seen_with({**macros, _ARCH: soc.arch.number})
+            by_side[Side.HOST] = lent._replace(without_arch=partial(seen_with, macros))
+        else:
+            by_side[Side.HOST] = seen_with(macros)
     return by_side
+
+
+def _written(sources: Sources, file: Path, text: bytes) -> bytes:
+    files = [*map(os.fsencode, sources.defines), *map(_content, sorted({str(file), *opened_files(text)}))]
+    return re.sub(rb"\\\r?\n", b"", b"\n".join(files))
 
 
 def _content(file: str) -> bytes:
@@ -87,13 +94,13 @@ def _run(compiler: Compiler, sources: Sources, file: Path, soc: Soc, macros: dic
     arguments += [f"-D{define}" for define in sources.defines]
     arguments += [f"-I{folder.absolute()}" for folder in (*sources.include_folders, headers.INCLUDE, stand_ins)]
     arguments += ["-include", str(headers.PRELUDE), "-E", "-x", "c++", str(file.absolute())]
-    written = set()
+    supplied = set()
     while not (outcome := compiler.run([*compiler.language, *arguments])).succeeded:
         missing = _MISSING_HEADER.search(outcome.messages)
         header = missing[1] or missing[2] if missing else ""
         text = headers.stand_in_for(header)
-        if text is None or header in written:
+        if text is None or header in supplied:
             return Preprocessed(b"", outcome.messages or "the preprocessor failed, and gave no reason")
         write_whole(stand_ins / header, text)
-        written.add(header)
-    return Preprocessed(outcome.output)
+        supplied.add(header)
+    return Preprocessed(outcome.output, written=_written(sources, file, outcome.output))

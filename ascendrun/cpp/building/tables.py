@@ -13,7 +13,7 @@ from ascendrun.errors import BadInput
 from ascendrun.runtime.isolate import run_command
 
 # Address, size, kind and name of a data symbol. g++ may number a function's static variables.
-_SYMBOL = re.compile(r"^([0-9a-f]+) ([0-9a-f]+) [BbDdRruVv] (?:.*::)?(\w+)(?:\.\d+)?$", re.MULTILINE)
+_SYMBOL = re.compile(r"^([0-9a-f]+) ([0-9a-f]+) [BbDdRruVv] (?:.*::)?(\w+)(?:<.*>|\.\d+)?$", re.MULTILINE)
 _DECLARATOR = re.compile(r"(?:[\w: ]* )?(\w+)")
 
 

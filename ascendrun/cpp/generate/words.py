@@ -15,10 +15,12 @@ _BEFORE_A_USE = {
 
 def declared_names(words: Sequence[str]) -> Iterator[str]:
     """The functions, variables, types and namespaces that the source declares itself, in any scope."""
-    depth, in_enum = 0, False
-    for earlier, before, name, after in zip(["", *words], words, words[1:], [*words[2:], ""], strict=False):
+    depth, in_enum, in_value = 0, False, False
+    windows = zip(["", *words], words, words[1:], [*words[2:], ""], [*words[3:], "", ""], strict=False)
+    for earlier, before, name, after, later in windows:
         depth += (before in "{(") - (before in ")}")
         in_enum = before == "enum" or (in_enum and before not in ("}", ";", ")"))
+        in_value = before == "=" or (in_value and before not in (";", "{", "}", ",", ">"))
         if not name.isidentifier():
             continue
         if before in ("struct", "class", "enum"):
@@ -29,7 +31,10 @@ def declared_names(words: Sequence[str]) -> Iterator[str]:
             is_declared = True
         else:
             is_outermost = not depth and before != "using" and after in ("(", "[", "{", ";")
-            is_declared = before in ("*", "&", ">", ",", "using") and (after == "=" or is_outermost)
+            follows_a_type = (
+                before in ("*", "&", ">", ",", "using") and not in_value and (earlier, before) != (")", "*")
+            )
+            is_declared = follows_a_type and ((after == "=" and later != "=") or is_outermost)
         if is_declared:
             yield name
 

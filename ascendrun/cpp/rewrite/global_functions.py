@@ -26,8 +26,11 @@ def wrap_body(kernel: Function, kinds: Kinds, has_twins: bool, edits: Edits) -> 
 
 def define_as_stub(declaration: Function, definition: Function, kinds: Kinds, edits: Edits) -> None:
     """For the host's build, where only another build has the kernel's definition."""
-    edits.replace(declaration.parameters, spell(definition.parameters))
-    edits.replace(declaration.tail[-1:], f"{{{_opening(definition, kinds, has_twins=True)}}});}}")
+    head = definition.head
+    template = head[: max((index + 1 for index, token in enumerate(head) if token.text == ">"), default=0)]
+    stub = f" {spell(template)} void {declaration.name.text}{spell(definition.parameters)}"
+    stub += " noexcept" * definition.is_marked("noexcept")
+    edits.insert(declaration.tail[-1].end, f"{stub} {{{_opening(definition, kinds, has_twins=True)}}});}}")
 
 
 def _opening(kernel: Function, kinds: Kinds, has_twins: bool) -> str:

@@ -1,5 +1,6 @@
 """Which kinds of core each kernel runs on."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 
@@ -18,6 +19,8 @@ _MEMORY_NAMED = {
     **{("Hardware", memory.name): memory.name for memory in Hardware if memory.name not in ("GM", "MAX")},
     **{(enum, at.name): memory for at, memory in MEMORY_AT.items() for enum in ("TPosition", "QuePosition")},
 }
+_RAW_COPY = re.compile(r"(?:copy|load)_\w+_to_\w+")
+_MEMORY_IN_RAW_COPIES = {"ubuf": "UB", "cbuf": "L1", "ca": "L0A", "cb": "L0B", "cc": "L0C"}
 # By the C++ for a tiling key. The default is under the empty string.
 Kinds = dict[str, KernelType]
 
@@ -58,6 +61,8 @@ class KernelKinds:
         texts = [token.text for units in self._texts.values() for token in units[unit_number].tokens]
         pairs = set(zip(texts, texts[2:], strict=False))
         named = {memory for pair, memory in _MEMORY_NAMED.items() if pair in pairs}
+        copied = {word for name in filter(_RAW_COPY.fullmatch, set(texts)) for word in name.split("_")}
+        named |= {memory for word, memory in _MEMORY_IN_RAW_COPIES.items() if word in copied}
         if not named - {"UB"}:
             return KernelType.AIV_ONLY
         return KernelType.MIX_AIC_1_2 if "UB" in named or ("TBuf", ">") in pairs else KernelType.AIC_ONLY

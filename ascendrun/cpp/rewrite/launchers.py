@@ -4,7 +4,7 @@ They take any pointer for a pointer, and a struct by its address.
 """
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from ascendrun import dtypes
 from ascendrun.cpp.headers import LAUNCHER_GAP
@@ -29,22 +29,19 @@ def overload_launched_kernels(unit: Unit, edits: Edits) -> None:
     for kernel in unit.kernels:
         name = kernel.name.text
         if launched.pop(name, 0) and not uses[name] and _is_plain(kernel):
-            head = f"template <typename... Given, ::ascendrun::IfLoose<{_type(kernel)}, Given...> = 0>"
-            overload = f"{head} static void {name}(Given... given) {{ {_loose_call(kernel, ', given...')} }}"
-            edits.insert(kernel.tokens[-1].end, f' extern "C++" {{ {_signature(kernel)} {overload} }}')
+            like = f"ascendrun_like_{name}"
+            head = f"template <typename... Given, ::ascendrun::IfLoose<decltype({like}), Given...> = 0>"
+            overload = f"{head} static void {name}(Given... given) {{ {_loose_call(kernel, like, ', given...')} }}"
+            edits.append_to(kernel.tokens[-1], f'extern "C++" {{ {_signature(kernel, like)} {overload} }}')
 
 
-def _signature(kernel: Function) -> str:
+def _signature(kernel: Function, like: str) -> str:
     """A function of the kernel's type. The kernel's own name may be overloaded."""
-    return f"void ascendrun_like_{kernel.name.text}{spell(kernel.parameters)};"
+    return f"void {like}{spell(kernel.parameters)};"
 
 
-def _type(kernel: Function) -> str:
-    return f"decltype(ascendrun_like_{kernel.name.text})"
-
-
-def _loose_call(kernel: Function, more_arguments: str) -> str:
-    return f"::ascendrun::Loose<{_type(kernel)}>::call({kernel.name.text}{more_arguments});"
+def _loose_call(kernel: Function, like: str, more_arguments: str) -> str:
+    return f"::ascendrun::Loose<decltype({like})>::call({kernel.name.text}{more_arguments});"
 
 
 def _is_plain(kernel: Function) -> bool:
@@ -70,12 +67,12 @@ def declare_launchers(tokens: Sequence[Token], wanted: Mapping[str, Function], e
             edits.replace(tokens[index : index + 4], _head(name, wanted[name]) if name in wanted else "")
 
 
-def define_launchers(kernels: Sequence[Function], wanted: Mapping[str, Function]) -> Iterator[str]:
-    for kernel in kernels:
-        if (name := PREFIX + kernel.name.text) in wanted:
-            given = "".join(f", a{number}" for number in range(len(_host_types(kernel))))
-            body = f"::ascendrun::configure(blocks, 0, stream); {_loose_call(kernel, given)} return 0;"
-            yield f"{_signature(kernel)} {_head(name, kernel)} {{ {body} }}"
+def define_launcher(kernel: Function, after: Token, wanted: Mapping[str, Function], edits: Edits) -> None:
+    """It follows the kernel, so that it sees the same names."""
+    if (name := PREFIX + kernel.name.text) in wanted:
+        like, given = f"ascendrun_like_{name}", "".join(f", a{number}" for number in range(len(_host_types(kernel))))
+        body = f"::ascendrun::configure(blocks, 0, stream); {_loose_call(kernel, like, given)} return 0;"
+        edits.append_to(after, f"{_signature(kernel, like)} {_head(name, kernel)} {{ {body} }}")
 
 
 def _head(name: str, kernel: Function) -> str:
@@ -90,5 +87,6 @@ def _host_types(kernel: Function) -> list[str]:
         words = [token.text for token in declaration]
         if words not in ([], ["void"]):
             number = " ".join(word for word in words if word in _NUMBER_WORDS)
-            types.append(number if number and "*" not in words else "const void*")
+            is_const = "const" in words or "*" not in words
+            types.append(number if number and "*" not in words else "const " * is_const + "void*")
     return types

@@ -7,7 +7,7 @@ from ascendrun.cpp.rewrite.tokens import LITERAL
 # What follows tells the attribute from a subscript by a variable of this name.
 _BRACKETS = re.compile(
     rf"""{LITERAL}
-    | (?P<device> \[\s*aicore\s*\] (?=\s*(?:[\w~]|$)) | (?<=\))\s*\[\s*aicore\s*\] (?=\s*(?:\{{|->)) )
+    | (?P<device> \[\s*aicore\s*\] (?=\s*(?:[\w~]|::|\[\[|$)) | (?<=\))\s*\[\s*aicore\s*\] (?=\s*(?:\{{|->)) )
     | (?P<both> \[\s*(?:host\s*,\s*aicore|aicore\s*,\s*host)\s*\] (?!\s*[(<{{]) )""",
     re.VERBOSE | re.ASCII,
 )

@@ -139,6 +139,11 @@ class Edits:
     def insert(self, position: int, text: str) -> None:
         self._changes.append((position, position, text))
 
+    def append_to(self, token: Token, text: str) -> None:
+        """Code of our own, which no finding or error is to take for the user's line."""
+        file = "".join(f"\\{byte:03o}" for byte in os.fsencode(token.file))
+        self.insert(token.end, f'\n# 1 "<generated>"\n{text}\n# {token.line} "{file}"\n')
+
     def replace(self, tokens: Sequence[Token], text: str = "") -> None:
         """Put `text` where the first token is, and blank out the others."""
         for token in tokens:

@@ -1,6 +1,6 @@
 """From a preprocessed Ascend C source to plain C++, line for line."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from ascendrun.cpp.generate.source import GAPS, Generator
@@ -10,7 +10,7 @@ from ascendrun.cpp.rewrite.functions import Function
 from ascendrun.cpp.rewrite.global_functions import avoid_c_names, define_as_stub, drop_kernel_qualifiers, wrap_body
 from ascendrun.cpp.rewrite.kernel_kinds import KernelKinds
 from ascendrun.cpp.rewrite.launch_syntax import rewrite_launches
-from ascendrun.cpp.rewrite.launchers import declare_launchers, define_launchers, overload_launched_kernels
+from ascendrun.cpp.rewrite.launchers import declare_launchers, define_launcher, overload_launched_kernels
 from ascendrun.cpp.rewrite.qualifiers import without_qualifiers
 from ascendrun.cpp.rewrite.tokens import Edits, Place, Token
 from ascendrun.cpp.rewrite.unit import Unit
@@ -50,7 +50,7 @@ def _translate(unit: Unit, number: int, target: Target, missing: dict[str, tuple
     edits.replace([*dropped])
     tokens = [token for token in unit.tokens if token not in dropped]
 
-    defined = [*_define_kernels(unit, number, target, missing, edits)]
+    _define_kernels(unit, number, target, missing, edits)
     drop_kernel_qualifiers(tokens, edits)
     rewrite_core_type(unit, tokens, target.side, edits)
     rewrite_assertions(tokens, edits)
@@ -61,20 +61,19 @@ def _translate(unit: Unit, number: int, target: Target, missing: dict[str, tuple
     for token in unit.all_tokens:
         if token.text in GAPS:
             edits.replace([token], generator.fill(token.text))
-    launchers = "".join(f'\n# 1 "<launcher>"\n{each}\n' for each in define_launchers(defined, target.launchers))
-    return Translation(without_qualifiers(edits.apply() + launchers).encode("latin-1"), tokens, unit.own_words)
+    return Translation(without_qualifiers(edits.apply()).encode("latin-1"), tokens, unit.own_words)
 
 
 def _define_kernels(
     unit: Unit, number: int, target: Target, missing: dict[str, tuple[int, Function]], edits: Edits
-) -> Iterator[Function]:
+) -> None:
     """The first declaration of a kernel that is `missing` from the build takes it off that list."""
     for kernel in unit.kernels:
         avoid_c_names(kernel, edits)
         if kernel.body:
             wrap_body(kernel, target.kinds.of(kernel, number), target.has_twins, edits)
-            yield kernel
+            define_launcher(kernel, kernel.body[-1], target.launchers, edits)
         elif kernel.name.text in missing:
             home, definition = missing.pop(kernel.name.text)
             define_as_stub(kernel, definition, target.kinds.of(definition, home), edits)
-            yield definition
+            define_launcher(definition, kernel.tail[-1], target.launchers, edits)

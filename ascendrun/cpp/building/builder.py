@@ -1,0 +1,142 @@
+"""Compiling and linking the parts of one layout."""
+
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from ascendrun.cpp.bridge.stacks import line_tables_of, part_declaration
+from ascendrun.cpp.building.layouts import Layout, Part, defines_main
+from ascendrun.cpp.building.messages import compile_errors, link_errors
+from ascendrun.cpp.building.tables import tables_in
+from ascendrun.cpp.portability.check import check
+from ascendrun.cpp.portability.frames import GAUGE, large_frames
+from ascendrun.cpp.product import Product, Remark, object_in
+from ascendrun.cpp.rewrite.tokens import Place
+from ascendrun.cpp.rewrite.translate import Target, Translation, translate
+from ascendrun.cpp.rewrite.unit import Unit
+from ascendrun.cpp.sides import Side
+from ascendrun.cpp.toolchain.compiler import Compiler
+from ascendrun.runtime.isolate import run_command
+
+# Unoptimised code builds fastest, and nearly all of a run is spent in the device.
+_CODE = ("-O0", "-ffp-contract=off", "-fno-strict-aliasing", "-fwrapv", "-Wno-narrowing", "-fdiagnostics-color=never")
+# A function that ends without its return value calls a handler in bridge.h.
+_RETURNS = ("-fsanitize=return",)
+# A position is a chain of return addresses. Every addr2line reads version 4 of the tables that give their lines.
+_STACKS = ("-gdwarf-4", "-g1", "-fno-omit-frame-pointer", "-fno-optimize-sibling-calls", "-funwind-tables")
+_PLAIN_ASSEMBLY = ("-S", "-frtti", "-fno-builtin", "-fno-lto", "-fno-verbose-asm")
+
+
+class Failure(Exception):
+    """Of the compiler or the linker."""
+
+    def __init__(self, messages: str, translations: Sequence[Translation]) -> None:
+        self.messages = messages
+        self.translations = translations
+        self.places = {(error.file, error.line) for error in compile_errors(messages)}
+        self.unlinked = {(error.file, error.line) for error in link_errors(messages)}
+
+
+class Builder:
+    def __init__(self, compiler: Compiler, folder: Path, target: Target, assertions: set[Place]) -> None:
+        self._compiler = compiler
+        self._folder = folder
+        self._target = target
+        self._assertions = assertions
+        self._unchecked: set[Place] = set()
+
+    def build(self, layout: Layout, files: Sequence[str]) -> Product:
+        tables, remarks, has_twins = [], [*layout.remarks], len(layout.parts) > 1
+        for number, part in enumerate(layout.parts):
+            while True:
+                try:
+                    self._build_part(part, number, has_twins)
+                    break
+                except Failure as failure:
+                    if not (at_fault := (failure.places | failure.unlinked) & self._assertions - self._unchecked):
+                        raise
+                    self._unchecked |= at_fault
+            remarks += self._check_device_code(part, number, has_twins)
+            tables += tables_in(self._compiler, object_in(self._folder, number), number, part.units)
+        parts = {side: number for number, part in enumerate(layout.parts) for side in part.cores}
+        return Product(
+            self._folder,
+            {Side.HOST: 0, **parts},
+            files,
+            sorted({*remarks}, key=lambda each: (each[1:], each[0])),
+            tables,
+        )
+
+    def _translate(self, part: Part, number: int, has_twins: bool, unchecked: set[Place]) -> list[Translation]:
+        side = Side.HOST if not part.cores else part.cores[0] if len(part.cores) == 1 else None
+        target = self._target._replace(
+            side=side, has_twins=has_twins, is_host=not number, unchecked_assertions=unchecked
+        )
+        return translate(part.units, target)
+
+    def _build_part(self, part: Part, number: int, has_twins: bool) -> None:
+        translations = self._translate(part, number, has_twins, self._unchecked)
+        if number:
+            translations = [each for each, unit in zip(translations, part.units, strict=True) if _has_device_code(unit)]
+        texts = [each.text for each in translations]
+        texts.append(texts.pop() + part_declaration(number))
+        objects = [self._compile(text, index, has_twins, translations) for index, text in enumerate(texts)]
+        built = object_in(self._folder, number)
+        self._run([*objects, *_link_options(is_host=not number), "-o", str(built)], translations)
+        if line_tables_of(built) != built:
+            run_command(["dsymutil", "--flat", str(built), "-o", str(line_tables_of(built))])
+        for file in objects:
+            os.unlink(file)
+
+    def _compile(self, text: bytes, index: int, has_twins: bool, translations: Sequence[Translation]) -> str:
+        source, compiled = (str(self._folder / f"{index}.{suffix}") for suffix in ("ii", "o"))
+        Path(source).write_bytes(text)
+        twins = ("-frtti", "-ffunction-sections") if has_twins else ()
+        usage = ("-fstack-usage",) if self._compiler.tells_stack_usage else ()
+        self._run([*_CODE, *_RETURNS, *_STACKS, *twins, *usage, "-c", source, "-o", compiled], translations)
+        os.unlink(source)
+        return compiled
+
+    def _check_device_code(self, part: Part, number: int, has_twins: bool) -> list[Remark]:
+        def assemble(units: Sequence[Unit]) -> list[str]:
+            # A chip's compiler does not see what is in an assertion.
+            translations = self._translate(part._replace(units=units), number, has_twins, self._assertions)
+            return [self._assemble(GAUGE + each.text) for each in translations]
+
+        frames = set()
+        for usage in self._folder.glob("*.su"):
+            frames |= large_frames(os.fsdecode(usage.read_bytes()))
+            usage.unlink()
+        return check(part.units, frames, not number, assemble) if part.cores else []
+
+    def _assemble(self, text: bytes) -> str:
+        """Empty if it does not compile, since a check must not fail a build."""
+        source = self._folder / "probe.ii"
+        source.write_bytes(text)
+        options = (*self._compiler.language, *_CODE, *_STACKS, *_PLAIN_ASSEMBLY)
+        outcome = self._compiler.run([*options, str(source), "-o", "-"])
+        source.unlink()
+        return outcome.output.decode("latin-1") if outcome.succeeded else ""
+
+    def _run(self, arguments: Sequence[str], translations: Sequence[Translation]) -> None:
+        outcome = self._compiler.run([*self._compiler.language, *arguments])
+        if not outcome.succeeded:
+            raise Failure(outcome.messages, translations)
+
+
+def _has_device_code(unit: Unit) -> bool:
+    """A function that lacks its mark may lie in any unit but that of `main`."""
+    return not defines_main(unit) or any(function.body and function.runs_on_device for function in unit.functions)
+
+
+def _link_options(is_host: bool) -> list[str]:
+    """The program's names mean its own code, whatever else the process has loaded.
+
+    A build for cores alone sheds its host code, which may call what only the host's text defines.
+    """
+    if sys.platform == "darwin":
+        return ["-shared", *([] if is_host else ["-Wl,-dead_strip", "-Wl,-exported_symbol,_ascendrun_*"])]
+    exports = Path(__file__).with_name("host_exports.map" if is_host else "core_exports.map")
+    shed = [] if is_host else ["-Wl,--gc-sections"]
+    return ["-shared", "-Wl,-z,defs", "-Wl,-Bsymbolic", *shed, "-Xlinker", f"--version-script={exports}"]
