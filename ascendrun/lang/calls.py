@@ -12,6 +12,7 @@ from greenlet import getcurrent
 
 from ascendrun.device.declare.table import Call
 from ascendrun.device.engine.core import running_core
+from ascendrun.device.memory.tensors import GlobalTensor
 
 _current: Callable[[], Any] = getcurrent
 _ABSENT = object()
@@ -49,11 +50,15 @@ def python_function(call: Call, run: Callable[..., Any] | None = None) -> Callab
         site = core.site or core.scopes[frame := _getframe(1)][frame.f_lasti] or core.scopes.site_in(frame)
         if type(count) is int and not (more or kwargs):
             try:
-                action = core.actions[call, to.origin, source.origin, count][0]
+                # Apart, since Python is slow to read an attribute where the object's type keeps changing.
+                if type(to) is GlobalTensor:
+                    action, base = core.actions[call, to.origin, source.origin, count][0], to.base
+                else:
+                    action, base = core.actions[call, to.origin, source.origin, count][0], source.base
             except (AttributeError, KeyError):
                 pass
             else:
-                return action(site, to.base or source.base)
+                return action(site, base)
         if count is _ABSENT:
             return run(core, site, tuple(each for each in (to, source) if each is not _ABSENT), kwargs)
         return run(core, site, (to, source, count, *more), kwargs)

@@ -12,7 +12,7 @@ from ascendrun.device.enums import S
 from ascendrun.device.memory.tensors import LocalTensor
 from ascendrun.device.steps.observer import Announce
 from ascendrun.device.steps.step import Effect, Step
-from ascendrun.report.site import UNKNOWN_SITE, Site
+from ascendrun.report.site import Site
 from ascendrun.sanitizer.undefined.flow import Definedness
 
 _CHECKS_KEPT = 1024
@@ -28,11 +28,11 @@ class ScalarAccesses:
         self._watch = watch
         self._definedness = definedness
         self._checks: dict[Hashable, Announce] = {}
-        self._stored_to: LocalTensor | None = None  # of the pending batch that took the last store
 
-    def write(self, tensor: LocalTensor, index: int, site: Site) -> None:
+    def write(self, tensor: LocalTensor, index: int, site: Site) -> set[int] | None:
         self._new_batch(tensor, site, True).add(index)
         self.flush()
+        return None
 
     def read(self, tensor: LocalTensor, index: int, site: Site) -> None:
         self._new_batch(tensor, site, False).add(index)
@@ -56,30 +56,24 @@ class ScalarAccesses:
     def flush(self) -> None:
         batches = list(self.pending.items())
         self.pending.clear()
-        self._stored_to = None
         for (tensor, site, writes), indices in batches:
-            key = (tensor, writes, frozenset(indices))
+            key = (tensor, writes, tuple(indices))
             check = self._checks.get(key)
             if check is None:
                 if len(self._checks) >= _CHECKS_KEPT:
                     self._checks.clear()
                 check = self._checks[key] = self._watch(_as_step(tensor, indices, writes))
+            indices.clear()  # which tells its tensor to add no more
             check(site, 0)
 
 
 class BatchedScalars(ScalarAccesses):
     """Gathers the accesses of each source line, until the core does anything else."""
 
-    def __init__(self, watch: Callable[[Step], Announce], definedness: Definedness) -> None:
-        super().__init__(watch, definedness)
-        self._stored_at = UNKNOWN_SITE
-        self._stores: set[int] = set()
-
-    def write(self, tensor: LocalTensor, index: int, site: Site) -> None:
-        if tensor is not self._stored_to or site is not self._stored_at:
-            self._stores = self.pending.get((tensor, site, True)) or self._new_batch(tensor, site, True)
-            self._stored_to, self._stored_at = tensor, site
-        self._stores.add(index)
+    def write(self, tensor: LocalTensor, index: int, site: Site) -> set[int]:
+        batch = self.pending.get((tensor, site, True)) or self._new_batch(tensor, site, True)
+        batch.add(index)
+        return batch
 
     def read(self, tensor: LocalTensor, index: int, site: Site) -> None:
         batch = self.pending.get((tensor, site, False)) or self._new_batch(tensor, site, False)

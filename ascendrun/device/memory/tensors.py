@@ -16,6 +16,7 @@ from ascendrun.device.memory.spaces import LocalBuffer, Memory
 from ascendrun.device.running import running_unit
 from ascendrun.dtypes import Array, DType
 from ascendrun.report.faults import DeviceFault, illegal, whole
+from ascendrun.report.site import Site
 
 _new = object.__new__
 AnyTensor = TypeVar("AnyTensor", bound="BaseTensor")
@@ -128,7 +129,9 @@ def _offset_in(key: slice | int) -> int:
 class LocalTensor(BaseTensor):
     """A tensor in an on-chip memory."""
 
-    __slots__ = ("_elements", "_views", "core")
+    __slots__ = ("_batch", "_batch_site", "_elements", "_views", "core")
+    _batch: set[int] | None  # what the observer returned for the last scalar store
+    _batch_site: Site | None
     _elements: Array | None
     _views: dict[int, "LocalTensor"]
     buffer: LocalBuffer
@@ -150,6 +153,7 @@ class LocalTensor(BaseTensor):
             tensor.core, tensor.buffer, tensor.memory = core, buffer, buffer.memory
             tensor.start, tensor.base, tensor.dtype, tensor.size = start, 0, dtype, size
             tensor.origin, tensor._regions, tensor._views, tensor._elements = tensor, {}, {}, None
+            tensor._batch = tensor._batch_site = None
         return tensor
 
     @classmethod
@@ -220,9 +224,12 @@ class LocalTensor(BaseTensor):
         if type(index) is not int:
             index = whole("the index", index)
         if core.is_observed:
-            write = core.observer.write_scalar
             site = core.site or core.scopes[frame := _getframe(1)][frame.f_lasti] or core.scopes.site_in(frame)
-            write(self.origin, index, site)
+            if self._batch and site is self._batch_site:
+                self._batch.add(index)
+            else:
+                write = core.observer.write_scalar
+                self._batch, self._batch_site = write(self.origin, index, site), site
         if index >= 0:
             try:
                 self._elements[index] = value  # type: ignore[index]

@@ -51,12 +51,18 @@ def _fastest(effect: Effect) -> Runner:
         if ufunc in (np.maximum, np.minimum):  # numpy wants their output by keyword, which is slower
             return lambda base: ufunc(first, second, out=out)
         return lambda base: ufunc(first, second, out)
-    source = views[0] if compute is None else None
+    if compute is None:
+        source = views[0]
 
-    def assign(base: int) -> None:
-        out[...] = source if compute is None else compute(*views)
+        def assign(base: int) -> None:
+            out[...] = source
 
-    return assign
+        return assign
+
+    def assign_result(base: int) -> None:
+        out[...] = compute(*views)
+
+    return assign_result
 
 
 def _copy_by_rows(effect: Effect, dst: Region, src: Region) -> Runner | None:

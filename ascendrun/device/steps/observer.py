@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from operator import is_
 from typing import Any
 
 from ascendrun.device.memory.spaces import Allocation, LocalBuffer
@@ -49,8 +50,8 @@ class Observer:
     def read_scalar(self, tensor: LocalTensor, index: int, site: Site) -> None:
         pass
 
-    def write_scalar(self, tensor: LocalTensor, index: int, site: Site) -> None:
-        pass
+    def write_scalar(self, tensor: LocalTensor, index: int, site: Site) -> set[int] | None:
+        """It may return a batch. Until that is emptied, the line's next stores to the tensor are just added to it."""
 
     def read_global(self, allocation: Allocation, offset: int, dtype: DType, count: int, site: Site) -> None:
         pass
@@ -106,7 +107,10 @@ class Observer:
 
 
 class NoObserver(Observer):
-    """For a core that nobody listens to. A queue's hooks are built-ins with no effect, which are quickest to call."""
+    """For a core that nobody listens to. The hooks of a tile loop are idle built-ins, the quickest to call."""
+
+    def watch(self, step: Step) -> Announce:
+        return is_  # type: ignore[return-value]
 
     def signaller(self, pipe: int) -> Callable[[], Any]:
         return tuple
@@ -126,9 +130,13 @@ class ObserverPair(Observer):
 
     def _both(self, name: str) -> Callable[..., Any]:
         first, second = getattr(self._first, name), getattr(self._second, name)
-        if name.endswith("_scalar"):  # one call per element: packing the arguments would double its cost
-            return lambda tensor, index, site: first(tensor, index, site) or second(tensor, index, site)
-        return lambda *args: (first(*args), second(*args))
+
+        def both_scalar(tensor: LocalTensor, index: int, site: Site) -> None:
+            """One call per element: packing the arguments would double its cost. Each must hear all, so no batch."""
+            first(tensor, index, site)
+            second(tensor, index, site)
+
+        return both_scalar if name.endswith("_scalar") else lambda *args: (first(*args), second(*args))
 
     def watch(self, step: Step) -> Announce:
         first, second = self._first.watch(step), self._second.watch(step)

@@ -17,7 +17,7 @@ from ascendrun.sanitizer.launch_state import LaunchState
 from ascendrun.sanitizer.loop_skipping.laps import Cue, Laps
 from ascendrun.sanitizer.order.clocks import Clock
 
-_ScalarHook = Callable[[LocalTensor, int, Site], None]
+_ScalarHook = Callable[[LocalTensor, int, Site], Any]
 
 
 class LoopSkipper(Observer):
@@ -87,11 +87,11 @@ class LoopSkipper(Observer):
         """
         hook, laps = getattr(self._checker, name), self._laps
 
-        def guard(tensor: LocalTensor, index: int, site: Site) -> None:
+        def guard(tensor: LocalTensor, index: int, site: Site) -> Any:
             if laps.script:
                 laps.stop()
             setattr(self, name, hook)
-            hook(tensor, index, site)
+            return hook(tensor, index, site)
 
         return guard
 

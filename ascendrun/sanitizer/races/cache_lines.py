@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
 from ascendrun.device.engine.launch import DeviceLaunch
@@ -17,13 +16,15 @@ from ascendrun.sanitizer.order.polling import LINE_BYTES, CacheLine
 from ascendrun.sanitizer.races.equal_stores import changes_of_element
 
 
-@dataclass(slots=True)
 class _Copy:
     """One core's copy of a line."""
 
-    site: Site  # of its last store
-    stored: int = 0  # a bit for each byte whose present value it has stored
-    flushed: int | None = None  # the stamp of the flush after that store
+    __slots__ = ("flushed", "site", "stored")
+
+    def __init__(self, site: Site) -> None:
+        self.site = site  # of its last store
+        self.stored = 0  # a bit for each byte whose present value it has stored
+        self.flushed: int | None = None  # the stamp of the flush after that store
 
 
 class CacheLines:
