@@ -22,11 +22,11 @@ pytestmark = [
 KERNEL = r"""#include <fcntl.h>
 #include <unistd.h>
 #include <csignal>
-#include <string>
+#include <cstring>
 #include "kernel_operator.h"
 using namespace AscendC;
 
-static void Spread()
+__aicore__ static void Spread()
 {
     open(getenv("WITNESS"), O_WRONLY);
     if (!fork()) {
@@ -40,16 +40,16 @@ static void Spread()
 
 extern "C" __global__ __aicore__ void faulty(GM_ADDR x, GM_ADDR y)
 {
-    const std::string scene = getenv("SCENE");
+    const auto is = [](const char* scene) { return !strcmp(getenv("SCENE"), scene); };
     GlobalTensor<float> xGm;
     xGm.SetGlobalBuffer((__gm__ float*)x);
     LocalTensor<float> tile(TPosition::VECCALC, 0, 16);
     DataCopy(tile, xGm, 1);
     PipeBarrier<PIPE_ALL>();  // the last call
-    if (scene == "segfault") *(volatile int*)8 = 1;
-    if (scene == "divide") raise(SIGFPE);
-    if (scene == "exit") exit(0);
-    if (scene == "spread") Spread();
+    if (is("segfault")) *(volatile int*)8 = 1;
+    if (is("divide")) raise(SIGFPE);
+    if (is("exit")) exit(0);
+    if (is("spread")) Spread();
     for (;;) pause();
 }
 """
