@@ -187,6 +187,16 @@ def test_a_kernel_does_not_see_what_only_the_host_declares(program):
     assert program(source)[1] == ["core1", "host2"]
 
 
+@pytest.mark.parametrize(("number", "printed"), [("7", ["7", "7", "set"]), ("Seven()", ["7", "7", "set", "set"])])
+def test_a_source_without_device_code_is_built_for_cores_only_if_they_need_it(program, number, printed):
+    kernel = f"""int Seven();
+        __global__ __mix__(1, 1) void k() {{ static const int kind{{g_coreType}}; printf("%d ", {number}); }}
+        void launch() {{ k<<<1>>>(); }}"""
+    helper = "int Set();\nstatic int once = Set();\nint Seven() { return 7; }"
+    main = f'int Set() {{ return puts("set"); }}\nvoid launch();\nint main() {{ {START} launch(); }}'
+    assert program(kernel, helper, main)[1:] == (printed, 2)
+
+
 def test_raw_copies_tell_a_kernels_kind(program):
     source = f"""__global__ __aicore__ void k(GM_ADDR x)
         {{

@@ -3,10 +3,11 @@
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from ascendrun.cpp.bridge.stacks import line_tables_of, part_declaration
-from ascendrun.cpp.building.layouts import Layout, Part, defines_main
+from ascendrun.cpp.building.layouts import Layout, Part
 from ascendrun.cpp.building.messages import compile_errors, link_errors
 from ascendrun.cpp.building.tables import tables_in
 from ascendrun.cpp.portability.check import check
@@ -77,8 +78,13 @@ class Builder:
 
     def _build_part(self, part: Part, number: int, has_twins: bool) -> None:
         translations = self._translate(part, number, has_twins, self._unchecked)
-        if number:
-            translations = [each for each, unit in zip(translations, part.units, strict=True) if _has_device_code(unit)]
+        needed = [each for each, unit in zip(translations, part.units, strict=True) if _has_device_code(unit)]
+        if number and 0 < len(needed) < len(translations):
+            with suppress(Failure):  # device code may need what another source defines without a mark
+                return self._link(needed, number, has_twins)
+        return self._link(translations, number, has_twins)
+
+    def _link(self, translations: Sequence[Translation], number: int, has_twins: bool) -> None:
         texts = [each.text for each in translations]
         texts.append(texts.pop() + part_declaration(number))
         objects = [self._compile(text, index, has_twins, translations) for index, text in enumerate(texts)]
@@ -126,8 +132,7 @@ class Builder:
 
 
 def _has_device_code(unit: Unit) -> bool:
-    """A function that lacks its mark may lie in any unit but that of `main`."""
-    return not defines_main(unit) or any(function.body and function.runs_on_device for function in unit.functions)
+    return any(function.body and function.runs_on_device for function in unit.functions)
 
 
 def _link_options(is_host: bool) -> list[str]:

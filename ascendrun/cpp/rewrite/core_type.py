@@ -30,7 +30,7 @@ def _uses(tokens: Sequence[Token]) -> Iterator[int]:
 
 
 def _is_fixed_once(body: Sequence[Token], index: int) -> bool:
-    while text_at(body, index) not in ("", ";", "{", "}"):
+    while text_at(body, index) not in ("", ";"):
         if body[index].text in _CONSTANT_CONTEXTS and text_at(body, index - 1) != "if":
             return True
         index -= 1
