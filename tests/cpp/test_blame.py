@@ -79,9 +79,14 @@ def test_an_element_that_cannot_be_referred_to_is_ours(compiler, build):
 
 
 def test_internal_names_and_other_intrinsics_are_named(compiler, build):
-    reply = build("", "GatherbImpl(); set_ctrl(get_ctrl());", "float* p; vadd(p, p, p, 1ull);", code=4)
+    reply = build(
+        "",
+        "GatherbImpl(); set_ctrl(get_ctrl());",
+        "ENABLE_DETERMINISTIC(); __local_mem__ int* q; float* p; vadd(p, p, p, 1ull);",
+        code=4,
+    )
     names = {each["message"].partition(" (")[0].removesuffix(" is not simulated") for each in reply["diagnostics"]}
-    assert names >= {"GatherbImpl", "get_ctrl", "this form of vadd"}
+    assert names >= {"GatherbImpl", "get_ctrl", "ENABLE_DETERMINISTIC", "__local_mem__", "this form of vadd"}
 
 
 @pytest.mark.parametrize(

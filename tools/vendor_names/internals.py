@@ -10,6 +10,8 @@ from tools.vendor_names.headers import Header, without_noise
 _HELPERS = re.compile(
     r"impl/(basic_api|adv_api|utils)/(?!.*(dav_[clm](?!220)|_[clm](100|200|3\d\d|510)|stub|api_check))"
 )
+# Their macros and global constants reach every kernel.
+_LEAKS = re.compile(r"impl/(basic_api|adv_api/detail/sort)/")
 _CALLERS = re.compile(r"impl/(basic_api/([^/]+$|dav_c220|dav_3510|utils)|c_api/.*npu_arch_2201)")
 _NOTHING = re.compile("(?!)")
 # A plain word is as likely the user's.
@@ -30,7 +32,8 @@ def names_in(checkout: Path) -> dict[Name, str]:
         if _HELPERS.match(path) or _CALLERS.match(path):
             names = Header(text, _NOTHING).names
             declared |= {name.word for name in names}
-            helpers |= {name.word for name in names if name.scope == "AscendC::" and _HELPERS.match(path)}
+            scopes = ("AscendC::", "") if _LEAKS.match(path) else ("AscendC::",)
+            helpers |= {name.word for name in names if name.scope in scopes and _HELPERS.match(path)}
             called |= set(_INTRINSIC_CALL.findall(without_noise(text)) if _CALLERS.match(path) else ())
     intrinsics = {word for word in called - declared if not _NO_INTRINSIC.fullmatch(word)}
     features = {word: "internal to the vendor's headers" for word in helpers if _COMPOUND.fullmatch(word)}
