@@ -16,7 +16,12 @@ _CONSTANTS = {
         "DEFAULT_DATA_COPY_NBURST": 1,
         "DEFAULT_DATA_COPY_STRIDE": 0,
     },
-    "int32_t": {"B16_DATA_NUM_PER_REPEAT": 128, "B32_DATA_NUM_PER_REPEAT": 64, "DEFAULT_BLOCK_SIZE": 256},
+    "int32_t": {
+        "B16_DATA_NUM_PER_REPEAT": 128,
+        "B32_DATA_NUM_PER_REPEAT": 64,
+        "DEFAULT_BLOCK_SIZE": 256,
+        "HALF_FACTOR": 2,
+    },
     "uint32_t": {
         "BRCB_BROADCAST_NUMBER": 8,
         "CACHE_LINE_SIZE": 64,
