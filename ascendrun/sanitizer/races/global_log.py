@@ -150,7 +150,7 @@ class GlobalLog:
             walk = self._growing[key] = Walk(access, site, low, stamp, leap)
         start, end = walk.extent
         if not (walk.reach[0] <= start and end <= walk.reach[1]) or not walk.step:
-            room = (end - start) * (15 if walk.count > 6 else walk.count > 2)
+            room = (end - start) * (7 if walk.count > 16 else walk.count > 2)
             self._file(walk, start - room * (walk.step < 0), end + room * (walk.step > 0))
         free_count = self._count_free(walk, clocks) if walk is self.open_walk and self._looks_ahead else 0
         walk.free_until = walk.next_stamp + free_count * walk.stamp_step
