@@ -3,7 +3,7 @@
 import re
 
 import ascendrun
-from ascendrun.cpp.building import compiling
+from ascendrun.cpp.building.builder import Builder
 from tests.cpp.conftest import PROGRAMS
 
 KERNEL = '#include "kernel_operator.h"\nint Helper(int);\n__global__ __vector__ void k() { Helper(1); }\n'
@@ -28,8 +28,8 @@ def test_what_a_chips_compiler_refuses_is_reported_at_its_line_and_runs(compiler
 
 def test_what_only_looks_unportable_is_silent(compiler, run, monkeypatch):
     assemblies = []
-    assemble = compiling._Builder._assemble
-    monkeypatch.setattr(compiling._Builder, "_assemble", lambda *a: assemblies.append(assemble(*a)) or assemblies[-1])
+    assemble = Builder._assemble
+    monkeypatch.setattr(Builder, "_assemble", lambda *a: assemblies.append(assemble(*a)) or assemblies[-1])
     outcome = run(PROGRAMS / "portable.asc")
     assert (said(outcome), outcome.printed) == ([], "4 0.000000\n")
     assert "ascendrun_gauge" in assemblies[0]
@@ -47,7 +47,7 @@ def test_a_source_that_defines_the_mark_away_is_taken_at_its_word(run, write):
 
 
 def test_plain_sources_are_compiled_once(run, write, monkeypatch):
-    monkeypatch.delattr(compiling._Builder, "_assemble")
+    monkeypatch.delattr(Builder, "_assemble")
     source = KERNEL.replace("int Helper(int);", "__aicore__ inline int Helper(int n) { return n * 0.5f; }") + MAIN
     assert said(run(write("main.asc", source))) == []
 

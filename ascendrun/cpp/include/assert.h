@@ -8,13 +8,15 @@ extern "C++" {
 namespace ascendrun {
 
 template <typename... Values>
-void fail_assertion(const char* text, const char* format = "", const Values&... values)
+void fail_assertion(const char* text, const char* format, const Values&... values)
 {
     char note[512];
     snprintf(note, sizeof note, format, +values...);
     running ? call("fail_assertion", Text{text}, Text{note})
             : host_call("fail_assertion", Text{text}, Text{note});
 }
+
+inline void fail_assertion(const char* text) { fail_assertion(text, "%s", ""); }
 
 }  // namespace ascendrun
 }

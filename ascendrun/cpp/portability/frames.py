@@ -4,6 +4,7 @@ An unoptimised frame also holds every temporary, so its size only says where to 
 by a call whose template arguments tell its size.
 """
 
+import os
 import re
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
@@ -41,7 +42,10 @@ def large_frames(usage: str) -> set[Place]:
 
 
 def locals_to_gauge(source: Source, frames: Collection[Place]) -> list[Local]:
-    large = [each for each in source.device_routines if not each.is_constexpr and any(map(each.covers, frames))]
+    files = {each.function.name.file for each in source.device_routines} if frames else ()
+    # An old g++ gives a file's name without its folder.
+    places = [(file, line) for name, line in frames for file in files if name in (file, os.path.basename(file))]
+    large = [each for each in source.device_routines if not each.is_constexpr and any(map(each.covers, places))]
     return [local for routine in large for local in _locals_in(routine, routine.function.body)]
 
 
