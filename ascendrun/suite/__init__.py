@@ -1,0 +1,1 @@
+"""Finding and running all that can be tested below a folder."""
