@@ -1,6 +1,6 @@
 """`ascendrun run`: a host program in Ascend C or a pyasc script, unchanged."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -18,6 +18,8 @@ from ascendrun.cpp.program import run_main
 from ascendrun.device.soc import find_soc
 from ascendrun.errors import BadInput
 from ascendrun.host.io.files import check_outputs
+from ascendrun.project.layout import Project
+from ascendrun.project.staging import kernel_include_folders
 from ascendrun.runtime import Runtime
 from ascendrun.runtime.isolate import run_in_child
 
@@ -33,6 +35,9 @@ def _run(
     files: Sequence[Path],
     defines: Sequence[str],
     include_folders: Sequence[Path],
+    forced_includes: Sequence[Path],
+    libraries: Sequence[str],
+    project_folder: Path | None,
     timeout: float | None,
     **values: Any,
 ) -> None:
@@ -40,9 +45,15 @@ def _run(
     reply.facts["soc"] = soc.name
     check_outputs([values["trace"]] if values["trace"] else [], files)
     runtime = Runtime(soc, options.launch_options(values)._replace(host_program=True))
-    sources, arguments = Sources(files, defines, include_folders), click.get_current_context().meta[_PROGRAM_ARGUMENTS]
-    script = _script(sources, arguments, runtime) if any(file.suffix == ".py" for file in files) else None
-    main = script or partial(run_main, build(sources, soc), [files[0].stem, *arguments], runtime)
+    sources = Sources(files, defines, include_folders, forced_includes=forced_includes, libraries=libraries)
+    arguments, script = click.get_current_context().meta[_PROGRAM_ARGUMENTS], None
+    main: Callable[[], object]
+    if any(file.suffix == ".py" for file in files):
+        main = script = _script(sources, project_folder, arguments, runtime)
+    else:
+        if project := _project(sources, project_folder):
+            sources = sources._replace(spare_folders=kernel_include_folders(project))
+        main = partial(run_main, build(sources, soc), [files[0].stem, *arguments], runtime)
     stdout = _STDERR if reply.as_json else _STDOUT
     ending = run_in_child(main, LastSite.shared(), timeout=timeout, stdout=stdout, report=runtime.report)
 
@@ -58,11 +69,21 @@ def _run(
     show_ending(reply, ending.report, ending.error, runtime.options)
 
 
-def _script(sources: Sources, arguments: Sequence[str], runtime: Runtime) -> "Script":
+def _project(sources: Sources, folder: Path | None) -> Project | None:
+    """The one that is named, or else the one around the first file that lies in one."""
+    if folder:
+        return Project.at(folder, sources.defines, sources.include_folders)
+    found = next(filter(None, map(Project.around, sources.files)), None)
+    return found and Project(found.folder, sources.defines, sources.include_folders)
+
+
+def _script(sources: Sources, project: Path | None, arguments: Sequence[str], runtime: Runtime) -> "Script":
     from ascendrun.pyasc.script import Script
 
     if len(sources.files) > 1 or sources.defines or sources.include_folders:
         raise BadInput("a pyasc script runs alone, without -D or -I; put its own arguments after --")
+    if project or sources.forced_includes or sources.libraries:
+        raise BadInput("--project, --include and -l are for C++; put a pyasc script's own arguments after --")
     return Script(sources.files[0], arguments, runtime)
 
 
@@ -90,6 +111,22 @@ COMMAND = make_command(
             type=options.PATH,
             metavar="DIR",
             help="Look for headers here too. Repeatable.",
+        ),
+        click.Option(
+            ["--include", "forced_includes"],
+            multiple=True,
+            type=options.PATH,
+            metavar="FILE",
+            help="Read this header before each source. Repeatable.",
+        ),
+        click.Option(
+            ["-l", "libraries"], multiple=True, metavar="LIBRARY", help="Link a library, by name or path. Repeatable."
+        ),
+        click.Option(
+            ["--project", "project_folder"],
+            type=options.PATH,
+            metavar="PROJECT",
+            help="The operator project that the program belongs to. By default, the one that a FILE lies in.",
         ),
         options.TIMEOUT,
         options.SOC,

@@ -15,6 +15,7 @@ from ascendrun.cpp.building.preprocess import Preprocessed, Sources, preprocess
 from ascendrun.cpp.product import Product
 from ascendrun.cpp.sides import Side
 from ascendrun.cpp.toolchain.compiler import Compiler
+from ascendrun.cpp.toolchain.libraries import Libraries, find_libraries
 from ascendrun.device.soc import Soc
 from ascendrun.errors import BadInput
 from ascendrun.home import PACKAGE
@@ -34,13 +35,14 @@ def _build(compilers: Sequence[Compiler], sources: Sources, soc: Soc) -> Product
     """What the first compiler refuses goes to the next, and the cache remembers where that helped."""
     compiler, *others = compilers
     texts = [preprocess(compiler, sources, file, soc) for file in sources.files]
-    key = _key(compiler, texts)
+    libraries = find_libraries(compiler, sources.libraries)
+    key = _key(compiler, texts, libraries)
     folder, refusal = build_folder(key), build_folder(f"refused {key}")
     if others and is_cached(refusal):
         return _build(others, sources, soc)
     try:
         if not is_cached(folder):
-            _compile(compiler, texts, folder)
+            _compile(compiler, texts, libraries, folder)
     except BadInput as error:
         if not others:
             raise
@@ -53,12 +55,12 @@ def _build(compilers: Sequence[Compiler], sources: Sources, soc: Soc) -> Product
     return Product.load(folder)
 
 
-def _key(compiler: Compiler, texts: _Texts) -> str:
+def _key(compiler: Compiler, texts: _Texts, libraries: Libraries) -> str:
     digest = cache(lambda text: hashlib.sha256(text).hexdigest())  # sides mostly share one text
     sides = [(digest(each.text), each.failure) for source in texts for each in source.values()]
     # What a host would see without the macro that it was lent decides a finding, but takes a run to learn.
     lent = [digest(each.written) for source in texts for each in source.values() if each.without_arch]
-    return repr((compiler.identity, _simulator_digest(), sides, lent))
+    return repr((compiler.identity, _simulator_digest(), sides, lent, libraries.identity))
 
 
 def _simulator_digest() -> str:
@@ -72,9 +74,9 @@ def _simulator_digest() -> str:
     return digest.hexdigest()
 
 
-def _compile(compiler: Compiler, texts: _Texts, folder: Path) -> None:
+def _compile(compiler: Compiler, texts: _Texts, libraries: Libraries, folder: Path) -> None:
     # This imports the whole instruction table, which a cached run does without.
     from ascendrun.cpp.building.compiling import compile_product
 
     with stored_as(folder) as draft:
-        compile_product(compiler, texts, draft).save()
+        compile_product(compiler, texts, libraries, draft).save()

@@ -18,6 +18,7 @@ from ascendrun.cpp.rewrite.translate import Target, Translation, translate
 from ascendrun.cpp.rewrite.unit import Unit
 from ascendrun.cpp.sides import Side
 from ascendrun.cpp.toolchain.compiler import Compiler
+from ascendrun.cpp.toolchain.libraries import Libraries
 from ascendrun.runtime.isolate import run_command
 
 # Unoptimised code builds fastest, and nearly all of a run is spent in the device.
@@ -40,8 +41,11 @@ class Failure(Exception):
 
 
 class Builder:
-    def __init__(self, compiler: Compiler, folder: Path, target: Target, assertions: set[Place]) -> None:
+    def __init__(
+        self, compiler: Compiler, libraries: Libraries, folder: Path, target: Target, assertions: set[Place]
+    ) -> None:
         self._compiler = compiler
+        self._libraries = libraries
         self._folder = folder
         self._target = target
         self._assertions = assertions
@@ -89,7 +93,8 @@ class Builder:
         texts.append(texts.pop() + part_declaration(number))
         objects = [self._compile(text, index, has_twins, translations) for index, text in enumerate(texts)]
         built = object_in(self._folder, number)
-        self._run([*objects, *_link_options(is_host=not number), "-o", str(built)], translations)
+        options = [*self._libraries.options, *_link_options(is_host=not number)]
+        self._run([*objects, *options, "-o", str(built)], translations)
         if line_tables_of(built) != built:
             run_command(["dsymutil", "--flat", str(built), "-o", str(line_tables_of(built))])
         for file in objects:

@@ -19,10 +19,13 @@ from ascendrun.cpp.rewrite.translate import Target
 from ascendrun.cpp.rewrite.unit import Unit
 from ascendrun.cpp.sides import CORES, Side
 from ascendrun.cpp.toolchain.compiler import Compiler
+from ascendrun.cpp.toolchain.libraries import Libraries
 from ascendrun.report.faults import unportable
 
 
-def compile_product(compiler: Compiler, sources: Sequence[Mapping[Side, Preprocessed]], folder: Path) -> Product:
+def compile_product(
+    compiler: Compiler, sources: Sequence[Mapping[Side, Preprocessed]], libraries: Libraries, folder: Path
+) -> Product:
     failures = {side: each.failure for source in reversed(sources) for side, each in source.items() if each.failure}
     read = cache(Unit)
     texts = {side: [read(source[side].text) for source in sources] for side in sources[0] if side not in failures}
@@ -33,7 +36,7 @@ def compile_product(compiler: Compiler, sources: Sequence[Mapping[Side, Preproce
     launchers = wanted_launchers(tokens, [kernel for _, _, kernel in kinds.definitions])
     shared = {token.place for side in cores for unit in texts[side] for token in unit.tokens}
     hosts_own = {token.place for unit in texts.get(Side.HOST, ()) for token in unit.tokens} - shared
-    builder = Builder(compiler, folder, Target(kinds, launchers=launchers), lines_of_assertions(tokens))
+    builder = Builder(compiler, libraries, folder, Target(kinds, launchers=launchers), lines_of_assertions(tokens))
     hosts = [source[Side.HOST] for source in sources if Side.HOST in texts]
     chips_host = [read((each.without_arch and each.without_arch().text) or each.text) for each in hosts]
     files, failure = sorted({token.file for token in tokens}), Failure("", ())

@@ -28,6 +28,9 @@ class Sources(NamedTuple):
     defines: Sequence[str] = ()  # NAME or NAME=VALUE
     include_folders: Sequence[Path] = ()
     has_host: bool = True  # otherwise all is device code, with a caller of ours
+    forced_includes: Sequence[Path] = ()  # read before each file
+    libraries: Sequence[str] = ()  # names as for -l, or files
+    spare_folders: Sequence[Path] = ()  # they join `include_folders` for a file that lacks a header without them
 
     def check(self) -> None:
         for file in self.files:
@@ -38,6 +41,9 @@ class Sources(NamedTuple):
         for folder in self.include_folders:
             if not folder.is_dir():
                 raise BadInput(f"-I {folder}: there is no such folder")
+        for file in self.forced_includes:
+            if not file.is_file():
+                raise BadInput(f"--include {file}: there is no such file")
         for define in self.defines:
             if not re.match(r"[A-Za-z_]\w*($|[=(])", define):
                 raise BadInput(f"-D {define}: write NAME or NAME=VALUE")
@@ -93,12 +99,17 @@ def _run(compiler: Compiler, sources: Sources, file: Path, soc: Soc, macros: dic
     arguments = [f"-D{name}={value}" for name, value in {**macros, **chip}.items()]
     arguments += [f"-D{define}" for define in sources.defines]
     arguments += [f"-I{folder.absolute()}" for folder in (*sources.include_folders, headers.INCLUDE, stand_ins)]
-    arguments += ["-include", str(headers.PRELUDE), "-E", "-x", "c++", str(file.absolute())]
+    for forced in (headers.PRELUDE, *sources.forced_includes):
+        arguments += ["-include", str(forced.absolute())]
+    arguments += ["-E", "-x", "c++", str(file.absolute())]
     supplied = set()
     while not (outcome := compiler.run([*compiler.language, *arguments])).succeeded:
         missing = _MISSING_HEADER.search(outcome.messages)
         header = missing[1] or missing[2] if missing else ""
         text = headers.stand_in_for(header)
+        if text is None and header and sources.spare_folders:
+            folders = [*sources.include_folders, *sources.spare_folders]
+            return _run(compiler, sources._replace(include_folders=folders, spare_folders=()), file, soc, macros)
         if text is None or header in supplied:
             return Preprocessed(b"", outcome.messages or "the preprocessor failed, and gave no reason")
         write_whole(stand_ins / header, text)
