@@ -48,7 +48,7 @@ def execute(
     runtime = Runtime(plan.case.soc, options, on_block)
     runtime.attach(*listeners)
     with Launcher(runtime) as launcher:
-        placed = launcher.place([map_group(In, group) for group in arrays.values()], list(arrays))
+        placed = launcher.place([_as_input(plan, *each) for each in arrays.items()], list(arrays))
         outputs = _place_outputs(launcher, plan, dict(zip(arrays, placed, strict=True)))
         sizes = [launch.workspace_bytes for launch in plan.launches if launch.workspace_bytes is not None]
         workspace = launcher.place([Workspace(max(sizes))], ["workspace"]) if sizes else []
@@ -85,6 +85,12 @@ def _device_arrays(plan: Plan, inputs: Sequence[Group[Array]]) -> Mapping[str, G
         if is_in_place(operator, spec.name) and made != [(each.dtype.numpy, each.size) for each in members(tensors)]:
             raise BadInput(f"{spec.name} is changed in place, so prepare must give it, with its type and size")
     return arrays
+
+
+def _as_input(plan: Plan, name: str, group: Group[Array]) -> Group[In]:
+    """What `prepare` adds may be scratch."""
+    is_read_only = any(spec.name == name for spec in plan.operator.inputs) and not is_in_place(plan.operator, name)
+    return map_group(lambda array: In(array, is_read_only), group)
 
 
 def _place_outputs(launcher: Launcher, plan: Plan, inputs: Mapping[str, Any]) -> list[Placed | None]:

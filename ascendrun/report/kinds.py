@@ -18,6 +18,7 @@ class Kind(_Word):
     ILLEGAL_OPERAND = "illegal-operand"
     TRUNCATED_COPY = "truncated-copy"
     OVERLAP = "overlap"
+    INPUT_WRITE = "input-write"
     UNDEFINED = "undefined"
     RACE = "race"
     CACHE_LINE = "cache-line"

@@ -25,6 +25,7 @@ class In(NamedTuple):
     """An array that gets device memory of its own, and is never changed on the host."""
 
     array: Array
+    is_read_only: bool = False  # a kernel that writes to it gets a warning
 
 
 class Out(NamedTuple):
@@ -162,7 +163,9 @@ class Launcher:
 
     def _place_apart(self, arg: Any, name: str) -> Any:
         if isinstance(arg, In):
-            return self._upload(arg.array, name)
+            placed = self._upload(arg.array, name)
+            placed.address.allocation.is_input = arg.is_read_only
+            return placed
         if isinstance(arg, Out):
             return Placed(self._allocate(math.prod(arg.shape) * arg.dtype.itemsize, name).view(arg.dtype), arg.shape)
         return Placed(self._allocate(arg.nbytes, name), (arg.nbytes,)) if isinstance(arg, Workspace) else arg

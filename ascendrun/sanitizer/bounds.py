@@ -59,6 +59,12 @@ def outside_allocation(
     return Violation(Kind.OUT_OF_BOUNDS, message, help, background=allocation.history)
 
 
+def written_input(name: str, allocation: Allocation, dtype: DType, start: int, end: int) -> Violation:
+    message = f"{name} writes {name_elements(allocation, None, dtype, start, end)}, which is an input and not in place"
+    help = "write to an output or the workspace; to change the caller's tensor, declare an output of the same name"
+    return Violation(Kind.INPUT_WRITE, message, help, Severity.WARNING)
+
+
 def used_after_free(name: str, buffer: LocalBuffer, writes: bool) -> Violation:
     message = f"{name} {_verb(writes)} a tensor of {buffer.name} after it was freed"
     return Violation(Kind.QUEUE, message, "free the tensor after its last use")

@@ -88,6 +88,9 @@ class GlobalChecker:
             state.report.add(violation, site, self._core.label, subject=allocation.name)
             if low >= size or high <= 0:
                 return
+        if allocation.is_input and access.mode != READ:
+            violation = bounds.written_input(access.name, allocation, access.dtype, low, high)
+            state.report.add(violation, site, self._core.label, subject=allocation.name)
         log = state.log_of(allocation)
         reported: dict[Hashable, Walk] = {}
         changed: Array | None = None

@@ -148,6 +148,9 @@ def _guarded_pages(size: int) -> Array:
 class Allocation(Memory):
     """What one malloc returned. `size` counts the allocator's padding; `requested` does not."""
 
+    # It holds an operator's input that is not in place, so the caller expects it to stay as it is.
+    is_input = False
+
     def __init__(
         self, name: str, requested: int, size: int, site: Site = UNKNOWN_SITE, data: Array | None = None
     ) -> None:
