@@ -1,6 +1,8 @@
 """An operator's test data and expected results. Results are flat lists, in the order of `Plan.outputs`."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -8,9 +10,23 @@ from ascendrun.dtypes import Array
 from ascendrun.errors import BadInput
 from ascendrun.host.compare import Comparison, compare
 from ascendrun.host.plan import Plan, PlannedOutput, draw_input
-from ascendrun.ops import Tolerance, default_tolerance
+from ascendrun.ops import Case, Operator, Tolerance, default_tolerance
 from ascendrun.ops._spec.case import Group, map_group
 from ascendrun.ops._spec.signature import golden_groups, is_in_place, outputs_of
+
+
+class Reference(ABC):
+    """A golden from a file of its own. It may give None for an output that it does not judge."""
+
+    name: str  # what messages call it
+    is_foreign = False  # the operator's tolerances were not declared for it
+
+    @abstractmethod
+    def __call__(self, case: Case, *inputs: Group[Array]) -> Any: ...
+
+
+def reference_name(operator: Operator) -> str:
+    return operator.golden.name if isinstance(operator.golden, Reference) else "the numpy reference"
 
 
 def generate_inputs(plan: Plan, seed: int) -> list[Group[Array]]:
@@ -19,7 +35,8 @@ def generate_inputs(plan: Plan, seed: int) -> list[Group[Array]]:
     return [drawn[spec.name] if spec.name in drawn else draw_input(spec, group, rng) for spec, group in pairs]
 
 
-def compute_goldens(plan: Plan, inputs: Sequence[Group[Array]]) -> list[Array]:
+def compute_goldens(plan: Plan, inputs: Sequence[Group[Array]]) -> list[Array | None]:
+    """None stands for an output that the reference leaves out."""
     operator, case = plan.operator, plan.case
     # A golden may work in place where the kernel does.
     pairs = zip(operator.inputs, inputs, strict=True)
@@ -29,14 +46,15 @@ def compute_goldens(plan: Plan, inputs: Sequence[Group[Array]]) -> list[Array]:
     groups = golden_groups(returned, case) if operator.outputs else [returned]
     if len(groups) != len(case.outputs):
         raise BadInput(f"{operator.name} has {len(case.outputs)} outputs, but its golden gives {len(groups)}")
-    goldens: list[Array] = []
+    goldens: list[Any] = []
     for spec, tensors, group in zip(outputs_of(operator), case.outputs, groups, strict=True):
         if isinstance(tensors, list) and len(group) != len(tensors):
             raise BadInput(
                 f"the golden of {operator.name} has {len(group)} tensors for {spec.name}, not {len(tensors)}"
             )
         goldens += group if isinstance(tensors, list) else [] if tensors is None else [group]
-    return [_shaped(plan, output, np.asarray(golden)) for output, golden in zip(plan.outputs, goldens, strict=True)]
+    found = zip(plan.outputs, goldens, strict=True)
+    return [None if golden is None else _shaped(plan, output, np.asarray(golden)) for output, golden in found]
 
 
 def _shaped(plan: Plan, output: PlannedOutput, golden: Array) -> Array:
@@ -51,17 +69,25 @@ def _shaped(plan: Plan, output: PlannedOutput, golden: Array) -> Array:
 def compare_with_reference(
     plan: Plan, inputs: Sequence[Group[Array]], results: Sequence[Array]
 ) -> dict[str, Comparison]:
-    """By the name of each output."""
+    """By the name of each output that the reference gives."""
+    reference = plan.operator.golden
+    tolerance = _foreign_tolerance if isinstance(reference, Reference) and reference.is_foreign else _tolerance
     triples = zip(plan.outputs, results, compute_goldens(plan, inputs), strict=True)
     return {
-        output.name: compare(result, golden, _tolerance(plan, output, golden)) for output, result, golden in triples
+        output.name: compare(result, golden, tolerance(plan, output, golden))
+        for output, result, golden in triples
+        if golden is not None
     }
 
 
 def compare_with_golden(plan: Plan, output: PlannedOutput, result: Array, golden: Array) -> Comparison:
+    return compare(result, golden, _foreign_tolerance(plan, output, golden))
+
+
+def _foreign_tolerance(plan: Plan, output: PlannedOutput, golden: Array) -> Tolerance:
     """A golden made elsewhere may round differently, so it gets at least the type's usual tolerance."""
     own, usual = _tolerance(plan, output, golden), default_tolerance(output.tensor.dtype)
-    return compare(result, golden, Tolerance(max(own.rtol, usual.rtol), max(own.atol, usual.atol)))
+    return Tolerance(max(own.rtol, usual.rtol), max(own.atol, usual.atol))
 
 
 def _tolerance(plan: Plan, output: PlannedOutput, golden: Array) -> Tolerance:

@@ -12,7 +12,7 @@ from ascendrun.cli.commands.run_operator import run_command
 from ascendrun.cli.operator_options import as_arguments, operator_options, settings, shape_options
 from ascendrun.cli.output.reply import Reply
 from ascendrun.cli.output.summary import tensor_json
-from ascendrun.host.io.dataset import INPUT_FOLDER, write_dataset
+from ascendrun.host.io.dataset import INPUT_FOLDER, usual_paths, write_dataset
 from ascendrun.host.io.inputs import read_tensor_attributes
 from ascendrun.host.plan import plan_for_shapes
 from ascendrun.ops import Operator
@@ -42,11 +42,11 @@ def _gen(operator: Operator, reply: Reply, /, folder: Path, seed: int, force: bo
     paths = write_dataset(plan, folder, seed, force, keep=paths_read)
     reply.owes_files = False
 
-    outputs = plan.outputs
-    goldens = list(zip(outputs, paths[-len(outputs) :], strict=True))
-    reply.facts.update(seed=seed, files=paths, golden=tensor_json(outputs[0].tensor, path=goldens[0][1]))
+    usual = zip(plan.outputs, usual_paths(plan, "golden"), strict=True)
+    goldens = [(output, folder / path) for output, path in usual if folder / path in paths]
+    reply.facts.update(seed=seed, files=paths, golden=tensor_json(goldens[0][0].tensor, path=goldens[0][1]))
     reply.facts["goldens"] = [tensor_json(output.tensor, name=output.name, path=path) for output, path in goldens]
-    reply.say("wrote", ", ".join(map(str, paths[: -len(outputs)])))
+    reply.say("wrote", ", ".join(map(str, paths[: -len(goldens)])))
     for output, path in goldens:
         reply.say("wrote", f"{path} ({output.tensor})")
 

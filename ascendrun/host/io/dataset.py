@@ -46,11 +46,11 @@ def write_dataset(plan: Plan, folder: Path, seed: int, force: bool, keep: Sequen
 
     inputs = generate_inputs(plan, seed)
     with np.errstate(over="ignore"):
-        wide = zip(compute_goldens(plan, inputs), plan.outputs, strict=True)
-        goldens = [golden.astype(output.tensor.dtype.numpy, copy=False) for golden, output in wide]
-    tensors = zip([*tensor_paths, *golden_paths], [*members(*inputs), *goldens], strict=True)
+        wide = zip(golden_paths, compute_goldens(plan, inputs), plan.outputs, strict=True)
+        goldens = {path: golden.astype(each.tensor.dtype.numpy) for path, golden, each in wide if golden is not None}
+    tensors = [*zip(tensor_paths, members(*inputs), strict=True), *goldens.items()]
     write_files({path: encode_tensor(path, array) for path, array in tensors} | small_files)
-    return paths
+    return [*tensor_paths, *small_files, *goldens]
 
 
 def _input_paths(folder: Path, spec: Input, count: int) -> list[Path]:

@@ -27,7 +27,7 @@ def load_operator(path: str | os.PathLike[str]) -> Operator:
         raise BadInput(f"{path}: no such file or folder; 'ascendrun new NAME' makes an operator")
     elif file.suffix != ".py" or not file.is_file():
         raise BadInput(f"{path} is not an operator: expected a .py file or a folder that defines OPERATOR")
-    operator = getattr(_import(file.absolute()), "OPERATOR", None)
+    operator = getattr(import_file(file.absolute()), "OPERATOR", None)
     if operator is None:
         raise BrokenOperator(f"{file} defines no OPERATOR; write OPERATOR = Operator(name, inputs, kernels, golden)")
     if not isinstance(operator, Operator):
@@ -36,7 +36,7 @@ def load_operator(path: str | os.PathLike[str]) -> Operator:
     return guarded(operator, str(file))._replace(path=os.path.join(".", given) if given.startswith("-") else given)
 
 
-def _import(file: Path) -> ModuleType:
+def import_file(file: Path) -> ModuleType:
     # A name of its own, so that an operator called `copy` or `math` hides nothing.
     name = f"_ascendrun_operator_{hashlib.sha256(os.fsencode(file)).hexdigest()[:12]}"
     for stale in [each for each in sys.modules if each.partition(".")[0] == name]:
@@ -45,7 +45,7 @@ def _import(file: Path) -> ModuleType:
     assert spec is not None and spec.loader is not None
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
     try:
-        with _neighbours_importable(file.parent), redirect_stdout(sys.stderr):  # stdout may be owed to --json
+        with neighbours_importable(file.parent), redirect_stdout(sys.stderr):  # stdout may be owed to --json
             spec.loader.exec_module(module)
     except (Exception, SystemExit) as error:
         if is_debugger_quit(error):
@@ -55,7 +55,7 @@ def _import(file: Path) -> ModuleType:
 
 
 @contextmanager
-def _neighbours_importable(folder: Path) -> Iterator[None]:
+def neighbours_importable(folder: Path) -> Iterator[None]:
     """`import kernel` finds the file beside this operator, and not the one beside an earlier operator."""
     known, writes_no_bytecode = set(sys.modules), sys.dont_write_bytecode
     sys.dont_write_bytecode = True  # cached code misses an edit made within the same second
