@@ -14,7 +14,7 @@ from ascendrun.cli.output.reply import Reply
 from ascendrun.ops._loading.registry import find_operator, operator_names
 
 # Each is a module in `commands` that defines `COMMAND`. Operators are found by their folders.
-COMMANDS = ("run", "op", "new", "gen", "tiling", "verify", "sweep", "socs")
+COMMANDS = ("run", "op", "new", "gen", "tiling", "verify", "sweep", "test", "socs")
 
 
 class App(click.Group):

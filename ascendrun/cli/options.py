@@ -12,6 +12,8 @@ from ascendrun import dtypes
 from ascendrun.device.soc import DEFAULT_SOC, MAX_BLOCKS, SOCS
 from ascendrun.runtime import Options
 
+_LONGEST_TIMEOUT = 86_400
+
 # The host checks paths, with better messages; these types are here for shell completion.
 PATH = click.Path(readable=False, path_type=Path)
 TEXT_WITH_PATH = click.Path(readable=False)  # left as it was typed, to be split first
@@ -38,6 +40,25 @@ def _seconds(text: str) -> float:
     if not 0 < float(text) < math.inf:
         raise ValueError(f"{text} is not a number of seconds above 0")
     return float(text)
+
+
+def _shard(text: str) -> tuple[int, int]:
+    shard, _, shards = text.partition("/")
+    if not (shard.isdecimal() and shards.isdecimal() and 1 <= int(shard) <= int(shards)):
+        raise ValueError(f"'{text}' is not K/N with K from 1 to N, such as 2/4")
+    return int(shard), int(shards)
+
+
+def _limited_seconds(text: str) -> float:
+    if not 0 < float(text) <= _LONGEST_TIMEOUT:
+        raise ValueError(f"{text} is not a number of seconds above 0 and up to {_LONGEST_TIMEOUT}")
+    return float(text)
+
+
+def timeout_for(what: str, default: float) -> click.Option:
+    """The `--timeout` of a command that runs many things."""
+    help = f"For {what}.  [default: {default:g}]"
+    return click.Option(["--timeout"], type=_limited_seconds, default=f"{default:g}", metavar="S", help=help)
 
 
 class DTypeChoice(click.Choice[str]):
@@ -93,6 +114,12 @@ LAUNCH = (
     click.Option(["--profile"], is_flag=True, help="Count the work, and estimate where the time would go."),
     click.Option(["--trace"], type=OUTPUT_PATH, metavar="FILE", help="Profile, and write a Chrome trace for Perfetto."),
 )
+CHECKS = tuple(option for option in LAUNCH if option.name not in ("profile", "trace"))
+JOBS = click.Option(
+    ["--jobs"], type=click.IntRange(1, 1024), metavar="N", help="Processes. By default one a host core."
+)
+SHARD = click.Option(["--shard"], type=_shard, default="1/1", metavar="K/N", help="Run only the Kth of N parts.")
+JUNIT = click.Option(["--junit"], type=OUTPUT_PATH, metavar="FILE", help="Write a JUnit XML report.")
 
 
 def launch_options(values: Mapping[str, Any]) -> Options:
@@ -106,3 +133,11 @@ def launch_options(values: Mapping[str, Any]) -> Options:
         profile=values.get("profile", False),
         trace=values.get("trace"),
     )
+
+
+def check_arguments(checks: Options) -> list[str]:
+    """The words that ask for these checks."""
+    flags = {"--strict": checks.strict, "--portable": checks.portable}
+    flags |= {"--no-check": not checks.check, "--no-auto-sync": not checks.auto_sync}
+    rules = (word for rule in checks.ignore for word in ("--ignore", rule))
+    return [*(flag for flag, is_set in flags.items() if is_set), *rules]

@@ -1,4 +1,4 @@
-"""A sweep as the JUnit XML that CI servers show."""
+"""A sweep or a run of tests as the JUnit XML that CI servers show."""
 
 import re
 from collections.abc import Sequence
@@ -14,6 +14,8 @@ class JunitCase(NamedTuple):
     seconds: float
     status: str = "ok"
     details: str = ""  # its first line is the message
+    group: str = ""  # by default the suite's name
+    remark: str = ""  # shown with one that did not fail
 
 
 def junit_xml(suite_name: str, entries: Sequence[JunitCase]) -> bytes:
@@ -27,12 +29,14 @@ def junit_xml(suite_name: str, entries: Sequence[JunitCase]) -> bytes:
     }
     suite = ElementTree.SubElement(root, "testsuite", totals)
     for entry in entries:
-        names = {"classname": _text(suite_name), "name": _text(entry.name), "time": f"{entry.seconds:.3f}"}
-        case = ElementTree.SubElement(suite, "testcase", names)
+        names = {"classname": _text(entry.group or suite_name), "name": _text(entry.name)}
+        case = ElementTree.SubElement(suite, "testcase", names, time=f"{entry.seconds:.3f}")
         if entry.status != "ok":
             details = _text(entry.details)
             failure = ElementTree.SubElement(case, "failure", type=entry.status, message=details.partition("\n")[0])
             failure.text = details
+        elif entry.remark:
+            ElementTree.SubElement(case, "system-out").text = _text(entry.remark)
     ElementTree.indent(root)
     document: bytes = ElementTree.tostring(root, encoding="utf-8", xml_declaration=True)
     return document + b"\n"

@@ -1,0 +1,63 @@
+"""Running items on every host core, and then the sweeps of the projects in which nothing else could run."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from ascendrun.cpp.bridge.link import LastSite
+from ascendrun.host.execute import Progress
+from ascendrun.host.sweep.trial import FAILURES
+from ascendrun.runtime.isolate import Ending, Pool, TimedOut, Unexpected
+from ascendrun.suite.discovery import Group
+from ascendrun.suite.item import Item, Verdict
+from ascendrun.suite.workbench import Conditions
+from ascendrun.suite.worker import run_item
+
+_GRACE_SECONDS = 3  # in which an item's own child, timed out first, hands over its findings and its last line
+_DID_NOT_RUN = ("unsupported", "bad-input")
+
+
+class Result(NamedTuple):
+    shown: Path
+    item: Item
+    verdict: Verdict
+
+
+def run_groups(groups: Sequence[Group], conditions: Conditions, jobs: int, progress: Progress | None) -> list[Result]:
+    """The results are in the groups' order."""
+    verdicts = {item.key: group.verdict for group in groups for item in group.items if group.verdict}
+    limit = conditions.timeout + _GRACE_SECONDS
+    with Pool(partial(run_item, conditions=conditions), jobs, limit, LastSite.shared) as pool:
+
+        def run(items: Sequence[Item]) -> None:
+            total = len(verdicts) + len(items)
+            for position, ending, seconds in pool.answers(items):
+                verdict = ending.value or _judge_unfinished(ending, limit, conditions.timeout)
+                verdicts[items[position].key] = verdict._replace(seconds=seconds)
+                if progress:
+                    progress(len(verdicts), total)
+
+        run([item for group in groups for item in group.items if not group.verdict])
+        idle = [group for group in groups if all(verdicts[item.key].status in _DID_NOT_RUN for item in group.items)]
+        run([group.fallback for group in idle if group.fallback])
+    listed = ((group, item) for group in groups for item in (*group.items, group.fallback) if item)
+    return [Result(group.shown, item, verdicts[item.key]) for group, item in listed if item.key in verdicts]
+
+
+def worst_status(results: Sequence[Result]) -> str:
+    seen = {result.verdict.status for result in results}
+    return next((status for status in FAILURES if status in seen), "ok")
+
+
+def _judge_unfinished(ending: Ending, limit: float, timeout: float) -> Verdict:
+    """The worker itself crashed or hung, as it does with a user's Python that it has imported."""
+    error, findings = ending.error, ending.report.findings
+    if isinstance(error, TimedOut):
+        reason = str(error).replace(f"{limit:g} s", f"{timeout:g} s")
+    elif error is not None:
+        unexpected = error if isinstance(error, Unexpected) else Unexpected.of(error)
+        return Verdict("fault", reason=f"the run raised {unexpected.summary}", findings=findings, log=str(unexpected))
+    else:
+        reason = findings[-1].message
+    return Verdict("fault", reason=reason, findings=findings)

@@ -1,0 +1,52 @@
+"""Reading the verdict that a program or a script prints. Many never set an exit status."""
+
+import re
+from typing import NamedTuple
+
+_PASS = r"pass(?:ed)?"
+_FAIL = r"fail(?:ed|s|ures?)?"
+_JUDGING = r"compar|verif|check|accura|precision|golden match"
+_FLAGS = re.IGNORECASE | re.ASCII  # a word ends where Chinese text begins
+
+# GoogleTest says PASSED of a test that compares nothing, and a test's name may hold any word.
+_GTEST_LINE = re.compile(r"\[( RUN +| +OK |-+|=+| +SKIPPED )\]|\[  PASSED  \] \d+ test|Running main\(\) from")
+_FILE_NAME = re.compile(r"[\w.-]*/[\w./-]*[a-z][\w./-]*|[\w-]+\.(?:bin|npy|py|cpp|txt)\b", _FLAGS)
+_ALL_OF = re.compile(rf"(\d+) ?/ ?(\d+) (?:\w+ )?(?:{_PASS}\b|通过)|(?:\b{_PASS}|通过):? (\d+) ?/ ?(\d+)", _FLAGS)
+# "Failed: 0", "0 FAILED", "0/8 failures" and "0 test(s) failed" deny their word.
+_NONE_OF = re.compile(
+    rf"(?:\b(?:{_PASS}|{_FAIL}|mismatch\w*|errors?)|通过|失败)(?: [a-z]+)? ?[:=\uff1a] ?0+(?![\d.x])"
+    rf"|(?<![\w.:=/])(?<![=] )(?:0(?: ?/ ?\d+)?|no) (?:[a-z()]+ )?(?:{_PASS}|{_FAIL}|mismatch\w*)\b(?! ?[:=] ?\d)",
+    _FLAGS,
+)
+_FAILED = re.compile(
+    rf"\b{_FAIL}\b|\bnot {_PASS}\b|\bresult (?:is )?(?:error|wrong)|(?:{_JUDGING}|{_PASS}).*[:=] ?False\b"
+    r"|失败|[不未]通过",
+    _FLAGS,
+)
+_PASSED = re.compile(
+    rf"\b{_PASS}\b|(?:{_JUDGING}).*(?:\bsuccess|成功|[:=] ?True\b)|\[success\].*(?:{_JUDGING})|通过(?!率)", _FLAGS
+)
+# These come before a pass too, where some wrong elements are allowed.
+_DOUBTFUL = re.compile(r"\bmismatch|\[error\]|^error:|^Traceback \(most recent call last\)", _FLAGS)
+
+
+class Said(NamedTuple):
+    passed: bool | None  # None if it gave no verdict
+    line: str = ""  # the first that says so
+
+
+def read_verdict(output: str) -> Said:
+    """One failure outweighs any number of passes."""
+    first_pass = first_doubt = None
+    for line in dict.fromkeys(line.strip() for line in output.splitlines()):
+        if _GTEST_LINE.match(line):
+            continue
+        words = _NONE_OF.sub(" ", _FILE_NAME.sub(" ", line))
+        shares = [[int(count) for count in found if count] for found in _ALL_OF.findall(words)]
+        if _FAILED.search(words) or any(passed < total for passed, total in shares):
+            return Said(False, line)
+        if _PASSED.search(words) and all(total for _, total in shares):
+            first_pass = first_pass or line
+        elif _DOUBTFUL.search(words):
+            first_doubt = first_doubt or line
+    return Said(True, first_pass) if first_pass else Said(False, first_doubt) if first_doubt else Said(None)
