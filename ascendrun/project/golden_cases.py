@@ -111,7 +111,7 @@ def _case(definition: Definition, place: str, row: Mapping[str, str]) -> ListedC
         given = dict(_cell(row, "attributes", {}))
     except (TypeError, ValueError, IndexError):
         raise BadInput("its shapes, types, ranges or attributes are not nested as the definition asks") from None
-    if missing := [port.name for port in definition.inputs if port.kind == "required" and port.name not in inputs]:
+    if missing := [port.name for port in definition.inputs if port.kind != "optional" and port.name not in inputs]:
         raise BadInput(f"it has no shape for {missing[0]}")
     pairs = [(port, tensor) for port in definition.inputs for tensor in inputs.get(port.name, ())]
     pairs += [(port, tensor) for port in definition.outputs for tensor in outputs.get(port.name, ())]
