@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from ascendrun.api import *  # noqa: F403
 
 __all__ = [  # noqa: F405, RUF022
-    "launch", "unwritten", "workspace", "CppKernel", "run", "add", "celu", "range", "stft",
+    "launch", "unwritten", "workspace", "CppKernel", "run", "load", "add", "celu", "range", "stft",
     "Result", "Report", "Finding", "Location", "AscendrunError", "BadInput", "LaunchFailed", "Unsupported",
 ]  # fmt: skip
 

@@ -1,51 +1,33 @@
 """The Python library. Import its names from `ascendrun` itself."""
 
 import os
-from collections.abc import Sequence
-from functools import cached_property
-from typing import Any, NamedTuple
+from collections.abc import Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
 
-import numpy as np
+from ascendrun.cpp.caller import spell
 
 # `as` marks a name that `ascendrun` hands on.
 from ascendrun.cpp.kernel import CppKernel as CppKernel
 from ascendrun.device.soc import DEFAULT_SOC, find_soc
-from ascendrun.dtypes import Array
 from ascendrun.errors import AscendrunError as AscendrunError
 from ascendrun.errors import BadInput as BadInput
 from ascendrun.errors import Unsupported as Unsupported
-from ascendrun.host.execute import execute
-from ascendrun.host.plan import plan_for_arrays
-from ascendrun.host.settings import Settings
-from ascendrun.ops import Input, Operator
-from ascendrun.ops._loading.registry import find_operator
-from ascendrun.ops._spec.case import Group, map_group, members, regroup
-from ascendrun.ops._spec.signature import is_in_place, outputs_of
+from ascendrun.operator_call import Result as Result
+from ascendrun.operator_call import Setup, call_operator, execute_in_child
+from ascendrun.ops import Operator
+from ascendrun.project.loading import Choices, find_operator, is_project_path, operator_at
 from ascendrun.report.findings import Finding as Finding
 from ascendrun.report.findings import Location as Location
 from ascendrun.report.findings import Report as Report
 from ascendrun.report.python_stack import calling_site
 from ascendrun.runtime import LaunchFailed as LaunchFailed
 from ascendrun.runtime import Options, Runtime
-from ascendrun.runtime.arrays import as_array, as_torch, is_torch_tensor
 from ascendrun.runtime.entry import Entry
-from ascendrun.runtime.launch import checked_launch, failure_of
+from ascendrun.runtime.launch import checked_launch
 from ascendrun.runtime.launch import unwritten as unwritten
 from ascendrun.runtime.launch import workspace as workspace
-
-
-class _Pair(NamedTuple):
-    output: Any
-    report: Report
-
-
-class Result(_Pair):
-    """The first output and the report. Outputs are torch tensors if the first input is one, or else numpy arrays."""
-
-    @cached_property
-    def outputs(self) -> tuple[Any, ...]:
-        """Every output, in the operator's order: a list for a tensor list, and None for an absent one."""
-        return (self.output,)
 
 
 def launch(
@@ -84,60 +66,65 @@ def run(
 ) -> Result:
     """Tile and run an operator, given by name, by path or itself. It raises as `launch` does.
 
-    `dtypes` gives outputs the types that the inputs leave open. `attrs` holds attributes that are named like an option.
-    `portable` is as for `launch`. Where the operator has an attribute of such a name, the keyword is that attribute.
+    `dtypes` and `shapes` give outputs what the inputs leave open. `attrs` holds attributes that are named like an
+    option. `portable` is as for `launch`. Where the operator has an attribute of such a name, the keyword is that one.
     """
     if not isinstance(operator, Operator):
         operator = find_operator(os.fspath(operator) if isinstance(operator, str) else os.path.abspath(operator))
-    given = dict(zip((spec.name for spec in operator.inputs), _with_absent(operator, inputs), strict=True))
-    arrays = [_as_group(operator, spec, given[spec.name]) for spec in operator.inputs]
-    own = {
-        name: attributes.pop(name)
-        for name in {"dtypes", "attrs", "portable"} & {*attributes} - {*operator.all_attributes}
-    }
-    dtypes, attrs, portable = own.get("dtypes", {}), own.get("attrs", {}), own.get("portable", False)
-    values = {name: _from_torch(value) for name, value in {**attributes, **attrs}.items()}
-    plan = plan_for_arrays(operator, Settings(kernel, None, find_soc(soc), blocks, values, dtypes), arrays)
-    results, report = execute(plan, arrays, _options(check, strict, auto_sync, ignore, profile, portable))
-    if results is None or report.failed:
-        raise failure_of(report)
-
-    outputs = regroup(results, plan.case.outputs)
-    for spec, group in zip(outputs_of(operator), outputs, strict=True):
-        if is_in_place(operator, spec.name):
-            for target, array in zip(members(arrays[list(given).index(spec.name)]), members(group), strict=True):
-                target[...] = array
-    firsts = [value[0] if isinstance(value, list | tuple) and value else value for value in inputs[:1]]
-    if any(map(is_torch_tensor, firsts)):
-        outputs = [map_group(as_torch, group) for group in outputs]
-    result = Result(outputs[0], report)
-    result.outputs = tuple(outputs)
-    return result
+    setup = Setup(kernel, blocks, find_soc(soc), _options(check, strict, auto_sync, ignore, profile, portable=False))
+    return call_operator(operator, inputs, attributes, setup)
 
 
-def _with_absent(operator: Operator, inputs: Sequence[Any]) -> list[Any]:
-    """Optional inputs at the end may be left out."""
-    specs = operator.inputs
-    if len(inputs) > len(specs) or not all(spec.optional for spec in specs[len(inputs) :]):
-        raise BadInput(f"{operator.name} takes {len(specs)} inputs, not {len(inputs)}")
-    return [*inputs, *[None] * (len(specs) - len(inputs))]
+_LAUNCH_DEFAULTS: Mapping[str, Any] = run.__kwdefaults__ or {}
 
 
-def _as_group(operator: Operator, spec: Input, value: Any) -> Group[Array]:
-    if value is None or (spec.is_list and isinstance(value, list | tuple) and not value):
-        if not spec.optional:
-            raise BadInput(f"{spec.name} is {value}, but it is not an optional input of {operator.name}")
-        return None
-    if spec.is_list and not isinstance(value, list | tuple):
-        raise BadInput(f"{spec.name} is a tensor list; pass a list of arrays, not {type(value).__name__}")
-    arrays = [np.asarray(_from_torch(each)) for each in (value if spec.is_list else [value])]
-    if is_in_place(operator, spec.name) and not all(array.flags.writeable for array in arrays):
-        raise BadInput(f"{operator.name} changes {spec.name} in place, but it is a read-only array")
-    return arrays if spec.is_list else arrays[0]
+class CallableOperator:
+    """What `load` gives. A call takes the inputs in order, and attributes and the options of `run` as keywords."""
+
+    def __init__(self, operator: Operator, timeout: float | None, defaults: Mapping[str, Any]) -> None:
+        self._operator, self._timeout, self._defaults = operator, timeout, defaults
+        self.name = operator.name
+
+    def __call__(self, *inputs: Any, **keywords: Any) -> Any:
+        """The output, or a tuple if there are several."""
+        outputs = self.run(*inputs, **keywords).outputs
+        return outputs if len(outputs) > 1 else outputs[0]
+
+    def run(self, *inputs: Any, **keywords: Any) -> Result:
+        """A keyword that is both an attribute and an option is the attribute."""
+        own = {name: keywords.pop(name) for name in self._operator.all_attributes.keys() & keywords}
+        rest = {**_LAUNCH_DEFAULTS, **self._defaults, **keywords}
+        launching = {name: rest.pop(name) for name in _LAUNCH_DEFAULTS}
+        kernel, blocks, soc = (launching.pop(name) for name in ("kernel", "blocks", "soc"))
+        setup = Setup(kernel, blocks, find_soc(soc), _options(**launching, portable=False))
+        return call_operator(self._operator, inputs, rest | own, setup, partial(execute_in_child, self._timeout))
+
+    def __repr__(self) -> str:
+        return f"<operator {self.name} from {self._operator.argument}>"
 
 
-def _from_torch(value: Any) -> Any:
-    return as_array(value) if is_torch_tensor(value) else value
+def load(
+    path: str | os.PathLike[str],
+    op: str | None = None,
+    timeout: float | None = None,
+    *,
+    defines: Mapping[str, object] | None = None,
+    include: Sequence[str | os.PathLike[str]] = (),
+    **launch_options: Any,
+) -> CallableOperator:
+    """An operator project, or a user's operator, as a function. Each call runs in a process of its own.
+
+    So a crash, or a call that takes more than `timeout` seconds, raises `LaunchFailed`.
+    """
+    if timeout is not None and not timeout > 0:
+        raise BadInput(f"timeout must be a number of seconds above 0, not {timeout}")
+    if strangers := launch_options.keys() - {*_LAUNCH_DEFAULTS, "portable"}:
+        raise BadInput(f"load() has no option {min(strangers)}; give attributes to each call")
+    macros = [f"{name}={spell(value)}" for name, value in (defines or {}).items()]
+    operator = operator_at(os.path.abspath(path), Choices(op, macros, [Path(each) for each in include], timeout))
+    if op and not is_project_path(operator.path) and op != operator.name:
+        raise BadInput(f"{path} has no operator {op}; it has {operator.name}")
+    return CallableOperator(operator, timeout, launch_options)
 
 
 def _options(

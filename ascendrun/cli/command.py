@@ -1,16 +1,17 @@
 """Building commands, so that each has an example, `--json` and `-q`."""
 
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import click
 
 from ascendrun.cli import options
-from ascendrun.cli.operator_options import with_attr_option
+from ascendrun.cli.operator_options import respelled, with_attr_option
+from ascendrun.cli.output.reply import Reply
 from ascendrun.errors import BadInput
 from ascendrun.ops import Operator
-from ascendrun.ops._loading.registry import find_operator, operator_names
+from ascendrun.ops._loading.registry import operator_names
+from ascendrun.project.loading import NO_CHOICES, Choices, find_operator, is_project_path
 
 
 def examples(*lines: str) -> str:
@@ -36,14 +37,39 @@ def make_command(
 def operator_command(
     operator: Operator, action: Callable[..., None], params: Sequence[click.Parameter], help: str, example: str
 ) -> click.Command:
-    """A command that calls `action(operator, reply, **values)`."""
+    """A command that calls `action(operator, reply, **values)`. With `--reference`, that is the operator's golden."""
+
+    def act(reply: Reply, /, **values: Any) -> None:
+        own = {name: value for name, value in values.items() if not any(name == x.name for x in options.PROJECT)}
+        action(_with_reference(operator, values), reply, **own)
+
     reserved = ["--help", *(word for param in options.REPLY for word in param.opts)]
-    yielded = [option for option in options.YIELDING if option.name in operator.all_attributes]
-    params = with_attr_option([param for param in params if param not in yielded], reserved)
+    is_project = is_project_path(operator.path) if operator.path else False
+    own_names = () if is_project else {*operator.all_attributes, *(export.name for export in operator.exports)}
+    yielded = [option for option in options.YIELDING if option.name in own_names]
+    params = [*(param for param in params if param not in yielded), *(options.PROJECT if is_project else ())]
+    params = with_attr_option(params, reserved)
     taken = [*reserved, *(word for param in params for word in param.opts)]
     if clash := next((word for word in taken if taken.count(word) > 1), None):
         raise BadInput(f"the operator {operator.name} declares {clash}, which the command has already; rename it")
-    return make_command(operator.name, partial(action, operator), params, help, example)
+    return make_command(operator.name, act, params, help, example, _OperatorCommand)
+
+
+def _with_reference(operator: Operator, values: Mapping[str, Any]) -> Operator:
+    spec, takes_torch = values.get("reference"), values.get("torch", False)
+    if spec is None:
+        if takes_torch:
+            raise BadInput("--torch says how to call a reference; give --reference too")
+        return operator
+    from ascendrun.project.reference import with_reference
+
+    words = [*operator.load_options, "--reference", spec, *["--torch"] * takes_torch]
+    return with_reference(operator, spec, takes_torch)._replace(load_options=words)
+
+
+class _OperatorCommand(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        return super().parse_args(ctx, respelled(args, self.params))
 
 
 class OperatorGroup(click.Group):
@@ -62,8 +88,8 @@ class OperatorGroup(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return operator_names()
 
-    def find(self, name: str) -> Operator:
-        return find_operator(name)
+    def find(self, name: str, choices: Choices) -> Operator:
+        return find_operator(name, choices)
 
     def shell_complete(self, ctx: click.Context, incomplete: str) -> list[Any]:
         from click.shell_completion import CompletionItem
@@ -72,12 +98,19 @@ class OperatorGroup(click.Group):
         return super().shell_complete(ctx, incomplete) or [CompletionItem(incomplete, type="file")]
 
     def resolve_command(self, ctx: click.Context, args: list[str]) -> tuple[Any, ...]:
-        return args[0], self.get_command(ctx, args[0]), args[1:]  # usage lines show a path as it was typed
+        return args[0], self.get_command(ctx, args[0], args[1:]), args[1:]  # usage lines show a path as it was typed
 
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+    def get_command(self, ctx: click.Context, cmd_name: str, args: Sequence[str] = ()) -> click.Command | None:
         try:
-            return self._build(self.find(cmd_name))
+            return self._build(self.find(cmd_name, _choices(args) if is_project_path(cmd_name) else NO_CHOICES))
         except BadInput:
             if ctx.resilient_parsing:  # shell completion
                 return None
             raise
+
+
+def _choices(args: Sequence[str]) -> Choices:
+    """They are read ahead of the other options. The command itself reads them again, and reports any mistake."""
+    reader = click.Command(None, params=[*options.PROJECT, options.TIMEOUT], add_help_option=False)
+    values = reader.make_context(None, [*args], ignore_unknown_options=True, resilient_parsing=True).params
+    return Choices(values["op"], values["defines"] or (), values["include_folders"] or (), values["timeout"])

@@ -11,6 +11,7 @@ import click
 from ascendrun.cli.output.findings import show_findings
 from ascendrun.cli.output.reply import Reply, Status
 from ascendrun.errors import AscendrunError, BadInput, Unsupported, is_debugger_quit
+from ascendrun.runtime import LaunchFailed
 
 # What a shell reports for a process that SIGINT or SIGPIPE ended.
 INTERRUPTED = 130
@@ -58,6 +59,8 @@ def _errors_as_status(reply: Reply) -> Iterator[None]:
             show_findings(reply, error.report)
         reply.fail(Status.UNSUPPORTED, str(error))
     except AscendrunError as error:
+        if isinstance(error, LaunchFailed) and "findings" not in reply.facts:  # a project's host side crashed
+            show_findings(reply, error.report)
         reply.fail(Status.FAULT, str(error))
     except MemoryError:
         reply.fail(Status.BAD_INPUT, "out of memory; use smaller tensors, or give the process more")

@@ -1,5 +1,6 @@
 """The options that come from an operator's signature: types, shapes, kernels, attributes and files for outputs."""
 
+import os
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ from ascendrun.ops._spec.limits import check_shape
 from ascendrun.ops._spec.signature import ports_of
 
 _ATTRIBUTE_PREFIX = "attribute_"  # keeps an operator's names apart from ours
+_TRUTHS = ("true", "false", "1", "0")
 _SCALAR_TYPES: dict[type, Any] = {int: click.INT, float: click.FLOAT, str: click.STRING, bool: click.BOOL}
 
 
@@ -99,7 +101,8 @@ def _attribute_option(attribute: Attribute) -> click.Option:
     # No option has a default here, so that the host can tell which ones were given.
     name, default, kind = _ATTRIBUTE_PREFIX + attribute.name, attribute.default, _AttributeType(attribute)
     if attribute.item_kind is bool and not attribute.is_list:
-        switch = f"{attribute.option}/--no-{attribute.option[2:]}" if default else attribute.option
+        can_be_off = default or attribute.required
+        switch = f"{attribute.option}/--no-{attribute.option[2:]}" if can_be_off else attribute.option
         return click.Option([switch, name], is_flag=True, default=None, help=attribute.help)
     help = attribute.help
     if default is not None:
@@ -121,6 +124,27 @@ def with_attr_option(params: Sequence[click.Parameter], reserved: Collection[str
     names = ", ".join(str(param.name).removeprefix(_ATTRIBUTE_PREFIX) for param in clashing)
     help = f"An attribute, by name. It is the only way to give {names}." if names else "An attribute, by name."
     return [*kept, click.Option(["--attr"], multiple=True, metavar="NAME=VALUE", help=help, hidden=not attributes)]
+
+
+def respelled(args: Sequence[str], params: Sequence[click.Parameter]) -> list[str]:
+    """An attribute's option may be typed with the name's own underscores, and a flag with `true` or `false`."""
+    options = {
+        spelling: param
+        for param in params
+        if isinstance(param, click.Option) and (name := str(param.name)).startswith(_ATTRIBUTE_PREFIX)
+        for spelling in (param.opts[0], f"--{name.removeprefix(_ATTRIBUTE_PREFIX)}")
+    }
+    words, rest = [], [*args]
+    while rest and rest[0] != "--":
+        word, equals, value = rest.pop(0).partition("=")
+        if (option := options.get(word)) and option.is_flag:
+            if not equals and rest and rest[0].lower() in _TRUTHS and not os.path.lexists(rest[0]):
+                equals, value = "=", rest.pop(0)
+            if equals:
+                word, value = "--attr", f"{str(option.name).removeprefix(_ATTRIBUTE_PREFIX)}={value}"
+                option = None
+        words.append((option.opts[0] if option else word) + equals + value)
+    return words + rest
 
 
 def settings(operator: Operator, values: Mapping[str, Any]) -> Settings:
@@ -208,6 +232,6 @@ def as_arguments(operator: Operator, chosen: Settings, command: click.Command) -
             words += ["--attr", f"{name}={_spell_value(attribute, value)}"]
         elif not isinstance(value, bool):
             words += [attribute.option, _spell_value(attribute, value)]
-        elif value != bool(attribute.default):
+        elif attribute.required or value != bool(attribute.default):
             words.append(attribute.option if value else f"--no-{attribute.option[2:]}")
     return words

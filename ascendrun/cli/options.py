@@ -103,8 +103,17 @@ BLOCKS = click.Option(
 SEED = click.Option(["--seed"], type=click.IntRange(0), default=0, metavar="N", help="Seed of the random data.")
 TIMEOUT = click.Option(["--timeout"], type=_seconds, metavar="S", help="End the run after this many seconds.")
 PORTABLE = click.Option(["--portable"], is_flag=True, help="Let what the chip's compiler would refuse fail the run.")
+REFERENCE = (
+    click.Option(["--reference"], metavar="FILE.py[:FUNCTION]", help="Take the expected numbers from this function."),
+    click.Option(["--torch"], is_flag=True, help="Give the reference torch tensors, not numpy arrays."),
+)
+DEFINES = click.Option(["-D", "defines"], multiple=True, metavar="NAME[=VALUE]", help="Define a macro. Repeatable.")
+INCLUDE_FOLDERS = click.Option(
+    ["-I", "include_folders"], multiple=True, type=PATH, metavar="DIR", help="Look for headers here too. Repeatable."
+)
+PROJECT = (click.Option(["--op"], metavar="NAME", help="One of the project's operators."), DEFINES, INCLUDE_FOLDERS)
 # Released operators may have attributes of these names, which keep their options.
-YIELDING = (TIMEOUT, PORTABLE)
+YIELDING = (TIMEOUT, PORTABLE, *REFERENCE)
 LAUNCH = (
     click.Option(["--no-check"], is_flag=True, help="Turn the sanitizer off."),
     click.Option(["--strict"], is_flag=True, help="Let warnings fail the run too."),

@@ -19,6 +19,7 @@ class Declared(NamedTuple):
     parameter_names: Sequence[str]
     file: str
     line: int
+    is_template: bool = False  # known only after preprocessing
 
 
 def find_entry(sources: Sources, entry: str) -> Declared:
@@ -45,16 +46,27 @@ def _as_written(path: Path) -> Iterator[Declared]:
 
 
 def _after_macros(sources: Sources) -> Iterator[Declared]:
-    from ascendrun.cpp.building.diagnostics import compile_error
+    for text in device_texts(sources):
+        yield from entries_in(text)
+
+
+def device_texts(sources: Sources) -> list[bytes]:
+    """The first file after preprocessing, once for each way in which the cores see it."""
+    texts = preprocess(Compiler.choices()[0], sources, sources.files[0], DEFAULT_SOC).values()
+    if all(each.failure for each in texts):
+        from ascendrun.cpp.building.diagnostics import compile_error
+
+        raise compile_error(next(iter(texts)).failure)
+    return list(dict.fromkeys(each.text for each in texts if not each.failure))
+
+
+def entries_in(text: bytes) -> Iterator[Declared]:
     from ascendrun.cpp.rewrite.parameter_names import declarations
     from ascendrun.cpp.rewrite.unit import Unit
 
-    texts = preprocess(Compiler.choices()[0], sources, sources.files[0], DEFAULT_SOC).values()
-    if all(each.failure for each in texts):
-        raise compile_error(next(iter(texts)).failure)
-    for kernel in (kernel for each in dict.fromkeys(texts) for kernel in Unit(each.text).kernels if kernel.body):
+    for kernel in (kernel for kernel in Unit(text).kernels if kernel.body):
         parts = [[token.text for token in part if token.is_name] for part in declarations(kernel.parameters[1:-1])]
-        yield Declared(kernel.name.text, _names(parts), *kernel.name.place)
+        yield Declared(kernel.name.text, _names(parts), *kernel.name.place, kernel.is_marked("template"))
 
 
 def _names(parameters: Sequence[Sequence[str]]) -> tuple[str, ...]:

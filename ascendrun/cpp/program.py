@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
-from ascendrun.cpp.bridge.host_calls import HostCalls
+from ascendrun.cpp.bridge.host_calls import NO_FRAMEWORK, Framework, HostCalls
 from ascendrun.cpp.bridge.link import linked_to
 from ascendrun.cpp.bridge.loaded import Loaded
 from ascendrun.cpp.product import Product
@@ -34,12 +34,12 @@ def run_main(built: Product, arguments: Sequence[str], runtime: Runtime) -> NoRe
 
 
 def launch(
-    built: Product, entry: str, runtime: Runtime, blocks: int, args: Sequence[Any], tiling_key: int | None = None
+    built: Product, entry: str, runtime: Runtime, blocks: int, args: Sequence[Any], framework: Framework = NO_FRAMEWORK
 ) -> None:
     """Launch an `extern "C"` kernel. Its arguments are global addresses, None, or ctypes values."""
     errors: list[BaseException] = []
     program = _loaded(built)
-    host_calls = HostCalls(runtime, program, errors.append, tiling_key)
+    host_calls = HostCalls(runtime, program, errors.append, framework)
     values = [ctypes.c_void_p(a.allocation.address + a.offset) if isinstance(a, GlobalAddress) else a for a in args]
     with linked_to(host_calls, program.stacks):
         program.start_on(runtime)

@@ -11,7 +11,7 @@ from ascendrun.errors import BadInput
 from ascendrun.host.element_types import Candidates
 from ascendrun.host.settings import Settings, choose_kernel, given_shapes, resolve_attributes
 from ascendrun.ops import Case, Input, Kernel, Launch, Operator, Output, Tensor
-from ascendrun.ops._spec.case import Group, Shape, map_group, members
+from ascendrun.ops._spec.case import Group, Shape, map_group, members, regroup
 from ascendrun.ops._spec.defaults import common_shape
 from ascendrun.ops._spec.limits import check_blocks, check_bytes, check_shape
 from ascendrun.ops._spec.signature import Typing, as_group, as_shapes, is_in_place, outputs_of
@@ -40,6 +40,11 @@ class Plan(NamedTuple):
             for number, tensor in enumerate(members(group))
         ]
 
+    def shaped_like(self, results: Sequence[Array]) -> "Plan":
+        """With the shapes that the outputs came to have, since a kernel may choose them."""
+        tensors = [output.tensor._replace(shape=each.shape) for output, each in zip(self.outputs, results, strict=True)]
+        return self._replace(case=self.case._replace(outputs=tuple(regroup(tensors, self.case.outputs))))
+
     @property
     def has_lone_output(self) -> bool:
         """Whether files and messages can do without the output's name."""
@@ -63,7 +68,7 @@ def make_plan(
     cores = kernel.cores(settings.soc) if settings.blocks is None else settings.blocks
     check_blocks(cores)
     values = {spec.name: value_of(at) for at, spec in enumerate(operator.inputs) if spec.value_dependent}
-    case = Case(typing.dtype, tuple(inputs), attrs, settings.soc, cores, metadata or {}, values=values)
+    case = Case(typing.dtype, tuple(inputs), attrs, settings.soc, cores, metadata or {}, (), values, typing.tensors)
     outputs = [_output(operator, settings, typing, case, spec) for spec in operator.outputs] or [operator.output(case)]
     if not members(*outputs):
         raise BadInput(f"{operator.name} would give nothing: each of its outputs is absent")
@@ -83,7 +88,7 @@ def _output(operator: Operator, settings: Settings, typing: Typing, case: Case, 
         source: Group[Tensor] = case.inputs[[each.name for each in operator.inputs].index(spec.name)]
         return map_group(lambda tensor: tensor._replace(label=label), source)
     shapes = given = list(settings.tensor_shapes.get(spec.name, ()))
-    if spec.shape:
+    if spec.shape and not (given and spec.shape_yields):
         inferred = spec.shape(case)
         shapes = [] if inferred is None else as_shapes(inferred)
         if given and given != shapes:

@@ -38,6 +38,8 @@ def generate_inputs(plan: Plan, seed: int) -> list[Group[Array]]:
 def compute_goldens(plan: Plan, inputs: Sequence[Group[Array]]) -> list[Array | None]:
     """None stands for an output that the reference leaves out."""
     operator, case = plan.operator, plan.case
+    if operator.golden is None:
+        return [None] * len(plan.outputs)
     # A golden may work in place where the kernel does.
     pairs = zip(operator.inputs, inputs, strict=True)
     inputs = [map_group(np.copy, group) if is_in_place(operator, spec.name) else group for spec, group in pairs]
@@ -70,7 +72,7 @@ def compare_with_reference(
     plan: Plan, inputs: Sequence[Group[Array]], results: Sequence[Array]
 ) -> dict[str, Comparison]:
     """By the name of each output that the reference gives."""
-    reference = plan.operator.golden
+    reference, plan = plan.operator.golden, plan.shaped_like(results)
     tolerance = _foreign_tolerance if isinstance(reference, Reference) and reference.is_foreign else _tolerance
     triples = zip(plan.outputs, results, compute_goldens(plan, inputs), strict=True)
     return {

@@ -36,7 +36,7 @@ class JitFunction(DeviceEntry):
         """A tiling key arrives as the keyword-only parameter `tiling_key`."""
         code = self.function.__code__
         takes_key = "tiling_key" in code.co_varnames[code.co_argcount :][: code.co_kwonlyargcount]
-        if not takes_key or variant.tiling_key is None or variant.template_args:
+        if not takes_key or variant.tiling_key is None or variant.template_args or variant.defines:
             return super().bind(variant)
         bound = copy.copy(self)
         bound._keywords, bound.kernel = {"tiling_key": variant.tiling_key}, self.kernel._replace(entry=bound._enter)

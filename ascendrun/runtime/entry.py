@@ -17,6 +17,7 @@ class Variant(NamedTuple):
     tiling_key: int | None = None
     template_args: Sequence[object] = ()
     types: Mapping[str, DType] = {}  # of tensors that no argument tells of, such as absent ones, by name
+    defines: Mapping[str, object] = {}
 
 
 class StoredTiling(NamedTuple):
@@ -54,8 +55,9 @@ class DeviceEntry:
         self.parameter_names = parameter_names
 
     def bind(self, variant: Variant) -> Entry:
-        if variant.template_args:
-            raise BadInput(f"template_args are for C++ kernels; give {self.name} args instead")
+        if variant.template_args or variant.defines:
+            field = "template_args" if variant.template_args else "defines"
+            raise BadInput(f"{field} are for C++ kernels; give {self.name} args instead")
         if variant.tiling_key is not None:
             raise BadInput(f"{self.name} is launched with a tiling key; end its parameters with `*, tiling_key`")
         return self

@@ -87,7 +87,7 @@ class Launcher:
     """Device memory for one launch, or for several that share their tensors. Leaving it frees that memory."""
 
     def __init__(self, runtime: Runtime, site: Site = UNKNOWN_SITE) -> None:
-        self._runtime = runtime
+        self.runtime = runtime
         self._site = site  # findings say that the memory was allocated there
         self._owned: list[GlobalAddress] = []
         self._mirrors: list[tuple[_Mirrored, Placed]] = []
@@ -97,7 +97,7 @@ class Launcher:
 
     def __exit__(self, *exception: object) -> None:
         for address in self._owned:
-            self._runtime.free(address)
+            self.runtime.free(address)
 
     def place(self, args: Sequence[Any], names: Sequence[str]) -> list[Any]:
         """Tensors, lists of them and workspaces become `Placed`; the rest stay as they are. Findings use `names`."""
@@ -114,12 +114,12 @@ class Launcher:
 
     def start(self, entry: Entry, blocks: int, args: Sequence[Any]) -> None:
         """Findings go to the runtime's report. `LaunchFailed` says that the device could not go on."""
-        entry.start(self._runtime, blocks, [self._argument(entry, arg) for arg in args])
+        entry.start(self.runtime, blocks, [self._argument(entry, arg) for arg in args])
 
     def read(self, tensor: Placed, site: Site = UNKNOWN_SITE) -> Array:
         """Without a copy. The array outlives the launcher."""
         dtype = tensor.address.dtype
-        data = self._runtime.map_to_host(tensor.address, math.prod(tensor.shape) * dtype.itemsize, site)
+        data = self.runtime.map_to_host(tensor.address, math.prod(tensor.shape) * dtype.itemsize, site)
         return data.view(dtype.numpy).reshape(tensor.shape)
 
     def copy_back(self, site: Site) -> None:
@@ -134,7 +134,7 @@ class Launcher:
 
     def _allocate(self, nbytes: int, name: str) -> GlobalAddress:
         # An empty tensor needs an address too.
-        self._owned.append(self._runtime.malloc(max(nbytes, 1), name, site=self._site))
+        self._owned.append(self.runtime.malloc(max(nbytes, 1), name, site=self._site))
         return self._owned[-1]
 
     def _fill(self, address: GlobalAddress, array: Array, name: str, is_unwritten: bool = False) -> Placed:
@@ -143,7 +143,7 @@ class Launcher:
         except BadInput as error:
             raise BadInput(f"{name}: {error}") from None
         if array.size and not is_unwritten:
-            self._runtime.memcpy_to_device(address, np.ascontiguousarray(array, dtype.numpy))
+            self.runtime.memcpy_to_device(address, np.ascontiguousarray(array, dtype.numpy))
         return Placed(address.view(dtype), array.shape)
 
     def _upload(self, array: Array, name: str) -> Placed:

@@ -1,6 +1,7 @@
 """`ascendrun gen`: random inputs for an operator, and their golden."""
 
 import shlex
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +27,7 @@ def _build(operator: Operator) -> click.Command:
         click.Argument(["folder"], type=options.PATH, metavar="DIR"),
         *shape_options(operator, required=True, help="Shape of the inputs."),
         *operator_options(operator, "Element type. By default fp32, if the operator has it."),
+        *(options.REFERENCE if operator.path else ()),
         options.SEED,
         click.Option(["--force"], is_flag=True, help="Replace files that exist."),
     ]
@@ -44,17 +46,21 @@ def _gen(operator: Operator, reply: Reply, /, folder: Path, seed: int, force: bo
 
     usual = zip(plan.outputs, usual_paths(plan, "golden"), strict=True)
     goldens = [(output, folder / path) for output, path in usual if folder / path in paths]
-    reply.facts.update(seed=seed, files=paths, golden=tensor_json(goldens[0][0].tensor, path=goldens[0][1]))
+    first = tensor_json(goldens[0][0].tensor, path=goldens[0][1]) if goldens else None
+    reply.facts.update(seed=seed, files=paths, golden=first)
     reply.facts["goldens"] = [tensor_json(output.tensor, name=output.name, path=path) for output, path in goldens]
-    reply.say("wrote", ", ".join(map(str, paths[: -len(goldens)])))
+    reply.say("wrote", ", ".join(map(str, paths[: len(paths) - len(goldens)])))
     for output, path in goldens:
         reply.say("wrote", f"{path} ({output.tensor})")
+    if not goldens:
+        reply.say("", "no golden, as there is no reference; give --reference FILE.py for one", "yellow")
 
     # A raw file tells its own length, but not its type or its axes.
     types = distinguishing_types(plan.typing, typings(operator, plan.kernel))
-    needs_shape = len(given.shape or ()) > 1 or any(spec.shape for spec in operator.inputs)
+    needs_shape = len(given.shape or ()) > 1 or any(spec.shape for spec in operator.inputs) or given.tensor_shapes
     given = given._replace(dtype=plan.case.dtype, tensor_types=types, shape=given.shape if needs_shape else None)
-    words = ["ascendrun", *operator.command, *as_arguments(operator, given, run_command(operator))]
+    loading = takewhile(lambda word: word != "--reference", operator.command)  # the goldens take its place
+    words = ["ascendrun", *loading, *as_arguments(operator, given, run_command(operator))]
     for output, path in goldens:
         words += ["--golden", f"{output.name}={path}" if operator.outputs else str(path)]
     reply.say("next", shlex.join([*words, str(folder / INPUT_FOLDER)]))

@@ -5,21 +5,21 @@ import click
 from ascendrun.cli.command import OperatorGroup
 from ascendrun.cli.commands.run_operator import run_command
 from ascendrun.ops import Operator
-from ascendrun.ops._loading.loader import load_operator
+from ascendrun.project.loading import Choices, operator_at
 
 
 class _PathGroup(OperatorGroup):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return []
 
-    def find(self, name: str) -> Operator:
-        return load_operator(name)
+    def find(self, name: str, choices: Choices) -> Operator:
+        return operator_at(name, choices)
 
 
 COMMAND = _PathGroup(
     "op",
     run_command,
-    "Run your own operator: a .py file or a folder that defines OPERATOR.\n\n"
+    "Run your own operator: a project with op_host/ and op_kernel/, or Python that defines OPERATOR.\n\n"
     "'ascendrun op PATH --help' lists its options.",
     "op my_op --shape 1000 --random 0 --verify",
 )

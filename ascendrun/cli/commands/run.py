@@ -104,14 +104,8 @@ COMMAND = make_command(
     _run,
     [
         click.Argument(["files"], nargs=-1, required=True, type=options.PATH, metavar="FILE..."),
-        click.Option(["-D", "defines"], multiple=True, metavar="NAME[=VALUE]", help="Define a macro. Repeatable."),
-        click.Option(
-            ["-I", "include_folders"],
-            multiple=True,
-            type=options.PATH,
-            metavar="DIR",
-            help="Look for headers here too. Repeatable.",
-        ),
+        options.DEFINES,
+        options.INCLUDE_FOLDERS,
         click.Option(
             ["--include", "forced_includes"],
             multiple=True,

@@ -19,6 +19,7 @@ from ascendrun.dtypes import Array
 from ascendrun.errors import BadInput
 from ascendrun.host.execute import Execution, execute
 from ascendrun.host.program import Files, Program
+from ascendrun.host.reference import reference_name
 from ascendrun.ops import Input, Operator
 from ascendrun.ops._spec.case import members
 from ascendrun.runtime import Options
@@ -53,6 +54,7 @@ def run_command(operator: Operator) -> click.Command:
             help=f"A .npy name keeps shape and type.  [default: {usual}]",
         ),
         click.Option(["--verify"], is_flag=True, help="Compare with the operator's numpy reference."),
+        *(options.REFERENCE if operator.path else ()),
         click.Option(
             ["--golden"], type=options.TEXT_WITH_PATH, multiple=True, metavar=metavar, help="Compare with this file."
         ),
@@ -86,8 +88,11 @@ def _file_help(spec: Input) -> str:
 def _run(operator: Operator, reply: Reply, /, **values: Any) -> None:
     reply.facts["operator"] = operator.name
     reply.owes_files = True
-    if values["verify"] and values["golden"]:
-        raise BadInput("--verify and --golden each name something to compare with; give only one")
+    verify = "--reference" if values.get("reference") else "--verify" * values["verify"]
+    if verify and values["golden"]:
+        raise BadInput(f"{verify} and --golden each name something to compare with; give only one")
+    if verify and operator.golden is None:
+        raise BadInput(f"{operator.name} has no reference to --verify with; give --reference FILE.py or --golden FILE")
     if values["random"] is not None:
         if click.get_current_context().get_parameter_source("source") is not ParameterSource.DEFAULT:
             raise BadInput("INPUT and --random each give the inputs; give only one")
@@ -111,10 +116,11 @@ def _run(operator: Operator, reply: Reply, /, **values: Any) -> None:
         reply.status = Status.FAULT
         return
 
+    program.plan = program.plan.shaped_like(results)
     program.write(results)
     reply.owes_files = False
     _show_outputs(reply, program)
-    if values["verify"] or files.goldens:
+    if verify or files.goldens:
         _show_comparisons(reply, program, results)
 
 
@@ -161,11 +167,12 @@ def _show_outputs(reply: Reply, program: Program) -> None:
 def _show_comparisons(reply: Reply, program: Program, results: Sequence[Array]) -> None:
     comparisons = program.compare(results)
     for name, comparison in comparisons.items():
-        golden = str(program.golden_paths.get(name, "the numpy reference"))
+        golden = str(program.golden_paths.get(name, reference_name(program.plan.operator)))
         show_comparison(reply, comparison, golden, "" if program.plan.has_lone_output else name)
     reply.facts["verify"] = verdict_json(comparisons)
     for output in reply.facts["outputs"]:
         if output["name"] in comparisons:
             output["verify"] = comparisons[output["name"]].to_json()
     if others := [output.name for output in program.plan.outputs if output.name not in comparisons]:
-        reply.say("", f"not compared, for want of a --golden: {', '.join(others)}", "yellow")
+        why = "for want of a --golden" if program.golden_paths else "as the reference leaves them out"
+        reply.say("", f"not compared, {why}: {', '.join(others)}", "yellow")

@@ -56,6 +56,7 @@ _OPTIONS = (
 
 def _build(operator: Operator) -> click.Command:
     params = [*operator_options(operator, "Only this element type."), *_OPTIONS]
+    params += options.REFERENCE if operator.path else ()
     help = f"{_HELP}\n\nAn option of the operator that is given is held fixed; the others are varied."
     return operator_command(operator, _sweep, params, help, f"sweep {operator.argument} --strict")
 

@@ -1,6 +1,6 @@
 """`ascendrun tiling`: the struct, each block's share and the on-chip memory budget, without any data."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -16,8 +16,8 @@ from ascendrun.device.soc import BLOCK_BYTES, Soc
 from ascendrun.host.io.files import check_outputs, write_files
 from ascendrun.host.io.inputs import load_inputs, read_tensor_attributes
 from ascendrun.host.plan import Plan, plan_for_shapes, tiling_bytes
-from ascendrun.lang import Struct
 from ascendrun.ops import Buffer, Launch, Layout, Operator, round_up
+from ascendrun.ops._spec.case import fields_of
 
 _HELP = "Show the tiling struct, each block's share and the memory budget."
 _BYTES_PER_ROW = 16
@@ -69,14 +69,15 @@ def _tiling(operator: Operator, reply: Reply, /, save: Path | None, **values: An
 
 
 def _show_launch(reply: Reply, plan: Plan, launch: Launch) -> None:
-    if launch.workspace_bytes:
+    if launch.workspace_bytes is not None:
         reply.facts["workspace_bytes"] = launch.workspace_bytes
+    if launch.workspace_bytes:
         reply.say("needs", f"{plural(launch.workspace_bytes, 'byte')} of workspace")
-    if isinstance(launch.tiling, bytes):
+    if (fields := fields_of(launch.tiling)) is not None:
+        reply.table(("field", "value"), _flatten(fields))
+    elif isinstance(launch.tiling, bytes):
         starts = range(0, len(launch.tiling), _BYTES_PER_ROW)
         reply.table(("at", "bytes"), [(at, launch.tiling[at : at + _BYTES_PER_ROW].hex(" ", -4)) for at in starts])
-    elif launch.tiling is not None:
-        reply.table(("field", "value"), _flatten(Struct.to_dict(launch.tiling)))
     layout = plan.kernel.describe(plan.case, launch)
     if layout.shares:
         reply.facts["shares"] = [share._asdict() for share in layout.shares]
@@ -85,7 +86,7 @@ def _show_launch(reply: Reply, plan: Plan, launch: Launch) -> None:
         _show_budget(reply, layout.buffers, plan.case.soc)
 
 
-def _flatten(fields: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+def _flatten(fields: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     for name, value in fields.items():
         if isinstance(value, dict):
             yield from _flatten(value, f"{prefix}{name}.")

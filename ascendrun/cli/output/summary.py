@@ -6,8 +6,8 @@ from typing import Any
 from ascendrun.cli.output.reply import Reply, Status, plural
 from ascendrun.host.compare import Comparison
 from ascendrun.host.plan import Plan
-from ascendrun.lang import Struct
 from ascendrun.ops import Tensor
+from ascendrun.ops._spec.case import fields_of
 
 
 def show_plan(reply: Reply, label: str, plan: Plan) -> None:
@@ -18,8 +18,8 @@ def show_plan(reply: Reply, label: str, plan: Plan) -> None:
     tiling, key = (launches[0].tiling, launches[0].tiling_key) if launches else (None, None)
     if isinstance(tiling, bytes):
         reply.facts["tiling_bytes"] = tiling.hex()
-    elif tiling is not None:
-        reply.facts["tiling"] = Struct.to_dict(tiling)
+    if (fields := fields_of(tiling)) is not None:
+        reply.facts["tiling"] = fields
     if key is not None:
         reply.facts["tiling_key"] = key = int(key)
 
@@ -27,8 +27,8 @@ def show_plan(reply: Reply, label: str, plan: Plan) -> None:
     repeats = f", {len(launches)} launches" if len(launches) != 1 else ""
     keyed = "" if key is None else f", tiling key {key}"
     reply.say(label, f"{operator.name}{kernel} on {case.soc.name}, {plural(blocks, 'block')}{keyed}{repeats}")
-    if operator.summary:
-        reply.say("", operator.summary(case))
+    if operator.summary and (summary := operator.summary(case)):
+        reply.say("", summary)
 
 
 def tensor_json(tensor: Tensor, **facts: Any) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 import sys
 import threading
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 from ascendrun.cpp.bridge.acl_calls import AclCalls
 from ascendrun.cpp.bridge.allocation_names import name_allocations
@@ -16,6 +16,7 @@ from ascendrun.cpp.bridge.wire import read_message, read_values
 from ascendrun.device.engine.core import running_core
 from ascendrun.device.engine.launch import DeviceKernel
 from ascendrun.device.enums import KernelType
+from ascendrun.device.memory.tensors import GlobalAddress
 from ascendrun.errors import BadInput, Unsupported
 from ascendrun.report.faults import Violation
 from ascendrun.report.kinds import Kind
@@ -23,17 +24,32 @@ from ascendrun.report.site import Site, source_text
 from ascendrun.runtime import LaunchFailed, Runtime
 
 
+class Framework(NamedTuple):
+    """What an operator framework sets around a kernel. A program with a main() has none."""
+
+    tiling_key: int | None = None
+    system_workspace: GlobalAddress | None = None
+    auto_sync: bool = True
+
+
+NO_FRAMEWORK = Framework()
+
+
 class HostCalls:
     """Each call is the method of its name. No exception can cross the program's frames, so `stop` gets them."""
 
     def __init__(
-        self, runtime: Runtime, program: Loaded, stop: Callable[[BaseException], None], tiling_key: int | None = None
+        self,
+        runtime: Runtime,
+        program: Loaded,
+        stop: Callable[[BaseException], None],
+        framework: Framework = NO_FRAMEWORK,
     ) -> None:
         self._runtime = runtime
         self._program = program
         self._stacks = program.stacks
         self._stop = stop
-        self._tiling_key = tiling_key
+        self._framework = framework
         self._acl = AclCalls(runtime)
         self._services = (self, self._acl, PlatformCalls(runtime))
         self._configured: dict[int, list[tuple[int, int, Site]]] = {}  # by thread
@@ -70,7 +86,8 @@ class HostCalls:
         def enter() -> None:
             core = running_core()
             core.site = start
-            calls = CoreCalls(core, self._stacks, self._tiling_key)
+            core.registers.system_workspace = self._framework.system_workspace
+            calls = CoreCalls(core, self._stacks, self._framework.tiling_key)
             try:
                 self._program.core_runners[core.is_cube](body, calls, core.block, blocks, core.is_cube)
             except (BadInput, Unsupported):
@@ -80,7 +97,9 @@ class HostCalls:
                 calls.clear()
 
         name_allocations(self._runtime.memory, self._acl.allocations, parameters, count)
-        kernel = DeviceKernel(name, enter, KernelType[kind], start, has_raw_pointers=True)
+        kernel = DeviceKernel(
+            name, enter, KernelType[kind], start, has_raw_pointers=True, auto_sync=self._framework.auto_sync
+        )
         try:
             self._runtime.launch(kernel, blocks, (), self._acl.stream_for_launch(launched_at, name, stream))
         except BadInput:
@@ -89,7 +108,7 @@ class HostCalls:
             raise
 
     def tiling_key(self, site: Site) -> int:
-        return require_tiling_key(self._tiling_key)
+        return require_tiling_key(self._framework.tiling_key)
 
     def outside_kernel(self, site: Site) -> None:
         raise BadInput("this call works only inside a kernel; a TPipe or an allocator cannot be a global variable")

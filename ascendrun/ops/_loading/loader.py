@@ -22,7 +22,10 @@ def load_operator(path: str | os.PathLike[str]) -> Operator:
     if file.is_dir():
         file /= _PACKAGE_FILE
         if not file.is_file():
-            raise BadInput(f"{path} has no {_PACKAGE_FILE}, which is where a folder defines its OPERATOR")
+            raise BadInput(
+                f"{path} has no {_PACKAGE_FILE}, which is where a folder defines its OPERATOR, "
+                "and no op_host/ and op_kernel/, which make it an operator project"
+            )
     elif not file.exists():
         raise BadInput(f"{path}: no such file or folder; 'ascendrun new NAME' makes an operator")
     elif file.suffix != ".py" or not file.is_file():

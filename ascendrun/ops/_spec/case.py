@@ -63,6 +63,7 @@ class Case(NamedTuple):
     metadata: Mapping[str, Any]  # what the operator's own readers learnt, such as a sample rate
     outputs: tuple[Any, ...] = ()  # like `inputs`; empty while their shapes are being worked out
     values: Mapping[str, Any] = {}  # the arrays of the inputs that are `value_dependent`, by name
+    types: Mapping[str, DType] = {}  # of every named input and output, absent ones too
 
     @property
     def size(self) -> int:
@@ -73,6 +74,18 @@ class Case(NamedTuple):
     def ub_bytes(self) -> int:
         """The UB size that tiling code is told."""
         return self.soc.arch.tiling_ub_bytes
+
+
+class NamedBytes(bytes):
+    """Tiling bytes from native code, with their fields by name for messages."""
+
+    fields: Mapping[str, Any]
+
+
+def fields_of(tiling: Struct | bytes | None) -> Mapping[str, Any] | None:
+    if isinstance(tiling, Struct):
+        return Struct.to_dict(tiling)
+    return tiling.fields if isinstance(tiling, NamedBytes) else None
 
 
 class Launch(NamedTuple):
@@ -87,6 +100,8 @@ class Launch(NamedTuple):
     args: tuple[Any, ...] = ()
     tiling_key: int | None = None  # what TILING_KEY_IS sees, or a Python kernel's keyword `tiling_key`
     template_args: tuple[Any, ...] = ()  # for a C++ kernel whose entry is a template
+    defines: Mapping[str, object] = {}  # macros for a C++ kernel's build
+    fills: Mapping[str, float] = {}  # by name, what outputs hold before the first launch; others start unwritten
 
 
 class Share(NamedTuple):

@@ -61,6 +61,9 @@ class Output(NamedTuple):
     tolerance: Callable[[Case, Array], Tolerance] | None = None  # in place of the operator's
     optional: bool = False
     is_list: bool = False
+    shape_yields: bool = False  # `--shape NAME=` takes the place of `shape`, and is not checked against it
+    # `shape` is only its room. The kernel stores the real one, in a further argument that follows the outputs.
+    is_shaped_by_kernel: bool = False
 
 
 class Attribute(NamedTuple):
@@ -152,7 +155,7 @@ class Operator(NamedTuple):
     inputs: Sequence[Input]
     kernels: Sequence[Kernel]  # the first is the default
     # `golden(case, *inputs)`, in numpy: an array, or a tuple with one for each output. They may have wider types.
-    golden: Callable[..., Any]
+    golden: Callable[..., Any] | None  # only a project may have none
     help: str = ""
     example: str = ""  # arguments for the example in `--help`
     dtypes: Sequence[DType] = (dtypes.float32,)  # a type may recur, with other types for some tensors
@@ -169,6 +172,7 @@ class Operator(NamedTuple):
     sweep: Sweep = Sweep()
     path: str = ""  # where it was loaded from; the loader sets it
     outputs: Sequence[Output] = ()
+    load_options: Sequence[str] = ()  # the options that it was loaded with, such as `--op NAME`; the loader sets them
 
     @property
     def argument(self) -> str:
@@ -178,7 +182,7 @@ class Operator(NamedTuple):
     @property
     def command(self) -> list[str]:
         """The words after `ascendrun` that run it."""
-        return ["op", self.path] if self.path else [self.name]
+        return ["op", self.path, *self.load_options] if self.path else [self.name]
 
     @property
     def all_attributes(self) -> dict[str, Attribute]:

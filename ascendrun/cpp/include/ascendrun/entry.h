@@ -1,4 +1,4 @@
-// What a kernel with no main() gets from the vendor's operator framework. entry.py puts it in front of the source.
+// What a kernel with no main() gets from the vendor's operator framework. caller.py puts it in front of the source.
 #pragma once
 #include <cstring>
 
@@ -10,14 +10,16 @@ namespace {
 
 bool selects_kernel_type = false;
 
+// `needed` is how far into the struct the kernel reads.
 template <typename T>
-void check_struct()
+void check_struct(size_t needed = sizeof(T))
 {
     uint64_t* struct_bytes = python().struct_bytes;
     if (sizeof(T) < struct_bytes[0] || sizeof(T) > struct_bytes[1]) {
         struct_bytes[2] = sizeof(T);
         throw Unwind{};
     }
+    if (needed > struct_bytes[3]) struct_bytes[3] = needed;
 }
 
 // An argument in global memory. A parameter takes its address or, for a struct, its value.
@@ -59,8 +61,9 @@ double as_double(uint64_t bits)
 #define GET_TILING_DATA_PTR_WITH_STRUCT(Struct, name, address)  \
     GET_TILING_DATA_WITH_STRUCT(Struct, name##_value, address); \
     Struct* name = &name##_value
-#define GET_TILING_DATA_MEMBER(Struct, member, name, address)   \
-    GET_TILING_DATA_WITH_STRUCT(Struct, name##_whole, address); \
+#define GET_TILING_DATA_MEMBER(Struct, member, name, address)                              \
+    ::ascendrun::check_struct<Struct>(offsetof(Struct, member) + sizeof(Struct::member)); \
+    Struct name##_whole = ::ascendrun::read_tiling<Struct>(address);                       \
     auto& name = name##_whole.member
 #define COPY_TILING_WITH_STRUCT(Struct, source, name)              \
     Struct name##_value;                                           \

@@ -38,7 +38,7 @@ struct Link {
     void (*unlock)(int);
     Object* host_calls;
     LastSite* last_site;
-    // The least and the most bytes that a launch's struct may have, then room for its size if that is outside them.
+    // The least and the most bytes that a launch's struct may have, then room for the StructSizes of caller.py.
     mutable uint64_t* struct_bytes;
 };
 
