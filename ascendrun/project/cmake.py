@@ -6,7 +6,8 @@ from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
-_TOKEN = re.compile(r'#\[(=*)\[.*?\]\1\]|#[^\n]*|"(?P<quoted>(?:\\.|[^"\\])*)"|(?P<bare>[()]|[^\s()"#]+)', re.DOTALL)
+_BARE = r'[^\s()"#](?:[^\s()"#]|"[^"\n]*")*'  # as in NAME="text", it may hold quotes
+_TOKEN = re.compile(rf'#\[(=*)\[.*?\]\1\]|#[^\n]*|"(?P<quoted>(?:\\.|[^"\\])*)"|(?P<bare>[()]|{_BARE})', re.DOTALL)
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 _KEYWORD = re.compile(r"[A-Z][A-Z_]+")
 
@@ -28,7 +29,7 @@ def commands_in(folder: Path) -> list[Command]:
     file = folder / "CMakeLists.txt"
     variables = {"CMAKE_CURRENT_SOURCE_DIR": str(folder), "CMAKE_CURRENT_LIST_DIR": str(folder)}
     commands = []
-    for name, words in _calls(read_source(file) if file.is_file() else ""):
+    for name, words in calls_in(read_source(file) if file.is_file() else ""):
         commands.append(command := Command(name.lower(), [_expanded(word, variables) for word in words], file))
         if command.name == "set" and words:
             variables[words[0]] = ";".join(takewhile(lambda word: word != "CACHE", command.words[1:]))
@@ -44,7 +45,8 @@ def _expanded(word: str, variables: Mapping[str, str]) -> str:
     return _VARIABLE.sub(lambda found: variables.get(found[1], found[0]), word)
 
 
-def _calls(text: str) -> Iterator[tuple[str, list[str]]]:
+def calls_in(text: str) -> Iterator[tuple[str, list[str]]]:
+    """Each command's name and its words, as written. Inner parentheses are words too."""
     name, words, depth = "", list[str](), 0
     for token in _TOKEN.finditer(text):
         word = token["bare"] or token["quoted"]
@@ -53,6 +55,8 @@ def _calls(text: str) -> Iterator[tuple[str, list[str]]]:
             if depth <= 0:
                 yield name, words
                 words, depth = [], 0
+            elif word == ")" or depth > 1:
+                words.append(word)
         elif word is not None and depth:
             words.append(word)
         elif word:
