@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ascendrun.errors import BadInput
 from ascendrun.project.cmake import read_source
 from ascendrun.project.layout import Project, code_of, is_project
-from ascendrun.suite import sweeps
+from ascendrun.suite import samples, sweeps
 from ascendrun.suite.item import Item, Verdict
 from ascendrun.suite.routes import KINDS, PROJECT_ROUTES
 
@@ -79,7 +79,9 @@ def _groups_below(root: Path, kinds: Collection[str]) -> Iterator[Group]:
         else:
             scripts = (folder / file for file in sorted(files) if re.fullmatch(r"(?!test_|\.).*\.py", file))
             yield from (_operator_group(script) for script in scripts if _defines_operator(script))
-            folders += below
+            found = _sample_groups(folder) if "sample" in kinds else []
+            yield from found
+            folders += (each for each in below if not (found and each in ("src", "build", "out")))
 
 
 def _project_group(folder: Path, kinds: Collection[str]) -> Group:
@@ -99,6 +101,13 @@ def _why_not_for_a2(project: Project) -> str | None:
     if not project.kernel_sources and any(project.kernel_folder.rglob("*.cpp")):
         return "its kernel is only for the Ascend 950; only Atlas A2 is simulated"
     return None
+
+
+def _sample_groups(folder: Path) -> list[Group]:
+    items = samples.items(real := folder.resolve())
+    if items and (reason := samples.why_not_for_a2(real)):
+        return [Group(folder, [Item("sample", real, real.name)], verdict=Verdict("unsupported", reason=reason))]
+    return [Group(folder, [item]) for item in items]
 
 
 def _operator_group(path: Path) -> Group:

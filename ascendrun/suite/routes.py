@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Protocol
 
 from ascendrun.project.layout import Project
-from ascendrun.suite import sweeps
+from ascendrun.suite import samples, sweeps
 from ascendrun.suite.item import Item, Verdict
 from ascendrun.suite.workbench import Workbench
 
@@ -27,4 +27,4 @@ PROJECT_ROUTES: Mapping[str, ProjectRoute] = {
     #
     # "golden": goldens,
 }
-ROUTES: Mapping[str, Route] = {**PROJECT_ROUTES, "sweep": sweeps}
+ROUTES: Mapping[str, Route] = {**PROJECT_ROUTES, "sweep": sweeps, "sample": samples}

@@ -28,6 +28,7 @@ _PASSED = re.compile(
 )
 # These come before a pass too, where some wrong elements are allowed.
 _DOUBTFUL = re.compile(r"\bmismatch|\[error\]|^error:|^Traceback \(most recent call last\)", _FLAGS)
+_STRING = re.compile(r'"((?:\\.|[^"\\\n])*)"')
 
 
 class Said(NamedTuple):
@@ -50,3 +51,8 @@ def read_verdict(output: str) -> Said:
         elif _DOUBTFUL.search(words):
             first_doubt = first_doubt or line
     return Said(True, first_pass) if first_pass else Said(False, first_doubt) if first_doubt else Said(None)
+
+
+def can_print_a_pass(code: str) -> bool:
+    """Whether the source has a text that would be read as one. If so, its silence is a failure."""
+    return any(read_verdict(text.replace("\\n", "\n")).passed for text in _STRING.findall(code))

@@ -37,6 +37,14 @@ class Ran(NamedTuple):
     status: int | None  # None if a fault stopped it
     output: str  # stdout and stderr together
 
+    @property
+    def is_clean(self) -> bool:
+        return self.status == 0 and read_verdict(self.output).passed is not False
+
+    @property
+    def last_line(self) -> str:
+        return self.output.strip().rpartition("\n")[2] or "it printed nothing"
+
 
 class Workbench:
     def __init__(self, conditions: Conditions, folder: Path, log: Path) -> None:
@@ -104,7 +112,7 @@ class Workbench:
             return self.verdict(None, f"{who} did not get to its end")
         if ran.status or said.passed is False:
             ended = f"ended with status {ran.status}" if ran.status else ""
-            printed = f"printed: {said.line}" if said.passed is False else ""
+            printed = f"printed: {said.line}" if said.line and not said.passed else ""
             matched = False if must_compare and said.passed is False else None
             return self.verdict(matched, f"{who} {' and '.join(filter(None, [ended, printed]))}")
         if must_compare and not said.passed:

@@ -1,0 +1,166 @@
+"""How a sample says that it is run, in its `run.sh` or its README. The shell text is only read."""
+
+import os
+import re
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from ascendrun.project.cmake import read_source
+
+Role = Literal["data", "program", "verify"]
+
+_SCRIPTS: Mapping[Role, re.Pattern[str]] = {
+    "verify": re.compile(r"(\w*_)?(verif|compar|check)\w*\.py"),
+    "data": re.compile(r"(gen(erate)?(_\w*|[A-Z]\w*|data)?|(make|create|prepare)_\w+|\w*data_?gen\w*)\.py"),
+}
+_BLOCK = re.compile(r"^[ \t>]*```[^\n]*\n(.*?)^[ \t>]*```", re.MULTILINE | re.DOTALL)
+_ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
+_VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w+)(?::?-([^}]*))?\})")
+_SUBSTITUTION = re.compile(r"\$\([^()]*\)|`[^`]*`")
+_LEADING = ("if", "then", "else", "elif", "do", "!", "{", "export", "local", "env", "time", "exec", "$")
+_PROFILERS = ("msprof", "msopprof", "mssanitizer")
+_CHIP = re.compile(r"dav-\d+")
+
+
+class Step(NamedTuple):
+    role: Role
+    words: Sequence[str]  # first the script's path in the sample, or the program's name
+    cwd: str = "."
+    is_guessed: bool = False  # the sample does not say how it is called
+
+
+class Recipe(NamedTuple):
+    """Its words may hold `$NAME`."""
+
+    settings: Mapping[str, str] = {}  # the -D of its cmake command
+    variables: Mapping[str, Sequence[str]] = {}  # of the shell. A loop's has several values
+    steps: Sequence[Step] = ()
+
+
+def scripts_in(folder: Path) -> dict[Path, Role]:
+    files = [*sorted(folder.glob("scripts/*.py")), *sorted(folder.glob("script/*.py")), *sorted(folder.glob("*.py"))]
+    return {file.relative_to(folder): role for file in files if (role := _role_of(file.name))}
+
+
+def readme_in(folder: Path) -> str:
+    files = sorted(file for file in folder.glob("[Rr][Ee][Aa][Dd][Mm][Ee]*") if file.is_file())
+    return read_source(files[0]) if files else ""
+
+
+def recipes_in(folder: Path) -> list[Recipe]:
+    """A README has one for each way in which it configures the build."""
+    if (folder / "run.sh").is_file() and (recipe := _read(read_source(folder / "run.sh"), folder, {})).steps:
+        return [recipe]
+    recipes = [Recipe()]
+    for block in _BLOCK.findall(readme_in(folder)):
+        last, new = recipes[-1], _read(block, folder, recipes[-1].variables)
+        if re.search(r"(^|[;&] *)cmake (?!--)", re.sub(r"(?m)^\s+", "", block), re.MULTILINE):
+            recipes.append(new)
+        else:  # it goes on with the last one, or shows a step of it again
+            known = {step.role for step in last.steps}
+            steps = [*last.steps, *(step for step in new.steps if step.role not in known)]
+            recipes[-1] = last._replace(variables=new.variables, steps=steps)
+    distinct: dict[str, Recipe] = {}
+    for recipe in sorted(recipes, key=lambda recipe: -len(recipe.steps)):
+        if len(recipe.steps) == max(len(each.steps) for each in recipes):
+            distinct.setdefault(repr(sorted(i for i in recipe.settings.items() if is_choice(*i))), recipe)
+    return list(distinct.values())
+
+
+def is_choice(name: str, value: str) -> bool:
+    """Whether the variable picks what the sample does, rather than where it runs or how it is built."""
+    return not (re.match(r"CMAKE_|_?ASCEND_|SOC_VERSION|RUN_MODE|BUILD_TYPE", name) or _CHIP.search(value))
+
+
+def expanded(word: str, values: Mapping[str, str]) -> str:
+    """A variable with no value stays as it is written."""
+    return _VARIABLE.sub(lambda at: values.get(at[1] or at[2], at[0] if at[3] is None else at[3]), word)
+
+
+def variables_of(word: str) -> list[str]:
+    return [bare or braced for bare, braced, _ in _VARIABLE.findall(word)]
+
+
+def _role_of(script: str) -> Role | None:
+    return next((role for role, pattern in _SCRIPTS.items() if pattern.fullmatch(script)), None)
+
+
+def _read(text: str, folder: Path, earlier: Mapping[str, Sequence[str]]) -> Recipe:
+    settings, variables, steps, cwd = dict[str, str](), dict(earlier), list[Step](), "."
+    for words in _commands(text):
+        while words and (words[0] in _LEADING or _ASSIGNMENT.fullmatch(words[0])):
+            if found := _ASSIGNMENT.fullmatch(words.pop(0)):
+                value = expanded(found[2], {name: values[0] for name, values in variables.items()})
+                if value and "$" not in value:  # later ones are mostly those of options that were not given
+                    variables.setdefault(found[1], [value])
+        if not words:
+            continue
+        command, *arguments = words
+        if command == "for" and arguments[1:2] == ["in"] and arguments[2:] and "$" not in "".join(arguments):
+            variables[arguments[0]] = arguments[2:]
+        elif command == "cd" and arguments:
+            cwd = _place(cwd, arguments[0])
+            cwd = "." if cwd.startswith(("..", "/")) or not re.match(r"build|out", cwd) else cwd
+        elif command == "cmake":
+            for name, value in re.findall(r"(?:^|\0)-D\0?(\w+)(?::\w+)?=([^\0]*)", "\0".join(arguments)):
+                settings.setdefault(name, value)
+        elif step := _script_step(words, folder, cwd) or _program_step(words, cwd):
+            cwd = step.cwd
+            if not any(step == each or step.role == each.role == "program" for each in steps):
+                steps.append(step)
+    return Recipe(settings, variables, steps)
+
+
+def _script_step(words: Sequence[str], folder: Path, cwd: str) -> Step | None:
+    at = next((index for index, word in enumerate(words) if word.endswith(".py")), None)
+    if at is None or (at and not re.search(r"python[\d.]*\}?$", words[0], re.IGNORECASE)):
+        return None
+    if not (role := _role_of(os.path.basename(words[at]))):
+        return None
+    # Where the text left out a `cd`, the script's path shows it.
+    places = [cwd, "build" if words[at].startswith("../") else "."]
+    cwd = next((each for each in places if (folder / _place(each, words[at])).is_file()), places[-1])
+    arguments = [os.path.relpath(_place(cwd, word), cwd) if _is_rooted(word) else word for word in words[at + 1 :]]
+    return Step(role, [_place(cwd, words[at]), *arguments], cwd)
+
+
+def _program_step(words: Sequence[str], cwd: str) -> Step | None:
+    if words[0] in _PROFILERS:
+        words = [word.removeprefix("--application=") for word in words if "./" in word and "--output" not in word][:1]
+    if words and re.fullmatch(r"\.\.?/[\w${}/.-]*", words[0]) and not words[0].endswith((".sh", ".run", ".py", "/")):
+        return Step("program", [os.path.basename(words[0]), *words[1:]], cwd)
+    return None
+
+
+def _is_rooted(path: str) -> bool:
+    """A path that starts with a variable is taken to start at the sample."""
+    return bool(re.match(r"\$(\w+|\{\w+\})/", path))
+
+
+def _place(cwd: str, path: str) -> str:
+    return os.path.normpath((path.partition("/")[2] or ".") if path.startswith("$") else os.path.join(cwd, path))
+
+
+def _commands(text: str) -> Iterator[list[str]]:
+    """Each simple command, without its redirections. A line that is no shell is passed over."""
+    text = _CHIP.sub("dav-2201", text.replace("\\\n", " "))
+    while _SUBSTITUTION.search(text):
+        text = _SUBSTITUTION.sub("$OUTPUT_OF_A_COMMAND", text)
+    for line in text.splitlines():
+        lexer = shlex.shlex(re.sub(r"(?<=\s)\d(?=>)", "", line), posix=True, punctuation_chars=True)
+        lexer.whitespace_split = True
+        try:
+            tokens = list(lexer)
+        except ValueError:
+            continue
+        words, is_redirected = list[str](), False
+        for token in [*tokens, ";"]:
+            if token and set(token) <= set("&<>") and set(token) != {"&"}:
+                is_redirected = True
+            elif token and set(token) <= set(";&|()"):
+                yield words
+                words, is_redirected = [], False
+            elif not is_redirected:
+                words.append(token)
