@@ -10,12 +10,12 @@ _FLAGS = re.IGNORECASE | re.ASCII  # a word ends where Chinese text begins
 
 # GoogleTest says PASSED of a test that compares nothing, and a test's name may hold any word.
 _GTEST_LINE = re.compile(r"\[( RUN +| +OK |-+|=+| +SKIPPED )\]|\[  PASSED  \] \d+ test|Running main\(\) from")
-_FILE_NAME = re.compile(r"[\w.-]*/[\w./-]*[a-z][\w./-]*|[\w-]+\.(?:bin|npy|py|cpp|txt)\b", _FLAGS)
+_FILE_NAME = re.compile(r"[\w.-]*/[\w./-]*[a-z][\w./-]*|[\w-]+\.(?:bin|npy|py|cpp|h|txt)\b", _FLAGS)
 _ALL_OF = re.compile(rf"(\d+) ?/ ?(\d+) (?:\w+ )?(?:{_PASS}\b|通过)|(?:\b{_PASS}|通过):? (\d+) ?/ ?(\d+)", _FLAGS)
-# "Failed: 0", "0 FAILED", "0/8 failures" and "0 test(s) failed" deny their word.
+# "Failed: 0", "0 FAILED", "0/8 failures" and "0 test(s) failed" deny their word, but "case 0 failed" does not.
 _NONE_OF = re.compile(
     rf"(?:\b(?:{_PASS}|{_FAIL}|mismatch\w*|errors?)|通过|失败)(?: [a-z]+)? ?[:=\uff1a] ?0+(?![\d.x])"
-    rf"|(?<![\w.:=/])(?<![=] )(?:0(?: ?/ ?\d+)?|no) (?:[a-z()]+ )?(?:{_PASS}|{_FAIL}|mismatch\w*)\b(?! ?[:=] ?\d)",
+    rf"|(?:(?:^|[,;:(|]|(?<=passed)|\b(?:and|with)) *0|\b0 ?/ ?\d+|\bno) (?:[a-z()]+ )?(?:{_PASS}|{_FAIL}|mismatch\w*)\b(?! ?[:=] ?\d)",
     _FLAGS,
 )
 _FAILED = re.compile(
@@ -27,17 +27,23 @@ _PASSED = re.compile(
     rf"\b{_PASS}\b|(?:{_JUDGING}).*(?:\bsuccess|成功|[:=] ?True\b)|\[success\].*(?:{_JUDGING})|通过(?!率)", _FLAGS
 )
 # These come before a pass too, where some wrong elements are allowed.
-_DOUBTFUL = re.compile(r"\bmismatch|\[error\]|^error:|^Traceback \(most recent call last\)", _FLAGS)
+_DOUBTFUL = re.compile(r"\bmismatch|\[error\]|^error:", _FLAGS)
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
+_TRACEBACK = re.compile(r"^Traceback \(most recent call last\):\r?\n(?: .*\n)*([^\r\n]*)", re.MULTILINE)
 _STRING = re.compile(r'"((?:\\.|[^"\\\n])*)"')
 
 
 class Said(NamedTuple):
     passed: bool | None  # None if it gave no verdict
     line: str = ""  # the first that says so
+    died: bool = False  # a Python script did, so its failure says nothing of the numbers
 
 
 def read_verdict(output: str) -> Said:
     """One failure outweighs any number of passes."""
+    output = _COLOUR.sub("", output)
+    if traceback := _TRACEBACK.search(output):
+        return Said(False, traceback[1], died=not traceback[1].startswith("AssertionError"))
     first_pass = first_doubt = None
     for line in dict.fromkeys(line.strip() for line in output.splitlines()):
         if _GTEST_LINE.match(line):

@@ -112,8 +112,8 @@ class Workbench:
             return self.verdict(None, f"{who} did not get to its end")
         if ran.status or said.passed is False:
             ended = f"ended with status {ran.status}" if ran.status else ""
-            printed = f"printed: {said.line}" if said.line and not said.passed else ""
-            matched = False if must_compare and said.passed is False else None
+            printed = f"printed: {said.line if said.passed is False else ran.last_line}" if ran.output.strip() else ""
+            matched = False if must_compare and said.passed is False and not said.died else None
             return self.verdict(matched, f"{who} {' and '.join(filter(None, [ended, printed]))}")
         if must_compare and not said.passed:
             return self.verdict(None, f"{who} printed no verdict, so nothing shows that it compared")

@@ -62,9 +62,9 @@ def recipes_in(folder: Path) -> list[Recipe]:
             known = {step.role for step in last.steps}
             steps = [*last.steps, *(step for step in new.steps if step.role not in known)]
             recipes[-1] = last._replace(variables=new.variables, steps=steps)
-    distinct: dict[str, Recipe] = {}
-    for recipe in sorted(recipes, key=lambda recipe: -len(recipe.steps)):
-        if len(recipe.steps) == max(len(each.steps) for each in recipes):
+    distinct, fullest = dict[str, Recipe](), max(len(recipe.steps) for recipe in recipes)
+    for recipe in [*recipes[1:], recipes[0]]:  # what comes before any cmake command is the last resort
+        if len(recipe.steps) == fullest:
             distinct.setdefault(repr(sorted(i for i in recipe.settings.items() if is_choice(*i))), recipe)
     return list(distinct.values())
 

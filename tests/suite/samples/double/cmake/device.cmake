@@ -1,0 +1,5 @@
+if(NOT EXISTS ${TOOLKIT}/kernel_cmake)
+    message(FATAL_ERROR "no toolkit")
+endif()
+ascendc_library(kernels SHARED ${KERNELS})
+ascendc_compile_definitions(kernels PRIVATE FACTOR=2)
