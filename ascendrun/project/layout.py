@@ -86,7 +86,8 @@ class Project:
 
 
 def is_project(folder: Path) -> bool:
-    return (folder / _HOST).is_dir() and (folder / _KERNEL).is_dir()
+    """`tests/ut/` has folders of the same names, for the tests of each side."""
+    return (folder / _HOST).is_dir() and (folder / _KERNEL).is_dir() and folder.resolve().parts[-2:] != ("tests", "ut")
 
 
 def is_for_a2(file: Path, within: Path) -> bool:
