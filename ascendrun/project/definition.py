@@ -1,6 +1,6 @@
 """What a project's host side says of an operator, and what it is asked. All is plain data."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 from ascendrun import dtypes
@@ -21,6 +21,20 @@ ELEMENT_TYPES: Mapping[str, DType] = {
     },
 }
 TYPE_NAMES: Mapping[DType, str] = {dtype: name for name, dtype in ELEMENT_TYPES.items()}
+
+_A2_CHIPS = ("ascend910b", "ascend910_93")
+_NEWER_CHIPS = ("ascend950", "ascend910_95")
+
+
+def has_a2(chips: Collection[str]) -> bool:
+    return not chips or any(chip.lower().startswith(_A2_CHIPS) for chip in chips)
+
+
+def refusal_of_chips(operator: str, chips: Collection[str]) -> str:
+    """Why it is not simulated, if it is not. Code for an older chip mostly runs on A2 as well."""
+    if has_a2(chips) or not any(chip.lower().startswith(_NEWER_CHIPS) for chip in chips):
+        return ""
+    return f"{operator} is only for {', '.join(chips).lower()}; projects are simulated on A2 alone"
 
 
 class Port(NamedTuple):

@@ -15,15 +15,13 @@ from ascendrun.ops import Attribute, Case, Input, Kernel, Launch, Operator, Outp
 from ascendrun.ops._spec.case import Group, Shape, members
 from ascendrun.ops._spec.defaults import common_shape
 from ascendrun.project.columns import Column, ports_of, simulated_columns, type_defines
-from ascendrun.project.definition import Attr, Definition, Operand, Port, Problem
+from ascendrun.project.definition import Attr, Definition, Operand, Port, Problem, has_a2, refusal_of_chips
 from ascendrun.project.host_side import HostSide
 from ascendrun.project.kernel import ProjectKernel
 from ascendrun.project.layout import Project
 from ascendrun.project.tiling_structs import class_for, named
 
 FORMAT = "format"  # the attribute that we add where columns differ in nothing else
-_A2_CHIPS = ("ascend910b", "ascend910_93")
-_NEWER_CHIPS = ("ascend950", "ascend910_95")
 _KINDS: Mapping[str, Any] = {
     **{"Int": int, "Float": float, "Bool": bool, "String": str, "ListListInt": str},
     **{"ListInt": list[int], "ListFloat": list[float], "ListBool": list[bool]},
@@ -33,10 +31,8 @@ _KINDS: Mapping[str, Any] = {
 class LoadedOperator:
     def __init__(self, project: Project, host: HostSide, definition: Definition) -> None:
         self.project, self.host, self.definition = project, host, definition
-        chips = [chip.lower() for chip in definition.chips]
-        self._is_for_a2 = not chips or any(chip.startswith(_A2_CHIPS) for chip in chips)
-        if not self._is_for_a2 and any(chip.startswith(_NEWER_CHIPS) for chip in chips):
-            raise Unsupported(f"{definition.name} is only for {', '.join(chips)}; projects are simulated on A2 alone")
+        if refusal := refusal_of_chips(definition.name, definition.chips):
+            raise Unsupported(refusal)
         self.columns = simulated_columns(definition)
         self.kernel = ProjectKernel(project, definition, self.columns)
         self._inferred: tuple[Case, list[list[Shape]] | None] | None = None  # for the last case
@@ -149,7 +145,7 @@ class LoadedOperator:
 
     def _summary(self, case: Case) -> str:
         notes = []
-        if not self._is_for_a2:
+        if not has_a2(self.definition.chips):
             notes.append(f"written for {', '.join(self.definition.chips)}, which is not simulated")
         if file := self.kernel.settings.auto_sync_off_by:
             notes.append(f"auto-sync is off, by {os.path.relpath(file)}")
