@@ -8,13 +8,11 @@ from typing import NamedTuple
 
 from ascendrun.errors import BadInput
 from ascendrun.project.cmake import read_source
-from ascendrun.project.layout import Project, code_of, is_project
+from ascendrun.project.layout import Project, is_project
 from ascendrun.suite import samples, sweeps
-from ascendrun.suite.item import Item, Verdict
+from ascendrun.suite.item import Item
 from ascendrun.suite.routes import KINDS, PROJECT_ROUTES
 
-_A2_CONFIGS = {"ascend910b", "ascend910_93"}
-_ADD_CONFIG = re.compile(r'\bAddConfig\s*\(\s*(?:"(\w+)")?')
 _DEFINES_OPERATOR = re.compile(r"^OPERATOR\s*(:[^=\n]+)?=\s*[A-Za-z_(]", re.MULTILINE)
 _IMPORTS_OPERATOR = re.compile(r"^from \S+ import (\([^)]*|.*)\bOPERATOR\b", re.MULTILINE)
 # Folders that a tool has filled with copies of other code.
@@ -26,8 +24,7 @@ class Group(NamedTuple):
 
     shown: Path  # the items' path, as it is reached from the one that was typed
     items: Sequence[Item]
-    fallback: Item | None = None  # runs if none of them could
-    verdict: Verdict | None = None  # of its items, if reading the files settles it
+    fallbacks: Sequence[Item] = ()  # they run if none of the others could
 
 
 def discover(paths: Sequence[Path], kinds: Collection[str]) -> list[Group]:
@@ -52,7 +49,7 @@ def _groups_at(path: Path, kinds: Collection[str]) -> Iterator[Group]:
     if project := None if is_project(path) else Project.around(path):
         whole = _project_group(Path(os.path.normpath(path / os.path.relpath(project.folder, real))), kinds)
         if items := [item for item in whole.items if item.file and item.file.resolve().is_relative_to(real)]:
-            yield whole._replace(items=items, fallback=None)
+            yield whole._replace(items=items, fallbacks=())
             return
     if path.is_dir():
         yield from _groups_below(path, kinds)
@@ -79,39 +76,22 @@ def _groups_below(root: Path, kinds: Collection[str]) -> Iterator[Group]:
         else:
             scripts = (folder / file for file in sorted(files) if re.fullmatch(r"(?!test_|\.).*\.py", file))
             yield from (_operator_group(script) for script in scripts if _defines_operator(script))
-            found = _sample_groups(folder) if "sample" in kinds else []
-            yield from found
+            found = samples.items(folder.resolve()) if "sample" in kinds else []
+            yield from (Group(folder, [item]) for item in found)
             folders += (each for each in below if not (found and each in ("src", "build", "out")))
 
 
 def _project_group(folder: Path, kinds: Collection[str]) -> Group:
     project = Project(folder)
-    sweep = sweeps.item(project.folder)
-    if reason := _why_not_for_a2(project):
-        return Group(folder, [sweep], verdict=Verdict("unsupported", reason=reason))
+    swept = sweeps.items(project)
+    if all(item.refusal for item in swept):
+        return Group(folder, swept)
     items = [item for kind, route in PROJECT_ROUTES.items() if kind in kinds for item in route.items(project)]
-    return Group(folder, items, sweep if sweep.kind in kinds else None) if items else Group(folder, [sweep])
-
-
-def _why_not_for_a2(project: Project) -> str | None:
-    """A chip whose name is computed may be any."""
-    chips = {chip for source in project.host_sources for chip in _ADD_CONFIG.findall(code_of(source))}
-    if chips and "" not in chips and not chips & _A2_CONFIGS:
-        return f"it is defined only for {', '.join(sorted(chips))}; only Atlas A2 is simulated"
-    if not project.kernel_sources and any(project.kernel_folder.rglob("*.cpp")):
-        return "its kernel is only for the Ascend 950; only Atlas A2 is simulated"
-    return None
-
-
-def _sample_groups(folder: Path) -> list[Group]:
-    items = samples.items(real := folder.resolve())
-    if items and (reason := samples.why_not_for_a2(real)):
-        return [Group(folder, [Item("sample", real, real.name)], verdict=Verdict("unsupported", reason=reason))]
-    return [Group(folder, [item]) for item in items]
+    return Group(folder, items, swept if "sweep" in kinds else ()) if items else Group(folder, swept)
 
 
 def _operator_group(path: Path) -> Group:
-    return Group(path, [sweeps.item(path.resolve())])
+    return Group(path, [sweeps.operator_item(path.resolve())])
 
 
 def _defines_operator(file: Path) -> bool:

@@ -14,6 +14,7 @@ class Item(NamedTuple):
     name: str  # tells it from the others of that kind and path
     file: Path | None = None  # what defines it, so that this file too can be given as a PATH
     details: Any = None  # whatever else its route needs to run it
+    refusal: str = ""  # why it is not simulated, if reading its files has shown that
 
     @property
     def key(self) -> tuple[str, Path, str, Path | None]:

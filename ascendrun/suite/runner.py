@@ -26,22 +26,23 @@ class Result(NamedTuple):
 
 def run_groups(groups: Sequence[Group], conditions: Conditions, jobs: int, progress: Progress | None) -> list[Result]:
     """The results are in the groups' order."""
-    verdicts = {item.key: group.verdict for group in groups for item in group.items if group.verdict}
+    items = [item for group in groups for item in group.items]
+    verdicts = {item.key: Verdict("unsupported", reason=item.refusal) for item in items if item.refusal}
     limit = conditions.timeout + _GRACE_SECONDS
     with Pool(partial(run_item, conditions=conditions), jobs, limit, LastSite.shared) as pool:
 
-        def run(items: Sequence[Item]) -> None:
-            total = len(verdicts) + len(items)
-            for position, ending, seconds in pool.answers(items):
+        def run(batch: Sequence[Item]) -> None:
+            total = len(verdicts) + len(batch)
+            for position, ending, seconds in pool.answers(batch):
                 verdict = ending.value or _judge_unfinished(ending, limit, conditions.timeout)
-                verdicts[items[position].key] = verdict._replace(seconds=seconds)
+                verdicts[batch[position].key] = verdict._replace(seconds=seconds)
                 if progress:
                     progress(len(verdicts), total)
 
-        run([item for group in groups for item in group.items if not group.verdict])
+        run([item for item in items if not item.refusal])
         idle = [group for group in groups if all(verdicts[item.key].status in _DID_NOT_RUN for item in group.items)]
-        run([group.fallback for group in idle if group.fallback])
-    listed = ((group, item) for group in groups for item in (*group.items, group.fallback) if item)
+        run([item for group in idle for item in group.fallbacks])
+    listed = ((group, item) for group in groups for item in (*group.items, *group.fallbacks))
     return [Result(group.shown, item, verdicts[item.key]) for group, item in listed if item.key in verdicts]
 
 

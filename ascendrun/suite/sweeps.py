@@ -1,29 +1,60 @@
 """A short sweep, of a user's operator or of a project that has nothing else to run."""
 
+import re
 from pathlib import Path
 
 from ascendrun.host.settings import Settings
-from ascendrun.host.sweep.campaign import Scope, sweep
+from ascendrun.host.sweep.campaign import Scope, SweepResults, sweep
 from ascendrun.host.sweep.trial import Subject
-from ascendrun.ops._loading.registry import find_operator
+from ascendrun.project.definition import refusal_of_chips
+from ascendrun.project.layout import Project, code_of
+from ascendrun.project.loading import Choices, operator_at
 from ascendrun.suite.item import Item, Verdict
 from ascendrun.suite.workbench import Workbench
 
 CASES = 24
+_OP_ADD = re.compile(r"^[ \t]*(?!#)[^\n#]*?\bOP_ADD\s*\(\s*(\w+)", re.MULTILINE)
+_ADD_CONFIG = re.compile(r'\bAddConfig\s*\(\s*(?:"(\w+)")?')
 
 
-def item(path: Path) -> Item:
+def operator_item(path: Path) -> Item:
     return Item("sweep", path, path.stem if path.is_file() else path.name)
 
 
+def items(project: Project) -> list[Item]:
+    """One for each operator. Its details are the name for `--op`, which a lone operator does without."""
+    defining = [code for code in map(code_of, project.host_sources) if "OP_ADD" in code or "AddConfig" in code]
+    names = list(dict.fromkeys(name for code in defining for name in _OP_ADD.findall(code)))
+    chips = sorted({chip for code in defining for chip in _ADD_CONFIG.findall(code)})
+    refusal = "" if "" in chips else refusal_of_chips(project.folder.name, chips)  # a computed name may be any
+    if not project.kernel_sources and any(project.kernel_folder.rglob("*.cpp")):
+        refusal = (
+            refusal or f"{project.folder.name} has a kernel only for ascend950; projects are simulated on A2 alone"
+        )
+    if refusal or len(names) < 2:
+        return [Item("sweep", project.folder, project.folder.name, refusal=refusal)]
+    return [Item("sweep", project.folder, name, details=name) for name in names]
+
+
 def run(item: Item, bench: Workbench) -> Verdict:
-    operator = find_operator(str(item.path))
+    operator = operator_at(str(item.path), Choices(op=item.details))
     scope = Scope(Settings(), [bench.soc.name], CASES, (1, 1), 1, bench.seconds_left / 2)
-    results = sweep(Subject(operator, bench.options, seed=0), scope)
-    outcomes = results.outcomes.values()
+    return _verdict(sweep(Subject(operator, bench.options, seed=0), scope), has_reference=operator.golden is not None)
+
+
+def _verdict(results: SweepResults, has_reference: bool) -> Verdict:
+    outcomes = list(results.outcomes.values())
     failed = sum(outcome.status != "ok" for outcome in outcomes)
     is_wrong = any(outcome.mismatches for outcome in outcomes)
-    matched = False if is_wrong else True if operator.golden is not None and not failed else None
-    findings = [finding for failure in results.failures for finding in failure.outcome.findings]
-    reason = f"{failed} of {len(outcomes)} cases failed" if failed else ""
-    return Verdict(results.status, matched, reason, findings)
+    shown = [failure.outcome for failure in results.failures] or [each for each in outcomes if each.findings][:1]
+    findings = [finding for outcome in shown for finding in outcome.findings]
+    causes = [finding.kind for outcome in shown if outcome.status == "fault" for finding in outcome.findings]
+    causes = [*causes, *["wrong numbers"] * is_wrong, *(outcome.error for outcome in shown if outcome.error)]
+    return Verdict(
+        results.status,
+        False if is_wrong else True if has_reference and not failed else None,
+        f"{failed} of {len(outcomes)} cases: {', '.join(dict.fromkeys(causes))}" if failed else "",
+        findings,
+        sum(outcome.silenced for outcome in outcomes),
+        [*dict.fromkeys(each for outcome in shown for each in outcome.diagnostics)],
+    )

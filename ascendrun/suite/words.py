@@ -15,7 +15,8 @@ _ALL_OF = re.compile(rf"(\d+) ?/ ?(\d+) (?:\w+ )?(?:{_PASS}\b|通过)|(?:\b{_PAS
 # "Failed: 0", "0 FAILED", "0/8 failures" and "0 test(s) failed" deny their word, but "case 0 failed" does not.
 _NONE_OF = re.compile(
     rf"(?:\b(?:{_PASS}|{_FAIL}|mismatch\w*|errors?)|通过|失败)(?: [a-z]+)? ?[:=\uff1a] ?0+(?![\d.x])"
-    rf"|(?:(?:^|[,;:(|]|(?<=passed)|\b(?:and|with)) *0|\b0 ?/ ?\d+|\bno) (?:[a-z()]+ )?(?:{_PASS}|{_FAIL}|mismatch\w*)\b(?! ?[:=] ?\d)",
+    rf"|(?:(?:^|[,;:(|]|(?<=passed)|\b(?:and|with)) *0|\b0 ?/ ?\d+|\bno) "
+    rf"(?:[a-z()]+ )?(?:{_PASS}|{_FAIL}|mismatch\w*)\b(?! ?[:=] ?\d)",
     _FLAGS,
 )
 _FAILED = re.compile(

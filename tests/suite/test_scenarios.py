@@ -110,3 +110,13 @@ def test_conditions(condition, value):
 def test_generator_expressions():
     flag = "$<$<AND:$<COMPILE_LANGUAGE:ASC>,$<STREQUAL:{},dav-3510>>:-DX=1>"
     assert [generated(flag.format(chip)) for chip in ("dav-3510", "dav-2201")] == ["-DX=1", ""]
+
+
+def test_a_scenario_that_switches_to_another_chip_is_dropped(found):
+    switch = 'if(SCENARIO EQUAL 2)\nset(CMAKE_ASC_ARCHITECTURES "dav-3510" CACHE STRING "" FORCE)\nendif()\n'
+    assert list(found({"README.md": README.format("1-2"), "CMakeLists.txt": switch + PROGRAM})) == ["SCENARIO=1"]
+
+
+def test_a_missing_toolkit_drops_no_scenario(found):
+    check = 'if(RUN_MODE STREQUAL "npu")\nif(NOT EXISTS ${TOOLKIT}/x)\nmessage(FATAL_ERROR "no")\nendif()\nendif()\n'
+    assert len(found({"README.md": README.format("1-2"), "CMakeLists.txt": check + PROGRAM})) == 2

@@ -60,7 +60,7 @@ def _chosen(paths: Sequence[Path], kinds: Sequence[str], patterns: Sequence[str]
     def is_wanted(name: str) -> bool:
         return any(name == pattern or fnmatchcase(name, pattern) for pattern in patterns)
 
-    named = (group._replace(items=[i for i in group.items if is_wanted(i.name)], fallback=None) for group in groups)
+    named = (group._replace(items=[i for i in group.items if is_wanted(i.name)], fallbacks=()) for group in groups)
     if not (groups := [group for group in named if group.items]):
         raise BadInput(f"no item is named {' or '.join(patterns)}; --list shows the names")
     return groups

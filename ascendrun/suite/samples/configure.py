@@ -11,6 +11,8 @@ from ascendrun.project.cmake import calls_in, read_source
 from ascendrun.project.layout import SOURCE_SUFFIXES
 from ascendrun.suite.samples.conditions import generated, holds
 
+CHIP = "CMAKE_ASC_ARCHITECTURES"
+
 _VARIABLE = re.compile(r"\$\{([\w.-]+)\}")
 _SCOPES = ("PRIVATE", "PUBLIC", "INTERFACE", "SYSTEM", "BEFORE", "AFTER")
 _LIBRARIES = ("add_library", "ascendc_library", "ascendc_fatbin_library")
@@ -33,9 +35,10 @@ class _Branch(NamedTuple):
 
 class Configuration:
     def __init__(self, folder: Path, settings: Mapping[str, str]) -> None:
+        """`settings` include CHIP."""
         self.targets: dict[str, Target] = {}
         self.choices: dict[str, str] = {}  # the description of each cache variable
-        self.refusal = ""  # the fatal message, if the settings lead to one
+        self.refusal = ""  # why it does not build with these settings
         self.variables = dict(settings)
         self._folder, self._settings = folder, settings
         self._flags: list[str] = []
@@ -43,6 +46,8 @@ class Configuration:
         for name in ("CMAKE_SOURCE_DIR", "CMAKE_CURRENT_SOURCE_DIR", "CMAKE_CURRENT_LIST_DIR", "PROJECT_SOURCE_DIR"):
             self.variables[name] = str(folder)
         self._read(folder / "CMakeLists.txt", _DEEPEST_INCLUDE)
+        if settings[CHIP] not in (chip := self.variables[CHIP]):
+            self.refusal = self.refusal or f"it sets {CHIP} to {chip}"
 
     def parts_of(self, program: str | None) -> Target:
         """The program with all libraries, as one build."""
@@ -73,7 +78,8 @@ class Configuration:
     def _set(self, name: str, first: str, rest: Sequence[str]) -> None:
         variables = self.variables
         if name == "set" and "CACHE" in rest:
-            variables.setdefault(first, ";".join(takewhile(lambda word: word != "CACHE", rest)))
+            if first not in variables or rest[-1] == "FORCE":
+                variables[first] = ";".join(takewhile(lambda word: word != "CACHE", rest))
             self.choices[first] = " ".join(rest[rest.index("CACHE") + 2 :])
         elif name == "set":
             variables[first] = ";".join(rest)
@@ -93,7 +99,7 @@ class Configuration:
             variables[rest[2]] = match[0] if match else ""
         elif (name, first) == ("message", "FATAL_ERROR") and not self.refusal:
             # One that no setting leads to is about the toolkit, which is not needed here.
-            is_about_settings = any(branch.asked & self._settings.keys() for branch in self._branches)
+            is_about_settings = self._branches and self._branches[-1].asked & self._settings.keys()
             self.refusal = "".join(rest) if is_about_settings else ""
 
     def _build(self, name: str, words: Sequence[str]) -> None:

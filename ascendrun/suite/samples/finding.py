@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ascendrun.project.cmake import read_source
 from ascendrun.project.layout import HEADER_SUFFIXES, SOURCE_SUFFIXES, code_of
 from ascendrun.suite.item import Item
-from ascendrun.suite.samples.configure import Configuration, Target
+from ascendrun.suite.samples.configure import CHIP, Configuration, Target
 from ascendrun.suite.samples.recipe import Step, readme_in, scripts_in
 from ascendrun.suite.samples.scenarios import ON_A2, scenarios_of
 
@@ -28,11 +28,13 @@ def items(folder: Path) -> list[Item]:
     """None if it is no sample. A program that lies about with no script and no build of its own is not one."""
     if not (scripts_in(folder) or (folder / "CMakeLists.txt").is_file() or (folder / "run.sh").is_file()):
         return []
-    if not dict(_programs(folder, Configuration(folder, ON_A2))):
+    if not any(_programs(folder, Configuration(folder, ON_A2))):
         return []
     configured = [(scenario, Configuration(folder, scenario.settings)) for scenario in scenarios_of(folder)]
+    if reason := _why_not_for_a2(folder, [configuration.refusal for _, configuration in configured]):
+        return [Item("sample", folder, folder.name, refusal=reason)]
     found = {}
-    for scenario, configuration in [each for each in configured if not each[1].refusal] or configured[:1]:
+    for scenario, configuration in (each for each in configured if not each[1].refusal):
         programs = dict(_programs(folder, configuration))
         for program, target in programs.items():
             words = [*([program] if len(programs) > 1 else []), *map("=".join, scenario.choices.items())]
@@ -43,16 +45,16 @@ def items(folder: Path) -> list[Item]:
     return list(found.values())
 
 
-def why_not_for_a2(folder: Path) -> str | None:
+def _why_not_for_a2(folder: Path, refusals: Sequence[str]) -> str:
     cmake = folder / "CMakeLists.txt"
     texts = [readme_in(folder), read_source(cmake) if cmake.is_file() else ""]
     chips = next(filter(None, (set(re.findall(r"dav-\d+", text)) for text in texts)), None)
-    if chips and ON_A2["CMAKE_ASC_ARCHITECTURES"] not in chips:
+    if chips and ON_A2[CHIP] not in chips:
         return f"it is only for {', '.join(sorted(chips))}; only Atlas A2 is simulated"
-    return None
+    return f"its CMake file does not build it for Atlas A2: {refusals[0]}" if all(refusals) else ""
 
 
-def has_main(source: Path) -> bool:
+def _has_main(source: Path) -> bool:
     return source.is_file() and bool(_MAIN.search(code_of(source)))
 
 
@@ -64,7 +66,7 @@ def _programs(folder: Path, configuration: Configuration) -> Iterator[tuple[str,
     mains = [file for file in code if file.suffix in SOURCE_SUFFIXES and _MAIN.search(code[file])]
     others = [f for f in code if f.suffix in SOURCE_SUFFIXES and f not in mains and f.name not in included]
     named = {name: configuration.parts_of(name) for name, each in configuration.targets.items() if each.is_program}
-    named = {name: target for name, target in named.items() if any(map(has_main, target.sources))}
+    named = {name: target for name, target in named.items() if any(map(_has_main, target.sources))}
     rest = configuration.parts_of(None)
     unnamed = {main.stem: rest._replace(sources=[main, *rest.sources]) for main in mains}
     for name, target in (named or unnamed).items():

@@ -71,7 +71,8 @@ def recipes_in(folder: Path) -> list[Recipe]:
 
 def is_choice(name: str, value: str) -> bool:
     """Whether the variable picks what the sample does, rather than where it runs or how it is built."""
-    return not (re.match(r"CMAKE_|_?ASCEND_|SOC_VERSION|RUN_MODE|BUILD_TYPE", name) or _CHIP.search(value))
+    is_about_the_build = re.match(r"CMAKE_|_?ASCEND_|SOC_VERSION|RUN_MODE|BUILD_TYPE", name)
+    return not (is_about_the_build or _CHIP.search(value) or "/" in value)
 
 
 def expanded(word: str, values: Mapping[str, str]) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ascendrun.project.cmake import read_source
-from ascendrun.suite.samples.configure import Configuration
+from ascendrun.suite.samples.configure import CHIP, Configuration
 from ascendrun.suite.samples.recipe import (
     Recipe,
     Step,
@@ -20,8 +20,7 @@ from ascendrun.suite.samples.recipe import (
 )
 
 # A sample is built as for a real chip, whatever its own defaults are.
-ON_A2 = {"CMAKE_ASC_ARCHITECTURES": "dav-2201", "CMAKE_ASC_RUN_MODE": "npu"}
-ON_A2 |= {"RUN_MODE": "npu", "SOC_VERSION": "Ascend910B1"}
+ON_A2 = {CHIP: "dav-2201", "CMAKE_ASC_RUN_MODE": "npu", "RUN_MODE": "npu", "SOC_VERSION": "Ascend910B1"}
 
 _SCENARIO = re.compile(r"scenario|case", re.IGNORECASE)
 _MOST_VALUES = 64
@@ -48,7 +47,7 @@ def scenarios_of(folder: Path) -> Iterator[Scenario]:
         for values in product(*(_values_of(name, recipe, readme, folder, plain) for name in names)):
             known = fixed | (chosen := dict(zip(names, values, strict=True)))
             settings = {name: expanded(value, known) for name, value in recipe.settings.items()}
-            settings = {name: value for name, value in settings.items() if "$" not in value}
+            settings = {name: value for name, value in settings.items() if "$" not in value and is_choice(name, value)}
             literal = {name: value for name, value in recipe.settings.items() if "$" not in value}
             steps = [step._replace(words=[expanded(word, known) for word in step.words]) for step in recipe.steps]
             environment = {name: value for name, value in known.items() if "PATH" not in name and "/" not in value}
