@@ -32,8 +32,9 @@ _STAND_INS = {
         kernel_scalar.h kernel_scalar_convert.h kernel_check.h kernel_check_util.h kernel_pop_stack_buffer.h
         kernel_prof_trace.h kernel_type_conversion_utils.h kernel_npu_debug.h kernel_api.h
     """,
+    "tikicpulib.h": "stub_def.h stub_fun.h kern_fwk.h",
     "": """
-        kernel_tiling/kernel_tiling.h cpu_debug_launch.h tikicpulib.h stub_def.h securec.h
+        kernel_tiling/kernel_tiling.h cpu_debug_launch.h securec.h
         register/* graph/* ge/* exe_graph/* ascendc/host_api/* utils/context/* utils/log/* hccl/* atvoss/*
     """,
 }

@@ -36,6 +36,7 @@ class Product(NamedTuple):
     files: Sequence[str]  # the user's
     remarks: Sequence[Remark]
     tables: Sequence[Table]
+    is_cpu_debug: bool
 
     @property
     def objects(self) -> list[Path]:
@@ -44,11 +45,12 @@ class Product(NamedTuple):
     def save(self) -> None:
         parts = {side.name: number for side, number in self.parts.items()}
         remarks = [(*remark.violation[:4], remark.file, remark.line) for remark in self.remarks]
-        (self.folder / _CONTENTS).write_text(json.dumps([parts, self.files, remarks, self.tables]), "ascii")
+        contents = [parts, self.files, remarks, self.tables, self.is_cpu_debug]
+        (self.folder / _CONTENTS).write_text(json.dumps(contents), "ascii")
 
     @staticmethod
     def load(folder: Path) -> "Product":
-        parts, files, remarks, tables = json.loads((folder / _CONTENTS).read_bytes())
+        parts, files, remarks, tables, is_cpu_debug = json.loads((folder / _CONTENTS).read_bytes())
         return Product(
             folder,
             {Side[name]: number for name, number in parts.items()},
@@ -58,6 +60,7 @@ class Product(NamedTuple):
                 for kind, message, help, severity, file, line in remarks
             ],
             [Table(*table) for table in tables],
+            is_cpu_debug,
         )
 
 

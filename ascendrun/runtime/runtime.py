@@ -120,6 +120,10 @@ class Runtime:
         source = np.frombuffer(data, np.uint8) if isinstance(data, bytes) else data.reshape(-1).view(np.uint8)
         self._host_write(dst, len(source), site)[:] = source
 
+    def note_host_write(self, dst: GlobalAddress, size: int) -> None:
+        """For memory that the host reaches through raw pointers."""
+        self._host_write(dst, size, UNKNOWN_SITE)
+
     def memset(self, dst: GlobalAddress, value: int, size: int, site: Site = UNKNOWN_SITE) -> None:
         self._host_write(dst, size, site)[:] = value & 0xFF
 

@@ -60,21 +60,8 @@ class Workbench:
         return max(self._deadline - time.monotonic(), 0.01)
 
     def copy(self, source: Path, to: str | Path, leave_out: Sequence[str] = ()) -> Path:
-        """A folder's copy at `to` below the scratch folder, without names that match `leave_out`.
-
-        Links are followed, so that nothing is written through one, and the copy is writable whatever its source is.
-        """
-        target = self.folder / to
-        ignored = shutil.ignore_patterns(".*", "__pycache__", *leave_out)
-        for folder, folders, files in os.walk(source, followlinks=True):
-            skipped = ignored(folder, folders + files)
-            above = {each.resolve() for each in (Path(folder), *Path(folder).parents)}
-            folders[:] = [name for name in folders if name not in skipped and Path(folder, name).resolve() not in above]
-            (copied := target / os.path.relpath(folder, source)).mkdir(parents=True, exist_ok=True)
-            for file in (Path(folder, name) for name in files if name not in skipped):
-                if file.is_file():
-                    shutil.copyfile(file, copied / file.name).chmod(file.stat().st_mode & 0o777 | 0o600)
-        return target
+        """A folder's copy at `to` below the scratch folder."""
+        return copy_folder(source, self.folder / to, leave_out)
 
     def run(
         self, main: Callable[[Runtime], object], cwd: Path | None = None, environment: Mapping[str, str] = {}
@@ -154,6 +141,23 @@ class Workbench:
         with self._log.open("rb") as log:
             log.seek(offset)
             return log.read().decode(errors="replace")
+
+
+def copy_folder(source: Path, target: Path, leave_out: Sequence[str] = ()) -> Path:
+    """A copy without names that match `leave_out`.
+
+    Links are followed, so that nothing is written through one, and the copy is writable whatever its source is.
+    """
+    ignored = shutil.ignore_patterns(".*", "__pycache__", *leave_out)
+    for folder, folders, files in os.walk(source, followlinks=True):
+        skipped = ignored(folder, folders + files)
+        above = {each.resolve() for each in (Path(folder), *Path(folder).parents)}
+        folders[:] = [name for name in folders if name not in skipped and Path(folder, name).resolve() not in above]
+        (copied := target / os.path.relpath(folder, source)).mkdir(parents=True, exist_ok=True)
+        for file in (Path(folder, name) for name in files if name not in skipped):
+            if file.is_file():
+                shutil.copyfile(file, copied / file.name).chmod(file.stat().st_mode & 0o777 | 0o600)
+    return target
 
 
 def _ran(ending: Ending, output: str) -> Ran:

@@ -13,6 +13,7 @@ from ascendrun.cli.output.findings import show_ending
 from ascendrun.cli.output.reply import Reply, Status
 from ascendrun.cpp.bridge.link import LastSite
 from ascendrun.cpp.building.build import build
+from ascendrun.cpp.building.modes import NO_PORTABILITY
 from ascendrun.cpp.building.preprocess import Sources
 from ascendrun.cpp.program import run_main
 from ascendrun.device.soc import find_soc
@@ -20,6 +21,7 @@ from ascendrun.errors import BadInput
 from ascendrun.host.io.files import check_outputs
 from ascendrun.project.layout import Project
 from ascendrun.project.staging import kernel_include_folders
+from ascendrun.project.unit_tests.finding import unit_test_among
 from ascendrun.runtime import Runtime
 from ascendrun.runtime.isolate import run_in_child
 
@@ -47,17 +49,24 @@ def _run(
     runtime = Runtime(soc, options.launch_options(values)._replace(host_program=True))
     sources = Sources(files, defines, include_folders, forced_includes=forced_includes, libraries=libraries)
     arguments, script = click.get_current_context().meta[_PROGRAM_ARGUMENTS], None
+    stdout = _STDERR if reply.as_json else _STDOUT
+    reply.summary_to_stderr = True  # stdout is the program's
     main: Callable[[], object]
     if any(file.suffix == ".py" for file in files):
         main = script = _script(sources, project_folder, arguments, runtime)
     else:
-        if project := _project(sources, project_folder):
-            sources = sources._replace(spare_folders=kernel_include_folders(project))
-        main = partial(run_main, build(sources, soc), [files[0].stem, *arguments], runtime)
-    stdout = _STDERR if reply.as_json else _STDOUT
+        project = _project(sources, project_folder)
+        if project and (test := unit_test_among(project, files)):
+            from ascendrun.cli.unit_test import run_unit_test
+
+            ordered = sources._replace(files=[test, *(file for file in files if file != test)])
+            return run_unit_test(reply, project, ordered, arguments, runtime, timeout, stdout)
+        built = build(sources._replace(spare_folders=kernel_include_folders(project) if project else ()), soc)
+        if built.is_cpu_debug and runtime.options.portable:
+            reply.say("note", NO_PORTABILITY, "yellow", important=True)
+        main = partial(run_main, built, [files[0].stem, *arguments], runtime)
     ending = run_in_child(main, LastSite.shared(), timeout=timeout, stdout=stdout, report=runtime.report)
 
-    reply.summary_to_stderr = True  # stdout is the program's
     if script and script.last_chip:
         reply.facts["soc"] = script.last_chip
     elif script and ending.status == 0:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from ascendrun.cpp.bridge.acl_calls import AclCalls
 from ascendrun.cpp.bridge.allocation_names import name_allocations
+from ascendrun.cpp.bridge.cpu_debug_calls import CpuDebugCalls
 from ascendrun.cpp.bridge.dispatch import CoreCalls
 from ascendrun.cpp.bridge.loaded import Loaded
 from ascendrun.cpp.bridge.platform_calls import PlatformCalls
@@ -51,7 +52,8 @@ class HostCalls:
         self._stop = stop
         self._framework = framework
         self._acl = AclCalls(runtime)
-        self._services = (self, self._acl, PlatformCalls(runtime))
+        self._cpu = CpuDebugCalls(runtime, self._acl.allocations, program.has_cube_code)
+        self._services = (self, self._acl, self._cpu, PlatformCalls(runtime))
         self._configured: dict[int, list[tuple[int, int, Site]]] = {}  # by thread
         self._failed_at: Site | None = None  # if not the host call itself
         self._one_at_a_time = threading.RLock()
@@ -76,18 +78,25 @@ class HostCalls:
         self._configured.setdefault(threading.get_ident(), []).append((blocks, stream, site))
 
     def launch(self, site: Site, name: str, kind: str, entry: int, parameters: int, count: int, body: int) -> None:
-        configured = self._configured.get(threading.get_ident())
-        if not configured:
+        framework, cores, on_cpu = self._framework, KernelType[kind], self._cpu.run
+        if configured := self._configured.get(threading.get_ident()):
+            blocks, stream, launched_at = configured.pop()
+        elif on_cpu:
+            blocks, stream, launched_at, on_cpu.has_launched = on_cpu.blocks, 0, on_cpu.site, True
+            self._failed_at = launched_at
+            framework, cores = Framework(self._cpu.key, on_cpu.system_workspace), self._cpu.cores_for(name, cores)
+            self._failed_at = None
+        else:
             self._failed_at = Site(*site.frames[1:] or site.frames)
             raise BadInput(f"the kernel {name} is called like a function; launch it with {name}<<<blocks>>>(...)")
-        blocks, stream, launched_at = configured.pop()
         start = self._stacks.site(entry.to_bytes(4, sys.byteorder))  # without the host's callers, so launches fold
 
         def enter() -> None:
             core = running_core()
             core.site = start
-            core.registers.system_workspace = self._framework.system_workspace
-            calls = CoreCalls(core, self._stacks, self._framework.tiling_key)
+            core.registers.system_workspace = framework.system_workspace
+            core.registers.is_workspace_apart = on_cpu is not None
+            calls = CoreCalls(core, self._stacks, framework.tiling_key)
             try:
                 self._program.core_runners[core.is_cube](body, calls, core.block, blocks, core.is_cube)
             except (BadInput, Unsupported):
@@ -97,20 +106,23 @@ class HostCalls:
                 calls.clear()
 
         name_allocations(self._runtime.memory, self._acl.allocations, parameters, count)
-        kernel = DeviceKernel(
-            name, enter, KernelType[kind], start, has_raw_pointers=True, auto_sync=self._framework.auto_sync
-        )
+        kernel = DeviceKernel(name, enter, cores, start, has_raw_pointers=True, auto_sync=framework.auto_sync)
         try:
-            self._runtime.launch(kernel, blocks, (), self._acl.stream_for_launch(launched_at, name, stream))
+            with self._cpu.shared.lent_to_device(launched_at):
+                self._runtime.launch(kernel, blocks, (), self._acl.stream_for_launch(launched_at, name, stream))
         except BadInput:
             if self._failed_at is None and launched_at.frames:
                 self._failed_at = launched_at
             raise
 
     def tiling_key(self, site: Site) -> int:
-        return require_tiling_key(self._framework.tiling_key)
+        return self._cpu.key if self._cpu.run else require_tiling_key(self._framework.tiling_key)
 
-    def outside_kernel(self, site: Site) -> None:
+    def outside_kernel(self, site: Site) -> bool:
+        """Whether to leave the function that ICPU_RUN_KF has called. Its destructors then call in vain."""
+        if (on_cpu := self._cpu.run) and not on_cpu.has_launched:
+            is_first, on_cpu.is_device_code = not on_cpu.is_device_code, True
+            return is_first
         raise BadInput("this call works only inside a kernel; a TPipe or an allocator cannot be a global variable")
 
     def fail_assertion(self, site: Site, condition: str, note: str) -> None:

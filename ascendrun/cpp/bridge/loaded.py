@@ -21,6 +21,7 @@ _RUN_CORE = ctypes.PYFUNCTYPE(None, ctypes.c_void_p, ctypes.py_object, ctypes.c_
 class Loaded:
     def __init__(self, product: Product) -> None:
         self._product = product
+        self.has_cube_code = Side.CUBE in product.parts
         self._libraries: dict[int, ctypes.CDLL] = {}
         try:
             self.stacks = Stacks.of(product)

@@ -11,6 +11,7 @@ from functools import cache
 from pathlib import Path
 
 from ascendrun.cpp.building.cache import build_folder, is_cached, stored_as
+from ascendrun.cpp.building.modes import calls_cpu_library, google_test_libraries
 from ascendrun.cpp.building.preprocess import Preprocessed, Sources, preprocess
 from ascendrun.cpp.product import Product
 from ascendrun.cpp.sides import Side
@@ -35,14 +36,17 @@ def _build(compilers: Sequence[Compiler], sources: Sources, soc: Soc) -> Product
     """What the first compiler refuses goes to the next, and the cache remembers where that helped."""
     compiler, *others = compilers
     texts = [preprocess(compiler, sources, file, soc) for file in sources.files]
-    libraries = find_libraries(compiler, sources.libraries)
+    seen = [*{id(each.text): each.text for source in texts for each in source.values()}.values()]
+    if sources.has_host and not sources.cpu_debug and any(map(calls_cpu_library, seen)):
+        return _build(compilers, sources._replace(cpu_debug=True), soc)
+    libraries = find_libraries(compiler, [*sources.libraries, *google_test_libraries(seen)])
     key = _key(compiler, texts, libraries)
     folder, refusal = build_folder(key), build_folder(f"refused {key}")
     if others and is_cached(refusal):
         return _build(others, sources, soc)
     try:
         if not is_cached(folder):
-            _compile(compiler, texts, libraries, folder)
+            _compile(compiler, texts, libraries, folder, sources.cpu_debug)
     except BadInput as error:
         if not others:
             raise
@@ -74,9 +78,9 @@ def _simulator_digest() -> str:
     return digest.hexdigest()
 
 
-def _compile(compiler: Compiler, texts: _Texts, libraries: Libraries, folder: Path) -> None:
+def _compile(compiler: Compiler, texts: _Texts, libraries: Libraries, folder: Path, cpu_debug: bool) -> None:
     # This imports the whole instruction table, which a cached run does without.
     from ascendrun.cpp.building.compiling import compile_product
 
     with stored_as(folder) as draft:
-        compile_product(compiler, texts, libraries, draft).save()
+        compile_product(compiler, texts, libraries, draft, cpu_debug).save()

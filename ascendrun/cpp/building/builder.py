@@ -1,12 +1,15 @@
 """Compiling and linking the parts of one layout."""
 
+import hashlib
 import os
+import shutil
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from ascendrun.cpp.bridge.stacks import line_tables_of, part_declaration
+from ascendrun.cpp.building.cache import build_folder, is_cached, stored_as
 from ascendrun.cpp.building.layouts import Layout, Part
 from ascendrun.cpp.building.messages import compile_errors, link_errors
 from ascendrun.cpp.building.tables import tables_in
@@ -42,8 +45,16 @@ class Failure(Exception):
 
 class Builder:
     def __init__(
-        self, compiler: Compiler, libraries: Libraries, folder: Path, target: Target, assertions: set[Place]
+        self,
+        compiler: Compiler,
+        libraries: Libraries,
+        folder: Path,
+        target: Target,
+        assertions: set[Place],
+        cpu_debug: bool,
     ) -> None:
+        """A chip's compiler never sees a text made with `cpu_debug`, so nothing asks what it would refuse."""
+        self._cpu_debug = cpu_debug
         self._compiler = compiler
         self._libraries = libraries
         self._folder = folder
@@ -62,7 +73,8 @@ class Builder:
                     if not (at_fault := (failure.places | failure.unlinked) & self._assertions - self._unchecked):
                         raise
                     self._unchecked |= at_fault
-            remarks += self._check_device_code(part, number, has_twins)
+            if not self._cpu_debug:
+                remarks += self._check_device_code(part, number, has_twins)
             tables += tables_in(self._compiler, object_in(self._folder, number), number, part.units)
         parts = {side: number for number, part in enumerate(layout.parts) for side in part.cores}
         return Product(
@@ -71,6 +83,7 @@ class Builder:
             files,
             sorted({*remarks}, key=lambda each: (each[1:], each[0])),
             tables,
+            self._cpu_debug,
         )
 
     def _translate(self, part: Part, number: int, has_twins: bool, unchecked: set[Place]) -> list[Translation]:
@@ -91,7 +104,9 @@ class Builder:
     def _link(self, translations: Sequence[Translation], number: int, has_twins: bool) -> None:
         texts = [each.text for each in translations]
         texts.append(texts.pop() + part_declaration(number))
-        objects = [self._compile(text, index, has_twins, translations) for index, text in enumerate(texts)]
+        objects = [str(self._folder / f"{index}.o") for index in range(len(texts))]
+        for text, file in zip(texts, objects, strict=True):
+            (self._compile_once if self._cpu_debug else self._compile)(text, Path(file), has_twins, translations)
         built = object_in(self._folder, number)
         options = [*self._libraries.options, *_link_options(is_host=not number)]
         self._run([*objects, *options, "-o", str(built)], translations)
@@ -100,14 +115,22 @@ class Builder:
         for file in objects:
             os.unlink(file)
 
-    def _compile(self, text: bytes, index: int, has_twins: bool, translations: Sequence[Translation]) -> str:
-        source, compiled = (str(self._folder / f"{index}.{suffix}") for suffix in ("ii", "o"))
-        Path(source).write_bytes(text)
+    def _compile_once(self, text: bytes, compiled: Path, has_twins: bool, translations: Sequence[Translation]) -> None:
+        """Tests share their helpers, and GoogleTest is slow to compile again when only the kernel has changed."""
+        options = (self._compiler.identity, self._compiler.language, _CODE, _RETURNS, _STACKS, has_twins)
+        kept = build_folder(f"object {options} {hashlib.sha256(text).hexdigest()}")
+        if not is_cached(kept):
+            with stored_as(kept) as draft:
+                self._compile(text, draft / "0.o", has_twins, translations)
+        shutil.copyfile(kept / "0.o", compiled)
+
+    def _compile(self, text: bytes, compiled: Path, has_twins: bool, translations: Sequence[Translation]) -> None:
+        source = compiled.with_suffix(".ii")
+        source.write_bytes(text)
         twins = ("-frtti", "-ffunction-sections") if has_twins else ()
-        usage = ("-fstack-usage",) if self._compiler.tells_stack_usage else ()
-        self._run([*_CODE, *_RETURNS, *_STACKS, *twins, *usage, "-c", source, "-o", compiled], translations)
-        os.unlink(source)
-        return compiled
+        usage = ("-fstack-usage",) if not self._cpu_debug and self._compiler.tells_stack_usage else ()
+        self._run([*_CODE, *_RETURNS, *_STACKS, *twins, *usage, "-c", str(source), "-o", str(compiled)], translations)
+        source.unlink()
 
     def _check_device_code(self, part: Part, number: int, has_twins: bool) -> list[Remark]:
         def assemble(units: Sequence[Unit]) -> list[str]:

@@ -24,7 +24,11 @@ from ascendrun.report.faults import unportable
 
 
 def compile_product(
-    compiler: Compiler, sources: Sequence[Mapping[Side, Preprocessed]], libraries: Libraries, folder: Path
+    compiler: Compiler,
+    sources: Sequence[Mapping[Side, Preprocessed]],
+    libraries: Libraries,
+    folder: Path,
+    cpu_debug: bool,
 ) -> Product:
     failures = {side: each.failure for source in reversed(sources) for side, each in source.items() if each.failure}
     read = cache(Unit)
@@ -36,7 +40,9 @@ def compile_product(
     launchers = wanted_launchers(tokens, [kernel for _, _, kernel in kinds.definitions])
     shared = {token.place for side in cores for unit in texts[side] for token in unit.tokens}
     hosts_own = {token.place for unit in texts.get(Side.HOST, ()) for token in unit.tokens} - shared
-    builder = Builder(compiler, libraries, folder, Target(kinds, launchers=launchers), lines_of_assertions(tokens))
+    builder = Builder(
+        compiler, libraries, folder, Target(kinds, launchers=launchers), lines_of_assertions(tokens), cpu_debug
+    )
     hosts = [source[Side.HOST] for source in sources if Side.HOST in texts]
     chips_host = [read((each.without_arch and each.without_arch().text) or each.text) for each in hosts]
     files, failure = sorted({token.file for token in tokens}), Failure("", ())

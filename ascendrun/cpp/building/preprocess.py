@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from ascendrun.cpp import headers
 from ascendrun.cpp.building.cache import stand_ins_folder, write_whole
+from ascendrun.cpp.building.modes import CPU_DEBUG_MACROS, GOOGLE_TEST_FOLDERS, INSTALL_GOOGLE_TEST
 from ascendrun.cpp.rewrite.tokens import opened_files
 from ascendrun.cpp.sides import CORES, Side, macros_of
 from ascendrun.cpp.toolchain.compiler import Compiler
@@ -31,6 +32,7 @@ class Sources(NamedTuple):
     forced_includes: Sequence[Path] = ()  # read before each file
     libraries: Sequence[str] = ()  # names as for -l, or files
     spare_folders: Sequence[Path] = ()  # they join `include_folders` for a file that lacks a header without them
+    cpu_debug: bool = False  # built as for the vendor's CPU mode, where the host too sees the device's macros
 
     def check(self) -> None:
         for file in self.files:
@@ -70,7 +72,7 @@ def preprocess(compiler: Compiler, sources: Sources, file: Path, soc: Soc) -> di
         return runs[-1][1]
 
     by_side = {side: seen_with(macros_of(side, soc)) for side in CORES}
-    if sources.has_host:
+    if sources.has_host and not sources.cpu_debug:
         macros, written = macros_of(Side.HOST, soc), by_side[Side.VECTOR].written
         if _ARCH.encode() in written and not _ASKS_FOR_THE_SIDE.search(written):
             # The vendor's samples choose host code by chip too, which works in its build for the CPU.
@@ -96,7 +98,8 @@ def _run(compiler: Compiler, sources: Sources, file: Path, soc: Soc, macros: dic
     """A vendor header that we lack gets a stand-in the first time that any source includes it."""
     stand_ins = stand_ins_folder()
     chip = {"ASCENDRUN_SOC_NAME": f'"{soc.name}"', "ASCENDRUN_ARCH": soc.arch.number}  # for our headers, on every side
-    arguments = [f"-D{name}={value}" for name, value in {**macros, **chip}.items()]
+    mode = CPU_DEBUG_MACROS if sources.cpu_debug else {}
+    arguments = [f"-D{name}={value}" for name, value in {**macros, **chip, **mode}.items()]
     arguments += [f"-D{define}" for define in sources.defines]
     arguments += [f"-I{folder.absolute()}" for folder in (*sources.include_folders, headers.INCLUDE, stand_ins)]
     for forced in (headers.PRELUDE, *sources.forced_includes):
@@ -110,6 +113,8 @@ def _run(compiler: Compiler, sources: Sources, file: Path, soc: Soc, macros: dic
         if text is None and header and sources.spare_folders:
             folders = [*sources.include_folders, *sources.spare_folders]
             return _run(compiler, sources._replace(include_folders=folders, spare_folders=()), file, soc, macros)
+        if header.startswith(GOOGLE_TEST_FOLDERS) and header.count("/") == 1:
+            raise BadInput(f"there is no {header}: {INSTALL_GOOGLE_TEST}")
         if text is None or header in supplied:
             return Preprocessed(b"", outcome.messages or "the preprocessor failed, and gave no reason")
         write_whole(stand_ins / header, text)

@@ -17,3 +17,6 @@ __ascendrun_calls__
 
 #include "ascendrun/internals.h"
 #include "ascendrun/profiling_marks.h"
+#ifdef ASCENDRUN_CPU_DEBUG
+#include "ascendrun/cpu_debug.h"
+#endif

@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -36,6 +37,8 @@ def find_libraries(compiler: Compiler, names: Sequence[str]) -> Libraries:
         else:
             options.append(f"-l{name}")
             identity.append(name)
+    if any("_main" in Path(name).name for name in wanted):  # nothing in a shared object asks an archive for main
+        options += ["-u", "_main" if sys.platform == "darwin" else "main"]
     return Libraries(options, identity)
 
 

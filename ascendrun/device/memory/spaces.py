@@ -136,7 +136,8 @@ _NAME_PATTERNS = (
 )
 
 
-_ALLOCATED_VARIABLE = re.compile(r"aclrtMalloc\s*\([^,]*?([A-Za-z_][\w.]*(?:->\w+)*(?:\[[^\]]*\])?)[\s)]*,")
+_VARIABLE = r"([A-Za-z_][\w.]*(?:->\w+)*(?:\[[^\]]*\])?)"
+_ALLOCATED_VARIABLE = re.compile(rf"aclrtMalloc\s*\([^,]*?{_VARIABLE}[\s)]*,|{_VARIABLE}\s*=[^=;]*\bGmAlloc\b")
 
 
 def _guarded_pages(size: int) -> Array:
@@ -168,7 +169,7 @@ class Allocation(Memory):
     def name(self) -> str:  # type: ignore[override]
         """Of one that has not been given a name. It is looked for late, since finding a C++ line is slow."""
         variable = _ALLOCATED_VARIABLE.search(self.allocated_at.innermost.text)
-        return variable[1] if variable else "(an allocation)"
+        return variable[1] or variable[2] if variable else "(an allocation)"
 
     @property
     def history(self) -> list[Mention]:

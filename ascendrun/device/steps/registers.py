@@ -77,6 +77,7 @@ class Registers:
     matrices: tuple[int, int, int] | None = None  # their count and their two strides, for a copy out of L0C
     cycle: int = 0
     system_workspace: GlobalAddress | None = None
+    is_workspace_apart: bool = False  # the system's is fixed, and no part of the kernel's
     spill_area: tuple[GlobalAddress, int] | None = None  # and its bytes
     last_fill: ScratchFill | None = None
 

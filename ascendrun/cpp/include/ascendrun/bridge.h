@@ -125,7 +125,7 @@ ASCENDRUN_HOT inline Object* send_from_core(Message& message)
 {
     Core* core = running;
     if (!core) {
-        host_call("outside_kernel");
+        if (host_call<bool>("outside_kernel")) throw Unwind{};
         return nullptr;
     }
     if (core->is_stopped) return nullptr;

@@ -15,6 +15,7 @@ template <typename T>
 void check_struct(size_t needed = sizeof(T))
 {
     uint64_t* struct_bytes = python().struct_bytes;
+    if (!struct_bytes) return;  // a test launches it
     if (sizeof(T) < struct_bytes[0] || sizeof(T) > struct_bytes[1]) {
         struct_bytes[2] = sizeof(T);
         throw Unwind{};

@@ -23,7 +23,8 @@ def set_sys_workspace(core: Core, workspace: BytesOrNull) -> None:
 
 @immediate("SetSysWorkspaceForce", older="SetSysWorkSpacePtr")
 def set_sys_workspace_force(core: Core, workspace: BytesOrNull) -> None:
-    core.registers.system_workspace = workspace
+    if not core.registers.is_workspace_apart:
+        core.registers.system_workspace = workspace
 
 
 @immediate("GetSysWorkSpacePtr", python="get_sys_workspace", faces=Faces(is_cpp_global=True))
@@ -34,4 +35,6 @@ def get_sys_workspace(core: Core) -> BytesOrNull:
 @immediate("GetUserWorkspace")
 def get_user_workspace(core: Core, workspace: BytesOrNull) -> Bytes:
     """What follows the system's part. If no call has placed that part, it is the start of `workspace`."""
+    if core.registers.is_workspace_apart:
+        return workspace or GlobalAddress(NOWHERE)
     return (get_sys_workspace(core) or workspace or GlobalAddress(NOWHERE)) + SYSTEM_WORKSPACE_BYTES

@@ -1,0 +1,1 @@
+"""Modules for the scripts of tests, in place of packages that are not installed."""

@@ -1,0 +1,13 @@
+#pragma once
+#include "register/tilingdata_base.h"
+
+namespace optiling {
+BEGIN_TILING_DATA_DEF(ScaleTilingData)
+TILING_DATA_FIELD_DEF(float, factor);
+END_TILING_DATA_DEF;
+REGISTER_TILING_DATA_CLASS(Scale, ScaleTilingData)
+
+struct ScaleCompileInfo {
+    int32_t cores;
+};
+}  // namespace optiling
