@@ -1,5 +1,6 @@
 """What tiling code asks about the chip and the library. Each call is the method of its name."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from ascendrun.cpp.bridge.row_calls import as_parameter
@@ -28,6 +29,26 @@ def chip_figures(soc: Soc) -> dict[str, int]:
     }
 
 
+def blocks_for_slices(slices: int, cube_cores: int, vector_cores: int) -> int:
+    if not 0 < cube_cores <= vector_cores:
+        return slices
+    ratio = vector_cores // cube_cores
+    blocks = ceil_div(slices, ratio)
+    return 0 if ratio == 2 and blocks > cube_cores else blocks  # a mixed kernel's blocks must all run at once
+
+
+def library_query(soc: Soc, name: str, number: int, sent: Sequence[Any]) -> Any:
+    from ascendrun.device.library.forms.host_queries import QUERIES
+
+    load_families()
+    query = QUERIES[name][number]
+    inputs = zip((ctype for _, ctype in query.inputs), sent, strict=True)
+    answer = query.function(*(soc if c.kind is Passed.PLATFORM else as_parameter(c, value) for c, value in inputs))
+    if query.tiling:
+        return answer.to_bytes()
+    return (answer,) if query.outputs and not isinstance(answer, tuple) else answer
+
+
 class PlatformCalls:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
@@ -36,22 +57,10 @@ class PlatformCalls:
         return chip_figures(self._runtime.soc)[name]
 
     def blocks_for_slices(self, site: Site, slices: int, cube_cores: int, vector_cores: int) -> int:
-        if not 0 < cube_cores <= vector_cores:
-            return slices
-        ratio = vector_cores // cube_cores
-        blocks = ceil_div(slices, ratio)
-        return 0 if ratio == 2 and blocks > cube_cores else blocks  # a mixed kernel's blocks must all run at once
+        return blocks_for_slices(slices, cube_cores, vector_cores)
 
     def query(self, site: Site, name: str, number: int, *sent: Any) -> Any:
-        from ascendrun.device.library.forms.host_queries import QUERIES
-
-        load_families()
-        query, soc = QUERIES[name][number], self._runtime.soc
-        inputs = zip((ctype for _, ctype in query.inputs), sent, strict=True)
-        answer = query.function(*(soc if c.kind is Passed.PLATFORM else as_parameter(c, value) for c, value in inputs))
-        if query.tiling:
-            return answer.to_bytes()
-        return (answer,) if query.outputs and not isinstance(answer, tuple) else answer
+        return library_query(self._runtime.soc, name, number, sent)
 
     def tiling_does_not_fit(self, site: Site, size: int, room: int) -> None:
         message = f"SaveToBuffer has {size} bytes of tiling data and room for {room}, so it writes nothing"

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -11,7 +12,8 @@ from ascendrun.cpp import headers
 from ascendrun.errors import BadInput
 from ascendrun.runtime.isolate import lasting_folder, scratch_folder
 
-_KEPT_BUILDS = 256
+# A whole repository of operators takes thousands. Beyond the fewest, one goes when it has not been used for a week.
+_FEWEST_BUILDS, _MOST_BUILDS, _KEPT_SECONDS = 256, 16384, 7 * 24 * 3600
 _temporary_folder = cache(lasting_folder)
 
 
@@ -73,10 +75,15 @@ def stored_as(build: Path) -> Iterator[Path]:
         except OSError:
             if not build.is_dir():  # otherwise another run was quicker
                 raise
-        _drop_old_builds(build.parent, scratch)
+    drop_old_builds(build)
 
 
-def _drop_old_builds(folder: Path, scratch: Path) -> None:
-    with suppress(OSError):  # another run is doing the same
-        for build in sorted(folder.glob("build-" + "[0-9a-f]" * 32), key=os.path.getmtime)[:-_KEPT_BUILDS]:
-            build.rename(scratch / build.name)
+def drop_old_builds(newest: Path) -> None:
+    """A look through a full cache takes a while, so only one new build in sixteen brings it on."""
+    if not newest.name.endswith("0"):
+        return
+    with suppress(OSError), scratch_folder(newest.parent) as scratch:  # another run may be doing the same
+        used = [(build.stat().st_mtime, build) for build in newest.parent.glob("build-" + "[0-9a-f]" * 32)]
+        for rank, (when, build) in enumerate(sorted(used, reverse=True)):
+            if rank >= _MOST_BUILDS or (rank >= _FEWEST_BUILDS and when < time.time() - _KEPT_SECONDS):
+                build.rename(scratch / build.name)

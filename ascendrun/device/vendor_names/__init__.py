@@ -1,7 +1,7 @@
 """The names of the vendor's interfaces, simulated or not. They tell code that is valid from a mistake.
 
 In the data files, `[feature]` starts a group. A line of names may begin with their scope: `Namespace::`, or `Owner.`
-for a class, an enum or a Python module. `make vendor-names` writes all but toolkit.txt.
+for a class, an enum or a Python module. `make vendor-names` writes all but the two toolkit files.
 """
 
 from collections.abc import Iterator
@@ -27,6 +27,12 @@ def ascend_c() -> dict[Name, str]:
 def internals() -> dict[Name, str]:
     """What the headers bring besides the interface. Kernels use these too."""
     return dict(_read("internals.txt"))
+
+
+@cache
+def host_toolkit() -> dict[Name, str]:
+    """What a project's host code may use, and our headers for it lack."""
+    return dict(_read("host_toolkit.txt"))
 
 
 @cache

@@ -1,0 +1,186 @@
+"""Calling a project's host code, and putting into words whatever goes wrong in it."""
+
+import os
+import signal
+import struct
+import sys
+from collections.abc import Mapping
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from ascendrun.cpp.bridge.stacks import Stacks
+from ascendrun.cpp.building.cache import cache_folder, is_cached, scratch_in
+from ascendrun.cpp.building.preprocess import Sources
+from ascendrun.device.soc import DEFAULT_SOC, Soc
+from ascendrun.errors import BadInput, Diagnostic
+from ascendrun.project.definition import Definition, Problem, Shape, Tiling
+from ascendrun.project.host_side import worker
+from ascendrun.project.host_side.description import Described, described, record_of
+from ascendrun.project.host_side.memo import Inputs, Made, Memo
+from ascendrun.project.host_side.request import request_for
+from ascendrun.project.host_side.services import Told
+from ascendrun.project.host_side.sources import sources_of
+from ascendrun.project.host_side.toolkit import Toolkit, builder_digest
+from ascendrun.project.layout import Project
+from ascendrun.report.faults import Violation
+from ascendrun.report.findings import Report
+from ascendrun.report.kinds import Kind
+from ascendrun.report.site import Site
+from ascendrun.runtime import LaunchFailed
+from ascendrun.runtime.isolate import TimedOut, building
+from ascendrun.runtime.isolate.ending import crash_of
+
+DEFAULT_TIMEOUT = 20.0
+_INVALID_KEY = 2**64 - 1
+_LINES_SHOWN = 5
+_ROLES = {"describe": "definition", "infer_shapes": "shape inference", "tile": "tiling"}
+
+
+class HostSide:
+    """`timeout` is in seconds, for each call. What the code prints goes to stderr, unless `is_quiet`."""
+
+    def __init__(self, project: Project, timeout: float = DEFAULT_TIMEOUT, is_quiet: bool = False) -> None:
+        self.project = project
+        self.timeout = timeout
+        self.is_quiet = is_quiet
+
+    @cached_property
+    def definitions(self) -> Mapping[str, Definition]:
+        """Those that the project's own sources add."""
+        return {name: each.definition for name, each in self._described.items()}
+
+    def infer_shapes(self, problem: Problem) -> list[list[Shape]] | None:
+        """None if there is no shape inference, or one that leaves the outputs alone."""
+        operator = self._described[problem.operator]
+        if operator.followed_shapes:
+            leaders = [problem.inputs[index] for index in operator.followed_shapes]
+            pairs = zip(leaders, problem.outputs, strict=True)
+            shapes = [[each[at % len(each)].shape for at in range(len(port))] for each, port in pairs if each]
+            return shapes if all(leaders) else None
+        if not operator.definition.has_shape_inference:
+            return None
+        if (inferred := self._ask("infer_shapes", problem).shapes) is None:
+            return None
+        flat = map(tuple, inferred)
+        return [list(islice(flat, len(port))) for port in problem.outputs]
+
+    def tile(self, problem: Problem) -> Tiling:
+        if not self.definitions[problem.operator].has_tiling:
+            raise BadInput(
+                f"{problem.operator} has no tiling function for A2: no SetTiling or IMPL_OP_OPTILING gives one"
+            )
+        told = self._ask("tile", problem)
+        assert told.tiling is not None
+        if told.tiling.key == _INVALID_KEY and told.errors:
+            raise _refusal(f"the tiling function of {problem.operator} chooses no kernel", told.errors)
+        has_output = any(0 not in each.shape for port in problem.outputs for each in port)
+        if not told.has_set_blocks and has_output:  # the framework launches nothing for empty outputs
+            violation = Violation(
+                Kind.ILLEGAL_OPERAND,
+                f"the tiling function of {problem.operator} succeeds without setting a number of blocks",
+                "call SetBlockDim on every path that returns GRAPH_SUCCESS",
+            )
+            raise _failure(violation, _site(self._library, struct.pack("I", told.function)))
+        return told.tiling._replace(record=record_of(*told.layout) if told.layout else None)
+
+    @cached_property
+    def _described(self) -> dict[str, Described]:
+        definitions, classes = self._library.facts
+        return {told[0]: described(told, classes) for told in definitions}
+
+    @cached_property
+    def _library(self) -> Made:
+        project, toolkit = self.project, Toolkit()
+        Sources((), project.defines, project.include).check()
+        sources = [
+            (str(source.file), source.options)
+            for each in (project, *project.siblings)
+            for source in sources_of(each, each.host_sources)
+        ]
+        memo = Memo("host side", toolkit.key, builder_digest(), str(project.folder), sources)
+        return memo.find() or self._build(toolkit, memo)
+
+    def _build(self, toolkit: Toolkit, memo: Memo) -> Made:
+        from ascendrun.project.host_side.library import Linker
+
+        with building(), scratch_in(cache_folder()) as scratch:
+            file, inputs = Linker(self.project, toolkit).link(scratch)
+            told = self._run(Made(file, inputs), "describe", b"", DEFAULT_SOC, self.project.folder.name)
+            own = {os.path.realpath(each) for each in self.project.host_sources}
+            definitions = [each for each in told.definitions if self._is_own(each[1], own)]
+            return memo.keep(file, inputs, [definitions, told.classes])
+
+    def _is_own(self, file: str, sources: set[str]) -> bool:
+        return os.path.realpath(file) in sources or Path(os.path.normpath(file)).is_relative_to(self.project.folder)
+
+    def _ask(self, entry: str, problem: Problem) -> Told:
+        operator = self._described[problem.operator]
+        request = request_for(problem, [*operator.definition.attributes, *operator.private_attributes])
+        if not is_cached(self._library.file.parent) or not self._library.file.exists():  # another run has dropped it
+            del self._library
+        return self._run(self._library, entry, request, _chip_of(problem), problem.operator)
+
+    def _run(self, library: Made, entry: str, request: bytes, soc: Soc, name: str) -> Told:
+        outcome = worker.run(worker.Job(str(library.file), f"ascendrun_{entry}", request, soc, self.timeout))
+        told: Told | None = outcome.ending.value
+        if told and told.failure is not None:
+            printed = [Diagnostic("", 0, line) for line in outcome.printed.strip().splitlines()[-_LINES_SHOWN:]]
+            if not (reasons := told.errors or printed):
+                file, line, _ = _site(library, struct.pack("I", told.function)).innermost
+                reasons = [Diagnostic(file, line, f"it returns {_status_name(told.failure)}, and logs no reason")]
+            raise _refusal(f"the {told.role} of {name} refuses this case", reasons)
+        if not self.is_quiet:
+            sys.stderr.write(outcome.printed)
+        if told:
+            return told
+        if outcome.ending.error and not isinstance(outcome.ending.error, TimedOut):
+            raise outcome.ending.error
+        raise _failure(self._crash(outcome, f"the {_ROLES[entry]} of {name}"), _site(library, outcome.stack))
+
+    def _crash(self, outcome: worker.Outcome, subject: str) -> Violation:
+        if outcome.signal == signal.SIGALRM or outcome.ending.error:
+            return Violation(Kind.CRASH, f"{subject} was still running after {self.timeout:g} s")
+        seen = crash_of(-outcome.signal) if outcome.signal else outcome.ending.report.findings[-1]
+        message = f"{subject} ended with {outcome.cause}" if outcome.cause else seen.message
+        return Violation(Kind.CRASH, message.replace("the program", subject, not outcome.cause))
+
+
+def _chip_of(problem: Problem) -> Soc:
+    if problem.cores is None:
+        return problem.soc
+    return problem.soc._replace(vector_cores=problem.cores, cube_cores=max(problem.cores // 2, 1))
+
+
+def _site(library: Made, stack: bytes) -> Site:
+    """With its lines looked up, as the library may not last."""
+    files = _users_files(library.inputs)
+    return Site(*Stacks(files, [library.file.read_bytes()]).site(stack).frames)
+
+
+def _users_files(inputs: Inputs) -> dict[str, str]:
+    files = (os.path.normpath(file) for file, digest in inputs.items() if digest)
+    return {file: file for file in files if not file.startswith(f"{cache_folder()}/")}
+
+
+def _failure(violation: Violation, site: Site) -> LaunchFailed:
+    report = Report()
+    report.add(violation, site, is_fatal=True)
+    return LaunchFailed(violation.message, report)
+
+
+def _refusal(summary: str, reasons: list[Diagnostic]) -> BadInput:
+    """Our own headers log too, and their lines are of no use to the user."""
+    is_users = [bool(each.file) and not each.file.startswith(f"{cache_folder()}/") for each in reasons]
+    reasons = [each._replace(file=os.path.normpath(each.file)) for each in reasons]
+    first, *others = (
+        each.message + f" ({each.file}:{each.line})" * has_place
+        for each, has_place in zip(reasons, is_users, strict=True)
+    )
+    placed = [each for each, has_place in zip(reasons, is_users, strict=True) if has_place]
+    return BadInput("\n".join([f"{summary}: {first}", *others])).at(placed)
+
+
+def _status_name(status: Any) -> str:
+    return "GRAPH_FAILED" if status == 2**32 - 1 else f"the status {status}"

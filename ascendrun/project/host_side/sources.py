@@ -1,0 +1,65 @@
+"""A host source with its include path, and the headers that it reaches."""
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from ascendrun.project.cmake import read_source
+from ascendrun.project.layout import Project
+
+_INCLUDE = re.compile(r'(?:#[ \t]*include|__has_include[ \t]*\()[ \t]*(["<])([^">\n]+)[">]')
+_INCLUDING_COMMANDS = ("include_directories", "target_include_directories")
+
+
+class Source(NamedTuple):
+    """Its options follow from the folder that it lies in, so all who need it share its object."""
+
+    file: Path
+    folders: Sequence[Path]
+    defines: Sequence[str]
+
+    @property
+    def options(self) -> list[str]:
+        return [*(f"-D{define}" for define in self.defines), *(f"-I{folder}" for folder in self.folders)]
+
+
+class Reach(NamedTuple):
+    places: set[str]  # every file that may be included, and every place that comes before one on the path
+    outside: set[str]  # the names that no folder of the project has: the standard library's and the vendor's
+
+
+def sources_of(project: Project, files: Sequence[Path]) -> list[Source]:
+    folders = _include_folders(project)
+    return [Source(file, folders, project.defines) for file in files]
+
+
+def _include_folders(project: Project) -> list[Path]:
+    folders = [*project.include, project.host_folder, project.host_folder / "arch22", project.folder]
+    for command in project.commands:
+        if command.name in _INCLUDING_COMMANDS:
+            folders += [command.file.parent / item for word in command.words for item in word.split(";")]
+    if root := project.repository:
+        folders += [root, root / "common" / "inc", root / "common" / "inc" / "op_host", project.folder.parent]
+    folders += [*(each.host_folder for each in project.siblings), project.kernel_folder]
+    return [Path(folder) for folder in dict.fromkeys(map(os.path.normpath, folders)) if os.path.isdir(folder)]
+
+
+def reach_of(source: Source) -> Reach:
+    """Conditions are not judged, so it errs towards too much."""
+    reach, waiting = Reach({str(source.file)}, set()), [str(source.file)]
+    seen = {str(source.file)}
+    while waiting:
+        file = waiting.pop()
+        for quote, name in _INCLUDE.findall(read_source(Path(file))):
+            for folder in [os.path.dirname(file)] * (quote == '"') + [*map(str, source.folders)]:
+                reach.places.add(place := os.path.join(folder, name))
+                if os.path.isfile(place):
+                    if (real := os.path.realpath(place)) not in seen:
+                        seen.add(real)
+                        waiting.append(place)
+                    break
+            else:
+                reach.outside.add(name)
+    return reach
