@@ -56,6 +56,7 @@ class Attr(NamedTuple):
     kind: Literal["Int", "Float", "Bool", "String", "ListInt", "ListFloat", "ListBool", "ListListInt"]
     is_required: bool
     default: Any = None
+    version: int = 0  # of the generated aclnn API that first takes it
 
 
 class Field(NamedTuple):

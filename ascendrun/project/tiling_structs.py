@@ -43,7 +43,8 @@ def named(data: bytes, record: Record | None) -> bytes:
 def _with_nested(records: Iterable[Record]) -> Iterator[Record]:
     for record in records:
         yield from _with_nested(field.type for field in record.fields if isinstance(field.type, Record))
-        yield record
+        if record.fields or not record.size:  # otherwise it is the library's, which the kernel's headers declare
+            yield record
 
 
 def _declaration(record: Record) -> str:
@@ -53,7 +54,7 @@ def _declaration(record: Record) -> str:
 
 
 def _member(field: Field) -> str:
-    kind = field.type.name if isinstance(field.type, Record) else field.type
+    kind = f"alignas(8) {field.type.name}" if isinstance(field.type, Record) else field.type
     return f"{kind} {field.name}{'' if field.length is None else f'[{field.length}]'}"
 
 

@@ -42,7 +42,9 @@ class Symbol(NamedTuple):
 
     def may_be_defined_in(self, code: str) -> bool:
         *scopes, name = self.parts
-        defined = rf"\b{name}\s*(::\s*~?\w+\s*)?(<[^;{{}}()]*>\s*)?(\([^;{{}}]*(\{{\}}[^;{{}}]*)*\{{|(\[\w*\])?\s*[={{])"
+        defined = (
+            rf"\b{name}\s*(::\s*~?\w+\s*)?(<[^;{{}}()]*>\s*)?(\([^;{{}}]*(\{{\}}[^;{{}}]*)*\{{|(\[\w*\])?\s*[={{])"
+        )
         return name in code and all(scope in code for scope in scopes) and bool(re.search(defined, code))
 
 
@@ -154,5 +156,11 @@ def _link_options(demangles: bool) -> list[str]:
     if sys.platform == "darwin":
         return ["-shared"]
     exports = INCLUDE.parent / "building" / "host_exports.map"
-    options = ["-z", "defs", "-Bsymbolic", f"--version-script={exports}", "--demangle" if demangles else "--no-demangle"]
+    options = [
+        "-z",
+        "defs",
+        "-Bsymbolic",
+        f"--version-script={exports}",
+        "--demangle" if demangles else "--no-demangle",
+    ]
     return ["-shared", *(word for option in options for word in ("-Xlinker", option))]

@@ -54,7 +54,9 @@ def _attribute(declared: Attr, given: Any) -> bytes | None:
     try:
         return None if value is None else _value(declared.kind, value)
     except (struct.error, OverflowError, TypeError):
-        raise BadInput(f"the attribute {declared.name} is of the kind {declared.kind}, which {value!r} is not") from None
+        raise BadInput(
+            f"the attribute {declared.name} is of the kind {declared.kind}, which {value!r} is not"
+        ) from None
 
 
 def _value(kind: str, value: Any) -> bytes:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from ascendrun.device.soc import Soc
 from ascendrun.errors import BadInput
 from ascendrun.project.host_side.services import Services, Told
-from ascendrun.report.faults import Fault
+from ascendrun.report.faults import DeviceFault
 from ascendrun.runtime.isolate import Child, Ending, end_with_error
 from ascendrun.runtime.isolate.journal import contents, shared_file
 
@@ -112,7 +112,7 @@ class _Inside:
             if room:
                 data = answer if isinstance(answer, bytes) else answer.to_bytes(room, sys.byteorder)
                 ctypes.memmove(address, data, min(len(data), room))
-        except Fault as fault:
+        except DeviceFault as fault:
             end_with_error(BadInput(f"the {self._services.told.role} calls {arguments[0]} wrongly: {fault}"))
         except BaseException as error:
             end_with_error(error)

@@ -15,6 +15,11 @@ struct Text {
 template <typename T, int Length>
 struct Array {
     T items[Length];
+
+    constexpr void copy_to(T* to) const
+    {
+        for (int index = 0; index < Length; ++index) to[index] = items[index];
+    }
 };
 
 // Memory that the runner owns.
@@ -52,6 +57,9 @@ public:
         for (size_t index = 0; index < values.size(); ++index) put(static_cast<T>(values[index]));
         close();
     }
+
+    template <size_t Length>
+    void put(const uint32_t (&values)[Length]) { put(std::vector<uint32_t>(values, values + Length)); }
 
     template <typename... Values>
     void list(const Values&... values)

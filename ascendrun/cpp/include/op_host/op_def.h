@@ -6,6 +6,7 @@
 
 namespace ge {
 class Operator;
+using std::function, std::shared_ptr, std::string, std::vector;
 }
 
 namespace ascendrun {
