@@ -33,7 +33,7 @@ def record_of(name: str, size: int, fields: Sequence[Any]) -> Record:
 def described(told: Sequence[Any], classes: Mapping[str, Any]) -> Described:
     """`told` is what `ascendrun_describe` sends for one operator."""
     name, file, line, (ports, attributes, own_configs), late_configs, has_tiling, infers, read, computed, private = told
-    configs = {chip: config for chip, config in (*late_configs, *own_configs)}
+    configs = dict([*late_configs, *own_configs])
     overrides, settings = next((configs[chip] for chip in _A2_CHIPS if chip in configs), [[[], []], []])
     inputs, outputs = (_merged(*pair) for pair in zip(ports, overrides, strict=True))
     try:

@@ -118,8 +118,11 @@ def builder_digest() -> list[str]:
 @cache
 def _queries() -> str:
     from ascendrun.cpp.generate.source import Generator
+    from ascendrun.cpp.generate.types import declare_enum
     from ascendrun.device.declare.table import load_families
+    from ascendrun.device.enums import DataFormat
     from ascendrun.device.library.forms.host_queries import QUERIES, TILINGS
 
     load_families()
-    return "\n".join(Generator([*QUERIES, *(each.__name__ for each in TILINGS)]).queries())
+    generator = Generator([*QUERIES, *(each.__name__ for each in TILINGS)])
+    return "\n".join([declare_enum(DataFormat), *generator.queries()])
