@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ascendrun.dtypes import Array
-from ascendrun.errors import BadInput
+from ascendrun.errors import BadInput, Unsupported
 from ascendrun.host.compare import Comparison, compare
 from ascendrun.host.plan import Plan, PlannedOutput, draw_input
 from ascendrun.ops import Case, Operator, Tolerance, default_tolerance
@@ -24,6 +24,14 @@ class Reference(ABC):
     @abstractmethod
     def __call__(self, case: Case, *inputs: Group[Array]) -> Any: ...
 
+    def fit_inputs(self, case: Case, inputs: list[Group[Array]], seed: int) -> list[Group[Array]]:
+        """Random inputs, changed where they must agree with one another, as sorted indices or a mean must."""
+        return inputs
+
+
+class UnusableReference(Unsupported):
+    """A project's own golden cannot judge any case here. The message says why."""
+
 
 def reference_name(operator: Operator) -> str:
     return operator.golden.name if isinstance(operator.golden, Reference) else "the numpy reference"
@@ -32,7 +40,9 @@ def reference_name(operator: Operator) -> str:
 def generate_inputs(plan: Plan, seed: int) -> list[Group[Array]]:
     rng, drawn = np.random.default_rng(seed), plan.case.values
     pairs = zip(plan.operator.inputs, plan.case.inputs, strict=True)
-    return [drawn[spec.name] if spec.name in drawn else draw_input(spec, group, rng) for spec, group in pairs]
+    inputs = [drawn[spec.name] if spec.name in drawn else draw_input(spec, group, rng) for spec, group in pairs]
+    reference = plan.operator.golden
+    return reference.fit_inputs(plan.case, inputs, seed) if isinstance(reference, Reference) else inputs
 
 
 def compute_goldens(plan: Plan, inputs: Sequence[Group[Array]]) -> list[Array | None]:
@@ -61,6 +71,8 @@ def compute_goldens(plan: Plan, inputs: Sequence[Group[Array]]) -> list[Array | 
 
 def _shaped(plan: Plan, output: PlannedOutput, golden: Array) -> Array:
     if golden.size != output.tensor.size:
+        if output.spec.is_shaped_by_kernel:  # then it is the kernel that may be wrong
+            return golden
         which = "output" if plan.has_lone_output else f"output {output.name}"
         raise BadInput(
             f"the golden of {plan.operator.name} has {golden.size} elements, but its {which} is {output.tensor}"
@@ -72,12 +84,18 @@ def compare_with_reference(
     plan: Plan, inputs: Sequence[Group[Array]], results: Sequence[Array]
 ) -> dict[str, Comparison]:
     """By the name of each output that the reference gives."""
-    reference, plan = plan.operator.golden, plan.shaped_like(results)
+    return compare_with_expected(plan, results, compute_goldens(plan, inputs))
+
+
+def compare_with_expected(
+    plan: Plan, results: Sequence[Array], goldens: Sequence[Array | None]
+) -> dict[str, Comparison]:
+    """`goldens` are those of the operator's reference."""
+    reference = plan.operator.golden
     tolerance = _foreign_tolerance if isinstance(reference, Reference) and reference.is_foreign else _tolerance
-    triples = zip(plan.outputs, results, compute_goldens(plan, inputs), strict=True)
     return {
         output.name: compare(result, golden, tolerance(plan, output, golden))
-        for output, result, golden in triples
+        for output, result, golden in zip(plan.outputs, results, goldens, strict=True)
         if golden is not None
     }
 

@@ -43,11 +43,12 @@ def operator_at(path: str, choices: Choices = NO_CHOICES) -> Operator:
         from ascendrun.ops._loading.loader import load_operator
 
         return load_operator(path)
+    from ascendrun.project.golden import with_own_reference
     from ascendrun.project.layout import Project
 
     loaded = load_project(Project.at(Path(path), choices.defines, choices.include), choices.op, choices.timeout)
     path = os.path.join(".", path) if path.startswith("-") else path
-    return loaded.operator._replace(path=path, load_options=choices.words)
+    return with_own_reference(loaded)._replace(path=path, load_options=choices.words)
 
 
 def is_project_path(path: str) -> bool:

@@ -14,7 +14,7 @@ from ascendrun.errors import BadInput
 from ascendrun.host.reference import Reference
 from ascendrun.ops import Case, Operator
 from ascendrun.ops._spec.case import Group, map_group
-from ascendrun.ops._spec.signature import golden_groups, outputs_of
+from ascendrun.ops._spec.signature import golden_groups
 from ascendrun.project.reference_file import ReferenceFile
 from ascendrun.project.reference_results import checked_results
 from ascendrun.runtime.arrays import as_torch
@@ -37,7 +37,7 @@ def with_reference(operator: Operator, spec: str, torch: bool) -> Operator:
         raise BadInput(f"{file.lacks(function)}. Name one with --reference {path}:FUNCTION")
     if torch and importlib.util.find_spec("torch") is None:
         raise BadInput("--torch needs PyTorch, which is not installed: pip install torch")
-    return operator._replace(golden=_UsersReference(operator, spec, file, function, torch))
+    return operator._replace(golden=UsersReference(operator, spec, file, function, torch))
 
 
 def accepted(function: Callable[..., Any], keywords: Mapping[str, Any], optional: Collection[str]) -> dict[str, Any]:
@@ -57,7 +57,7 @@ def ignorable_attributes(operator: Operator, case: Case) -> set[str]:
     return {name for name, value in values.items() if name not in own or np.array_equal(value, own[name])}
 
 
-class _UsersReference(Reference):
+class UsersReference(Reference):
     is_foreign = True
 
     def __init__(self, operator: Operator, name: str, file: ReferenceFile, function: str, torch: bool) -> None:
@@ -75,9 +75,14 @@ class _UsersReference(Reference):
         }
         keywords = accepted(file.function(function), attributes, ignorable_attributes(self._operator, case))
         returned = file.call(function, [map_group(self._given, group) for group in inputs], keywords)
-        names, caller = [spec.name for spec in outputs_of(self._operator)], f"{file.place(function)}: {function}"
-        results = checked_results(golden_groups(returned, case), names, case.outputs, caller)
+        caller = f"{file.place(function)}: {function}"
+        results = checked_results(golden_groups(returned, case), self._operator, case, caller)
         return tuple(results) if self._operator.outputs else results[0]
+
+    def fit_inputs(self, case: Case, inputs: list[Group[Array]], seed: int) -> list[Group[Array]]:
+        """What makes a project's inputs valid does so whatever judges the results."""
+        replaced = self._operator.golden
+        return replaced.fit_inputs(case, inputs, seed) if isinstance(replaced, Reference) else inputs
 
     def _given(self, array: Array) -> Any:
         """A copy, which the function is free to change."""

@@ -42,6 +42,11 @@ class ReferenceFile:
             return True
         return any(each.get_name() == name and (each.is_assigned() or each.is_imported()) for each in symbols)
 
+    def imports(self, module: str) -> bool:
+        nodes = list(ast.walk(self.tree))
+        plain = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
+        return module in [*plain, *(node.module for node in nodes if isinstance(node, ast.ImportFrom))]
+
     def lacks(self, name: str) -> BrokenOperator:
         functions = [node.name for node in self.tree.body if isinstance(node, ast.FunctionDef)]
         return BrokenOperator(f"{self.path} defines no {name}; its functions are {', '.join(functions) or 'none'}")

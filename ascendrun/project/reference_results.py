@@ -7,9 +7,10 @@ import numpy as np
 
 from ascendrun.dtypes import Array
 from ascendrun.errors import BadInput
-from ascendrun.ops import Tensor
+from ascendrun.ops import Case, Operator, Tensor
 from ascendrun.ops._loading.validate import BrokenOperator
 from ascendrun.ops._spec.case import Group, members
+from ascendrun.ops._spec.signature import outputs_of
 from ascendrun.runtime.arrays import as_array
 
 
@@ -17,17 +18,17 @@ def flattened(value: Any) -> list[Any]:
     return [item for part in value for item in flattened(part)] if isinstance(value, list | tuple) else [value]
 
 
-def checked_results(
-    groups: Sequence[Any], names: Sequence[str], outputs: Sequence[Group[Tensor]], caller: str
-) -> list[Group[Any]]:
+def checked_results(groups: Sequence[Any], operator: Operator, case: Case, caller: str) -> list[Group[Any]]:
     """`groups` has an entry for each output; None leaves one out. `caller` starts each message."""
-    if len(groups) != len(outputs):
-        wanted = f"one for each of {', '.join(names)}" if len(names) > 1 else "one"
+    specs = outputs_of(operator)
+    if len(groups) != len(specs):
+        wanted = f"one for each of {', '.join(spec.name for spec in specs)}" if len(specs) > 1 else "one"
         raise BrokenOperator(f"{caller} must return {wanted}, but the number of its results is {len(groups)}")
     results: list[Group[Any]] = []
-    for name, tensors, group in zip(names, outputs, groups, strict=True):
+    for spec, tensors, group in zip(specs, case.outputs, groups, strict=True):
+        name = spec.name
         if not isinstance(tensors, list):
-            results.append(tensors and _result(group, tensors, name, caller))
+            results.append(tensors and _result(group, tensors, name, caller, spec.is_shaped_by_kernel))
             continue
         items = [None] * len(tensors) if group is None else flattened(group)
         if len(items) != len(tensors):
@@ -49,11 +50,11 @@ def real_array(value: Any, name: str, caller: str) -> Array:
     return array
 
 
-def _result(value: Any, tensor: Tensor, name: str, caller: str) -> Array | None:
+def _result(value: Any, tensor: Tensor, name: str, caller: str, has_any_size: bool = False) -> Array | None:
     if value is None:
         return None
     array = real_array(value, name, caller)
-    if array.size != tensor.size:
+    if array.size != tensor.size and not has_any_size:
         raise BrokenOperator(f"{caller} returns the shape {list(array.shape)} for {name}, which is {tensor}")
     if tensor.dtype.is_float() and array.dtype != tensor.dtype.numpy:
         # A wider result keeps its digits, but what the output's type cannot hold is infinite there.

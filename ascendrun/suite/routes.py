@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Protocol
 
 from ascendrun.project.layout import Project
-from ascendrun.suite import samples, sweeps, unit_tests
+from ascendrun.suite import goldens, samples, sweeps, unit_tests
 from ascendrun.suite.item import Item, Verdict
 from ascendrun.suite.workbench import Workbench
 
@@ -25,6 +25,6 @@ PROJECT_ROUTES: Mapping[str, ProjectRoute] = {
     #
     # "example": examples,
     #
-    # "golden": goldens,
+    "golden": goldens,
 }
 ROUTES: Mapping[str, Route] = {**PROJECT_ROUTES, "sweep": sweeps, "sample": samples}
