@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from ascendrun.device.soc import Soc
 from ascendrun.host.settings import Settings
 from ascendrun.host.sweep.campaign import Scope, SweepResults, sweep
 from ascendrun.host.sweep.trial import Subject
@@ -12,7 +13,7 @@ from ascendrun.project.loading import Choices, operator_at
 from ascendrun.suite.item import Item, Verdict
 from ascendrun.suite.workbench import Workbench
 
-CASES = 24
+_CASES = 24
 _OP_ADD = re.compile(r"^[ \t]*(?!#)[^\n#]*?\bOP_ADD\s*\(\s*(\w+)", re.MULTILINE)
 _ADD_CONFIG = re.compile(r'\bAddConfig\s*\(\s*(?:"(\w+)")?')
 
@@ -36,9 +37,14 @@ def items(project: Project) -> list[Item]:
     return [Item("sweep", project.folder, name, details=name) for name in names]
 
 
+def arguments(item: Item, soc: Soc) -> list[str]:
+    """Those with which `ascendrun sweep` runs the same cases."""
+    return [*Choices(op=item.details).words, "--cases", str(_CASES), "--soc", soc.name]
+
+
 def run(item: Item, bench: Workbench) -> Verdict:
     operator = operator_at(str(item.path), Choices(op=item.details))
-    scope = Scope(Settings(), [bench.soc.name], CASES, (1, 1), 1, bench.seconds_left / 2)
+    scope = Scope(Settings(), [bench.soc.name], _CASES, (1, 1), 1, bench.seconds_left / 2)
     return _verdict(sweep(Subject(operator, bench.options, seed=0), scope), has_reference=operator.golden is not None)
 
 

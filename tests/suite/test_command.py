@@ -72,7 +72,7 @@ def test_a_failure_shows_its_finding_and_a_command_that_repeats_it(ops, cli, cli
     assert result.stdout.endswith("2 items: 1 passed, 1 failed\n")
     command = shlex.split(result.stderr.split("repeat: ")[1].splitlines()[0])
     assert command[0] == "ascendrun" and "--strict" in command
-    assert statuses(cli_json(shlex.join(command[1:]), code=3)) == {"ops/racy": "fault"}
+    assert cli_json(shlex.join(command[1:]), code=3)["findings"][0]["kind"] == "race"
 
 
 def test_quiet_prints_nothing_when_all_is_well(ops, cli):

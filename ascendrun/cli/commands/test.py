@@ -1,7 +1,7 @@
 """`ascendrun test`: all that can be tested below some paths, in one table."""
 
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
@@ -16,8 +16,10 @@ from ascendrun.device.soc import DEFAULT_SOC, find_soc
 from ascendrun.errors import BadInput
 from ascendrun.host.io.files import check_outputs, write_files
 from ascendrun.host.sweep.junit import junit_xml
+from ascendrun.ops._loading.registry import operator_names
 from ascendrun.runtime import Report
 from ascendrun.runtime.isolate import host_cores
+from ascendrun.suite import sweeps
 from ascendrun.suite.discovery import Group, discover
 from ascendrun.suite.routes import KINDS
 from ascendrun.suite.runner import Result, run_groups, worst_status
@@ -67,14 +69,17 @@ def _chosen(paths: Sequence[Path], kinds: Sequence[str], patterns: Sequence[str]
 
 
 def _command(result: Result, conditions: Conditions) -> str:
-    path = f"./{result.shown}" if str(result.shown).startswith("-") else str(result.shown)
-    words = ["ascendrun", "test", path, "--only", result.item.kind, "--name", result.item.name]
-    unusual: Mapping[str, str | None] = {
-        "--soc": conditions.soc.name if conditions.soc != DEFAULT_SOC else None,
-        "--timeout": f"{conditions.timeout:g}" if conditions.timeout != _DEFAULT_TIMEOUT else None,
-    }
-    words += [word for option, value in unusual.items() if value for word in (option, value)]
-    return shlex.join([*words, *options.check_arguments(conditions.options)])
+    """A sweep is repeated by its own command, which goes on to show the smallest case that fails."""
+    shown, item, _ = result
+    is_ambiguous = str(shown).startswith("-") or str(shown) in operator_names()
+    path = f"./{shown}" if is_ambiguous else str(shown)
+    if item.kind == "sweep":
+        words = ["sweep", path, *sweeps.arguments(item, conditions.soc)]
+    else:
+        words = ["test", path, "--only", item.kind, "--name", item.name]
+        words += ["--soc", conditions.soc.name] if conditions.soc != DEFAULT_SOC else []
+    words += ["--timeout", f"{conditions.timeout:g}"] if conditions.timeout != _DEFAULT_TIMEOUT else []
+    return shlex.join(["ascendrun", *words, *options.check_arguments(conditions.options)])
 
 
 class _Kind(click.Choice[str]):
