@@ -20,6 +20,7 @@ from ascendrun.errors import BadInput
 from ascendrun.runtime import Options, Report, Runtime
 from ascendrun.runtime.isolate import Ending, TimedOut, run_in_child
 from ascendrun.suite.item import Verdict
+from ascendrun.suite.stand_ins import stand_ins_folder
 from ascendrun.suite.words import read_verdict
 
 _TAIL_BYTES, _TAIL_LINES = 1 << 14, 40
@@ -80,10 +81,12 @@ class Workbench:
         """This Python, on a script and its arguments."""
 
         def become_python() -> NoReturn:
+            path = os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), stand_ins_folder()]))
+            os.environ.update(PYTHONPATH=path, PYTHONUNBUFFERED="1")
             os.execv(sys.executable, [sys.executable, *arguments])
 
         try:
-            return _ran(*self._in_child(become_python, Report(), cwd, {"PYTHONUNBUFFERED": "1", **environment}))
+            return _ran(*self._in_child(become_python, Report(), cwd, environment))
         except TimedOut as error:
             raise TimedOut(f"{os.path.basename(arguments[0])} timed out after {self.timeout:g} s") from error
 

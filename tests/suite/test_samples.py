@@ -119,3 +119,8 @@ def test_a_program_that_can_print_a_pass_must_do_so(tree, cli_json):
         ("SIZE=1", "ok", True),
         ("SIZE=2", "mismatch", None),
     ]
+
+
+def test_a_script_may_import_tensorflow_for_bfloat16(sample):
+    rounds = "import tensorflow as tf\nassert float(tf.bfloat16.as_numpy_dtype(257)) == 256\nprint('test pass')"
+    assert sample(files={"scripts/verify_result.py": rounds})["matched"]

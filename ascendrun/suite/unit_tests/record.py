@@ -5,10 +5,10 @@ import re
 import shlex
 import sys
 from collections.abc import Sequence
-from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
+from ascendrun.suite.stand_ins import stand_ins_folder
 from ascendrun.suite.words import Said, read_verdict
 
 # Tests drop a script's status and often its output too, so the `python3` that they find keeps both.
@@ -52,9 +52,8 @@ class Record:
         self._folder, self._file = folder, folder / "record"
         folder.mkdir()
         python = shlex.quote(sys.executable)
-        if not find_spec("tensorflow"):
-            stand_ins = shlex.quote(str(Path(__file__).with_name("stand_ins")))
-            python = f'PYTHONPATH="${{PYTHONPATH:+$PYTHONPATH:}}"{stand_ins} {python}'
+        if stand_ins := stand_ins_folder():
+            python = f'PYTHONPATH="${{PYTHONPATH:+$PYTHONPATH:}}"{shlex.quote(stand_ins)} {python}'
         text = _PYTHON.format(folder=shlex.quote(str(folder)), python=python, record=shlex.quote(str(self._file)))
         for name in ("python", "python3"):
             (folder / name).write_bytes(os.fsencode(text))

@@ -1,1 +1,0 @@
-"""Modules for the scripts of tests, in place of packages that are not installed."""
