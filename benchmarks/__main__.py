@@ -5,9 +5,10 @@ import os
 import platform
 import subprocess
 import sys
+from itertools import chain
 
 from benchmarks.cases import CASES, Case, cases
-from benchmarks.cpp import CPP_CASES, Figure, measure_cpp
+from benchmarks.cpp import CPP_CASES, PROJECT_CASES, Figure, measure_cpp, measure_projects
 from benchmarks.measure import Measurement, measure, measure_checked
 
 _ROW = "{:<20}{:>9}{:>11}{:>9}{:>11}{:>11}{:>10}{:>10}{:>8}  {}"
@@ -52,7 +53,7 @@ def main() -> None:
     arguments = parser.parse_args()
     if arguments.runs < 1:
         parser.error("--runs must be at least 1")
-    known = [*(case.name for case in CASES), *CPP_CASES, _CALL_PATH]
+    known = [*(case.name for case in CASES), *CPP_CASES, *PROJECT_CASES, _CALL_PATH]
     for name in arguments.names:
         if not any(name in each for each in known):
             parser.error(f"no case matches {name}; there are {', '.join(known)}")
@@ -66,9 +67,10 @@ def main() -> None:
         print(_ROW.format(*_HEADERS).rstrip())
         for case in operator_cases:
             print(_row(case, measure(case, arguments.runs)).rstrip(), flush=True)
-    if cpp_names := [name for name in CPP_CASES if name in chosen]:
+    cpp_names, project_names = ([name for name in each if name in chosen] for each in (CPP_CASES, PROJECT_CASES))
+    if cpp_names or project_names:
         print("\n" + _CPP_ROW.format(*_CPP_HEADERS).rstrip())
-        for figure in measure_cpp(cpp_names, arguments.runs):
+        for figure in chain(measure_cpp(cpp_names, arguments.runs), measure_projects(project_names, arguments.runs)):
             print(_cpp_row(figure), flush=True)
     if _CALL_PATH in chosen:  # in a process of its own, since this one must not import numpy
         print(flush=True)

@@ -12,9 +12,9 @@ from ascendrun.host.scaffold import write_operator
 from ascendrun.ops._loading.registry import operator_names
 
 
-def _new(reply: Reply, folder: Path, cpp: bool) -> None:
+def _new(reply: Reply, folder: Path, cpp: bool, project: bool) -> None:
     reply.owes_files = True
-    paths = write_operator(folder, "cpp" if cpp else "python")
+    paths = write_operator(folder, "project" if project else "cpp" if cpp else "python")
     reply.owes_files = False
     reply.facts.update(operator=folder.name, files=paths)
     reply.say("wrote", ", ".join(map(str, paths)))
@@ -30,6 +30,7 @@ COMMAND = make_command(
     [
         click.Argument(["folder"], type=options.PATH, metavar="NAME"),
         click.Option(["--cpp"], is_flag=True, help="Write the kernel in Ascend C instead of Python."),
+        click.Option(["--project"], is_flag=True, help="Write an operator project, with op_host/ and op_kernel/."),
     ],
     help="Write a small working operator, with a test, in the folder NAME.",
     example="new my_op --cpp",
