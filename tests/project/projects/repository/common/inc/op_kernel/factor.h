@@ -1,0 +1,5 @@
+#pragma once
+
+#ifdef HIGH_PERFORMANCE
+constexpr float kFactor = 2.0f;
+#endif

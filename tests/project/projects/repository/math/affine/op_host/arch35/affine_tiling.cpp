@@ -1,0 +1,1 @@
+#error "for the 950 alone"
