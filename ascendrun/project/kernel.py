@@ -129,7 +129,7 @@ class ProjectKernel:
             names = ", ".join(each.name for each in entries) or "none"
             file = kernel_file(self._project, self._definition)
             raise BadInput(f"{file} has no __global__ function for {wanted}; it has {names}")
-        return entries[0]
+        return next((each for each in entries if each.is_template == bool(found.template)), entries[0])
 
     def _caller(self, found: Survey, column: Column, key: int, instance: Instance) -> Caller:
         entry = self._entry(found)

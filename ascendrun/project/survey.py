@@ -9,6 +9,7 @@ from ascendrun.cpp.building.preprocess import Sources
 from ascendrun.cpp.entries import Declared, device_texts, entries_in
 from ascendrun.errors import BadInput
 from ascendrun.project.template_key import TemplateKeys
+from ascendrun.runtime.isolate import building
 
 # As project_entry.h and tiling_data.h spell them.
 _NOTE = re.compile(rb'"ascendrun " "(\w+)" " " "((?:[^"\\\n]|\\.)*)"')
@@ -25,6 +26,7 @@ class Survey(NamedTuple):
     keyed_structs: Sequence[tuple[str, str]]  # a condition on TILING_KEY_VAR, and the struct
 
 
+@building()
 def survey(sources: Sources, tied: Mapping[tuple[str, int], tuple[str, str]]) -> Survey:
     texts = device_texts(sources)
     notes: dict[str, list[str]] = {}

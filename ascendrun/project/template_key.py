@@ -123,12 +123,13 @@ def _calls(text: str) -> list[tuple[str, list[str]]]:
 def _argument(kind: str, words: Sequence[str]) -> Argument:
     numbers = _numbers(words[1:])
     if kind == "UINT":
-        return Argument(kind, words[0], _expanded(numbers[1:]), numbers[0])
+        return Argument(kind, words[0], _expanded(numbers[1:]), bits=numbers[0])
     tie = next(((found[1], int(found[2])) for found in map(_TIE.fullmatch, words) if found), None)
     return Argument(kind, words[0], numbers, 1 if kind == "BOOL" else 8, tie)
 
 
 def _numbers(words: Sequence[str]) -> list[int]:
+    """Like the vendor's build, this sees macros but passes over the names of constants."""
     numbers = []
     for word in (word for word in words if not _TIE.fullmatch(word)):
         plain = word.rpartition("::")[2].strip("() ").removeprefix("C_")
@@ -137,14 +138,12 @@ def _numbers(words: Sequence[str]) -> list[int]:
             numbers.append(int(literal[1], 16 if literal[1][:2].lower() == "0x" else 10))
         elif (code := {"false": 0, "true": 1, **_codes()}.get(plain)) is not None:
             numbers.append(code)
-        else:
-            raise BadInput(f"{word} in a template argument's values is no number; the vendor's build reads only macros")
     return numbers
 
 
 def _expanded(numbers: Sequence[int]) -> list[int]:
     if len(numbers) < 2:
-        raise BadInput("a UINT template argument needs ASCENDC_TPL_UI_LIST, UI_RANGE or UI_MIX, and then its values")
+        raise BadInput("a UINT template argument needs UI_LIST, UI_RANGE or UI_MIX, and then numbers or macros")
     way, count, *rest = numbers
     if way == _LIST:
         return [count, *rest]
