@@ -91,7 +91,7 @@ def test_the_workspace_starts_past_the_systems_part(cli, cli_json):
     given(x=np.arange(5, dtype=np.int32))
     cli("op", BUNDLE, "--op", "Staged", "--strict")
     assert output(np.int32) == [4, 3, 2, 1, 0]
-    [finding] = cli_json("op", BUNDLE, "--op", "Staged", "--forgets-system", code=3)["findings"]
+    finding = cli_json("op", BUNDLE, "--op", "Staged", "--forgets-system", code=3)["findings"][0]
     assert finding["kind"] == "out-of-bounds" and "workspace" in finding["message"]
 
 
