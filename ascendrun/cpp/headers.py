@@ -16,7 +16,9 @@ _LAUNCHER = """#include <acl/acl.h>
 
 # Which of ours stands in for a vendor header. With none, the header is empty and using its names is refused.
 _STAND_INS = {
-    "acl/acl.h": "acl/* aclnn/* aclnnop/*",
+    "acl/acl.h": "acl/*",
+    "aclnn/opdev/op_errno.h": "opdev/op_errno.h",
+    "aclnn/aclnn_base.h": "aclnn/* aclnnop/* aclnn_*.h",
     "tiling/tiling_api.h": """
         tiling/*_tiling*.h tiling/*/*_tiling*.h tiling_api.h adv_api/*tiling*.h lib/*tiling*.h utils/tiling/*
         platform/*_ascendc.h platform/soc_spec.h platform/platform_info*.h platform_ascendc.h graph/tensor.h

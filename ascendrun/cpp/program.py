@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
+from ascendrun.cpp.bridge.acl_meta_calls import Operators
 from ascendrun.cpp.bridge.host_calls import NO_FRAMEWORK, Framework, HostCalls
 from ascendrun.cpp.bridge.link import linked_to
 from ascendrun.cpp.bridge.loaded import Loaded
@@ -18,13 +19,16 @@ from ascendrun.runtime.isolate import end_with_error, record_end
 _LOADED: dict[Path, Loaded] = {}
 
 
-def run_main(built: Product, arguments: Sequence[str], runtime: Runtime) -> NoReturn:
+def run_main(
+    built: Product, arguments: Sequence[str], runtime: Runtime, operators: Operators | None = None
+) -> NoReturn:
     """In a child, become the program: run its `main`, then end the process as C does."""
     libc = ctypes.CDLL(None)
     last_words = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(lambda _: record_end())  # after its own destructors
     libc["__cxa_atexit"](last_words, None, None)
     program = _loaded(built)
     host_calls = HostCalls(runtime, program, end_with_error)
+    host_calls.offer(operators)
     with linked_to(host_calls, program.stacks):
         program.start_on(runtime)
         main = program.symbol("main", "the sources have no main(); add the host program that launches the kernel")

@@ -89,6 +89,7 @@ class Definition(NamedTuple):
     tiling_classes: Mapping[str, Record] = {}
     file: str = ""  # where its OP_ADD stands
     line: int = 0
+    launches_when_empty: bool = False  # LaunchWithZeroEleOutputTensors
 
 
 class Operand(NamedTuple):

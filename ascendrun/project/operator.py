@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from ascendrun.device.soc import A2, SOCS
+from ascendrun.device.soc import A2, SOCS, Soc
 from ascendrun.dtypes import DType
 from ascendrun.errors import BadInput, Unsupported
+from ascendrun.host.settings import Settings
 from ascendrun.ops import Attribute, Case, Input, Kernel, Launch, Operator, Output, Sweep, Tensor
 from ascendrun.ops._spec.case import Group, Shape, members
 from ascendrun.ops._spec.defaults import common_shape
@@ -83,15 +84,20 @@ class LoadedOperator:
 
     def column_of(self, case: Case) -> Column:
         wanted = next((getattr(case.attrs, each.name) for each in self._format_attribute), None)
-        typed = [each for each in self.columns if self._has_types(each, case.types)]
+        typed = [each for each in self.columns if self._types_in(each) == case.types]
         if found := next((each for each in typed if wanted in (None, each.format)), None):
             return found
         formats = ", ".join(dict.fromkeys(each.format for each in typed))
         raise BadInput(f"with these types {self.definition.name} takes the format {formats}, not {wanted}")
 
-    def _has_types(self, column: Column, types: Mapping[str, DType]) -> bool:
+    def settings_for(self, column: Column, soc: Soc, attributes: Mapping[str, Any]) -> Settings:
+        """Those under which `column_of` gives this column."""
+        formats = {each.name: column.format for each in self._format_attribute}
+        return Settings(soc=soc, attributes={**attributes, **formats}, tensor_types=self._types_in(column))
+
+    def _types_in(self, column: Column) -> Mapping[str, DType]:
         pairs = list(zip(ports_of(self.definition), column.dtypes, strict=True))
-        return {port.name: dtype for port, dtype in reversed(pairs)} == types
+        return {port.name: dtype for port, dtype in reversed(pairs)}
 
     def problem(self, case: Case, outputs: Sequence[Sequence[Shape]]) -> Problem:
         if case.soc.arch is not A2:

@@ -26,6 +26,7 @@ class Kind(_Word):
     FLAG = "flag"
     DEADLOCK = "deadlock"
     LEAK = "leak"
+    REFUSED = "refused"
     CRASH = "crash"
     PORTABILITY = "portability"
 

@@ -108,7 +108,7 @@ class Launcher:
         mirrored = self._mirror({at: _mirrored(*single) for at, single in enumerate(singles)})
         placed = iter([mirrored.get(at) or self._place_apart(*single) for at, single in enumerate(singles)])
         return [
-            self._place_list([next(placed) for _ in arg], label) if _is_tensor_list(arg) else next(placed)
+            self.place_list([next(placed) for _ in arg], label) if _is_tensor_list(arg) else next(placed)
             for arg, label in zip(args, labels, strict=True)
         ]
 
@@ -170,7 +170,7 @@ class Launcher:
             return Placed(self._allocate(math.prod(arg.shape) * arg.dtype.itemsize, name).view(arg.dtype), arg.shape)
         return Placed(self._allocate(arg.nbytes, name), (arg.nbytes,)) if isinstance(arg, Workspace) else arg
 
-    def _place_list(self, members: Sequence[Placed], name: str) -> Placed:
+    def place_list(self, members: Sequence[Placed], name: str) -> Placed:
         """Its address has the tensors' type, which is how a kernel learns it."""
         dtype = members[0].address.dtype
         for at, member in enumerate(members):

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Protocol
 
 from ascendrun.project.layout import Project
-from ascendrun.suite import goldens, samples, sweeps, unit_tests
+from ascendrun.suite import examples, goldens, samples, sweeps, unit_tests
 from ascendrun.suite.item import Item, Verdict
 from ascendrun.suite.workbench import Workbench
 
@@ -22,9 +22,7 @@ class ProjectRoute(Route, Protocol):
 KINDS = ("unit-test", "example", "golden", "sweep", "sample")  # in the table's order
 PROJECT_ROUTES: Mapping[str, ProjectRoute] = {
     "unit-test": unit_tests,
-    #
-    # "example": examples,
-    #
+    "example": examples,
     "golden": goldens,
 }
 ROUTES: Mapping[str, Route] = {**PROJECT_ROUTES, "sweep": sweeps, "sample": samples}

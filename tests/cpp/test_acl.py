@@ -112,7 +112,7 @@ def test_only_the_950_has_stamps(scene):
     assert scene("acl", "stamps", "--soc", "950").findings == []
 
 
-@pytest.mark.parametrize(("call", "code"), [("aclrtLaunchCallback", 4), ("aclCreateTensor", 4), ("aclrtMaloc", 2)])
+@pytest.mark.parametrize(("call", "code"), [("aclrtLaunchCallback", 4), ("aclopExecuteV2", 4), ("aclrtMaloc", 2)])
 def test_a_call_that_is_missing_is_told_from_a_mistake(any_compiler, cli, write, call, code):
     source = write("main.asc", f'#include "acl/acl.h"\nint main() {{ {call}(); }}\n')
     assert call in cli("run", source, code=code).stderr

@@ -146,9 +146,8 @@ def test_repaired_pyasc_is_silent(case, run_command):
 @pytest.mark.parametrize("language", ["c++", "lang"])
 def test_every_kind_has_a_case(language, run_command):
     kinds = re.search(r"choose one of (.+)", run_command(PYASC[0].path, "--ignore", "nonsense"))[1].split(", ")
-    assert {case.kind for case in written_in(language)} == {*kinds, *REFUSALS} - {
-        "input-write"
-    }  # only operators have inputs
+    only_of_operators = {"input-write", "refused"}
+    assert {case.kind for case in written_in(language)} == {*kinds, *REFUSALS} - only_of_operators
 
 
 def test_every_case_marks_a_line():

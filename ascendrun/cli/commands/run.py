@@ -12,15 +12,13 @@ from ascendrun.cli.command import make_command
 from ascendrun.cli.output.findings import show_ending
 from ascendrun.cli.output.reply import Reply, Status
 from ascendrun.cpp.bridge.link import LastSite
-from ascendrun.cpp.building.build import build
 from ascendrun.cpp.building.modes import NO_PORTABILITY
 from ascendrun.cpp.building.preprocess import Sources
-from ascendrun.cpp.program import run_main
 from ascendrun.device.soc import find_soc
 from ascendrun.errors import BadInput
 from ascendrun.host.io.files import check_outputs
+from ascendrun.project.aclnn.program import build_program
 from ascendrun.project.layout import Project
-from ascendrun.project.staging import kernel_include_folders
 from ascendrun.project.unit_tests.finding import unit_test_among
 from ascendrun.runtime import Runtime
 from ascendrun.runtime.isolate import run_in_child
@@ -61,10 +59,10 @@ def _run(
 
             ordered = sources._replace(files=[test, *(file for file in files if file != test)])
             return run_unit_test(reply, project, ordered, arguments, runtime, timeout, stdout)
-        built = build(sources._replace(spare_folders=kernel_include_folders(project) if project else ()), soc)
-        if built.is_cpu_debug and runtime.options.portable:
+        program = build_program(sources, soc, project)
+        if program.built.is_cpu_debug and runtime.options.portable:
             reply.say("note", NO_PORTABILITY, "yellow", important=True)
-        main = partial(run_main, built, [files[0].stem, *arguments], runtime)
+        main = partial(program.run, [files[0].stem, *arguments], runtime)
     ending = run_in_child(main, LastSite.shared(), timeout=timeout, stdout=stdout, report=runtime.report)
 
     if script and script.last_chip:

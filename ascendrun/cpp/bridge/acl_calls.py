@@ -97,6 +97,10 @@ class AclCalls:
         text = self._taken[get_ident()] = ctypes.create_string_buffer(message)
         return ctypes.addressof(text)
 
+    def leave_message(self, message: str) -> None:
+        """For aclGetRecentErrMsg."""
+        self._messages[get_ident()] = message.encode(errors="surrogateescape")
+
     def create_stream(self, site: Site, call: str) -> int:
         self._contexts.require(site, call)
         number = len(self._streams) + 1
@@ -271,7 +275,7 @@ class AclCalls:
     def _fail(self, site: Site, message: str, code: Code, severity: Severity = Severity.ERROR) -> Code:
         """For a call that fails here as it does on a chip."""
         self._runtime.report.add(Violation(Kind.ILLEGAL_OPERAND, message, severity=severity), site)
-        self._messages[get_ident()] = message.encode()
+        self.leave_message(message)
         if code.name.startswith("RT_"):  # ACL's own checks come before the runtime, which keeps the last error
             self._codes[get_ident()] = code
         return code

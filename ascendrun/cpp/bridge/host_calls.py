@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from ascendrun.cpp.bridge.acl_calls import AclCalls
+from ascendrun.cpp.bridge.acl_meta_calls import AclMetaCalls, Operators
 from ascendrun.cpp.bridge.allocation_names import name_allocations
 from ascendrun.cpp.bridge.cpu_debug_calls import CpuDebugCalls
 from ascendrun.cpp.bridge.dispatch import CoreCalls
@@ -53,10 +54,14 @@ class HostCalls:
         self._framework = framework
         self._acl = AclCalls(runtime)
         self._cpu = CpuDebugCalls(runtime, self._acl.allocations, program.has_cube_code)
-        self._services = (self, self._acl, self._cpu, PlatformCalls(runtime))
+        self._aclnn = AclMetaCalls(runtime, self._acl)
+        self._services = (self, self._acl, self._aclnn, self._cpu, PlatformCalls(runtime))
         self._configured: dict[int, list[tuple[int, int, Site]]] = {}  # by thread
         self._failed_at: Site | None = None  # if not the host call itself
         self._one_at_a_time = threading.RLock()
+
+    def offer(self, operators: Operators | None) -> None:
+        self._aclnn.operators = operators
 
     def __getitem__(self, message: bytes) -> Prepared:
         def run(_: int, __: int) -> Any:
@@ -67,7 +72,7 @@ class HostCalls:
                     return getattr(service, name)(site, *read_values(call)) or 0
                 except (BadInput, Unsupported) as error:
                     file, line = (self._failed_at or site).innermost[:2]
-                    self._stop(type(error)(f"{error}\n{file}:{line}: {source_text(file, line)}"))
+                    self._stop(type(error)(f"{error}\n{file}:{line}: {source_text(file, line)}").at(error.diagnostics))
                 except BaseException as error:
                     self._stop(error)
             return 0

@@ -41,7 +41,19 @@ class LastSite(ctypes.Structure):
         weakref.finalize(last_site, last_site._tables.close)
         return last_site
 
-    def follow(self, program: Stacks) -> None:
+    @contextmanager
+    def following(self, program: Stacks, is_nested: bool) -> Iterator[None]:
+        """A program that has launched another's kernel goes on afterwards, at the call that it was in."""
+        outer, stack = self._program, _Stack.from_buffer_copy(self.stacks[self.current & 1])
+        self._follow(program)
+        try:
+            yield
+        finally:
+            if is_nested and outer is not None:
+                self._follow(outer)
+                self.stacks[self.current & 1] = stack
+
+    def _follow(self, program: Stacks) -> None:
         if self._tables is not None and program is not self._program:
             self._program = program
             self.stacks[self.current & 1].depth = 0
@@ -93,10 +105,10 @@ def record_sites_in(last_site: LastSite) -> None:
 def linked_to(host_calls: object, program: Stacks) -> Iterator[None]:
     """Send the host calls of loaded programs to this object."""
     link = _process_link()
-    link.recorder.follow(program)
     os.environ["ASCENDRUN_LINK"] = str(ctypes.addressof(link))
     outer, link.host_calls = link.host_calls, id(host_calls)
     try:
-        yield
+        with link.recorder.following(program, is_nested=bool(outer)):
+            yield
     finally:
         link.host_calls = outer

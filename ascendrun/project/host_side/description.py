@@ -32,7 +32,8 @@ def record_of(name: str, size: int, fields: Sequence[Any]) -> Record:
 
 def described(told: Sequence[Any], classes: Mapping[str, Any]) -> Described:
     """`told` is what `ascendrun_describe` sends for one operator."""
-    name, file, line, (ports, attributes, own_configs), late_configs, has_tiling, infers, read, computed, private = told
+    name, file, line, (ports, attributes, core), late_configs, has_tiling, infers, read, computed, private = told
+    own_configs, launches_when_empty = core
     configs = dict([*late_configs, *own_configs])
     overrides, settings = next((configs[chip] for chip in _A2_CHIPS if chip in configs), [[[], []], []])
     inputs, outputs = (_merged(*pair) for pair in zip(ports, overrides, strict=True))
@@ -56,6 +57,7 @@ def described(told: Sequence[Any], classes: Mapping[str, Any]) -> Described:
         {own: record_of(*layout) for own, layout in classes.items() if re.fullmatch(rf"{name}(_\d+)?", own)},
         file,
         line,
+        bool(launches_when_empty),
     )
     return Described(definition, [Attr(*each) for each in private], shapes)
 

@@ -54,7 +54,7 @@ def _why_not_for_a2(folder: Path, refusals: Sequence[str]) -> str:
     return f"its CMake file does not build it for Atlas A2: {refusals[0]}" if all(refusals) else ""
 
 
-def _has_main(source: Path) -> bool:
+def has_main(source: Path) -> bool:
     return source.is_file() and bool(_MAIN.search(code_of(source)))
 
 
@@ -66,7 +66,7 @@ def _programs(folder: Path, configuration: Configuration) -> Iterator[tuple[str,
     mains = [file for file in code if file.suffix in SOURCE_SUFFIXES and _MAIN.search(code[file])]
     others = [f for f in code if f.suffix in SOURCE_SUFFIXES and f not in mains and f.name not in included]
     named = {name: configuration.parts_of(name) for name, each in configuration.targets.items() if each.is_program}
-    named = {name: target for name, target in named.items() if any(map(_has_main, target.sources))}
+    named = {name: target for name, target in named.items() if any(map(has_main, target.sources))}
     rest = configuration.parts_of(None)
     unnamed = {main.stem: rest._replace(sources=[main, *rest.sources]) for main in mains}
     for name, target in (named or unnamed).items():

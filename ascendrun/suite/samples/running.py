@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from ascendrun.cpp.building.build import build
 from ascendrun.cpp.building.preprocess import Sources
-from ascendrun.cpp.program import run_main
 from ascendrun.errors import BadInput
+from ascendrun.project.aclnn.program import build_program
 from ascendrun.project.cmake import read_source
 from ascendrun.project.layout import code_of
 from ascendrun.suite.item import Item, Verdict
+from ascendrun.suite.samples.callee import project_called_by
 from ascendrun.suite.samples.finding import Sample
 from ascendrun.suite.samples.recipe import Step, variables_of
 from ascendrun.suite.words import can_print_a_pass
@@ -29,7 +29,7 @@ def run(item: Item, bench: Workbench) -> Verdict:
         _check(step, item.path)
     if any(map(_NO_AUTO_SYNC.fullmatch, sample.flags)):
         bench.options = bench.options._replace(auto_sync=False)
-    built = build(_sources(sample, item.path), bench.soc)
+    built = build_program(_sources(sample, item.path), bench.soc, project_called_by(item.path, sample.sources))
     copy = _fresh_copy(item.path, bench, sample.steps)
 
     def run_script(step: Step, more: Sequence[str] = ()) -> Ran:
@@ -40,7 +40,7 @@ def run(item: Item, bench: Workbench) -> Verdict:
     for step in data:
         if (ran := run_script(step)).status != 0:
             raise BadInput(f"{step.words[0]} could not make the data: {ran.last_line}")
-    ran = bench.run(partial(run_main, built, program.words), copy / program.cwd, sample.environment)
+    ran = bench.run(partial(built.run, program.words), copy / program.cwd, sample.environment)
     checks_itself = not verify and any(can_print_a_pass(code_of(source)) for source in sample.sources)
     verdict = bench.judge(ran, must_compare=checks_itself)
     if not ran.is_clean:

@@ -8,6 +8,7 @@
 
 #include "../ascendrun/acl_types.h"
 #include "../ascendrun/bridge.h"
+#include "acl_descriptions.h"
 
 namespace ascendrun {
 
@@ -340,20 +341,3 @@ inline aclError aclrtMemsetAsync(void* target, size_t capacity, int32_t value, s
 
 inline float aclFloat16ToFloat(aclFloat16 bits) { return ascendrun::bit_cast<half>(bits); }
 inline aclFloat16 aclFloatToFloat16(float value) { return ascendrun::bit_cast<aclFloat16>(half(value)); }
-
-inline size_t aclDataTypeSize(aclDataType type)
-{
-    switch (type) {
-    case ACL_DT_UNDEFINED: case ACL_STRING:
-        return 0;
-    case ACL_UINT1: case ACL_INT4: case ACL_BOOL: case ACL_INT8: case ACL_UINT8: case ACL_HIFLOAT8:
-    case ACL_FLOAT8_E5M2: case ACL_FLOAT8_E4M3FN: case ACL_FLOAT8_E8M0:
-        return 1;
-    case ACL_FLOAT16: case ACL_BF16: case ACL_INT16: case ACL_UINT16:
-        return 2;
-    case ACL_FLOAT: case ACL_INT32: case ACL_UINT32: case ACL_COMPLEX32:
-        return 4;
-    default:
-        return type == ACL_COMPLEX128 ? 16 : 8;
-    }
-}

@@ -184,17 +184,18 @@ public:
     OpAICoreDef& SetTiling(gert::OpImplRegisterV2::TilingKernelFunc function) { return tiling_ = function, *this; }
     gert::OpImplRegisterV2::TilingKernelFunc& GetTiling() { return tiling_; }
 
-    OpAICoreDef& LaunchWithZeroEleOutputTensors(bool) { return *this; }
+    OpAICoreDef& LaunchWithZeroEleOutputTensors(bool launches) { return launches_when_empty_ = launches, *this; }
     OpAICoreDef& SetCheckSupport(optiling::OP_CHECK_FUNC) { return *this; }
     OpAICoreDef& SetOpSelectFormat(optiling::OP_CHECK_FUNC) { return *this; }
     OpAICoreDef& SetOpSupportInfo(optiling::OP_CHECK_FUNC) { return *this; }
     OpAICoreDef& SetOpSpecInfo(optiling::OP_CHECK_FUNC) { return *this; }
     OpAICoreDef& SetParamGeneralize(optiling::PARAM_GENERALIZE_FUNC) { return *this; }
-    void write_to(ascendrun::Message& message) const { message.put(configs_); }
+    void write_to(ascendrun::Message& message) const { message.list(configs_, launches_when_empty_); }
 
 private:
     gert::OpImplRegisterV2::TilingKernelFunc tiling_ = nullptr;
     ascendrun::Message configs_;
+    bool launches_when_empty_ = false;
 };
 
 class OpDef : public ascendrun::Ports {
