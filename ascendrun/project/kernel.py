@@ -33,6 +33,10 @@ _HEAD = '#include "ascendrun/project_entry.h"\n'
 _TILING_ROOM = 64 * KIB  # the framework's buffer is as large as the largest struct, so reading one cannot overrun
 _TILING_PADDING = 8
 _SHOWN_KEYS = 8
+_WORKSPACE_HELP = (
+    "the kernel's part starts after the system's 16 MiB, so the tiling must ask for GetLibApiWorkSpaceSize() "
+    "and all that the kernel uses"
+)
 
 
 class ProjectKernel:
@@ -84,7 +88,7 @@ class ProjectKernel:
             runtime.report.add(violation, site, is_fatal=True)
             raise LaunchFailed(violation.message, runtime.report)
         *tensors, workspace, tiling = args
-        owned = [_with_room(runtime, tiling)]
+        owned, known = [_with_room(runtime, tiling)], len(runtime.report.findings)
         if workspace is None or workspace.allocation.requested - workspace.offset < SYSTEM_WORKSPACE_BYTES:
             # The entry's pointer lies past its end. With this, that is an overrun and hits no other allocation.
             owned.append(workspace := runtime.malloc(SYSTEM_WORKSPACE_BYTES, "workspace", slack=False))
@@ -96,6 +100,9 @@ class ProjectKernel:
         finally:
             for address in owned:
                 runtime.free(address)
+            for finding in runtime.report.findings[known:]:
+                if finding.kind is Kind.OUT_OF_BOUNDS and f" {workspace.allocation.name}[" in finding.message:
+                    finding.help = _WORKSPACE_HELP
         if read >= tiling.nbytes + (_TILING_PADDING if tiling.nbytes else 2) and runtime.options.check:
             runtime.report.add(_short_tiling(read, tiling.nbytes), site)
 

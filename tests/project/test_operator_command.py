@@ -92,7 +92,7 @@ def test_the_workspace_starts_past_the_systems_part(cli, cli_json):
     cli("op", BUNDLE, "--op", "Staged", "--strict")
     assert output(np.int32) == [4, 3, 2, 1, 0]
     finding = cli_json("op", BUNDLE, "--op", "Staged", "--forgets-system", code=3)["findings"][0]
-    assert finding["kind"] == "out-of-bounds" and "workspace" in finding["message"]
+    assert finding["kind"] == "out-of-bounds" and "GetLibApiWorkSpaceSize" in finding["help"]
 
 
 @pytest.mark.parametrize(("dtype", "choice", "offset"), [(np.float32, 1, 10), (np.float16, 0, 30)])
