@@ -14,6 +14,7 @@ from ascendrun.suite import samples
 from ascendrun.suite.item import Item, Verdict
 from ascendrun.suite.samples.finding import has_main
 from ascendrun.suite.samples.recipe import scripts_in
+from ascendrun.suite.words import can_print_a_pass, read_verdict
 from ascendrun.suite.workbench import Workbench
 
 _KIND, _FOLDER = "example", "examples"
@@ -54,12 +55,15 @@ def run(item: Item, bench: Workbench) -> Verdict:
     sources = _sources(main)
     program = build_program(sources, bench.soc, Project(item.path))
     cwd = bench.copy(examples, _FOLDER) / main.parent.relative_to(examples)
-    verdict = bench.judge(bench.run(partial(program.run, [main.stem]), cwd), must_compare=False)
-    if not any(_COMPARES.search(_STRING.sub('""', code_of(file))) for file in sources.files):
-        verdict = verdict._replace(matched=None)
+    ran = bench.run(partial(program.run, [main.stem]), cwd)
+    compares = any(_COMPARES.search(_STRING.sub('""', code_of(file))) for file in sources.files)
     refusal = next((finding for finding in bench.report.findings if finding.kind is Kind.REFUSED), None)
-    # One that has checked its numbers may have asked for it.
-    return bench.verdict(None, refusal.message) if refusal and not verdict.matched else verdict
+    has_passed = compares and read_verdict(ran.output).passed
+    if refusal and not (has_passed and ran.status == 0):  # one that passes may have asked for it
+        return bench.verdict(None, refusal.message)
+    if not compares:
+        return bench.judge(ran, must_compare=False)._replace(matched=None)
+    return bench.judge(ran, must_compare=any(can_print_a_pass(code_of(file)) for file in sources.files))
 
 
 def _sources(main: Path) -> Sources:
