@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 from ascendrun.cli.output.findings import show_ending
 from ascendrun.cli.output.reply import Reply, Status, plural
-from ascendrun.cpp.building.build import build
 from ascendrun.cpp.building.modes import NO_PORTABILITY
 from ascendrun.cpp.building.preprocess import Sources
 from ascendrun.project.layout import Project
@@ -27,7 +26,7 @@ def run_unit_test(
 ) -> None:
     """`runtime` gives the chip and the options; each start of the program gets a device of its own."""
     program, conditions = TestProgram(project, sources), Conditions(runtime.soc, runtime.options, timeout or math.inf)
-    built = build(program.sources(), runtime.soc)
+    built = program.build(runtime.soc)
     with scratch_folder() as scratch:
         outcome = Session(program, built, scratch, stdout).run(conditions, conditions.timeout, arguments)
 

@@ -30,7 +30,7 @@ int main()
     uint8_t* y = (uint8_t*)AscendC::GmAlloc(32);
     AscendC::SetKernelMode(KernelMode::AIV_MODE);
     ICPU_RUN_KF(store, 1, y, 1);
-    result = *(int*)y;
+    memcpy_s(&result, sizeof result, y, sizeof result);
     AscendC::GmFree(y);
 #else
     void* y;

@@ -98,7 +98,8 @@ def test_expectations_count_only_if_they_look_at_results(run, monkeypatch):
 
 def test_a_comparison_that_never_ran_is_a_failure(repository, run):
     shutil.rmtree(repository / TESTS / "scale_data")
-    assert run(code=1)["failures"] == [{"case": "", "reason": "its comparison script never ran"}]
+    (failure,) = run(code=1)["failures"]
+    assert failure == {"case": "Scale.by_scripts", "reason": "this command failed: cd copied && python3 gen_data.py"}
     assert run("--gtest_filter=*only_runs")["matched"] is None
 
 
@@ -129,6 +130,8 @@ def test_tensorflow_is_needed_for_more_than_bfloat16(repository, item):
 
 def test_tests_that_are_not_simulated_say_why(repository, run):
     assert "unit test of the host side" in run(file=f"{TESTS}/../op_host/test_scale_tiling.cpp", code=4)["error"]
+    edit(repository / TEST, '"data_utils.h"', '"tiling_case_executor.h"')
+    assert "with tiling_case_executor.h, which is not simulated" in run(code=4)["error"]
     edit(repository / TESTS / "CMakeLists.txt", "ascend910B1", "ascend310p")
     assert "only Atlas A2 is simulated" in run(code=4)["error"]
 
@@ -148,3 +151,19 @@ def test_a_user_without_google_test_is_told_how_to_get_it(any_compiler, tree, cl
     monkeypatch.setattr(Compiler, "run", run_without_the_package)
     tree({"plain.cpp": "#include <gtest/gtest.h>"})
     assert "apt install libgtest-dev" in cli_json("run plain.cpp", code=2)["error"]
+
+
+def test_the_tiling_struct_comes_from_the_host_side_if_the_test_has_none(repository, item):
+    (repository / TESTS / "scale_tiling_def.h").unlink()
+    assert item()["matched"] is True
+
+
+def test_files_that_cmake_copies_lie_in_the_working_folder(repository, item):
+    (repository / TESTS / "scale_data").rename(repository / "math/scale/tests/copied")
+    edit(repository / TESTS / "CMakeLists.txt", "endif()", "file(COPY ../../copied DESTINATION .)\nendif()")
+    assert item()["matched"] is True
+
+
+def test_a_type_that_the_build_lacks_is_named(repository, item):
+    edit(repository / TESTS / "CMakeLists.txt", "-DDTYPE_X=float", "-DDTYPE_SELF=float")
+    assert "add -DDTYPE_X=TYPE" in item(code=2)["reason"]

@@ -1,5 +1,6 @@
 """Finding the tests, and what CMake says of each."""
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -12,8 +13,9 @@ from ascendrun.project.unit_tests.includes import with_includes
 
 TEST_FOLDER = Path("tests", "ut", "op_kernel")
 _CASE = re.compile(r"\b(?:TYPED_)?TEST(?:_[FP])?\s*\(\s*\w+\s*,")
-_HOST_TEST = re.compile(r"_case_executor\.h|_context_fac?ker\.h|ut_op_(common|util)\.h|op_api_ut")
+CONTEXT_FAKERS = re.compile(r"_case_executor\.h|_context_fac?ker\.h|ut_op_(common|util)\.h|op_api_ut")
 _A2 = re.compile(r"ascend910(b|_93)|\$\{", re.IGNORECASE)
+_COPYING = {"copy", "copy_if_different", "copy_directory", "COPY", "COPYONLY"}
 _DEFINING_COMMANDS = ("add_definitions", "add_compile_definitions", "add_compile_options")
 
 
@@ -44,7 +46,7 @@ def unit_test_among(project: Project, files: Sequence[Path]) -> Path | None:
         code, place = "".join(with_includes([file], []).values()), file.resolve()
         if "gtest/gtest.h" in code and ("ICPU_RUN_KF" in code or place.is_relative_to(project.folder / TEST_FOLDER)):
             return file
-        if place.is_relative_to(project.folder / "tests" / "ut") and _HOST_TEST.search(code):
+        if place.is_relative_to(project.folder / "tests" / "ut") and CONTEXT_FAKERS.search(code):
             raise Unsupported(f"{file} is a unit test of the host side, which is not simulated; those of kernels are")
     return None
 
@@ -61,6 +63,15 @@ def registration_of(project: Project, file: Path) -> Registration:
     words = [word for command in own if command.name in _DEFINING_COMMANDS for word in _options(command.words)]
     defines = [word if word.startswith("-") else f"-D{word}" for word in words]
     return best._replace(options=[*best.options, *defines])
+
+
+def copied_by_cmake(project: Project) -> Iterator[Path]:
+    """The files and folders that the build puts beside the test's program."""
+    folder = project.folder / TEST_FOLDER
+    for command in commands_in(folder):
+        if _COPYING.intersection(command.words):
+            named = ((folder / word).resolve() for word in command.words if word)
+            yield from (each for each in named if each.is_relative_to(project.folder) and os.path.exists(each))
 
 
 def _registrations(command: Command, default_name: str) -> Iterator[Registration]:

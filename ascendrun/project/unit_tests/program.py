@@ -7,22 +7,27 @@ from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
 
+from ascendrun.cpp.building.build import build
 from ascendrun.cpp.building.preprocess import Sources
 from ascendrun.cpp.caller import as_source, include_line
-from ascendrun.errors import Unsupported
+from ascendrun.cpp.product import Product
+from ascendrun.device.soc import Soc
+from ascendrun.errors import BadInput, Unsupported
 from ascendrun.project.build_settings import build_settings, is_same_name, kernel_file
 from ascendrun.project.cmake import read_source
 from ascendrun.project.definition import Definition
+from ascendrun.project.host_side import HostSide
 from ascendrun.project.layout import SOURCE_SUFFIXES, Project, code_of, files_for_a2
 from ascendrun.project.staging import kernel_include_folders
 from ascendrun.project.tiling_structs import class_for, tiling_header
-from ascendrun.project.unit_tests.finding import TEST_FOLDER, has_cases, registration_of
-from ascendrun.project.unit_tests.includes import with_includes
+from ascendrun.project.unit_tests.finding import CONTEXT_FAKERS, TEST_FOLDER, has_cases, registration_of
+from ascendrun.project.unit_tests.includes import included_names, with_includes
 
 # The vendor's tests run here, below the repository's root.
 WORKING_FOLDER = Path("build") / TEST_FOLDER
 _TO_ROOT = Path(*[os.pardir] * len(WORKING_FOLDER.parts))
 _FUNCTION = re.compile(r"\bvoid\s+(\w+)\s*\([^(){};]*(?:GM_ADDR|uint8_t\s*\*)[^(){};]*\)\s*([;{])")
+_UNDECLARED_TYPE = re.compile(r"'((?:ORIG_)?DTYPE_\w+)'")
 _READS_TILING = re.compile(r"#\s*define\s+GET_TILING_DATA\b")
 _TILING_MACROS = ("GET_TILING_DATA", "GET_TILING_DATA_WITH_STRUCT", "GET_TILING_DATA_MEMBER", "REGISTER_TILING_DEFAULT")
 
@@ -51,11 +56,25 @@ class TestProgram:
     def auto_sync(self) -> bool:
         return build_settings(self.project, self._operator).auto_sync_off_by is None
 
-    def sources(self) -> Sources:
+    def build(self, soc: Soc) -> Product:
+        try:
+            return build(self._sources(), soc)
+        except BadInput as error:
+            if not (missing := _UNDECLARED_TYPE.search(str(error))):
+                raise
+            advice = f"a test is built with no types but those in its AddOpTestCase; add -D{missing[1]}=TYPE there"
+            raise BadInput(f"{error}\n{advice}").at(error.diagnostics) from None
+
+    def _sources(self) -> Sources:
         self._given.check()
         if not self._registration.is_for_a2:
             chips = ", ".join(self._registration.chips)
             raise Unsupported(f"{self.file.name} is registered only for {chips}; only Atlas A2 is simulated")
+        if fakers := [name for name in included_names(self.own_code) if CONTEXT_FAKERS.search(name)]:
+            raise Unsupported(
+                f"{self.file.name} fakes a context for the tiling function with {fakers[0]}, which is not simulated; "
+                f"`ascendrun op` and `sweep` run that function with the kernel"
+            )
         files = [*self._tests, *self._kernels]
         return Sources(
             [*self._helpers, *(as_source(self._wrapped(file)) for file in files)],
@@ -145,8 +164,6 @@ class TestProgram:
         host = with_includes(self.project.host_sources, []).values()
         if any("REGISTER_TILING_DEFAULT" in code for code in kernel) or not any("TILING_DATA_DEF" in x for x in host):
             return ""
-        from ascendrun.project.host_side import HostSide
-
         definition = HostSide(self.project).definitions.get(self._operator)
         record = definition and class_for(definition, 0)
         return (

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from ascendrun.cpp.building.build import build
 from ascendrun.cpp.building.preprocess import Sources
 from ascendrun.errors import Unsupported
 from ascendrun.project.layout import Project
@@ -20,7 +19,7 @@ def items(project: Project) -> Iterator[Item]:
 def run(item: Item, bench: Workbench) -> Verdict:
     assert item.file
     program = TestProgram(Project(item.path), Sources([item.file]))
-    session = Session(program, build(program.sources(), bench.soc), bench.folder)
+    session = Session(program, program.build(bench.soc), bench.folder)
     outcome = session.run(Conditions(bench.soc, bench.options, bench.timeout), bench.seconds_left)
     bench.take(outcome.report)
     if outcome.error and (not outcome.failures or outcome.status is None):

@@ -34,6 +34,8 @@ def failure_of(case: Case) -> Failure | None:
             return Failure(case.name, f"{script.name} printed: {script.said.line}", True)
         if script.status:
             return Failure(case.name, _ended(script), script.compares and script.last_error.startswith("Assertion"))
+    if case.failed_commands:
+        return Failure(case.name, f"this command failed: {case.failed_commands[0]}")
     if case.end == "begin":
         return Failure(case.name, "it did not get to its end")
     return Failure(case.name, "an expectation failed", True) if case.end == "failed" else None

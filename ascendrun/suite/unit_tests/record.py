@@ -23,6 +23,7 @@ done
 exit "$status"
 """
 _COMPARES = re.compile(r"compar|verif|check", re.IGNORECASE)
+_RUNS_SCRIPT = re.compile(r"\bpython3?\s[^|;]*\.py\b(?!.*([|;]|&&))")
 _MAKES_DATA = re.compile(r"gen|golden", re.IGNORECASE)
 
 
@@ -41,10 +42,15 @@ class Case(NamedTuple):
     name: str  # empty for what ran between the cases
     end: str  # "passed", "failed", "skipped", or "begin" if it never ended
     scripts: list[Script]
+    failed_commands: list[str]  # those that were to run a script
 
 
 def is_comparison(script: str) -> bool:
     return bool(_COMPARES.search(script))
+
+
+def _between() -> Case:
+    return Case("", "passed", [], [])
 
 
 class Record:
@@ -67,16 +73,18 @@ class Record:
 
     def take(self) -> Sequence[Case]:
         """What has been noted since the last time."""
-        cases = [Case("", "passed", [])]
+        cases = [_between()]
         for event, *facts in (line.split("\t", 3) for line in self._text(self._file).splitlines()):
             if event == "script":
                 cases[-1].scripts.append(self._script(*facts))
+            elif event == "command":
+                cases[-1].failed_commands.extend(filter(_RUNS_SCRIPT.search, [" ".join(facts)]))
             elif event == "begin":
-                cases.append(Case(facts[0], event, []))
+                cases.append(Case(facts[0], event, [], []))
             else:
-                cases[-1:] = [cases[-1]._replace(end=event), Case("", "passed", [])]
+                cases[-1:] = [cases[-1]._replace(end=event), _between()]
         self._file.write_bytes(b"")
-        return [case for case in cases if case.name or case.scripts]
+        return [case for case in cases if case.name or case.scripts or case.failed_commands]
 
     def _script(self, process: str, status: str, name: str) -> Script:
         printed, errors = (self._text(self._folder / f"script-{process}.{kind}") for kind in ("out", "err"))

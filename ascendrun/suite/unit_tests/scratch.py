@@ -1,9 +1,10 @@
 """A copy of as much of the repository as a test looks for, with the folder that it runs in."""
 
 import re
+import shutil
 from pathlib import Path
 
-from ascendrun.project.unit_tests.finding import TEST_FOLDER
+from ascendrun.project.unit_tests.finding import TEST_FOLDER, copied_by_cmake
 from ascendrun.project.unit_tests.program import WORKING_FOLDER, TestProgram
 from ascendrun.suite.workbench import copy_folder
 
@@ -30,4 +31,10 @@ def lay_out(program: TestProgram, scratch: Path) -> Path:
     beside = (
         program.file.parent if program.file.is_relative_to(project.folder / "tests") else project.folder / TEST_FOLDER
     )
-    return copy_folder(beside, root / WORKING_FOLDER, _ROOT_MARKS)
+    working = copy_folder(beside, root / WORKING_FOLDER, _ROOT_MARKS)
+    for source in copied_by_cmake(project):
+        if source.is_dir():
+            copy_folder(source, working / source.name)
+        else:
+            shutil.copyfile(source, working / source.name)
+    return working

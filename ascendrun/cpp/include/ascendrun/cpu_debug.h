@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "launch.h"
+#include "secure_library.h"
 
 enum class KernelMode { MIX_MODE, AIC_MODE, AIV_MODE, MIX_AIC_1_1 };
 

@@ -88,7 +88,9 @@ private:
 using half = ascendrun::ShortFloat<10>;
 using bfloat16_t = ascendrun::ShortFloat<7>;
 using int4b_t = ascendrun::Int4;
+#ifndef float16_t  // the CPU mode has no such name, so tests define it
 using float16_t = half;
+#endif
 using float32_t = float;
 
 namespace ascendrun {

@@ -7,24 +7,16 @@ namespace optiling {
 static ge::graphStatus Tile(gert::TilingContext* context)
 {
     const int64_t blocks = context->GetInputShape(0)->GetStorageShape().GetShapeSize() / kShare;
-    if (blocks > context->GetCompileInfo<ScaleCompileInfo>()->cores) return ge::GRAPH_FAILED;
     ScaleTilingData tiling;
     tiling.set_factor(*context->GetAttrs()->GetFloat(0));
     tiling.SaveToBuffer(context->GetRawTilingData()->GetData(), context->GetRawTilingData()->GetCapacity());
     context->GetRawTilingData()->SetDataSize(tiling.GetDataSize());
     context->SetBlockDim(blocks);
     context->SetTilingKey(1);
-    context->GetWorkspaceSizes(1)[0] = 96;
     return ge::GRAPH_SUCCESS;
 }
 
-static ge::graphStatus Parse(gert::TilingParseContext* context)
-{
-    context->GetCompiledInfo<ScaleCompileInfo>()->cores = 48;
-    return ge::GRAPH_SUCCESS;
-}
-
-IMPL_OP_OPTILING(Scale).Tiling(Tile).TilingParse<ScaleCompileInfo>(Parse);
+IMPL_OP_OPTILING(Scale).Tiling(Tile);
 }  // namespace optiling
 
 namespace ops {

@@ -6,8 +6,4 @@ BEGIN_TILING_DATA_DEF(ScaleTilingData)
 TILING_DATA_FIELD_DEF(float, factor);
 END_TILING_DATA_DEF;
 REGISTER_TILING_DATA_CLASS(Scale, ScaleTilingData)
-
-struct ScaleCompileInfo {
-    int32_t cores;
-};
 }  // namespace optiling
