@@ -17,6 +17,7 @@ from ascendrun.ops import Attribute, Operator
 from ascendrun.ops._spec.case import Shape
 from ascendrun.ops._spec.limits import check_shape
 from ascendrun.ops._spec.signature import ports_of
+from ascendrun.ops._spec.values import Values
 
 _ATTRIBUTE_PREFIX = "attribute_"  # keeps an operator's names apart from ours
 _TRUTHS = ("true", "false", "1", "0")
@@ -162,7 +163,23 @@ def settings(operator: Operator, values: Mapping[str, Any]) -> Settings:
             raise BadInput(f"--shape gives {name} {len(each)} shapes, but it is not a tensor list")
     soc, named_types = find_soc(values.get("soc", DEFAULT_SOC.name)), {name: each[0] for name, each in types.items()}
     attributes = _attributes(operator, values)
-    return Settings(values.get("kernel"), dtype, soc, values.get("blocks"), attributes, named_types, shape, shapes)
+    kernel, drawn = values.get("kernel"), _drawn_values(operator, values.get("values", ()))
+    return Settings(kernel, dtype, soc, values.get("blocks"), attributes, named_types, shape, shapes, drawn)
+
+
+def _drawn_values(operator: Operator, given: Sequence[str]) -> dict[str, Values]:
+    names, found = [spec.name for spec in operator.inputs], {}
+    for name, text in map(_split_name, given):
+        if name not in names:
+            problem = f"names {name}" if name else "takes NAME=LOW:HIGH"
+            raise BadInput(f"--values {problem}; the inputs of {operator.name} are {', '.join(names) or 'none'}")
+        if name in found:
+            raise BadInput(f"--values gives {name} twice")
+        try:
+            found[name] = Values.parse(text)
+        except ValueError as error:
+            raise BadInput(f"--values {name}: {error}") from None
+    return found
 
 
 def _by_name(operator: Operator, option: str, given: Sequence[tuple[str | None, Any]]) -> dict[Any, list[Any]]:
@@ -218,6 +235,7 @@ def as_arguments(operator: Operator, chosen: Settings, command: click.Command) -
     words = ["--shape", spell_shape(chosen.shape)] if chosen.shape and operator.inputs else []
     for option, value in (
         *(("--shape", f"{name}={spell_shape(shape)}") for name, each in chosen.tensor_shapes.items() for shape in each),
+        *(("--values", f"{name}={each}") for name, each in chosen.values.items()),
         ("--dtype", chosen.dtype and chosen.dtype.short_name),
         *(("--dtype", f"{name}={dtype.short_name}") for name, dtype in chosen.tensor_types.items()),
         ("--kernel", chosen.kernel if len(operator.kernels) > 1 else None),

@@ -112,8 +112,15 @@ INCLUDE_FOLDERS = click.Option(
     ["-I", "include_folders"], multiple=True, type=PATH, metavar="DIR", help="Look for headers here too. Repeatable."
 )
 PROJECT = (click.Option(["--op"], metavar="NAME", help="One of the project's operators."), DEFINES, INCLUDE_FOLDERS)
+VALUES = click.Option(
+    ["--values"],
+    multiple=True,
+    metavar="NAME=LOW:HIGH",
+    help="What a random input holds: LOW:HIGH at random, FIRST..LAST rising, or 1,2,3 in turn.",
+)
+SHORT = click.Option(["--short"], is_flag=True, help="A few sizes, in one combination of types.")
 # Released operators may have attributes of these names, which keep their options.
-YIELDING = (TIMEOUT, PORTABLE, *REFERENCE)
+YIELDING = (TIMEOUT, PORTABLE, *REFERENCE, VALUES, SHORT)
 LAUNCH = (
     click.Option(["--no-check"], is_flag=True, help="Turn the sanitizer off."),
     click.Option(["--strict"], is_flag=True, help="Let warnings fail the run too."),

@@ -132,10 +132,23 @@ def plan_for_shapes(operator: Operator, settings: Settings, seed: int = 0) -> Pl
         dtype = typing.tensors[spec.name]
         inputs.append(as_group(spec, [Tensor(dtype, *each) for each in zip(shapes, labels, strict=True)]))
 
+    operator = _with_values(operator, settings, inputs)
+
     def draw(position: int) -> Group[Array]:
         return draw_input(operator.inputs[position], inputs[position], np.random.default_rng([seed, position + 1]))
 
     return make_plan(operator, settings._replace(dtype=typing.dtype), inputs, draw)
+
+
+def _with_values(operator: Operator, settings: Settings, inputs: Sequence[Group[Tensor]]) -> Operator:
+    """It draws each input from the values that the user gave, or that fit these inputs."""
+    named, specs = {spec.name: group for spec, group in zip(operator.inputs, inputs, strict=True)}, []
+    for spec in operator.inputs:
+        values = settings.values.get(spec.name)
+        if values is None and spec.usual_values and named[spec.name] is not None:
+            values = spec.usual_values(named, resolve_attributes(operator, settings))
+        specs.append(spec._replace(generate=values.draw) if values else spec)
+    return operator._replace(inputs=specs)
 
 
 def draw_input(spec: Input, group: Group[Tensor], rng: "np.random.Generator") -> Group[Array]:

@@ -11,7 +11,8 @@ from ascendrun.errors import BadInput, Unsupported
 from ascendrun.host.compare import Comparison, compare
 from ascendrun.host.plan import Plan, PlannedOutput, draw_input
 from ascendrun.ops import Case, Operator, Tolerance, default_tolerance
-from ascendrun.ops._spec.case import Group, map_group
+from ascendrun.ops._loading.validate import BrokenOperator
+from ascendrun.ops._spec.case import Group, Shape, map_group
 from ascendrun.ops._spec.signature import golden_groups, is_in_place, outputs_of
 
 
@@ -31,6 +32,13 @@ class Reference(ABC):
 
 class UnusableReference(Unsupported):
     """A project's own golden cannot judge any case here. The message says why."""
+
+
+class OtherSize(BrokenOperator):
+    """A reference's result does not fit its output."""
+
+    output: str  # with its number in brackets, in a list
+    shape: Shape
 
 
 def reference_name(operator: Operator) -> str:

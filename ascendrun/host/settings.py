@@ -13,6 +13,7 @@ from ascendrun.errors import BadInput
 from ascendrun.ops import Attribute, Input, Kernel, Operator
 from ascendrun.ops._spec.case import Shape
 from ascendrun.ops._spec.signature import as_shapes
+from ascendrun.ops._spec.values import Values
 
 _ITEM_TYPES: dict[type, Any] = {int: Integral, float: Real, bool: bool, str: str}
 
@@ -28,6 +29,7 @@ class Settings(NamedTuple):
     tensor_types: Mapping[str, DType] = {}  # of single inputs and outputs, by name
     shape: Shape | None = None
     tensor_shapes: Mapping[str, Sequence[Shape]] = {}  # by name; a tensor list has several
+    values: Mapping[str, Values] = {}  # what random inputs are drawn from, by name
 
 
 def choose_kernel(operator: Operator, settings: Settings) -> Kernel:

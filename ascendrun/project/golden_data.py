@@ -37,7 +37,7 @@ def _input(spec: Input, listed: ListedCase) -> Input:
         except (OverflowError, TypeError, ValueError):
             raise BadInput(f"{listed.place}: the values of {spec.name} do not fit {tensor}") from None
 
-    return spec._replace(generate=generate)
+    return spec._replace(generate=generate, usual_values=None)
 
 
 def _drawn(rng: "np.random.Generator", tensor: Tensor, described: Sequence[float]) -> Array:

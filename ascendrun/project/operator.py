@@ -15,14 +15,17 @@ from ascendrun.host.settings import Settings
 from ascendrun.ops import Attribute, Case, Input, Kernel, Launch, Operator, Output, Sweep, Tensor
 from ascendrun.ops._spec.case import Group, Shape, members
 from ascendrun.ops._spec.defaults import common_shape
+from ascendrun.ops._spec.hints import Hints
 from ascendrun.project.columns import Column, ports_of, simulated_columns, type_defines
 from ascendrun.project.definition import Attr, Definition, Operand, Port, Problem, has_a2, refusal_of_chips
 from ascendrun.project.host_side import HostSide
 from ascendrun.project.kernel import ProjectKernel
 from ascendrun.project.layout import Project
+from ascendrun.project.sweep.input_values import usual_values
 from ascendrun.project.tiling_structs import class_for, named
 
 FORMAT = "format"  # the attribute that we add where columns differ in nothing else
+_LARGEST_SWEPT = 1 << 20  # elements; many kernels go through them one by one
 _KINDS: Mapping[str, Any] = {
     **{"Int": int, "Float": float, "Bool": bool, "String": str, "ListListInt": str},
     **{"ListInt": list[int], "ListFloat": list[float], "ListBool": list[bool]},
@@ -43,7 +46,13 @@ class LoadedOperator:
         definition, typed = self.definition, list({column.types: column for column in reversed(self.columns)}.values())
         table = list(zip(*(column.dtypes for column in sorted(typed)), strict=True))
         inputs = [
-            Input(port.name, dtype=_own_types(table, at), value_dependent=port.value_dependent, **_arity(port))
+            Input(
+                port.name,
+                dtype=_own_types(table, at),
+                value_dependent=port.value_dependent,
+                usual_values=partial(usual_values, definition, port),
+                **_arity(port),
+            )
             for at, port in enumerate(definition.inputs)
         ]
         outputs = [
@@ -70,7 +79,7 @@ class LoadedOperator:
             dtypes=table[0],
             attributes=[*map(_attribute, definition.attributes), *self._format_attribute],
             summary=self._summary,
-            sweep=Sweep(socs=[SOCS[0].name, fewest.name]),
+            sweep=Sweep(max_size=_LARGEST_SWEPT, socs=[SOCS[0].name, fewest.name], hints=self._hints),
             outputs=outputs,
         )
 
@@ -81,6 +90,14 @@ class LoadedOperator:
             return []
         name = FORMAT + "_of_tensors" * any(each.name == FORMAT for each in self.definition.attributes)
         return [Attribute(name, help="The tensors' format. By default the first that fits.", kind=str, choices=formats)]
+
+    def _hints(self) -> Hints:
+        from ascendrun.project.sweep.hints import hints_of
+
+        return hints_of(self.project, self.definition)._replace(tiling_keys=self._tiling_keys)
+
+    def _tiling_keys(self, typings: Sequence[Mapping[str, DType]]) -> list[int]:
+        return self.kernel.keys([each for each in self.columns if self._types_in(each) in typings])
 
     def column_of(self, case: Case) -> Column:
         wanted = next((getattr(case.attrs, each.name) for each in self._format_attribute), None)

@@ -7,6 +7,7 @@ import numpy as np
 
 from ascendrun.dtypes import Array
 from ascendrun.errors import BadInput
+from ascendrun.host.reference import OtherSize
 from ascendrun.ops import Case, Operator, Tensor
 from ascendrun.ops._loading.validate import BrokenOperator
 from ascendrun.ops._spec.case import Group, members
@@ -55,7 +56,9 @@ def _result(value: Any, tensor: Tensor, name: str, caller: str, has_any_size: bo
         return None
     array = real_array(value, name, caller)
     if array.size != tensor.size and not has_any_size:
-        raise BrokenOperator(f"{caller} returns the shape {list(array.shape)} for {name}, which is {tensor}")
+        error = OtherSize(f"{caller} returns the shape {list(array.shape)} for {name}, which is {tensor}")
+        error.output, error.shape = name, array.shape
+        raise error
     if tensor.dtype.is_float() and array.dtype != tensor.dtype.numpy:
         # A wider result keeps its digits, but what the output's type cannot hold is infinite there.
         narrowed = array.astype(tensor.dtype.numpy).astype(np.float64)

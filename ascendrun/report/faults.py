@@ -21,6 +21,7 @@ class Violation(NamedTuple):
     severity: Severity = Severity.ERROR
     places: Sequence[Mention] = ()  # besides the call itself
     background: Sequence[Mention] = ()  # shown first, but of no account in folding and silencing
+    tensor: str = ""  # the allocation in global memory that is overrun, left unwritten or raced for
 
 
 class DeviceFault(AscendrunError):

@@ -52,6 +52,7 @@ class Finding:
         self.kind = violation.kind
         self.severity = violation.severity
         self.help = violation.help
+        self.tensor = violation.tensor
         self.at_fault = locations  # what it is folded and silenced by
         self.locations = [*_locate(violation.background), *locations]
         self.tiling = ""  # the fields that an operator's launch was given, if they may explain the finding

@@ -56,7 +56,7 @@ def outside_allocation(
         help = "only the allocator's padding makes this safe; copy the tail with DataCopyPad and its exact length"
         return Violation(Kind.OUT_OF_BOUNDS, message, help, Severity.WARNING, background=allocation.history)
     help = "check this core's offset and length, above all on the last core"
-    return Violation(Kind.OUT_OF_BOUNDS, message, help, background=allocation.history)
+    return Violation(Kind.OUT_OF_BOUNDS, message, help, background=allocation.history, tensor=allocation.name)
 
 
 def written_input(name: str, allocation: Allocation, dtype: DType, start: int, end: int) -> Violation:

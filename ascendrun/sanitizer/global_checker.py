@@ -155,4 +155,5 @@ class GlobalChecker:
             label,
             lambda: (name_elements(allocation, None, access.dtype, start, end), None),
             is_harmless,
+            allocation.name,
         )

@@ -49,6 +49,7 @@ class LaunchState:
         core: str,
         locate: Callable[[], tuple[str, LocalBuffer | None]],
         is_harmless: bool = False,
+        tensor: str = "",
     ) -> None:
         """`locate` names the shared bytes. A repeat of the same two lines only counts, and does not call it."""
         subject = (bool(earlier.core), frozenset({earlier.pipe, later.pipe}))
@@ -63,5 +64,5 @@ class LaunchState:
                 describe_equal_stores(earlier, later, where)
                 if is_harmless
                 else describe_race(earlier, later, where, buffer)
-            )
+            )._replace(tensor=tensor)
             self._races[key] = self.report.add(violation, later.site, core, note=later.role, subject=subject)

@@ -8,7 +8,7 @@ from ascendrun.host.settings import Settings
 from ascendrun.host.sweep.campaign import Scope, SweepResults, sweep
 from ascendrun.host.sweep.trial import Subject
 from ascendrun.project.definition import refusal_of_chips
-from ascendrun.project.layout import Project, code_of
+from ascendrun.project.layout import Project, code_of, is_project
 from ascendrun.project.loading import Choices, operator_at
 from ascendrun.suite.item import Item, Verdict
 from ascendrun.suite.workbench import Workbench
@@ -39,12 +39,15 @@ def items(project: Project) -> list[Item]:
 
 def arguments(item: Item, soc: Soc) -> list[str]:
     """Those with which `ascendrun sweep` runs the same cases."""
-    return [*Choices(op=item.details).words, "--cases", str(_CASES), "--soc", soc.name]
+    size = ["--short"] if is_project(item.path) else ["--cases", str(_CASES)]
+    return [*Choices(op=item.details).words, *size, "--soc", soc.name]
 
 
 def run(item: Item, bench: Workbench) -> Verdict:
     operator = operator_at(str(item.path), Choices(op=item.details))
-    scope = Scope(Settings(), [bench.soc.name], _CASES, (1, 1), 1, bench.seconds_left / 2)
+    is_short = is_project(item.path)  # each further type would cost a build
+    scope = Scope(Settings(), [bench.soc.name], None if is_short else _CASES, (1, 1), 1, bench.seconds_left / 2)
+    scope = scope._replace(is_short=is_short)
     return _verdict(sweep(Subject(operator, bench.options, seed=0), scope), has_reference=operator.golden is not None)
 
 

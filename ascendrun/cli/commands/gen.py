@@ -29,6 +29,7 @@ def _build(operator: Operator) -> click.Command:
         *operator_options(operator, "Element type. By default fp32, if the operator has it."),
         *(options.REFERENCE if operator.path else ()),
         options.SEED,
+        options.VALUES,
         click.Option(["--force"], is_flag=True, help="Replace files that exist."),
     ]
     example = f"gen {operator.argument} case {'--shape 17,1023' if operator.inputs else operator.example}"
@@ -60,7 +61,7 @@ def _gen(operator: Operator, reply: Reply, /, folder: Path, seed: int, force: bo
     needs_shape = len(given.shape or ()) > 1 or any(spec.shape for spec in operator.inputs) or given.tensor_shapes
     given = given._replace(dtype=plan.case.dtype, tensor_types=types, shape=given.shape if needs_shape else None)
     loading = takewhile(lambda word: word != "--reference", operator.command)  # the goldens take its place
-    words = ["ascendrun", *loading, *as_arguments(operator, given, run_command(operator))]
+    words = ["ascendrun", *loading, *as_arguments(operator, given._replace(values={}), run_command(operator))]
     for output, path in goldens:
         words += ["--golden", f"{output.name}={path}" if operator.outputs else str(path)]
     reply.say("next", shlex.join([*words, str(folder / INPUT_FOLDER)]))

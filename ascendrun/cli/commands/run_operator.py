@@ -45,6 +45,7 @@ def run_command(operator: Operator) -> click.Command:
         *operator_options(operator, "Element type, for raw files that nothing else gives one."),
         *shape_options(operator, required=False, help="Shape, for raw files and --random."),
         click.Option(["--random"], type=click.IntRange(0), metavar="SEED", help="Run on random inputs, not files."),
+        options.VALUES,
         *exports,
         click.Option(
             ["-o", "--output"],
@@ -98,6 +99,8 @@ def _run(operator: Operator, reply: Reply, /, **values: Any) -> None:
             raise BadInput("INPUT and --random each give the inputs; give only one")
         if any(not spec.optional for spec in operator.inputs) and not values["shape"]:
             raise BadInput("--random needs --shape")
+    elif values.get("values"):
+        raise BadInput("--values says what random inputs hold; give --random SEED too")
     exports = {each.name: path for each in operator.exports if (path := values[_EXPORT_PREFIX + each.name])}
     outputs = named_files(operator, "-o", values["output"], options.OUTPUT_PATH)
     goldens = named_files(operator, "--golden", values["golden"], options.PATH)

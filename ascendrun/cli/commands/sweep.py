@@ -10,15 +10,17 @@ import click
 from ascendrun.cli import options
 from ascendrun.cli.command import OperatorGroup, operator_command
 from ascendrun.cli.commands.run_operator import run_command
-from ascendrun.cli.operator_options import as_arguments, operator_options, settings
+from ascendrun.cli.operator_options import as_arguments, operator_options, settings, shape_options
 from ascendrun.cli.output.findings import show_finding
 from ascendrun.cli.output.reply import Reply, Status, plural
 from ascendrun.cli.output.summary import describe_comparison, verdict_json
+from ascendrun.cli.output.survey import show_survey
 from ascendrun.errors import BadInput
 from ascendrun.host.io.files import check_outputs, write_files
-from ascendrun.host.sweep.campaign import Failure, Scope, SweepResults, sweep
+from ascendrun.host.reference import reference_name
+from ascendrun.host.sweep.campaign import Failure, NothingRan, Scope, SweepResults, sweep
 from ascendrun.host.sweep.junit import JunitCase, junit_xml
-from ascendrun.host.sweep.trial import Outcome, Subject, Trial
+from ascendrun.host.sweep.trial import Doubt, Outcome, Subject, Trial
 from ascendrun.ops import Operator
 from ascendrun.runtime import Report
 from ascendrun.runtime.isolate import host_cores
@@ -26,6 +28,7 @@ from ascendrun.runtime.isolate import host_cores
 _HELP = "Run an operator on awkward sizes, types and chips, and shrink any failure."
 _MOST_CASES = 1_000_000
 _LONGEST_TIMEOUT = 86_400
+_SHOWN_DOUBTS = 3
 
 
 def _parse_shard(text: str) -> tuple[int, int]:
@@ -45,6 +48,8 @@ _OPTIONS = (
     click.Option(["--soc", "socs"], multiple=True, metavar="NAME", help="Only this chip. Repeatable."),
     click.Option(["--blocks"], type=options.BLOCKS.type, metavar="N", help="Only this many cores."),
     click.Option(["--cases"], type=click.IntRange(1, _MOST_CASES), metavar="N", help="How many, over all shards."),
+    options.SHORT,
+    options.VALUES,
     click.Option(["--seed"], type=click.IntRange(0), default=0, metavar="N", help="Seed of the cases and their data."),
     click.Option(["--jobs"], type=click.IntRange(1, 1024), metavar="N", help="Processes. By default one a host core."),
     click.Option(["--shard"], type=_parse_shard, default="1/1", metavar="K/N", help="Run only the Kth of N parts."),
@@ -56,6 +61,8 @@ _OPTIONS = (
 
 def _build(operator: Operator) -> click.Command:
     params = [*operator_options(operator, "Only this element type."), *_OPTIONS]
+    if operator.inputs and (operator.sweep.hints or "shape" not in operator.all_attributes):
+        params += shape_options(operator, required=False, help="Only this shape. Repeatable.")
     params += options.REFERENCE if operator.path else ()
     help = f"{_HELP}\n\nAn option of the operator that is given is held fixed; the others are varied."
     return operator_command(operator, _sweep, params, help, f"sweep {operator.argument} --strict")
@@ -69,11 +76,20 @@ def _sweep(operator: Operator, reply: Reply, /, junit: Path | None, **values: An
     Report(subject.options.ignore)  # refuses a malformed rule
     jobs = values["jobs"] or host_cores()
     scope = Scope(settings(operator, values), values["socs"], values["cases"], values["shard"], jobs, values["timeout"])
-    with reply.progress(f"sweep {operator.name}", "cases") as progress:
-        results = sweep(subject, scope, progress)
+    shapes = list(dict.fromkeys(shape for name, shape in values.get("shape", ()) if name is None))
+    scope = scope._replace(shapes=shapes, is_short=values.get("short", False))
+    try:
+        with reply.progress(f"sweep {operator.name}", "cases") as progress:
+            results = sweep(subject, scope, progress)
+    except NothingRan as error:
+        _show_doubts(reply, subject, error.doubts)
+        raise
 
     reply.status = Status[results.status.upper().replace("-", "_")]
     _show_coverage(reply, subject, scope, results)
+    if operator.sweep.hints:
+        show_survey(reply, results)
+        _show_doubts(reply, subject, results.doubts)
     _show_failures(reply, subject, results)
     if junit:
         write_files({junit: [junit_xml(f"sweep.{operator.name}", _entries(subject, results))]})
@@ -89,7 +105,8 @@ def _show_coverage(reply: Reply, subject: Subject, scope: Scope, results: SweepR
     silenced = sum(outcome.silenced for outcome in outcomes)
     reply.facts.update(seed=subject.seed, shard=scope.shard, passed=len(passed), failed=len(trials) - len(passed))
     reply.facts.update(warned=warned, silenced=silenced, refused=len(results.refusals))
-    reply.facts["cases"] = [_case_json(subject, trial) | {"status": o.status} for trial, o in results.outcomes.items()]
+    reply.facts["cases"] = [_case_json(subject, t, o) | {"status": o.status} for t, o in results.outcomes.items()]
+    reply.facts["compared"] = subject.operator.golden is not None
 
     shard = " (shard {} of {})".format(*scope.shard) if scope.shard[1] > 1 else ""
     reply.say("sweep", f"{subject.operator.name}, {plural(len(trials), 'case')}{shard}, seed {subject.seed}")
@@ -101,7 +118,24 @@ def _show_coverage(reply: Reply, subject: Subject, scope: Scope, results: SweepR
     notes = [f"{warned} with warnings, which --strict shows"] if warned else []
     notes += [f"{plural(silenced, 'finding')} silenced"] if silenced else []
     notes += [] if subject.options.check else ["checks off"]
+    notes += [] if subject.operator.golden else ["no numbers compared, for want of a --reference"]
     reply.say("passed", "; ".join([f"{len(passed)} of {len(trials)}", *notes]), None if results.failures else "green")
+
+
+def _show_doubts(reply: Reply, subject: Subject, doubts: Sequence[Doubt]) -> None:
+    reply.facts["unsure"] = [
+        {
+            "reason": reason,
+            "command": _command(subject, trial, outcome),
+            "findings": [finding.to_json() for finding in outcome.findings],
+        }
+        for reason, trial, outcome in doubts
+    ]
+    for reason, trial, outcome in doubts[:_SHOWN_DOUBTS]:
+        reply.say("unsure", f"{_cause(outcome)}, not counted: {reason}", "yellow", important=True)
+        reply.say("", _command(subject, trial, outcome), important=True)
+    if doubts[_SHOWN_DOUBTS:]:
+        reply.say("", f"and {len(doubts) - _SHOWN_DOUBTS} more, which --json lists")
 
 
 def _show_failures(reply: Reply, subject: Subject, results: SweepResults) -> None:
@@ -119,44 +153,54 @@ def _show_failures(reply: Reply, subject: Subject, results: SweepResults) -> Non
         reply.say("failed", f"{plural(len(trials), 'case')}: {_cause(outcome)}", "red", important=True)
         for line in _mismatch_lines(subject, outcome):
             reply.say("", line, important=True)
-        reply.say("smallest", _command(subject, smallest), "red", important=True)
+        reply.say("smallest", _command(subject, smallest, outcome), "red", important=True)
 
 
 def _cause(outcome: Outcome) -> str:
-    kinds = [finding.kind for finding in outcome.findings] if outcome.status == "fault" else []
+    kinds = [finding.kind for finding in outcome.findings] if outcome.status in ("fault", "unsure") else []
     return ", ".join(dict.fromkeys([*kinds, *(["timeout"] if outcome.timed_out else [])])) or outcome.status
 
 
 def _mismatch_lines(subject: Subject, outcome: Outcome) -> list[str]:
+    reference = reference_name(subject.operator)
     return [
         line
         for name, comparison in outcome.mismatches.items()
-        for line in describe_comparison(comparison, "the numpy reference", name if subject.operator.outputs else "")
+        for line in describe_comparison(comparison, reference, name if subject.operator.outputs else "")
     ]
 
 
-def _case_words(subject: Subject, trial: Trial) -> list[str]:
+def _case_words(subject: Subject, trial: Trial, outcome: Outcome) -> list[str]:
     try:
-        chosen = subject.settings(trial)
+        chosen = subject.settings(trial, outcome.shapes)
     except BadInput as error:
         raise BadInput(f"no case can be made of the sizes {list(trial.extents)}: {error}") from None
     return as_arguments(subject.operator, chosen, run_command(subject.operator))
 
 
-def _command(subject: Subject, trial: Trial) -> str:
+def _command(subject: Subject, trial: Trial, outcome: Outcome) -> str:
     checks = subject.options
     flags = {"--strict": checks.strict, "--portable": checks.portable}
     flags |= {"--no-check": not checks.check, "--no-auto-sync": not checks.auto_sync}
-    words = ["ascendrun", *subject.operator.command, *_case_words(subject, trial), "--random", str(subject.seed)]
-    words += ["--verify", *(flag for flag, is_set in flags.items() if is_set)]
+    words = [
+        "ascendrun",
+        *subject.operator.command,
+        *_case_words(subject, trial, outcome),
+        "--random",
+        str(subject.seed),
+    ]
+    words += [*(["--verify"] if subject.operator.golden else []), *(flag for flag, is_set in flags.items() if is_set)]
     return shlex.join([*words, *(word for rule in checks.ignore for word in ("--ignore", rule))])
 
 
-def _case_json(subject: Subject, trial: Trial) -> dict[str, Any]:
-    chosen = subject.settings(trial)
+def _case_json(subject: Subject, trial: Trial, outcome: Outcome) -> dict[str, Any]:
+    chosen = subject.settings(trial, outcome.shapes)
     facts: dict[str, Any] = {"kernel": trial.kernel, "dtype": trial.dtype, "soc": trial.soc, "blocks": trial.blocks}
-    named = {"dtypes": dict(trial.tensor_types), "shapes": dict(chosen.tensor_shapes)}
+    named: dict[str, Any] = {"dtypes": dict(trial.tensor_types), "shapes": dict(chosen.tensor_shapes)}
+    named["values"] = {name: str(each) for name, each in chosen.values.items()}
     facts |= {"shape": chosen.shape, "attributes": dict(chosen.attributes)}
+    if trial.family and outcome.keys:
+        facts["tiling_key"] = outcome.keys[0]
     return facts | {key: value for key, value in named.items() if value}
 
 
@@ -165,8 +209,8 @@ def _failure_json(subject: Subject, failure: Failure) -> Mapping[str, Any]:
     return {
         "status": outcome.status,
         "count": len(failure.trials),
-        "smallest": _case_json(subject, failure.smallest),
-        "command": _command(subject, failure.smallest),
+        "smallest": _case_json(subject, failure.smallest, outcome),
+        "command": _command(subject, failure.smallest, outcome),
         "error": outcome.error,
         "findings": [finding.to_json() for finding in outcome.findings],
         "verify": verdict_json(outcome.mismatches) if outcome.mismatches else None,
@@ -174,14 +218,15 @@ def _failure_json(subject: Subject, failure: Failure) -> Mapping[str, Any]:
 
 
 def _entries(subject: Subject, results: SweepResults) -> Sequence[JunitCase]:
-    smallest = {trial: failure.smallest for failure in results.failures for trial in failure.trials}
+    smallest = {trial: failure[1:] for failure in results.failures for trial in failure.trials}
     entries = []
     for trial, outcome in results.outcomes.items():
         lines = [*map(str, outcome.findings), *filter(None, [outcome.error]), *_mismatch_lines(subject, outcome)]
         if trial in smallest:
-            lines += [f"this case: {_command(subject, trial)}", f"smallest: {_command(subject, smallest[trial])}"]
+            lines.append(f"this case: {_command(subject, trial, outcome)}")
+            lines.append(f"smallest: {_command(subject, *smallest[trial])}")
         entries.append(
-            JunitCase(" ".join(_case_words(subject, trial)), outcome.seconds, outcome.status, "\n".join(lines))
+            JunitCase(" ".join(_case_words(subject, trial, outcome)), outcome.seconds, outcome.status, "\n".join(lines))
         )
     return entries
 

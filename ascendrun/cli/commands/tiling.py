@@ -13,6 +13,7 @@ from ascendrun.cli.operator_options import operator_options, settings, shape_opt
 from ascendrun.cli.output.reply import Reply, plural
 from ascendrun.cli.output.summary import show_plan, tensor_json
 from ascendrun.device.soc import BLOCK_BYTES, Soc
+from ascendrun.errors import BadInput
 from ascendrun.host.io.files import check_outputs, write_files
 from ascendrun.host.io.inputs import load_inputs, read_tensor_attributes
 from ascendrun.host.plan import Plan, plan_for_shapes, tiling_bytes
@@ -35,6 +36,7 @@ def _build(operator: Operator) -> click.Command:
     help = _HELP
     if reads_values:
         params += [click.Argument(["source"], type=options.PATH, required=False, metavar="[INPUT]"), options.SEED]
+        params.append(options.VALUES)
         help += "\n\nThis tiling reads input values. They come from the files in INPUT, or else are random."
     example = f"tiling {operator.argument} {'--shape 17,1023' if operator.inputs else operator.example}"
     return operator_command(operator, _tiling, params, help, example)
@@ -45,13 +47,15 @@ def _tiling(operator: Operator, reply: Reply, /, save: Path | None, **values: An
     reply.owes_files = save is not None
     chosen = settings(operator, values)
     if values.get("source"):
+        if chosen.values:
+            raise BadInput("INPUT and --values each give the inputs' values; give only one")
         plan, _, paths_read = load_inputs(operator, chosen, values["source"])
     else:
         chosen, paths_read = read_tensor_attributes(operator, chosen)
         plan = plan_for_shapes(operator, chosen, values.get("seed", 0))
     show_plan(reply, "tiling", plan)
-    if plan.case.values and not values.get("source"):
-        reply.say("random", f"the values of {', '.join(plan.case.values)}; give INPUT to read them from files")
+    if (drawn := [name for name in plan.case.values if name not in chosen.values]) and not values.get("source"):
+        reply.say("random", f"the values of {', '.join(drawn)}; give INPUT to read them from files, or --values")
     reply.facts["outputs"] = [tensor_json(output.tensor, name=output.name) for output in plan.outputs]
     for name, _, tensor in plan.outputs:
         reply.say("output", str(tensor) if plan.has_lone_output else f"{name} ({tensor})")

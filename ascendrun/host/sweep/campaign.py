@@ -1,23 +1,32 @@
 """A whole sweep: choose the cases, run them on every host core, and shrink each distinct failure."""
 
 import math
-from collections.abc import Callable, Hashable, Sequence
+import random
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from contextlib import suppress
+from itertools import islice
 from typing import Any, NamedTuple
 
 from ascendrun.cpp.bridge.link import LastSite
+from ascendrun.dtypes import DType
+from ascendrun.errors import AscendrunError, BadInput
 from ascendrun.host.execute import Progress
 from ascendrun.host.settings import Settings
 from ascendrun.host.sweep.cases import Cases
+from ascendrun.host.sweep.learnt_setups import learnt_setups
+from ascendrun.host.sweep.runner import Runner
+from ascendrun.host.sweep.setups import DeclaredSetups, Setups, chips_of
 from ascendrun.host.sweep.shrink import shrink
-from ascendrun.host.sweep.sizes import measure_tile
-from ascendrun.host.sweep.trial import FAILURES, Outcome, Subject, Trial
-from ascendrun.runtime.isolate import Ending, Pool, TimedOut
+from ascendrun.host.sweep.survey import Survey
+from ascendrun.host.sweep.trial import FAILURES, Doubt, Outcome, Subject, Trial
+from ascendrun.ops._spec.case import Shape
+from ascendrun.ops._spec.hints import Hints
+from ascendrun.runtime.isolate import Pool
 
 _SHRINK_RUNS = 400  # for each failure
+_SHRINK_RUNS_OF_A_FAMILY = 60  # each costs a call of the host side too, and a project can have many failures
+_SHORT_SHRINK_RUNS = 10
 _RUNS_PER_TIMEOUT = 20  # what a run that times out counts as
-# Once one case has hung for the whole limit, later ones get this multiple of the slowest that finished.
-_PATIENCE = 10
-_LEAST_LIMIT_SECONDS = 2.0
 
 
 class Scope(NamedTuple):
@@ -27,6 +36,8 @@ class Scope(NamedTuple):
     shard: tuple[int, int]  # the first of N is (1, N)
     jobs: int
     timeout: float
+    shapes: Sequence[Shape] = ()  # if only these
+    is_short: bool = False  # a few sizes, in one combination of types
 
 
 class Failure(NamedTuple):
@@ -36,91 +47,143 @@ class Failure(NamedTuple):
 
 
 class SweepResults(NamedTuple):
-    outcomes: dict[Trial, Outcome]
+    outcomes: dict[Trial, Outcome]  # of the cases that came to a verdict
     failures: list[Failure]
     refusals: Sequence[str]
+    # The rest is for operators whose valid cases had to be worked out.
+    doubts: Sequence[Doubt] = ()
+    remarks: Sequence[str] = ()  # what was guessed
+    kernel_keys: Sequence[int] | None = None  # None if they are not known
+    missed_types: Sequence[Mapping[str, DType]] = ()  # the combinations in which no case ran
 
     @property
     def status(self) -> str:
         seen = {outcome.status for outcome in self.outcomes.values()}
         return next((status for status in FAILURES if status in seen), "ok")
 
+    @property
+    def reached_keys(self) -> list[int]:
+        return sorted({key for outcome in self.outcomes.values() for key in outcome.keys})
+
+
+class NothingRan(BadInput):
+    """No case came to a verdict."""
+
+    doubts: Sequence[Doubt] = ()
+
 
 def sweep(subject: Subject, scope: Scope, progress: Progress | None = None) -> SweepResults:
     def work(job: tuple[Callable[[Subject, Trial], Any], Trial]) -> Any:
         return job[0](subject, job[1])
 
-    with Pool(work, scope.jobs, scope.timeout, LastSite.shared) as workers:
-        runner = _Runner(subject, workers)
-        cases = Cases(subject, scope.pinned, scope.socs, runner.measure)
-        shard, shards = scope.shard
-        trials = cases.choose(scope.cases)[shard - 1 :: shards]
-        outcomes = dict(zip(trials, runner.run(trials, progress), strict=True))
-        groups: dict[Hashable, list[Trial]] = {}
-        for trial, outcome in outcomes.items():
-            if outcome.symptoms:
-                groups.setdefault((trial.kernel, outcome.symptoms[0]), []).append(trial)
-        failures: dict[Trial, Failure] = {}
-        for members in groups.values():
-            smallest = runner.shrink(min(members, key=lambda trial: math.prod(trial.extents)), cases)
-            earlier = failures[smallest].trials if smallest in failures else ()
-            failures[smallest] = Failure([*earlier, *members], smallest, runner.run([smallest])[0])
-    return SweepResults(outcomes, list(failures.values()), cases.refusals)
+    operator, rng = subject.operator, random.Random(subject.seed)
+    hints, chips = operator.sweep.hints() if operator.sweep.hints else None, chips_of(operator, scope.socs)
+    with Pool(work, scope.jobs, scope.timeout, LastSite.shared, times_builds=hints is None) as workers:
+        runner = Runner(subject, workers)
+        if hints:
+            return _sweep_by_trying(runner, scope, hints, chips, progress)
+        setups = DeclaredSetups(operator, scope.pinned, chips, rng).all()
+        cases = Cases(runner, Setups(setups.main[:1], (), ()) if scope.is_short else setups, rng, scope.shapes)
+        return _run(runner, scope, cases, cases.choose(scope.cases, scope.is_short), progress)
 
 
-class _Runner:
-    """Runs each trial once, however often it is asked for."""
+def _sweep_by_trying(
+    runner: Runner, scope: Scope, hints: Hints, chips: Sequence[str], progress: Progress | None
+) -> SweepResults:
+    survey = Survey(runner, hints, scope.pinned, chips[0], scope.is_short)
+    if scope.shapes:
+        survey.hold(scope.shapes)
+    else:
+        survey.explore()
+    if not (survey.learnt or survey.exact):
+        raise _nothing_ran(runner.subject, survey.doubts, survey.reader.refusals)
+    cases = Cases(runner, learnt_setups(runner, survey, chips, scope.is_short), random.Random(runner.subject.seed))
+    trials, keys = cases.choose(scope.cases, scope.is_short), None
+    is_whole = scope.cases is None and not scope.is_short
+    types = [each.tensors for each in survey.reader.typings]
+    with suppress(AscendrunError):  # a kernel that does not build; its cases will say so
+        keys = hints.tiling_keys(types if is_whole else [runner.preview(trial).types for trial in trials])
+    trials += cases.for_other_keys(trials, keys or ()) if is_whole else []
 
-    def __init__(self, subject: Subject, workers: Pool) -> None:
-        self._subject = subject
-        self._workers = workers
-        self._outcomes: dict[Trial, Outcome] = {}
-        self._timeout = workers.limit
-        self._slowest = 0.0
-        self._has_hung = False
+    results = _run(runner, scope, cases, trials, progress)
+    doubts = [*survey.doubts, *results.doubts]
+    if not results.outcomes and trials[scope.shard[0] - 1 :]:
+        raise _nothing_ran(runner.subject, doubts, results.refusals)
+    planned = [runner.preview(trial).types for trial in trials]
+    return results._replace(
+        refusals=[*survey.refused_shapes, *results.refusals],
+        doubts=doubts,
+        remarks=survey.remarks_on({trial.family.origin for trial in trials if trial.family}),
+        kernel_keys=keys,
+        missed_types=[each for each in types if each not in planned] if is_whole else (),
+    )
 
-    def measure(self, probes: Sequence[Trial]) -> list[int | None]:
-        return [ending.value for ending, _ in self._answers(measure_tile, probes, None)]
 
-    def run(self, trials: Sequence[Trial], progress: Progress | None = None) -> list[Outcome]:
-        new = [trial for trial in dict.fromkeys(trials) if trial not in self._outcomes]
-        for trial, (ending, seconds) in zip(new, self._answers(Subject.run, new, progress), strict=True):
-            outcome = ending.value or self._subject.judge_unfinished(ending)
-            self._outcomes[trial] = outcome._replace(seconds=seconds)
-        return [self._outcomes[trial] for trial in trials]
+def _nothing_ran(subject: Subject, doubts: Sequence[Doubt], refusals: Sequence[str]) -> NothingRan:
+    if doubts:
+        cause = "each case that it takes fails in a way that wrong shapes or values would explain"
+    else:
+        cause = f"it refuses every case; the first because {refusals[0]}" if refusals else "no case could be made"
+    advice = "give a valid case with --shape NAME=N,N for each input, its attributes, and --values"
+    error = NothingRan(f"nothing of {subject.operator.name} was judged: {cause}\nhelp: {advice}")
+    error.doubts = doubts
+    return error
 
-    def _answers(self, function: Any, trials: Sequence[Trial], progress: Progress | None) -> list[tuple[Ending, float]]:
-        answers = {}
-        for position, ending, seconds in self._workers.answers([(function, trial) for trial in trials]):
-            answers[position] = ending, seconds
-            if isinstance(ending.error, TimedOut):
-                self._has_hung = True
-            else:
-                self._slowest = max(self._slowest, seconds)
-            if self._has_hung and self._slowest:
-                self._workers.limit = min(self._timeout, max(_LEAST_LIMIT_SECONDS, round(_PATIENCE * self._slowest, 1)))
-            if progress:
-                progress(len(answers), len(trials))
-        return [answers[position] for position in range(len(trials))]
 
-    def shrink(self, trial: Trial, cases: Cases) -> Trial:
-        symptom, budget = self._outcomes[trial].symptoms[0], _SHRINK_RUNS
+def _run(
+    runner: Runner, scope: Scope, cases: Cases, trials: Sequence[Trial], progress: Progress | None
+) -> SweepResults:
+    shard, shards = scope.shard
+    trials = trials[shard - 1 :: shards]
+    ran = dict(zip(trials, runner.run(trials, progress), strict=True))
+    outcomes = {trial: outcome for trial, outcome in ran.items() if outcome.status in ("ok", *FAILURES)}
+    refusals = [*cases.refusals, *(outcome.error or "" for outcome in ran.values() if outcome.status == "refused")]
+    unsure = [trial for trial, outcome in ran.items() if outcome.status == "unsure"]
+    doubts = [Doubt(ran[trial].error or "", trial, ran[trial]) for trial in sorted(unsure, key=_size)[:1]]
+    return SweepResults(outcomes, _failures(runner, scope, cases, outcomes), refusals, doubts)
 
-        def first_failing(candidates: Sequence[Trial]) -> Trial | None:
-            nonlocal budget
-            taken = [each for each in candidates if self._subject.refusal(each) is None]
-            # Only the runs up to the first failure count, so that the result does not depend on --jobs.
-            for position, candidate in enumerate(taken):
-                if budget <= 0:
-                    break
-                if candidate not in self._outcomes:
-                    self.run(taken[position : position + self._workers.count])
-                outcome = self._outcomes[candidate]
-                budget -= _RUNS_PER_TIMEOUT if outcome.timed_out else 1
-                if symptom in outcome.symptoms:
-                    return candidate
-            return None
 
-        setup = trial._replace(blocks=cases.pinned.blocks, extents=())
-        plainest = next(each for each in cases.scales if each.kernel == trial.kernel)
-        return shrink(trial, plainest, cases.scales[setup], first_failing)
+def _size(trial: Trial) -> int:
+    return math.prod(trial.extents)
+
+
+def _failures(runner: Runner, scope: Scope, cases: Cases, outcomes: Mapping[Trial, Outcome]) -> list[Failure]:
+    groups: dict[Hashable, list[Trial]] = {}
+    for trial, outcome in outcomes.items():
+        if outcome.symptoms:
+            groups.setdefault((trial.kernel, outcome.symptoms[0]), []).append(trial)
+    failures: dict[Trial, Failure] = {}
+    for members in groups.values():
+        smallest = _shrunk(runner, scope, cases, min(members, key=_size))
+        earlier = failures[smallest].trials if smallest in failures else ()
+        failures[smallest] = Failure([*earlier, *members], smallest, runner.outcome(smallest))
+    return list(failures.values())
+
+
+def _shrunk(runner: Runner, scope: Scope, cases: Cases, trial: Trial) -> Trial:
+    symptom = runner.outcome(trial).symptoms[0]
+    budget = _SHORT_SHRINK_RUNS if scope.is_short else _SHRINK_RUNS_OF_A_FAMILY if trial.family else _SHRINK_RUNS
+    if trial.family and runner.outcome(trial).is_unbuilt:
+        return trial
+
+    def first_failing(candidates: Sequence[Trial]) -> Trial | None:
+        nonlocal budget
+        # Only the runs up to the first failure count, so that the result does not depend on --jobs.
+        for position, candidate in enumerate(candidates):
+            if budget <= 0:
+                break
+            if not runner.takes(candidate):
+                continue
+            if not runner.has_run(candidate):
+                runner.run(list(islice(filter(runner.takes, candidates[position:]), runner.worker_count)))
+            outcome = runner.outcome(candidate)
+            budget -= _RUNS_PER_TIMEOUT if outcome.timed_out else 1
+            if symptom in outcome.symptoms:
+                return candidate
+        return None
+
+    if trial.family:  # its attributes are those that its types call for
+        plainest = trial._replace(soc=chips_of(runner.subject.operator, scope.socs)[0], blocks=scope.pinned.blocks)
+    else:
+        plainest = next(each for each in cases.setups.main if each.kernel == trial.kernel)
+    return shrink(trial, plainest, cases.scales_of(trial), first_failing).fitted

@@ -4,205 +4,142 @@ import math
 import random
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from itertools import chain, islice, zip_longest
-from typing import Any
 
-from ascendrun.device.soc import DEFAULT_SOC, SOCS, Soc, find_soc
+from ascendrun import dtypes
 from ascendrun.errors import BadInput
-from ascendrun.host.settings import Settings
-from ascendrun.host.sweep.sizes import Scales, along_last_axis, assumed_scales, find_rank
-from ascendrun.host.sweep.trial import Subject, Trial
-from ascendrun.ops import Attribute, Operator, round_up
+from ascendrun.host.sweep.runner import Runner
+from ascendrun.host.sweep.setups import Setups
+from ascendrun.host.sweep.sizes import Scales, along_last_axis, assumed_scales, cores_of, find_rank, measure_tile
+from ascendrun.host.sweep.trial import Trial
+from ascendrun.ops import round_up
 from ascendrun.ops._loading.validate import BrokenOperator
 from ascendrun.ops._spec.case import Shape
-from ascendrun.ops._spec.signature import distinguishing_types, typings
 
-_MIXED_SETUPS = 6
 _RANDOM_CASES = 16
 _ATTEMPTS_PER_CASE = 20
-_USUAL_LIST_LENGTH = 2
-_OTHER_LISTS = ((3, -1), (1, None), (3, 0), (5, None))  # how many tensors, and the axis along which they differ
+_ATTEMPTS_AT_KEYS = 120
+_PLAIN_LENGTHS = (1000, 4096, 10_007, 65_537)
 
 Size = tuple[Shape, int | None]  # extents and blocks; None is the kernel's own count
-MeasureTiles = Callable[[Sequence[Trial]], Sequence[int | None]]
-
-
-def _usual_chips() -> list[Soc]:
-    """The default, the one of its generation with the fewest cores, and the first of each other generation."""
-    fewest = min((soc for soc in SOCS if soc.arch is DEFAULT_SOC.arch), key=lambda soc: soc.vector_cores)
-    firsts = {soc.arch.name: soc for soc in reversed(SOCS) if soc.arch is not DEFAULT_SOC.arch}
-    return [DEFAULT_SOC, fewest, *firsts.values()]
 
 
 class Cases:
-    """A setup is a trial with no size yet. `pinned` holds what the user chose, which no case varies."""
+    """Each setup at the sizes that are awkward for it, or at the given `shapes` only."""
 
-    def __init__(self, subject: Subject, pinned: Settings, socs: Sequence[str], measure: MeasureTiles) -> None:
-        self.subject = subject
-        self.pinned = pinned
+    def __init__(self, runner: Runner, setups: Setups, rng: random.Random, shapes: Sequence[Shape] = ()) -> None:
+        self.setups = setups
         self.refusals: list[str] = []
+        self._runner, self._subject, self._rng, self._shapes = runner, runner.subject, rng, shapes
         self._seen: set[Hashable] = set()
-        self._rng = random.Random(subject.seed)
-        chips = [find_soc(name) for name in socs or subject.operator.sweep.socs] or _usual_chips()
-        self._chips = list(dict.fromkeys(soc.name for soc in chips))
-        self._main = _main_setups(subject.operator, pinned, self._chips[0])
-        self._variations = list(self._vary_one_thing())
-        self._mixed = [self._vary_everything() for _ in range(_MIXED_SETUPS)]
-        self._rank = find_rank(subject, self._main[0])
-        self.scales = self._measure([*self._main, *self._variations, *self._mixed], measure)
+        every = list(dict.fromkeys([*setups.main, *setups.variations, *setups.mixed]))
+        self._blocks = every[0].blocks if every else None  # the user's
+        self._rank = find_rank(self._subject, every[0]) if every and not (shapes or every[0].family) else 0
+        self._scales = self._measure(every)
 
-    def choose(self, count: int | None) -> list[Trial]:
+    def choose(self, count: int | None, is_short: bool = False) -> list[Trial]:
         """The awkward cases, ordered so that any first few are varied, and then random ones."""
-        rows = [self._sized(setup, _edges(self.scales[setup], self._rank)) for setup in self._main]
-        rows += [self._sized(setup, _few_edges(self.scales[setup], self._rank)) for setup in self._variations]
-        trials = list(islice(self._taken(filter(None, chain(*zip_longest(*rows)))), count))
-        missing = _RANDOM_CASES if count is None else count - len(trials)
-        trials += islice(self._taken(self._random() for _ in range(missing * _ATTEMPTS_PER_CASE)), missing)
+        edges = _short_edges if is_short else _edges if self._subject.operator.sweep.hints is None else _wide_edges
+        rows = [self._at_edges(setup, edges) for setup in self.setups.main]
+        rows += [self._at_edges(setup, _few_edges) for setup in self.setups.variations]
+        trials = list(islice(self._taken(filter(None, chain(self.setups.exact, *zip_longest(*rows)))), count))
+        missing = (0 if is_short else _RANDOM_CASES) if count is None else count - len(trials)
+        if self.setups.main:
+            trials += islice(self._taken(self._random() for _ in range(missing * _ATTEMPTS_PER_CASE)), missing)
         if not trials:
-            raise BadInput(f"{self.subject.operator.name} refuses every case; the first because {self.refusals[0]}")
+            reason = f"the first because {self.refusals[0]}" if self.refusals else "all are too large"
+            raise BadInput(f"{self._subject.operator.name} refuses every case; {reason}")
         return trials
 
-    def _free_attributes(self, setup: Trial) -> list[Attribute]:
-        operator = self.subject.operator
-        kernel = next(kernel for kernel in operator.kernels if kernel.name == setup.kernel)
-        return [each for each in (*operator.attributes, *kernel.attributes) if each.name not in self.pinned.attributes]
+    def for_other_keys(self, trials: Sequence[Trial], keys: Iterable[int]) -> list[Trial]:
+        """Random cases that reach one of these tiling keys, which the trials do not."""
+        missing = set(keys).difference(*(self._runner.preview(each).keys for each in trials))
+        found: list[Trial] = []
+        for _ in range(_ATTEMPTS_AT_KEYS if self.setups.main else 0):
+            if missing and missing & {*self._runner.preview(trial := self._random()).keys}:
+                missing -= {*self._runner.preview(trial).keys}
+                found += self._taken([trial])
+        return found
 
-    def _vary_one_thing(self) -> Iterator[Trial]:
-        for setup in self._main:
-            yield from (setup._replace(soc=name) for name in self._chips[1:])
-        for kernel in dict.fromkeys(setup.kernel for setup in self._main):
-            setups = [setup for setup in self._main if setup.kernel == kernel]
-            for attribute in self._free_attributes(setups[0]):
-                for value in _other_values(attribute):
-                    yield _with_attribute(self._rng.choice(setups), attribute.name, value)
-            optional = _optional_inputs(self.subject.operator)
-            for name in optional if len(optional) > 1 else ():
-                yield self._rng.choice(setups)._replace(present=(name,))
-            for length, axis in _OTHER_LISTS if _has_lists(self.subject.operator) else ():
-                yield self._rng.choice(setups)._replace(list_length=length, ragged_axis=axis, present=optional)
+    def scales_of(self, trial: Trial) -> Scales:
+        setup = trial._replace(blocks=self._blocks, extents=(), is_exact=False)
+        return self._scales.get(setup) or assumed_scales(self._runner, setup, len(trial.extents))
 
-    def _vary_everything(self) -> Trial:
-        setup = self._rng.choice(self._main)._replace(soc=self._rng.choice(self._chips))
-        for attribute in self._free_attributes(setup):
-            if (value := self._rng.choice([None, *_other_values(attribute)])) is not None:
-                setup = _with_attribute(setup, attribute.name, value)
-        if optional := _optional_inputs(self.subject.operator):
-            setup = setup._replace(present=tuple(name for name in optional if self._rng.random() < 0.5))
-        if _has_lists(self.subject.operator):
-            length, axis = self._rng.choice(_OTHER_LISTS)
-            setup = setup._replace(list_length=length, ragged_axis=axis)
-        return setup
+    def _rank_of(self, setup: Trial) -> int:
+        return len(setup.axes) if setup.family else self._rank
 
-    def _measure(self, setups: Sequence[Trial], measure: MeasureTiles) -> dict[Trial, Scales]:
-        scales = {setup: assumed_scales(self.subject, setup, self._rank) for setup in setups}
-        if self._rank and not self.subject.operator.sweep.tile:
-            probes = [s._replace(blocks=1, extents=along_last_axis(self._rank, scales[s].longest)) for s in scales]
-            for setup, tile in zip(list(scales), measure(probes), strict=True):
-                if tile and tile < scales[setup].longest:
-                    scales[setup] = scales[setup]._replace(tile=tile)
-        return scales
+    def _measure(self, setups: Sequence[Trial]) -> dict[Trial, Scales]:
+        """A family is measured once for each width of element, as that costs a build."""
+        leaders: dict[Hashable, Trial] = {}
+        leader_of = {
+            setup: leaders.setdefault(
+                (setup.family, dtypes.by_name(setup.dtype).itemsize) if setup.family else setup, setup
+            )
+            for setup in setups
+        }
+        scales = {setup: assumed_scales(self._runner, setup, self._rank_of(setup)) for setup in leaders.values()}
+        unknown = [setup for setup in scales if self._rank_of(setup) and not self._subject.operator.sweep.tile]
+        probes = [s._replace(blocks=1, extents=along_last_axis(self._rank_of(s), scales[s].longest)) for s in unknown]
+        for setup, (ending, _) in zip(unknown, self._runner.answers(measure_tile, probes), strict=True):
+            if ending.value and ending.value < scales[setup].longest:
+                scales[setup] = scales[setup]._replace(tile=ending.value)
+        return {setup: scales[leader_of[setup]]._replace(cores=cores_of(self._subject, setup)) for setup in setups}
+
+    def _at_edges(self, setup: Trial, edges: Callable[[Scales, int], list[Size]]) -> list[Trial]:
+        sizes = edges(self._scales[setup], self._rank_of(setup))
+        return self._sized(setup, [(shape, blocks) for _, blocks in sizes for shape in self._shapes] or sizes)
 
     def _sized(self, setup: Trial, sizes: Iterable[Size]) -> list[Trial]:
+        setup = setup._replace(is_exact=bool(self._shapes))
         return [setup._replace(extents=extents, blocks=setup.blocks or blocks) for extents, blocks in sizes]
 
     def _random(self) -> Trial:
         def up_to(most: int) -> int:
             return round(math.pow(max(most, 1), self._rng.random()))  # small sizes as likely as large ones
 
-        setup = self._rng.choice([*self._main, *self._mixed, *self._mixed])
-        scales, room = self.scales[setup], self.subject.operator.sweep.max_size
+        setup = self._rng.choice([*self.setups.main, *self.setups.mixed, *self.setups.mixed])
+        scales, room, rank = self._scales[setup], self._subject.operator.sweep.max_size, self._rank_of(setup)
         blocks = self._rng.randint(1, scales.cores)
-        extents = [up_to(min(4 * scales.tile * blocks, room))] if self._rank else []
-        while len(extents) < self._rank:
+        extents = [up_to(min(4 * scales.tile * blocks, room))] if rank else []
+        while len(extents) < rank:
             extents.insert(0, up_to(min(4 * scales.cores, room // math.prod(extents))))
-        return self._sized(setup, [(tuple(extents), blocks)])[0]
+        return self._sized(setup, [(self._rng.choice(self._shapes) if self._shapes else tuple(extents), blocks)])[0]
 
     def _taken(self, trials: Iterable[Trial]) -> Iterator[Trial]:
         """Each case once. One that the operator refuses is tried again at rounder sizes."""
         for trial in trials:
-            if min(trial.extents, default=1) < 1:
+            if min(trial.extents, default=1) < 1 and not trial.is_exact:
                 continue
             for attempt in self._roundings(trial):
-                if (refusal := self.subject.refusal(attempt)) is None:
+                if (preview := self._runner.preview(attempt)).refusal is None:
                     if (key := self._identity(attempt)) not in self._seen:
                         self._seen.add(key)
-                        yield attempt
+                        yield attempt.fitted
                     break
-                if attempt is trial and trial not in self._seen:
-                    self._seen.add(trial)
-                    self.refusals.append(refusal)
+                if attempt is trial and trial.fitted not in self._seen and not preview.is_too_large:
+                    self._seen.add(trial.fitted)
+                    self.refusals.append(preview.refusal)
 
-    def _roundings(self, trial: Trial) -> Iterator[Trial]:
-        scales = self.scales[trial._replace(blocks=self.pinned.blocks, extents=())]
-        multiples = (scales.unit, scales.tile, scales.tile * (trial.blocks or scales.cores)) if self._rank else ()
+    def _roundings(self, trial: Trial) -> Iterable[Trial]:
+        if trial.is_exact or not trial.extents:
+            return [trial]
+        scales = self.scales_of(trial)
+        multiples = (scales.unit, scales.tile, scales.tile * (trial.blocks or scales.cores))
         rounded = [trial._replace(extents=(*trial.extents[:-1], round_up(trial.extents[-1], m))) for m in multiples]
-        return (each for each in (trial, *rounded) if math.prod(each.extents) <= self.subject.operator.sweep.max_size)
+        return (each for each in (trial, *rounded) if math.prod(each.extents) <= self._subject.operator.sweep.max_size)
 
     def _identity(self, trial: Trial) -> Hashable:
         try:
-            settings = self.subject.settings(trial)
+            settings = self._subject.settings(trial)
         except BrokenOperator:
             return trial
         plain = trial._replace(
-            attributes=tuple(settings.attributes.items()), extents=settings.shape or (), ragged_axis=None
+            attributes=tuple(settings.attributes.items()),
+            extents=settings.shape or (),
+            ragged_axis=None,
+            values=tuple(settings.values.items()),
+            family=None,
         )
         return plain, tuple(settings.tensor_shapes.items())
-
-
-def _main_setups(operator: Operator, pinned: Settings, soc: str) -> list[Trial]:
-    """Each kernel in each of its types, with default attributes, and with no optional input and with all."""
-    setups: list[Trial] = []
-    length = _USUAL_LIST_LENGTH if _has_lists(operator) else 1
-    for kernel in operator.kernels:
-        attributes = {each.name: each for each in (*operator.attributes, *kernel.attributes)}
-        if pinned.kernel in (None, kernel.name) and pinned.attributes.keys() <= attributes.keys():
-            needed = {
-                name: _held(each, each.samples[0])
-                for name, each in attributes.items()
-                if each.required and each.samples
-            }
-            given = tuple({**needed, **pinned.attributes}.items())
-            table = typings(operator, kernel)
-            for typing in table:
-                if pinned.dtype in (None, typing.dtype) and pinned.tensor_types.items() <= typing.tensors.items():
-                    types = tuple((name, each.short_name) for name, each in distinguishing_types(typing, table).items())
-                    setup = Trial(
-                        kernel.name, typing.dtype.short_name, soc, given, pinned.blocks, (), types, (), length
-                    )
-                    setups += dict.fromkeys([setup, setup._replace(present=_optional_inputs(operator))])
-    if not setups:
-        raise BadInput(f"no kernel of {operator.name} takes these options together")
-    return setups
-
-
-def _optional_inputs(operator: Operator) -> tuple[str, ...]:
-    return tuple(spec.name for spec in operator.inputs if spec.optional)
-
-
-def _has_lists(operator: Operator) -> bool:
-    return any(spec.is_list for spec in operator.inputs)
-
-
-def _held(attribute: Attribute, value: Any) -> Any:
-    """As a trial holds it, which must hash."""
-    return tuple(value) if attribute.is_list else value
-
-
-def _other_values(attribute: Attribute) -> list[Any]:
-    if attribute.is_list:
-        lists = [_held(attribute, sample) for sample in (*attribute.samples, *([each] for each in attribute.choices))]
-        return [
-            value for value in dict.fromkeys(lists) if attribute.default is None or value != tuple(attribute.default)
-        ]
-    values = [*attribute.samples, *attribute.choices]
-    if isinstance(attribute.default, bool) or attribute.kind is bool:
-        values.append(not attribute.default)
-    elif attribute.default is not None and attribute.minimum is not None:
-        values.append((attribute.kind or type(attribute.default))(attribute.minimum))
-    return [value for value in dict.fromkeys(values) if value != attribute.default]
-
-
-def _with_attribute(setup: Trial, name: str, value: Any) -> Trial:
-    return setup._replace(attributes=tuple({**dict(setup.attributes), name: value}.items()))
 
 
 def _around(*lengths: int) -> list[int]:
@@ -219,6 +156,18 @@ def _few_edges(scales: Scales, rank: int) -> list[Size]:
     if rank == 1:
         return [*sizes, ((tile * cores + unit + 1,), None)]
     return [*sizes, ((*[1] * (rank - 2), cores + 1, unit + 1), None), ((*[3] * (rank - 1), unit - 1), 2)]
+
+
+def _short_edges(scales: Scales, rank: int) -> list[Size]:
+    lengths = (2 * scales.tile, scales.tile + 1, scales.longest) if rank else ()
+    return [*_few_edges(scales, rank), *((along_last_axis(rank, length), 1) for length in lengths)]
+
+
+def _wide_edges(scales: Scales, rank: int) -> list[Size]:
+    """A project's tiling may count in other tiles than its first queue holds, so some sizes rest on no measure."""
+    lengths = [(length, blocks) for length in _PLAIN_LENGTHS for blocks in (1, None)] if rank else []
+    sizes = [(along_last_axis(rank, length), blocks) for length, blocks in lengths]
+    return [*_edges(scales, rank), *sizes, *([((*[1] * (rank - 2), 131, 257), None)] if rank > 1 else [])]
 
 
 def _edges(scales: Scales, rank: int) -> list[Size]:

@@ -22,7 +22,7 @@ def shrink(trial: Trial, plainest: Trial, scales: Scales, first_failing: FirstFa
         trial = first_failing([trial._replace(list_length=each) for each in range(1, trial.list_length)]) or trial
         if plainest.blocks is None:
             trial = _fewest_blocks(trial, scales, first_failing)
-        for axis in range(len(trial.extents)):
+        for axis in range(0 if trial.is_exact else len(trial.extents)):
             trial = _shortest(trial, axis, scales, first_failing)
         if trial == before:
             return trial
@@ -48,11 +48,12 @@ def _shortest(trial: Trial, axis: int, scales: Scales, first_failing: FirstFaili
 
 def _least(value: int, marks: Sequence[int], make: Callable[[int], Trial], first_failing: FirstFailing) -> Trial:
     """Failing is not monotonic in a size: take the lowest mark that fails, then bisect the gap below it."""
-    ladder = {make(mark): mark for mark in marks if 0 < mark < value}
+    ladder = {make(mark): mark for mark in marks if 0 < mark < value and make(mark) == make(mark).fitted}
     found = first_failing(list(ladder))
     high = ladder[found] if found else value
     low = max((mark for mark in ladder.values() if mark < high), default=0)
     while high - low > 1:
         middle = (low + high) // 2
-        low, high = (low, middle) if first_failing([make(middle)]) else (middle, high)
-    return make(high)
+        is_failing = make(middle).fitted == make(high).fitted or first_failing([make(middle)])
+        low, high = (low, middle) if is_failing else (middle, high)
+    return make(high).fitted

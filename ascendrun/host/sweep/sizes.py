@@ -15,6 +15,7 @@ from ascendrun.host.execute import execute
 from ascendrun.host.plan import Plan
 from ascendrun.host.reference import generate_inputs
 from ascendrun.host.settings import Settings, choose_kernel
+from ascendrun.host.sweep.runner import Runner
 from ascendrun.host.sweep.trial import Subject, Trial
 from ascendrun.ops._spec.case import Shape
 from ascendrun.runtime import Options
@@ -57,17 +58,21 @@ def along_last_axis(rank: int, length: int) -> Shape:
     return (*[1] * (rank - 1), length) if rank else ()
 
 
-def assumed_scales(subject: Subject, setup: Trial, rank: int) -> Scales:
+def cores_of(subject: Subject, setup: Trial) -> int:
+    return setup.blocks or choose_kernel(subject.operator, Settings(setup.kernel)).cores(find_soc(setup.soc))
+
+
+def assumed_scales(runner: Runner, setup: Trial, rank: int) -> Scales:
     """What can be told without running the kernel."""
 
     def takes(length: int) -> bool:
-        return subject.refusal(setup._replace(blocks=1, extents=along_last_axis(rank, length))) is None
+        return runner.takes(setup._replace(blocks=1, extents=along_last_axis(rank, length)))
 
-    sweep = subject.operator.sweep
-    longest = _longest(takes, min(_PROBE_SIZE, sweep.max_size))
-    cores = choose_kernel(subject.operator, Settings(setup.kernel)).cores(find_soc(setup.soc))
+    sweep = runner.subject.operator.sweep
+    ceiling = min(_PROBE_SIZE, sweep.max_size)
+    longest = _longest(takes, ceiling) if rank else ceiling
     unit = BLOCK_BYTES // dtypes.by_name(setup.dtype).itemsize
-    return Scales(unit, sweep.tile or min(_UNKNOWN_TILE, longest), longest, setup.blocks or cores)
+    return Scales(unit, sweep.tile or min(_UNKNOWN_TILE, longest), longest, cores_of(runner.subject, setup))
 
 
 def _longest(takes: Callable[[int], bool], ceiling: int) -> int:

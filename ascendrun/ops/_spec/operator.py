@@ -6,7 +6,7 @@ Any function named here refuses a case by raising `BadInput`.
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any, NamedTuple, get_args, get_origin
+from typing import TYPE_CHECKING, Any, NamedTuple, get_args, get_origin
 
 from ascendrun import dtypes
 from ascendrun.device.soc import Soc
@@ -14,6 +14,10 @@ from ascendrun.dtypes import Array, DType
 from ascendrun.ops._spec.case import Case, Launch, Layout, Shape, Tensor
 from ascendrun.ops._spec.defaults import Generate, Tolerance, like_inputs, uniform
 from ascendrun.runtime.entry import Entry
+
+if TYPE_CHECKING:
+    from ascendrun.ops._spec.hints import Hints
+    from ascendrun.ops._spec.values import Values
 
 
 class Deferred(NamedTuple):
@@ -44,6 +48,8 @@ class Input(NamedTuple):
     optional: bool = False  # where it is absent, the kernel and every function get None
     is_list: bool = False  # the kernel gets what `ListTensorDesc` reads, and every function a list
     value_dependent: bool = False  # shapes and tiling may read its array, from `Case.values`
+    # Internal: random data that must fit the other inputs, given them by name and the attributes; else `generate`.
+    usual_values: "Callable[[Mapping[str, Any], SimpleNamespace], Values | None] | None" = None
 
     @property
     def stems(self) -> Sequence[str]:
@@ -146,6 +152,7 @@ class Sweep(NamedTuple):
     tile: int | None = None  # along the last extent; by default from `describe`, or the kernel's first queue
     max_size: int = 1 << 22  # of the extents' product
     socs: Sequence[str] = ()  # by default three chips that differ in generation or cores
+    hints: "Callable[[], Hints] | None" = None  # internal: for a project, whose valid cases have to be worked out
 
 
 class Operator(NamedTuple):

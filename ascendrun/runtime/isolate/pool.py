@@ -26,7 +26,7 @@ def host_cores() -> int:
 class Pool:
     """Up to `count` children that each call `work(job)`. They share a terminal, so what they print is dropped.
 
-    `limit` is in seconds a job, builds included, and may be changed.
+    `limit` is in seconds a job, with its builds if `times_builds`, and may be changed.
     """
 
     def __init__(
@@ -35,10 +35,12 @@ class Pool:
         count: int,
         limit: float,
         new_native_site: Callable[[], NativeSite | None] = lambda: None,
+        times_builds: bool = True,
     ) -> None:
         self.count = count
         self.limit = limit
         self._work = work
+        self._times_builds = times_builds
         self._new_native_site = new_native_site
         self._children: list[Child] = []
         self._busy: dict[Child, tuple[int, float]] = {}  # the job's position, and when it began
@@ -75,5 +77,6 @@ class Pool:
 
     def _idle_child(self) -> Child:
         if len(self._children) == len(self._busy):
-            self._children.append(Child(self._work, self._new_native_site(), stdout=None, times_builds=True))
+            site = self._new_native_site()
+            self._children.append(Child(self._work, site, stdout=None, times_builds=self._times_builds))
         return next(child for child in self._children if child not in self._busy)

@@ -107,7 +107,9 @@ class Origins:
                 origin = self._origins[mark]
                 message, help = f"the host reads {where}, which comes from {origin.story}", _HELP
                 places = [(origin.site, "undefined bytes enter here")]
-            violation = Violation(Kind.UNDEFINED, message, help, severity, places)
+            violation = Violation(
+                Kind.UNDEFINED, message, help, severity, places, tensor=allocation.name * (mark == UNWRITTEN)
+            )
             self.report.add(violation, site, note="read by the host", subject=allocation.name)
 
     def report_scalar_read(self, mark: int, where: str, site: Site, core: str) -> None:
