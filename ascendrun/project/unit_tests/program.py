@@ -142,7 +142,7 @@ class TestProgram:
         lines = ['#include "ascendrun/unit_test.h"']
         if file == self.file:
             lines.append('#include "ascendrun/test_recorder.h"')
-        if file.is_relative_to(self.project.folder) and "__FILE__" in self._reached.get(file, ""):
+        if file in self._tests and file.is_relative_to(self.project.folder) and "__FILE__" in self.own_code:
             copy = _TO_ROOT / self.place / file.relative_to(self.project.folder)  # where it will look for its data
             lines += ["#undef __FILE__", f'#define __FILE__ R"({copy})"']
         forced = [*self._forced, *(each.absolute() for each in self._given.forced_includes)]
