@@ -97,7 +97,7 @@ class HostSide:
         sources = [
             (str(source.file), source.options)
             for each in (project, *project.siblings)
-            for source in sources_of(each, each.host_sources)
+            for source in sources_of(each)
         ]
         memo = Memo("host side", toolkit.key, builder_digest(), str(project.folder), sources)
         return memo.find() or self._build(toolkit, memo)
@@ -108,12 +108,9 @@ class HostSide:
         with building(), scratch_in(cache_folder()) as scratch:
             file, inputs = Linker(self.project, toolkit).link(scratch)
             told = self._run(Made(file, inputs), "describe", b"", DEFAULT_SOC, self.project.folder.name)
-            own = {os.path.realpath(each) for each in self.project.host_sources}
-            definitions = [each for each in told.definitions if self._is_own(each[1], own)]
+            folder = self.project.folder
+            definitions = [each for each in told.definitions if Path(os.path.normpath(each[1])).is_relative_to(folder)]
             return memo.keep(file, inputs, [definitions, told.classes])
-
-    def _is_own(self, file: str, sources: set[str]) -> bool:
-        return os.path.realpath(file) in sources or Path(os.path.normpath(file)).is_relative_to(self.project.folder)
 
     def _ask(self, entry: str, problem: Problem) -> Told:
         operator = self._described[problem.operator]

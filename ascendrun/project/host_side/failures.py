@@ -6,7 +6,6 @@ from collections.abc import Collection
 from ascendrun.cpp.building.messages import compile_errors
 from ascendrun.device import vendor_names
 from ascendrun.errors import AscendrunError, Diagnostic, Unsupported
-from ascendrun.project.host_side.stand_ins import unsimulated_feature
 from ascendrun.report.site import source_text
 
 _SHOWN = 5
@@ -15,6 +14,15 @@ _UNKNOWN_NAME = re.compile(
     "|no template named|no type named|incomplete type|type specifier is required|expected "
 )
 _QUOTED = re.compile("'([^']*)'")
+# The folder of a library's headers, and how its names begin.
+_WHOLE_LIBRARIES = (
+    ("atvoss", "Ele|Reduce|Broadcast|DAG|Bind$|Placeholder|Vec$|Elems$|MemOpt|MemLevel|BRC|REDUCE", "atvoss, for the 950"),
+    ("opdev", "op$|l0op|acl|ACL", "the layer for hand-written aclnn APIs"),
+    ("acl", "acl|ACL", "ACL in host code"),
+    ("runtime", "rt[A-Z]|RT_", "the runtime in host code"),
+    ("hccl", "Hccl|HCCL", "HCCL"),
+    ("nlohmann", "nlohmann|NLOHMANN", "JSON: install its headers, as with apt install nlohmann-json3-dev"),
+)
 
 
 def explain_compile_failure(messages: str, included: Collection[str]) -> AscendrunError:
@@ -25,11 +33,8 @@ def explain_compile_failure(messages: str, included: Collection[str]) -> Ascendr
     unknown = [error for error in errors if _UNKNOWN_NAME.search(error.message)]
     lacking: dict[str, Diagnostic] = {}
     for error in unknown:
-        for name in _lacking_names(error):
+        for name in _lacking_names(error, included):
             lacking.setdefault(name, error)
-    if errors[:1] == unknown[:1] and errors and errors[0] not in lacking.values():
-        headers = [(name, feature) for name in sorted(included) if (feature := unsimulated_feature(name))]
-        lacking = {vendor_names.with_feature(*header): errors[0] for header in headers[:1]} | lacking
     if not errors or errors[0] not in lacking.values():
         return compile_error(messages)
     shown = list(lacking.items())[:_SHOWN]
@@ -39,12 +44,19 @@ def explain_compile_failure(messages: str, included: Collection[str]) -> Ascendr
     return Unsupported("\n".join(lines)).at([each._replace(message=f"{name} is not simulated") for name, each in shown])
 
 
-def _lacking_names(error: Diagnostic) -> list[str]:
+def _lacking_names(error: Diagnostic, included: Collection[str]) -> list[str]:
     """A syntax error may come of a macro or a type that we lack, so then the line's own words count."""
-    text = error.message.partition("; did you mean")[0]
+    text, line = error.message.partition("; did you mean")[0], source_text(error.file, error.line)
     is_syntax = "expected " in text or "type specifier" in text
-    words = re.findall(r"\w+", source_text(error.file, error.line) if is_syntax else " ".join(_QUOTED.findall(text)))
+    words = re.findall(r"\w+", line if is_syntax else " ".join(_QUOTED.findall(text)))
     known = {name.word: feature for name, feature in vendor_names.host_toolkit().items()}
-    if "AscendC" in words or "AscendC::" in source_text(error.file, error.line):
-        known |= {name.word: feature for name, feature in vendor_names.ascend_c().items() if name.word == words[0]}
+    if "AscendC::" in text + line or "'AscendC'" in text:  # the library's host functions are listed with its calls
+        known |= {name.word: feature for name, feature in vendor_names.ascend_c().items() if _is_hosts(name, words)}
+    for folder, pattern, feature in _WHOLE_LIBRARIES:
+        if not is_syntax and any(folder in header.split("/") for header in included):
+            known |= {word: feature for word in words if re.match(pattern, word)}
     return [vendor_names.with_feature(word, known[word]) for word in dict.fromkeys(words) if word in known]
+
+
+def _is_hosts(name: vendor_names.Name, words: Collection[str]) -> bool:
+    return name.word in words and name.word != "AscendC" and (not name.scope or name.scope.rstrip(".:") in words)

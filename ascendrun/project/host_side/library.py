@@ -12,7 +12,7 @@ from ascendrun.cpp.headers import INCLUDE
 from ascendrun.errors import BadInput
 from ascendrun.project.host_side.memo import Inputs, Made, digests
 from ascendrun.project.host_side.objects import objects_of
-from ascendrun.project.host_side.sources import Source, sources_of
+from ascendrun.project.host_side.sources import Source, host_files, sources_of
 from ascendrun.project.host_side.toolkit import Toolkit
 from ascendrun.project.layout import SOURCE_SUFFIXES, Project, code_of, files_for_a2, is_for_a2
 
@@ -57,7 +57,7 @@ class Linker:
         self._read: dict[str, str] = {}
 
     def link(self, scratch: Path) -> Library:
-        wanted = [*sources_of(self._project, self._project.host_sources), *self._registering()]
+        wanted = [*sources_of(self._project), *self._registering()]
         file = scratch / "host.so"
         while True:
             self._objects |= zip((each.file for each in wanted), objects_of(self._toolkit, wanted), strict=True)
@@ -76,9 +76,9 @@ class Linker:
 
     def _registering(self) -> list[Source]:
         """The siblings' sources that register something for one of the project's operators."""
-        names = [name for file in self._project.host_sources for name in _DEFINITION.findall(self._code(file))]
+        names = [name for file in host_files(self._project) for name in _DEFINITION.findall(self._code(file))]
         registration = re.compile(rf'\b(IMPL_OP|REGISTER_)\w*\s*\(\s*"?({"|".join(names)})"?\s*[,)]')
-        theirs = (source for each in self._project.siblings for source in sources_of(each, each.host_sources))
+        theirs = (source for each in self._project.siblings for source in sources_of(each))
         return [source for source in theirs if names and registration.search(self._code(source.file))]
 
     def _folders(self) -> list[Project]:
@@ -101,7 +101,7 @@ class Linker:
         return sources_of(common, [file for file in files if file.parent.name == "src" or "op_host" in file.parts])
 
     def _candidates(self) -> list[Source]:
-        sources = [source for each in self._folders() for source in sources_of(each, each.host_sources)]
+        sources = [source for each in self._folders() for source in sources_of(each)]
         return [each for each in (*sources, *self._common) if each.file not in self._objects]
 
     def _defines_any(self, file: Path, symbols: Sequence[Symbol]) -> bool:
@@ -121,7 +121,7 @@ class Linker:
         before = len(self._refused)
         for symbol in symbols:
             for file in (file for file in reasons if symbol.may_be_defined_in(self._code(file))):
-                self._refused.setdefault(symbol, f"{'::'.join(symbol.parts)}, {reasons[file]},")
+                self._refused.setdefault(symbol, f"{'::'.join(symbol.parts)}, {reasons[file]}")
         return len(self._refused) > before
 
     def _try(self, file: Path, demangles: bool = False) -> str:

@@ -51,7 +51,7 @@ class Services:
         self.told.failure = status
 
     def refuse(self, what: str) -> NoReturn:
-        raise Unsupported(f"the {self.told.role} calls {what} and that is not simulated yet")
+        raise Unsupported(f"the {self.told.role} uses what is not simulated: {what}")
 
     def log(self, file: str, line: int, text: str) -> None:
         """The vendor's macros log an error and then report it, from the same line."""

@@ -30,9 +30,20 @@ class Reach(NamedTuple):
     outside: set[str]  # the names that no folder of the project has: the standard library's and the vendor's
 
 
-def sources_of(project: Project, files: Sequence[Path]) -> list[Source]:
+def sources_of(project: Project, files: Sequence[Path] | None = None) -> list[Source]:
     folders = _include_folders(project)
-    return [Source(file, folders, project.defines) for file in files]
+    return [Source(file, folders, project.defines) for file in (host_files(project) if files is None else files)]
+
+
+def host_files(project: Project) -> list[Path]:
+    """A CMake file may name a folder of tiling code for each chip, and A2's may be that of the 950."""
+    for command in project.commands:
+        folders = dict(zip(command.after("COMPUTE_UNIT"), command.after("TILING_DIR"), strict=False))
+        if (own := folders.get("ascend910b", "")).startswith("arch"):
+            others = set(folders.values()) - {own, project.host_folder.name}
+            files = {*project.host_sources, *project.host_folder.glob(f"**/{own}/**/*.cpp")}
+            return sorted(file for file in files if others.isdisjoint(file.relative_to(project.host_folder).parts))
+    return project.host_sources
 
 
 def _include_folders(project: Project) -> list[Path]:

@@ -19,22 +19,19 @@ _BY_NAME = {
 # The first that fits counts.
 _BY_PATH = {
     "template_key.h": "*tiling/template_argument.h template_argument.h",
+    "prototype.h": "graph/operator_reg.h",
+    "platform_info.h": "platform/platform_info*.h",
+    "atvoss.h": "atvoss/* op_common/atvoss/*",
     "core.h": """
         register/* graph/* exe_graph/* runtime/*_context.h runtime/*shape.h runtime/tensor.h runtime/*_vector.h
         runtime/runtime_attrs.h runtime/storage_format.h runtime/tiling_data.h external/* ge_common/* ge/*
-        platform/platform_*.h platform/soc_spec.h *platform_ascendc.h securec.h securectype.h utils/extern_math_util.h
+        platform/soc_spec.h *platform_ascendc.h securec.h securectype.h utils/extern_math_util.h
     """,
     "library_structs.h": "kernel_tiling/kernel_tiling.h",
     "library_tiling.h": "tiling_api.h tiling/*tiling*.h lib/*tiling*.h adv_api/*tiling*.h",
     "log.h": "toolchain/slog.h slog.h dlog_pub.h base/dlog_pub.h",
-}
-# These stand empty. A source that only includes one builds, and one that needs it is refused with these words.
-_NOT_SIMULATED = {
-    "atvoss/* op_common/atvoss/*": "the atvoss templates, which are for the 950",
-    "opdev/* aclnn/* aclnn_kernels/*": "the layer for hand-written aclnn APIs",
-    "acl/* runtime/*.h": "the ACL runtime, in host code",
-    "hccl/*": "HCCL",
-    "nlohmann/*": "nlohmann JSON; install its headers, as with apt install nlohmann-json3-dev",
+    # A source that only includes one of these builds, and using its names is refused.
+    "link.h": "opdev/* aclnn/* aclnn_kernels/* acl/* runtime/*.h hccl/* nlohmann/*",
 }
 
 
@@ -45,11 +42,6 @@ def own_header_for(name: str) -> str | None:
             if path.name in names.split():
                 return own
     return next((own for own, patterns in _BY_PATH.items() if _fits(name, patterns)), None)
-
-
-def unsimulated_feature(name: str) -> str | None:
-    features = (feature for patterns, feature in _NOT_SIMULATED.items() if _fits(name, patterns))
-    return None if own_header_for(name) else next(features, None)
 
 
 def _fits(name: str, patterns: str) -> bool:

@@ -71,8 +71,8 @@ class Toolkit:
     def supply(self, name: str) -> list[Path]:
         """Writes the stand-in for a header of the vendor's. It gives the generated files that this one includes."""
         own = stand_ins.own_header_for(name)
-        if (own or stand_ins.unsimulated_feature(name)) and not (self.stand_ins / name).exists():
-            included = f'#include "{self.folder / "op_host" / (own or "core.h")}"\n'
+        if own and not (self.stand_ins / name).exists():
+            included = f'#include "{self.folder / "op_host" / own}"\n'
             systems = f"#if __has_include_next(<{name}>)\n#include_next <{name}>\n#endif\n"
             write_whole(self.stand_ins / name, included + systems * name.startswith("nlohmann/"))
         return [self._write_queries()] if own and own.startswith("library_") else []

@@ -19,23 +19,28 @@ struct tagFp16 {
     tagFp16() {}
     tagFp16(const uint16_t& bits) : val(bits) {}
     template <typename T> tagFp16(const T& value) { *this = value; }
-    template <typename T> tagFp16& operator=(const T& value) { return val = ascendrun::bits_of("float16", value), *this; }
+    template <typename T> tagFp16& operator=(const T& value)
+    {
+        return val = ascendrun::bits_of("float16", value), *this;
+    }
 
     operator float() const { return ascendrun::value_of("float16", val); }
     float toFloat() const { return *this; }
     double toDouble() const { return toFloat(); }
     int IsInf() const { return std::isinf(toFloat()) ? (val >> 15 ? -1 : 1) : 0; }
 
-#define ASCENDRUN_ARITHMETIC(sign)                                                            \
-    tagFp16 operator sign(tagFp16 other) const { return toDouble() sign other.toDouble(); }  \
+#define ASCENDRUN_ARITHMETIC(sign)                                                          \
+    tagFp16 operator sign(tagFp16 other) const { return toDouble() sign other.toDouble(); } \
     tagFp16 operator sign##=(tagFp16 other) { return *this = *this sign other; }
     ASCENDRUN_ARITHMETIC(+) ASCENDRUN_ARITHMETIC(-) ASCENDRUN_ARITHMETIC(*) ASCENDRUN_ARITHMETIC(/)
 #undef ASCENDRUN_ARITHMETIC
 
     // To the nearest, and saturating.
-#define ASCENDRUN_WHOLE(Name, T)                                                                         \
-    T Name() const { return std::fmin(std::fmax(std::nearbyint(toDouble()), std::numeric_limits<T>::min()), \
-                                      std::numeric_limits<T>::max()); }
+    template <typename T, typename Limits = std::numeric_limits<T>>
+    T whole() const { return std::clamp<double>(std::nearbyint(toDouble()), Limits::min(), Limits::max()); }
+
+#define ASCENDRUN_WHOLE(Name, T) \
+    T Name() const { return whole<T>(); } explicit operator T() const { return whole<T>(); }
     ASCENDRUN_WHOLE(toInt8, int8_t) ASCENDRUN_WHOLE(toInt16, int16_t) ASCENDRUN_WHOLE(toInt32, int32_t)
     ASCENDRUN_WHOLE(toUInt8, uint8_t) ASCENDRUN_WHOLE(toUInt16, uint16_t) ASCENDRUN_WHOLE(toUInt32, uint32_t)
 #undef ASCENDRUN_WHOLE
@@ -51,7 +56,8 @@ struct bfloat16 {
 
     bfloat16() {}
     constexpr bfloat16(uint16_t bits, from_bits_t) : value(bits) {}
-    template <typename T> bfloat16(const T& number) : value(ascendrun::bits_of("bfloat16", static_cast<float>(number))) {}
+    template <typename T>
+    bfloat16(const T& number) : value(ascendrun::bits_of("bfloat16", static_cast<float>(number))) {}
 
     operator float() const { return ascendrun::value_of("bfloat16", value); }
     bool IsZero() const { return !(value & 0x7fff); }

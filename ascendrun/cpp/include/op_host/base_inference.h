@@ -46,7 +46,10 @@ inline ge::graphStatus InferShape4Broadcast(gert::InferShapeContext* context, si
     return output && BroadcastShape(shapes, output) ? ge::GRAPH_SUCCESS : ge::GRAPH_FAILED;
 }
 
-inline ge::graphStatus InferShape4Broadcast(gert::InferShapeContext* context) { return InferShape4Broadcast(context, 2); }
+inline ge::graphStatus InferShape4Broadcast(gert::InferShapeContext* context)
+{
+    return InferShape4Broadcast(context, 2);
+}
 
 }  // namespace Ops::Base
 

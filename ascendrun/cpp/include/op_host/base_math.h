@@ -40,6 +40,22 @@ std::enable_if_t<std::is_floating_point_v<T>, bool> IsFloatEqual(T a, T b)
 
 inline uint64_t LastPow2(uint64_t value) { return uint64_t{1} << (63 - __builtin_clzll(value | 1)); }
 
+// MurmurHash3 in 32 bits. As the vendor's, it takes the odd bytes from the start of the data.
+inline uint32_t MurmurHash(const void* data, uint32_t length, uint32_t hash = 271828)
+{
+    const auto turned = [](uint32_t word, int bits) { return word << bits | word >> (32 - bits); };
+    const auto mixed = [&](uint32_t at, uint32_t count) {
+        uint32_t word = 0;
+        std::memcpy(&word, static_cast<const char*>(data) + at, count);
+        return turned(word * 0xcc9e2d51, 15) * 0x1b873593;
+    };
+    for (uint32_t at = 0; at + 4 <= length; at += 4) hash = turned(hash ^ mixed(at, 4), 13) * 5 + 0xe6546b64;
+    hash ^= mixed(0, length % 4) ^ length;
+    hash = (hash ^ hash >> 16) * 0x85ebca6b;
+    hash = (hash ^ hash >> 13) * 0xc2b2ae35;
+    return hash ^ hash >> 16;
+}
+
 struct SplitResult {
     int32_t splitCount = 0;
     int64_t splitFactor = 0;

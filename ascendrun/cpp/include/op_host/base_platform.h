@@ -14,8 +14,14 @@ platform_ascendc::PlatformAscendC platform_of(const Context* context)
 
 namespace Ops::Base {
 
-template <typename T> uint32_t GetAivCoreNum(const T* context) { return ascendrun::platform_of(context).GetCoreNumAiv(); }
-template <typename T> uint32_t GetAicCoreNum(const T* context) { return ascendrun::platform_of(context).GetCoreNumAic(); }
+template <typename T> uint32_t GetAivCoreNum(const T* context)
+{
+    return ascendrun::platform_of(context).GetCoreNumAiv();
+}
+template <typename T> uint32_t GetAicCoreNum(const T* context)
+{
+    return ascendrun::platform_of(context).GetCoreNumAic();
+}
 
 template <typename T>
 uint32_t GetWorkspaceSize(const T* context) { return ascendrun::platform_of(context).GetLibApiWorkSpaceSize(); }

@@ -32,7 +32,9 @@ using namespace ge;
 template <typename Element, typename T>
 bool GetValueToInteger(const gert::Tensor* tensor, T& value)
 {
-    return ascendrun::has_values(tensor) && tensor->GetSize() && (value = static_cast<T>(*tensor->GetData<Element>()), true);
+    if (!ascendrun::has_values(tensor) || !tensor->GetSize()) return false;
+    value = static_cast<T>(*tensor->GetData<Element>());
+    return true;
 }
 
 template <typename Element>
@@ -48,14 +50,16 @@ template <typename Context, typename T>
 bool GetConstInt(const Context* context, int64_t input, T& value)
 {
     const gert::Tensor* tensor = context->GetInputTensor(input);
-    return ascendrun::with_index_type(tensor, [&](auto zero) { return GetValueToInteger<decltype(zero)>(tensor, value); });
+    const auto read = [&](auto zero) { return GetValueToInteger<decltype(zero)>(tensor, value); };
+    return ascendrun::with_index_type(tensor, read);
 }
 
 template <typename Context>
 bool GetConstIntToShape(const Context* context, int64_t input, gert::Shape& shape)
 {
     const gert::Tensor* tensor = context->GetInputTensor(input);
-    return ascendrun::with_index_type(tensor, [&](auto zero) { return GetValueToShape<decltype(zero)>(tensor, shape); });
+    const auto read = [&](auto zero) { return GetValueToShape<decltype(zero)>(tensor, shape); };
+    return ascendrun::with_index_type(tensor, read);
 }
 
 }  // namespace Ops::Base

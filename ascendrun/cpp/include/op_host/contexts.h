@@ -5,6 +5,7 @@
 #pragma once
 #include <cstring>
 
+#include "graph.h"
 #include "tensors.h"
 
 namespace fe {
@@ -104,11 +105,17 @@ public:
     const gert::Tensor* GetInputTensor(size_t index) const { return node_.inputs.at(index); }
     const gert::Tensor* GetRequiredInputTensor(size_t port) const { return node_.inputs.at(port, 0); }
     const gert::Tensor* GetOptionalInputTensor(size_t port) const { return node_.inputs.at(port, 0); }
-    const gert::Tensor* GetDynamicInputTensor(size_t port, size_t member) const { return node_.inputs.at(port, member); }
+    const gert::Tensor* GetDynamicInputTensor(size_t port, size_t member) const
+    {
+        return node_.inputs.at(port, member);
+    }
     const Shape* GetInputShape(size_t index) const { return shape_of(node_.inputs.at(index)); }
     const Shape* GetRequiredInputShape(size_t port) const { return GetDynamicInputShape(port, 0); }
     const Shape* GetOptionalInputShape(size_t port) const { return GetDynamicInputShape(port, 0); }
-    const Shape* GetDynamicInputShape(size_t port, size_t member) const { return shape_of(node_.inputs.at(port, member)); }
+    const Shape* GetDynamicInputShape(size_t port, size_t member) const
+    {
+        return shape_of(node_.inputs.at(port, member));
+    }
 
 protected:
     static Shape* shape_of(gert::Tensor* tensor)
@@ -139,6 +146,12 @@ public:
     TilingData(void* data, size_t capacity) : data_(data), capacity_(capacity) {}
     TilingData(const TilingData&) = delete;
 
+    static std::unique_ptr<uint8_t[]> CreateCap(size_t capacity);
+    static ge::graphStatus CalcTotalSize(size_t capacity, size_t& bytes)
+    {
+        return bytes = sizeof(TilingData) + capacity, 0;
+    }
+    void Init(size_t capacity, void* data) { data_ = data, capacity_ = capacity, size_ = 0; }
     size_t GetCapacity() const { return capacity_; }
     size_t GetDataSize() const { return size_; }
     void SetDataSize(size_t size);
@@ -152,8 +165,8 @@ public:
     template <typename T>
     ge::graphStatus Append(const T* values, size_t count)
     {
-        std::memcpy(Expand(count * sizeof(T)), values, count * sizeof(T));
-        return ge::GRAPH_SUCCESS;
+        void* room = Expand(count * sizeof(T));
+        return room ? (std::memcpy(room, values, count * sizeof(T)), ge::GRAPH_SUCCESS) : ge::GRAPH_FAILED;
     }
 
 private:
@@ -174,6 +187,13 @@ public:
     TilingContext(const ComputeNodeInfo& node, fe::PlatFormInfos* platform, const void* parsed, TilingData& data)
         : InputsContext(node), platform_(platform), parsed_(parsed), data_(data) {}
 
+    // As the vendor's, it goes on to the outputs when the index is past the inputs.
+    const Tensor* GetInputTensor(size_t index) const
+    {
+        const size_t inputs = GetComputeNodeInputNum();
+        return index < inputs ? node_.inputs.at(index) : node_.outputs.at(index - inputs);
+    }
+
     const StorageShape* GetOutputShape(size_t index) const { return shape_of(node_.outputs.at(index)); }
     fe::PlatFormInfos* GetPlatformInfo() const { return platform_; }
     const void* GetCompileInfo() const { return parsed_; }
@@ -191,7 +211,10 @@ public:
         return static_cast<T*>(data_.GetData());
     }
 
-    size_t* GetWorkspaceSizes(size_t count) { return count > kWorkspaces ? nullptr : (workspace_count_ = count, workspaces_); }
+    size_t* GetWorkspaceSizes(size_t count)
+    {
+        return count > kWorkspaces ? nullptr : (workspace_count_ = count, workspaces_);
+    }
     size_t GetWorkspaceNum() const { return workspace_count_; }
 
     ge::graphStatus SetSimdNumBlocks(uint32_t blocks) { return has_set_blocks = true, set(blocks_, blocks); }
@@ -223,8 +246,8 @@ public:
     const Dim3* GetSimtBlockDim() const { ascendrun::refuse("GetSimtBlockDim (SIMT)"); }
 
     // Every tensor is contiguous.
-#define ASCENDRUN_NO_VIEW(Operand, ...)                                   \
-    bool Operand##IsView(__VA_ARGS__) const { return false; }             \
+#define ASCENDRUN_NO_VIEW(Operand, ...)                                       \
+    bool Operand##IsView(__VA_ARGS__) const { return false; }                 \
     const Stride* Get##Operand##Stride(__VA_ARGS__) const { return nullptr; } \
     int64_t Get##Operand##Offset(__VA_ARGS__) const { return -1; }
     ASCENDRUN_NO_VIEW(Input, size_t)
@@ -265,8 +288,6 @@ private:
 
 // The next two serve graph compilation. Functions that take them are built and registered, but never called:
 // the definition's columns give the types, and every shape is known.
-#define ASCENDRUN_FOR_GRAPHS { ascendrun::refuse(__func__); }
-
 class InferDataTypeContext : public ExtendedKernelContext {
 public:
     ge::DataType GetInputDataType(size_t) const ASCENDRUN_FOR_GRAPHS

@@ -12,16 +12,17 @@ using TensorShape = ge::Shape;
 
 // The calls that take the rest are not simulated, so nothing fills them. Host code reaches a field by name or by
 // its accessors, and knows each struct in three namespaces.
-#define ASCENDRUN_WORD(T, name) T name = 0; void set_##name(T value) { name = value; } T get_##name() const { return name; }
-#define ASCENDRUN_LIBRARY_STRUCT(Name, fields)                                                             \
-    namespace AscendC::tiling {                                                                            \
-    struct Name {                                                                                          \
-        fields                                                                                             \
-        size_t GetDataSize() const { return sizeof *this; }                                                \
+#define ASCENDRUN_WORD(T, name) \
+    T name = 0; void set_##name(T value) { name = value; } T get_##name() const { return name; }
+#define ASCENDRUN_LIBRARY_STRUCT(Name, fields)                                                                     \
+    namespace AscendC::tiling {                                                                                    \
+    struct Name {                                                                                                  \
+        fields                                                                                                     \
+        size_t GetDataSize() const { return sizeof *this; }                                                        \
         void SaveToBuffer(void* buffer, size_t capacity) const { memcpy_s(buffer, capacity, this, sizeof *this); } \
-    };                                                                                                     \
-    }                                                                                                      \
-    using AscendC::tiling::Name;                                                                           \
+    };                                                                                                             \
+    }                                                                                                              \
+    using AscendC::tiling::Name;                                                                                   \
     namespace optiling { using AscendC::tiling::Name; }
 
 #define I_(name) ASCENDRUN_WORD(int32_t, name)
@@ -29,12 +30,13 @@ using TensorShape = ge::Shape;
 #define F_(name) ASCENDRUN_WORD(float, name)
 
 ASCENDRUN_LIBRARY_STRUCT(TCubeTiling,
-    I_(usedCoreNum) I_(M) I_(N) I_(Ka) I_(Kb) I_(singleCoreM) I_(singleCoreN) I_(singleCoreK) I_(baseM) I_(baseN) I_(baseK)
-    I_(depthA1) I_(depthB1) I_(stepM) I_(stepN) I_(isBias) I_(transLength) I_(iterateOrder) I_(shareMode) I_(shareL1Size)
-    I_(shareL0CSize) I_(shareUbSize) I_(batchM) I_(batchN) I_(singleBatchM) I_(singleBatchN) I_(stepKa) I_(stepKb)
-    I_(depthAL1CacheUB) I_(depthBL1CacheUB) I_(dbL0A) I_(dbL0B) I_(dbL0C) I_(ALayoutInfoB) I_(ALayoutInfoS) I_(ALayoutInfoN)
-    I_(ALayoutInfoG) I_(ALayoutInfoD) I_(BLayoutInfoB) I_(BLayoutInfoS) I_(BLayoutInfoN) I_(BLayoutInfoG) I_(BLayoutInfoD)
-    I_(CLayoutInfoB) I_(CLayoutInfoS1) I_(CLayoutInfoN) I_(CLayoutInfoG) I_(CLayoutInfoS2) I_(BatchNum) I_(mxTypePara))
+    I_(usedCoreNum) I_(M) I_(N) I_(Ka) I_(Kb) I_(singleCoreM) I_(singleCoreN) I_(singleCoreK) I_(baseM) I_(baseN)
+    I_(baseK) I_(depthA1) I_(depthB1) I_(stepM) I_(stepN) I_(isBias) I_(transLength) I_(iterateOrder) I_(shareMode)
+    I_(shareL1Size) I_(shareL0CSize) I_(shareUbSize) I_(batchM) I_(batchN) I_(singleBatchM) I_(singleBatchN) I_(stepKa)
+    I_(stepKb) I_(depthAL1CacheUB) I_(depthBL1CacheUB) I_(dbL0A) I_(dbL0B) I_(dbL0C) I_(ALayoutInfoB) I_(ALayoutInfoS)
+    I_(ALayoutInfoN) I_(ALayoutInfoG) I_(ALayoutInfoD) I_(BLayoutInfoB) I_(BLayoutInfoS) I_(BLayoutInfoN)
+    I_(BLayoutInfoG) I_(BLayoutInfoD) I_(CLayoutInfoB) I_(CLayoutInfoS1) I_(CLayoutInfoN) I_(CLayoutInfoG)
+    I_(CLayoutInfoS2) I_(BatchNum) I_(mxTypePara))
 ASCENDRUN_LIBRARY_STRUCT(SoftMaxTiling,
     U_(srcM) U_(srcK) U_(srcSize) U_(outMaxM) U_(outMaxK) U_(outMaxSize) U_(splitM) U_(splitK) U_(splitSize) U_(reduceM)
     U_(reduceK) U_(reduceSize) U_(rangeM) U_(tailM) U_(tailSplitSize) U_(tailReduceSize))
@@ -49,9 +51,10 @@ ASCENDRUN_LIBRARY_STRUCT(LayerNormTiling,
     U_(bsCurLength) F_(lastDimValueBack))
 ASCENDRUN_LIBRARY_STRUCT(LayerNormSeparateTiling,
     U_(aLength) U_(rLength) U_(halfAddRepeatTimes) U_(rHeadLength) F_(k2Rec) F_(k2RRec) U_(inputXSize) U_(meanVarSize)
-    U_(numberOfTmpBuf) U_(varianceTmpTensorPos) U_(varianceTmpTensorSize) U_(tmpBufSize) U_(oneTmpSize) U_(firstTmpStartPos)
-    U_(secondTmpStartPos) U_(thirdTmpStartPos) U_(loopRound) U_(inputRoundSize) U_(inputTailSize) U_(inputTailPos)
-    U_(meanVarRoundSize) U_(meanVarTailSize) U_(meanVarTailPos) U_(arCurLength) U_(aCurLength) F_(rValueBack))
+    U_(numberOfTmpBuf) U_(varianceTmpTensorPos) U_(varianceTmpTensorSize) U_(tmpBufSize) U_(oneTmpSize)
+    U_(firstTmpStartPos) U_(secondTmpStartPos) U_(thirdTmpStartPos) U_(loopRound) U_(inputRoundSize) U_(inputTailSize)
+    U_(inputTailPos) U_(meanVarRoundSize) U_(meanVarTailSize) U_(meanVarTailPos) U_(arCurLength) U_(aCurLength)
+    F_(rValueBack))
 ASCENDRUN_LIBRARY_STRUCT(RmsNormTiling,
     U_(bLength) U_(sLength) U_(hLength) U_(originalHLength) F_(reciprocalOfHLength) U_(mainBshLength) U_(mainBsLength)
     U_(mainBsLengthAlign) U_(loopRound) U_(inputTailPos) U_(tailBshLength) U_(tailBsLength))

@@ -9,13 +9,16 @@
 
 namespace matmul_tiling {
 
+using half = double;
 constexpr int32_t UINT8_BYTES = 1, INT8_BYTES = 1, FP16_BYTES = 2, FP32_BYTES = 4;
 constexpr int32_t C0_SIZE = 16, C0_BYTE_SIZE = 32, BITS_PER_BYTE = 8;
 
 #define ASCENDRUN_ENUMERATOR(name, number, size) name = number,
 enum class DataType : int32_t { ASCENDRUN_DATA_TYPES(ASCENDRUN_ENUMERATOR) DT_BFLOAT16 = 33 };
 #undef ASCENDRUN_ENUMERATOR
-enum class TPosition : int32_t { GM, A1, A2, B1, B2, C1, C2, CO1, CO2, VECIN, VECOUT, VECCALC, LCM = VECCALC, SPM, SHM = SPM, TSCM, MAX };
+enum class TPosition : int32_t {
+    GM, A1, A2, B1, B2, C1, C2, CO1, CO2, VECIN, VECOUT, VECCALC, LCM = VECCALC, SPM, SHM = SPM, TSCM, MAX
+};
 enum class CubeFormat : int32_t { ND, NZ, ZN, ZZ, NN, ND_ALIGN, SCALAR, VECTOR, COLUMN_MAJOR, ROW_MAJOR = ND };
 enum class MatrixTraverse : int32_t { NOSET, FIRSTM, FIRSTN };
 enum class MatrixMadType : int32_t { NORMAL, HF32, MXMODE };
@@ -75,6 +78,9 @@ M_(MatmulGetTmpBufSizeV2) M_(MultiCoreMatmulGetTmpBufSizeV2) M_(BatchMatmulGetTm
 #undef M_
 
 namespace AscendC {
+
+constexpr uint32_t BLOCK_CUBE = 16, ONE_BLK_SIZE = 32;
+constexpr int32_t CUBE_MAX_SIZE = 256;
 
 #define S_(Name) ASCENDRUN_REFUSED("softmax tiling", uint32_t, Name)
 S_(GetSoftMaxMaxTmpSize) S_(GetSoftMaxMinTmpSize) S_(SoftMaxTilingFunc) S_(IsBasicBlockInSoftMax)

@@ -102,6 +102,5 @@ Result host_call(const char* name, const Values&... values)
 [[noreturn]] void refuse(const char* what);
 // Ends the call with a crash at the user's line.
 [[noreturn]] void fault(const char* format, ...);
-void log_error(const char* file, int line, const char* format, ...);
 
 }  // namespace ascendrun

@@ -27,6 +27,7 @@ namespace ascendrun {
 
 inline const char* c_text(const char* text) { return text ? text : "nil"; }
 inline const char* c_text(const std::string& text) { return text.c_str(); }
+void log_as(const char* file, int line, const char* who, const char* format = nullptr, ...);
 
 }  // namespace ascendrun
 
@@ -51,24 +52,25 @@ std::string ToString(const std::vector<const gert::Shape*>& shapes);
 
 }  // namespace Ops::Base
 
-#define ASCENDRUN_LOG(is_on, who, ...)                                       \
-    do {                                                                     \
-        if (false) static_cast<void>(who);                                   \
-        if (is_on) ::ascendrun::log_error(__FILE__, __LINE__, __VA_ARGS__);  \
+// Some sources give the text in the place of the operator's name, and nothing after it.
+#define ASCENDRUN_LOG(is_on, who, ...)                                           \
+    do {                                                                         \
+        if (false) static_cast<void>(who);                                       \
+        if (is_on) ::ascendrun::log_as(__FILE__, __LINE__, #who, ##__VA_ARGS__); \
     } while (0)
 
-#define OP_LOGE(who, ...) ASCENDRUN_LOG(true, who, __VA_ARGS__)
-#define OP_LOGW(who, ...) ASCENDRUN_LOG(false, who, __VA_ARGS__)
-#define OP_LOGI(who, ...) ASCENDRUN_LOG(false, who, __VA_ARGS__)
-#define OP_LOGD(who, ...) ASCENDRUN_LOG(false, who, __VA_ARGS__)
-#define D_OP_LOGE(who, ...) ASCENDRUN_LOG(true, who, __VA_ARGS__)
-#define D_OP_LOGW(who, ...) ASCENDRUN_LOG(false, who, __VA_ARGS__)
-#define D_OP_LOGI(who, ...) ASCENDRUN_LOG(false, who, __VA_ARGS__)
-#define D_OP_LOGD(who, ...) ASCENDRUN_LOG(false, who, __VA_ARGS__)
+#define OP_LOGE(...) ASCENDRUN_LOG(true, __VA_ARGS__)
+#define OP_LOGW(...) ASCENDRUN_LOG(false, __VA_ARGS__)
+#define OP_LOGI(...) ASCENDRUN_LOG(false, __VA_ARGS__)
+#define OP_LOGD(...) ASCENDRUN_LOG(false, __VA_ARGS__)
+#define D_OP_LOGE(...) ASCENDRUN_LOG(true, __VA_ARGS__)
+#define D_OP_LOGW(...) ASCENDRUN_LOG(false, __VA_ARGS__)
+#define D_OP_LOGI(...) ASCENDRUN_LOG(false, __VA_ARGS__)
+#define D_OP_LOGD(...) ASCENDRUN_LOG(false, __VA_ARGS__)
 #define OP_LOGE_WITHOUT_REPORT D_OP_LOGE
 #define OP_LOGE_LIBOPAPI_REPORT D_OP_LOGE
 #define REPORT_INNER_ERR_MSG D_OP_LOGE
-#define OpLogSub(module, level, who, ...) ASCENDRUN_LOG((level) >= DLOG_ERROR, who, __VA_ARGS__)
+#define OpLogSub(module, level, ...) ASCENDRUN_LOG((level) >= DLOG_ERROR, __VA_ARGS__)
 #define OpLogErrSub OpLogSub
 
 #define OP_CHECK_IF(condition, log, action) \
@@ -82,7 +84,7 @@ std::string ToString(const std::vector<const gert::Shape*>& shapes);
     OP_CHECK_IF((pointer) == nullptr, D_OP_LOGE(context, "%s is null", #pointer), return ::ge::GRAPH_FAILED)
 
 // The errors about one parameter. Their arguments are C strings or std::strings.
-#define ASCENDRUN_WRONG(what, link, who, name, found, rest)                                             \
+#define ASCENDRUN_WRONG(what, link, who, name, found, rest)                                                   \
     D_OP_LOGE(who, "the " what " of %s: %s" link "%s", ::ascendrun::c_text(name), ::ascendrun::c_text(found), \
               ::ascendrun::c_text(rest))
 #define ASCENDRUN_NOT(what, ...) ASCENDRUN_WRONG(what, ", where it takes ", __VA_ARGS__)

@@ -4,11 +4,6 @@
 
 #include "op_impl.h"
 
-namespace ge {
-class Operator;
-using std::function, std::shared_ptr, std::string, std::vector;
-}
-
 namespace ascendrun {
 
 class Notes {
@@ -36,9 +31,13 @@ enum Option { IGNORE, OPTIONAL, REQUIRED, DYNAMIC, VIRTUAL };
 enum class FormatCheckOption : uint32_t { DEFAULT, STRICT, MAX };
 enum class DependScope : uint32_t { ALL, TILING, INVALID_SCOPE };
 enum class FollowType : uint32_t { ALL, DTYPE, FORMAT, SHAPE, INVALID_TYPE };
-enum class CommentSection : uint32_t { CATEGORY, BRIEF, CONSTRAINTS, RESTRICTIONS, SEE, THIRDPARTYFWKCOMPAT, SECTION_MAX };
+enum class CommentSection : uint32_t {
+    CATEGORY, BRIEF, CONSTRAINTS, RESTRICTIONS, SEE, THIRDPARTYFWKCOMPAT, SECTION_MAX
+};
 enum class HcclServerType : uint32_t { AICPU, AICORE, CCU, MAX };
-enum class ScalarType : uint32_t { UINT64, INT64, UINT32, INT32, UINT16, INT16, UINT8, INT8, FLOAT32, FLOAT16, INVALID_DTYPE = ~0U };
+enum class ScalarType : uint32_t {
+    UINT64, INT64, UINT32, INT32, UINT16, INT16, UINT8, INT8, FLOAT32, FLOAT16, INVALID_DTYPE = ~0U
+};
 
 struct ScalarVar {
     ScalarVar() {}
@@ -86,7 +85,10 @@ class OpAttrDef : public ascendrun::Notes {
 public:
     using Notes::Notes;
 
-    OpAttrDef& AttrType(Option kind) { return is_required_ = kind != OPTIONAL, calls_.list(__func__, is_required_), *this; }
+    OpAttrDef& AttrType(Option kind)
+    {
+        return is_required_ = kind != OPTIONAL, calls_.list(__func__, is_required_), *this;
+    }
     OpAttrDef& Version(uint32_t version) ASCENDRUN_NOTED(version)
     OpAttrDef& Comment(const char*) { return *this; }
     ge::AscendString GetName() const { return name_.c_str(); }
@@ -143,9 +145,21 @@ public:
 
 }  // namespace ascendrun
 
+#define FUNC_CHECK_SUPPORTED "check_supported"
+#define FUNC_OP_SELECT_FORMAT "op_select_format"
+#define FUNC_GET_OP_SUPPORT_INFO "get_op_support_info"
+#define FUNC_GET_SPECIFIC_INFO "get_op_specific_info"
+
 namespace optiling {
+
 using OP_CHECK_FUNC = ge::graphStatus (*)(const ge::Operator&, ge::AscendString&);
 using PARAM_GENERALIZE_FUNC = ge::graphStatus (*)(const ge::Operator&, const ge::AscendString&, ge::AscendString&);
+
+struct OpCheckFuncHelper {
+    OpCheckFuncHelper(const ge::AscendString&, const ge::AscendString&, OP_CHECK_FUNC) {}
+    OpCheckFuncHelper(const ge::AscendString&, PARAM_GENERALIZE_FUNC) {}
+};
+
 }  // namespace optiling
 
 namespace ops {
@@ -185,6 +199,13 @@ public:
     gert::OpImplRegisterV2::TilingKernelFunc& GetTiling() { return tiling_; }
 
     OpAICoreDef& LaunchWithZeroEleOutputTensors(bool launches) { return launches_when_empty_ = launches, *this; }
+
+    // For graph compilation.
+    optiling::OP_CHECK_FUNC GetCheckSupport() { return nullptr; }
+    optiling::OP_CHECK_FUNC GetOpSelectFormat() { return nullptr; }
+    optiling::OP_CHECK_FUNC GetOpSupportInfo() { return nullptr; }
+    optiling::OP_CHECK_FUNC GetOpSpecInfo() { return nullptr; }
+    optiling::PARAM_GENERALIZE_FUNC GetParamGeneralize() { return nullptr; }
     OpAICoreDef& SetCheckSupport(optiling::OP_CHECK_FUNC) { return *this; }
     OpAICoreDef& SetOpSelectFormat(optiling::OP_CHECK_FUNC) { return *this; }
     OpAICoreDef& SetOpSupportInfo(optiling::OP_CHECK_FUNC) { return *this; }
@@ -202,11 +223,15 @@ class OpDef : public ascendrun::Ports {
 public:
     explicit OpDef(const char* name);
     OpDef(const OpDef&);
+    OpDef& operator=(const OpDef&) = default;
     ~OpDef();
 
     OpAttrDef& Attr(const char* name);
     OpAICoreDef& AICore() { return core_; }
-    OpDef& SetInferShape(gert::OpImplRegisterV2::InferShapeKernelFunc function) { return infer_shape_ = function, *this; }
+    OpDef& SetInferShape(gert::OpImplRegisterV2::InferShapeKernelFunc function)
+    {
+        return infer_shape_ = function, *this;
+    }
     gert::OpImplRegisterV2::InferShapeKernelFunc& GetInferShape() { return infer_shape_; }
 
     OpAICPUDef& AICPU() { return ai_cpu_; }
@@ -214,6 +239,8 @@ public:
     OpMC2Def& MC2() { return communication_; }
     OpDef& SetInferShapeRange(gert::OpImplRegisterV2::InferShapeRangeKernelFunc) { return *this; }
     OpDef& SetInferDataType(gert::OpImplRegisterV2::InferDataTypeKernelFunc) { return *this; }
+    gert::OpImplRegisterV2::InferShapeRangeKernelFunc GetInferShapeRange() { return nullptr; }
+    gert::OpImplRegisterV2::InferDataTypeKernelFunc GetInferDataType() { return nullptr; }
     OpDef& Comment(CommentSection, const char*) { return *this; }
     OpDef& FormatMatchMode(FormatCheckOption) { return *this; }
     OpDef& EnableFallBack() { return *this; }

@@ -36,11 +36,15 @@ public:
     template <typename T>
     OpImplRegisterV2& TilingParse(TilingParseFunc function)
     {
-        return parse_with(function, []() -> void* { return new T(); }, [](void* made) { delete static_cast<T*>(made); });
+        const auto make = []() -> void* { return new T(); };
+        return parse_with(function, make, [](void* made) { delete static_cast<T*>(made); });
     }
 
     template <typename T>
-    OpImplRegisterV2& TilingParse(KernelFunc function) { return TilingParse<T>(reinterpret_cast<TilingParseFunc>(function)); }
+    OpImplRegisterV2& TilingParse(KernelFunc function)
+    {
+        return TilingParse<T>(reinterpret_cast<TilingParseFunc>(function));
+    }
 
     // It follows the definition's attributes, and always has its default.
     OpImplRegisterV2& PrivateAttr(const char* name) { return note_private(name, "Int", 0); }
@@ -48,8 +52,14 @@ public:
     OpImplRegisterV2& PrivateAttr(const char* name, float value) { return note_private(name, "Float", value); }
     OpImplRegisterV2& PrivateAttr(const char* name, bool value) { return note_private(name, "Bool", value); }
     OpImplRegisterV2& PrivateAttr(const char* name, const char* value) { return note_private(name, "String", value); }
-    OpImplRegisterV2& PrivateAttr(const char* name, const std::vector<int64_t>& values) { return note_private(name, "ListInt", values); }
-    OpImplRegisterV2& PrivateAttr(const char* name, const std::vector<float>& values) { return note_private(name, "ListFloat", values); }
+    OpImplRegisterV2& PrivateAttr(const char* name, const std::vector<int64_t>& values)
+    {
+        return note_private(name, "ListInt", values);
+    }
+    OpImplRegisterV2& PrivateAttr(const char* name, const std::vector<float>& values)
+    {
+        return note_private(name, "ListFloat", values);
+    }
 
     // For graph compilation and for choosing among built kernels, neither of which happens here.
     OpImplRegisterV2& InferShapeRange(InferShapeRangeKernelFunc) { return *this; }

@@ -24,6 +24,8 @@
 
 constexpr uint64_t INVALID_TILING_KEY = ~uint64_t{0};
 
+namespace AscendC {}
+
 namespace ascendrun {
 
 struct KeyField {
@@ -50,7 +52,4 @@ uint64_t pack_key(std::initializer_list<KeyField> fields, std::initializer_list<
     }
 #define ASCENDC_TPL_SEL(...)
 #define GET_TPL_TILING_KEY(...) ascendrun_key({__VA_ARGS__})
-#define ASCENDC_TPL_SEL_PARAM(context, ...) \
-    do {                                    \
-        (context)->SetTilingKey(GET_TPL_TILING_KEY(__VA_ARGS__)); \
-    } while (0)
+#define ASCENDC_TPL_SEL_PARAM(context, ...) (context)->SetTilingKey(GET_TPL_TILING_KEY(__VA_ARGS__))

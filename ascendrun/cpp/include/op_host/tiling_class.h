@@ -57,23 +57,23 @@ namespace ascendrun {
 int add_tiling_class(const char* name, void (*describe)(Message&));
 }
 
-#define BEGIN_TILING_DATA_DEF(Name)                                      \
-    class Name : public ::optiling::TilingDef {                          \
-    public:                                                              \
-        Name() : Name(nullptr) {}                                        \
+#define BEGIN_TILING_DATA_DEF(Name)             \
+    class Name : public ::optiling::TilingDef { \
+    public:                                     \
+        Name() : Name(nullptr) {}               \
         explicit Name(void* data) : TilingDef(#Name) { finish_layout(data); }
 
-#define TILING_DATA_FIELD_DEF(Type, name)                                                          \
-public:                                                                                            \
+#define TILING_DATA_FIELD_DEF(Type, name)                                                             \
+public:                                                                                               \
     void set_##name(Type value) { *reinterpret_cast<Type*>(bytes_at(name##_at_)) = name##_ = value; } \
-    Type get_##name() const { return name##_; }                                                    \
-    Type name##_ = {};                                                                             \
+    Type get_##name() const { return name##_; }                                                       \
+    Type name##_ = {};                                                                                \
     size_t name##_at_ = add_field(#Type, #name, sizeof(Type));
 
-#define TILING_DATA_FIELD_DEF_ARR(Type, length, name)                                               \
-public:                                                                                             \
+#define TILING_DATA_FIELD_DEF_ARR(Type, length, name)                                                    \
+public:                                                                                                  \
     void set_##name(const Type* values) { std::memmove(get_##name(), values, sizeof(Type) * (length)); } \
-    Type* get_##name() const { return reinterpret_cast<Type*>(bytes_at(name##_at_)); }              \
+    Type* get_##name() const { return reinterpret_cast<Type*>(bytes_at(name##_at_)); }                   \
     size_t name##_at_ = add_field(#Type, #name, sizeof(Type), length);
 
 #define TILING_DATA_FIELD_DEF_STRUCT(Type, name) \

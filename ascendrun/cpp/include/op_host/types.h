@@ -12,6 +12,9 @@ using UINT32 = uint32_t;
 #define GE_FUNC_HOST_VISIBILITY
 #define GE_FUNC_DEV_VISIBILITY
 #define GE_FUNC_VISIBILITY
+#define FMK_FUNC_HOST_VISIBILITY
+#define FMK_FUNC_DEV_VISIBILITY
+#define ATTRIBUTED_DEPRECATED(replacement)
 
 namespace ge {
 
@@ -79,7 +82,10 @@ public:
 
     static AscendString DataTypeToAscendString(DataType type) { return DataTypeToSerialString(type).c_str(); }
     static AscendString FormatToAscendString(Format format) { return FormatToSerialString(format).c_str(); }
-    static DataType AscendStringToDataType(const AscendString& name) { return SerialStringToDataType(name.GetString()); }
+    static DataType AscendStringToDataType(const AscendString& name)
+    {
+        return SerialStringToDataType(name.GetString());
+    }
     static Format AscendStringToFormat(const AscendString& name) { return SerialStringToFormat(name.GetString()); }
     static Format DataFormatToFormat(const std::string& name) { return SerialStringToFormat(name); }
     static Format DataFormatToFormat(const AscendString& name) { return AscendStringToFormat(name); }

@@ -51,7 +51,8 @@ static void on_signal(int number, siginfo_t* details, void*)
         words.signal = number;
         const uintptr_t address = reinterpret_cast<uintptr_t>(details->si_addr);
         if ((number == SIGSEGV || number == SIGBUS) && !*words.cause) {
-            const bool is_past = address - reinterpret_cast<uintptr_t>(past_tiling_buffer.first) < past_tiling_buffer.size;
+            const uintptr_t fence = reinterpret_cast<uintptr_t>(past_tiling_buffer.first);
+            const bool is_past = address - fence < past_tiling_buffer.size;
             if (is_past) std::strcpy(words.cause, "an access past the end of the tiling buffer");
             if (address < 4096 && details->si_code == SEGV_MAPERR) std::strcpy(words.cause, "a null pointer");
         }

@@ -57,8 +57,9 @@ static void log_values(const char* file, int line, const char* format, va_list v
     host_call("log", file, line, Text{text});
 }
 
-void log_error(const char* file, int line, const char* format, ...)
+void log_as(const char* file, int line, const char* who, const char* format, ...)
 {
+    if (!format) return host_call("log", file, line, who);
     va_list values;
     va_start(values, format);
     log_values(file, line, format, values);

@@ -122,13 +122,20 @@ void ScalarVar::write_to(ascendrun::Message& message) const
 
 OpParamDef& OpParamDef::ParamType(Option kind) ASCENDRUN_NOTED(kind)
 OpParamDef& OpParamDef::DataType(const std::vector<ge::DataType>& column) ASCENDRUN_NOTED(ascendrun::names_of(column))
-OpParamDef& OpParamDef::DataTypeList(const std::vector<ge::DataType>& choices) ASCENDRUN_NOTED(ascendrun::names_of(choices))
+OpParamDef& OpParamDef::DataTypeList(const std::vector<ge::DataType>& choices)
+    ASCENDRUN_NOTED(ascendrun::names_of(choices))
 OpParamDef& OpParamDef::Format(const std::vector<ge::Format>& column) ASCENDRUN_NOTED(ascendrun::names_of(column))
 OpParamDef& OpParamDef::FormatList(const std::vector<ge::Format>& choices) ASCENDRUN_NOTED(ascendrun::names_of(choices))
 
-void OpAICoreConfig::write_to(ascendrun::Message& message) const { message.list(static_cast<const Ports&>(*this), settings_); }
+void OpAICoreConfig::write_to(ascendrun::Message& message) const
+{
+    message.list(static_cast<const Ports&>(*this), settings_);
+}
 OpAICoreDef& OpAICoreDef::AddConfig(const char* chip) { return AddConfig(chip, OpAICoreConfig()); }
-OpAICoreDef& OpAICoreDef::AddConfig(const char* chip, const OpAICoreConfig& config) { return configs_.list(chip, config), *this; }
+OpAICoreDef& OpAICoreDef::AddConfig(const char* chip, const OpAICoreConfig& config)
+{
+    return configs_.list(chip, config), *this;
+}
 
 OpDef::OpDef(const char*) {}
 OpDef::OpDef(const OpDef&) = default;
@@ -161,7 +168,9 @@ OpImplRegisterV2& OpImplRegisterV2::Tiling(TilingKernelFunc function, size_t)
 
 OpImplRegisterV2& OpImplRegisterV2::parse_with(TilingParseFunc function, void* (*make)(), void (*destroy)(void*))
 {
-    if (!registered_->make_parsed) registered_->parse = function, registered_->make_parsed = make, registered_->destroy_parsed = destroy;
+    if (!registered_->make_parsed) {
+        registered_->parse = function, registered_->make_parsed = make, registered_->destroy_parsed = destroy;
+    }
     return *this;
 }
 

@@ -84,7 +84,8 @@ static bool run(const char* role, UINT32 (*function)(Context*), Context& context
     return status == ge::GRAPH_SUCCESS;
 }
 
-static void tile(const Implementation& each, const gert::ComputeNodeInfo& node, fe::PlatFormInfos& platform, void* parsed)
+static void tile(const Implementation& each, const gert::ComputeNodeInfo& node, fe::PlatFormInfos& platform,
+                 void* parsed)
 {
     gert::TilingData data(std::memset(tiling_buffer(), 0, kTilingBytes), kTilingBytes);
     gert::TilingContext context(node, &platform, parsed, data);
@@ -110,8 +111,9 @@ extern "C" void ascendrun_describe(int64_t*)
             host_call("tiling_class", each->name, layout);
         }
         if (!defined(each->name).definition) continue;
-        host_call("definition", each->name, each->file, each->line, *each->definition, each->configs, each->tiling != nullptr,
-                  each->infer_shape != nullptr, each->read_inputs, each->computed_outputs, each->private_attributes);
+        host_call("definition", each->name, each->file, each->line, *each->definition, each->configs,
+                  each->tiling != nullptr, each->infer_shape != nullptr, each->read_inputs, each->computed_outputs,
+                  each->private_attributes);
     }
 }
 
@@ -120,7 +122,9 @@ extern "C" void ascendrun_infer_shapes(int64_t* words)
     stand_guard();
     const Request request(words);
     gert::InferShapeContext context(request.node);
-    if (!run("shape inference", defined(request.node.name).infer_shape, context) || !context.has_reached_outputs) return;
+    if (!run("shape inference", defined(request.node.name).infer_shape, context) || !context.has_reached_outputs) {
+        return;
+    }
     Message shapes;
     for (size_t index = 0; const gert::Shape* shape = context.GetOutputShape(index); ++index) {
         if (shape->GetDimNum() > gert::Shape::kMaxDimNum) fault("a shape of rank %zu", shape->GetDimNum());

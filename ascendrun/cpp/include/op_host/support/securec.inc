@@ -1,6 +1,9 @@
 // The secure C library. After most errors it leaves the destination cleared.
 
-static errno_t check_room(const void* to, size_t room) { return !room || room > SECUREC_MEM_MAX_LEN ? ERANGE : to ? EOK : EINVAL; }
+static errno_t check_room(const void* to, size_t room)
+{
+    return !room || room > SECUREC_MEM_MAX_LEN ? ERANGE : to ? EOK : EINVAL;
+}
 
 errno_t memset_s(void* to, size_t room, int value, size_t count)
 {
@@ -37,8 +40,14 @@ static errno_t put_text(char* to, size_t room, bool appends, const char* from, s
 
 errno_t strcpy_s(char* to, size_t room, const char* from) { return put_text(to, room, false, from, room); }
 errno_t strcat_s(char* to, size_t room, const char* from) { return put_text(to, room, true, from, room); }
-errno_t strncpy_s(char* to, size_t room, const char* from, size_t count) { return put_text(to, room, false, from, count); }
-errno_t strncat_s(char* to, size_t room, const char* from, size_t count) { return put_text(to, room, true, from, count); }
+errno_t strncpy_s(char* to, size_t room, const char* from, size_t count)
+{
+    return put_text(to, room, false, from, count);
+}
+errno_t strncat_s(char* to, size_t room, const char* from, size_t count)
+{
+    return put_text(to, room, true, from, count);
+}
 
 int vsnprintf_s(char* to, size_t room, size_t count, const char* format, va_list values)
 {
@@ -48,7 +57,10 @@ int vsnprintf_s(char* to, size_t room, size_t count, const char* format, va_list
     return length < limit ? length : -1;
 }
 
-int vsprintf_s(char* to, size_t room, const char* format, va_list values) { return vsnprintf_s(to, room, room, format, values); }
+int vsprintf_s(char* to, size_t room, const char* format, va_list values)
+{
+    return vsnprintf_s(to, room, room, format, values);
+}
 
 int vsnprintf_truncated_s(char* to, size_t room, const char* format, va_list values)
 {
@@ -57,8 +69,10 @@ int vsnprintf_truncated_s(char* to, size_t room, const char* format, va_list val
     return length < room ? length : room - 1;
 }
 
-#define ASCENDRUN_WITH_VALUES(call) { va_list values; va_start(values, format); const int length = call; va_end(values); return length; }
-int sprintf_s(char* to, size_t room, const char* format, ...) ASCENDRUN_WITH_VALUES(vsprintf_s(to, room, format, values))
+#define ASCENDRUN_WITH_VALUES(call) \
+    { va_list values; va_start(values, format); const int length = call; va_end(values); return length; }
+int sprintf_s(char* to, size_t room, const char* format, ...)
+    ASCENDRUN_WITH_VALUES(vsprintf_s(to, room, format, values))
 int snprintf_s(char* to, size_t room, size_t count, const char* format, ...)
     ASCENDRUN_WITH_VALUES(vsnprintf_s(to, room, count, format, values))
 int snprintf_truncated_s(char* to, size_t room, const char* format, ...)

@@ -46,12 +46,15 @@ uint64_t pack_key(std::initializer_list<KeyField> fields, std::initializer_list<
         if (field.numbers.size()) {
             const int64_t index = index_in(field, value);
             if (index < 0) {
-                log_error("", 0, "the template argument %s is declared without the value %" PRIu64, field.name, value);
+                log_as("", 0, "", "the template argument %s is declared without the value %" PRIu64, field.name, value);
                 return INVALID_TILING_KEY;
             }
             value = index;
         }
-        if (bits + field.bits > 64) return log_error("", 0, "the template arguments take over 64 bits"), INVALID_TILING_KEY;
+        if (bits + field.bits > 64) {
+            log_as("", 0, "", "the template arguments take over 64 bits");
+            return INVALID_TILING_KEY;
+        }
         key |= value << bits;
         bits += field.bits;
     }
@@ -66,8 +69,17 @@ void gert::TilingData::SetDataSize(size_t size)
     size_ = size;
 }
 
+std::unique_ptr<uint8_t[]> gert::TilingData::CreateCap(size_t capacity)
+{
+    uint8_t* memory = new uint8_t[sizeof(TilingData) + capacity]();
+    new (memory) TilingData(memory + sizeof(TilingData), capacity);
+    return std::unique_ptr<uint8_t[]>(memory);
+}
+
+// In the operator's own buffer a lack of room is a fault, as the kernel would get less than was meant.
 void* gert::TilingData::Expand(size_t bytes)
 {
+    if (bytes > capacity_ - size_ && data_ != ascendrun::tiling_buffer()) return nullptr;
     SetDataSize(size_ + bytes);
     return static_cast<char*>(data_) + size_ - bytes;
 }
@@ -124,7 +136,10 @@ void TilingDef::finish_layout(void* data)
 }
 
 uint8_t* TilingDef::bytes_at(size_t offset) const { return (outside_ ? outside_ : own_.data()) + offset; }
-char* TilingDef::member_of(const Field& field) const { return const_cast<char*>(reinterpret_cast<const char*>(this)) + field.distance; }
+char* TilingDef::member_of(const Field& field) const
+{
+    return const_cast<char*>(reinterpret_cast<const char*>(this)) + field.distance;
+}
 
 void TilingDef::SetDataPtr(void* data)
 {

@@ -62,7 +62,10 @@ bool TypeUtils::GetDataTypeLength(DataType type, uint32_t& length)
 
 const char* GetFormatName(Format format) { return ascendrun::name_of(format) + std::strlen("FORMAT_"); }
 std::string TypeUtils::FormatToSerialString(Format format) { return GetFormatName(format); }
-std::string TypeUtils::DataTypeToSerialString(DataType type) { return type == DT_BF16 ? "DT_BFLOAT16" : ascendrun::name_of(type); }
+std::string TypeUtils::DataTypeToSerialString(DataType type)
+{
+    return type == DT_BF16 ? "DT_BFLOAT16" : ascendrun::name_of(type);
+}
 
 DataType TypeUtils::SerialStringToDataType(const std::string& name)
 {
@@ -147,14 +150,18 @@ std::string ToString(ge::Format format) { return ge::GetFormatName(format); }
 std::string ToString(const gert::Shape& shape)
 {
     std::string text = "[";
-    for (size_t axis = 0; axis < shape.GetDimNum(); ++axis) text.append(axis ? ", " : "").append(std::to_string(shape[axis]));
+    for (size_t axis = 0; axis < shape.GetDimNum(); ++axis) {
+        text.append(axis ? ", " : "").append(std::to_string(shape[axis]));
+    }
     return text += "]";
 }
 
 std::string ToString(const std::vector<const gert::Shape*>& shapes)
 {
     std::string text = "[";
-    for (size_t index = 0; index < shapes.size(); ++index) text.append(index ? ", " : "").append(ToString(*shapes[index]));
+    for (size_t index = 0; index < shapes.size(); ++index) {
+        text.append(index ? ", " : "").append(ToString(*shapes[index]));
+    }
     return text += "]";
 }
 
