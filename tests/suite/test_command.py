@@ -132,3 +132,8 @@ def test_a_sample_for_another_chip_is_named(tree, cli_json):
     cmake = 'set(CMAKE_ASC_ARCHITECTURES "dav-3510" CACHE STRING "")\nadd_executable(demo a.asc)'
     tree({"s/CMakeLists.txt": cmake, "s/a.asc": "int main() { k<<<1>>>(); }"})
     assert "only for dav-3510" in cli_json("test s", code=4)["items"][0]["reason"]
+
+
+def test_a_sample_of_the_graph_engine_is_named(tree, cli_json):
+    tree({"s/run.sh": "./demo", "s/main.cpp": '#include "ge/ge_api.h"\n#include "graph.h"\nint main() {}'})
+    assert "the graph engine" in cli_json("test s", code=4)["items"][0]["reason"]

@@ -117,6 +117,14 @@ def test_a_scenario_that_switches_to_another_chip_is_dropped(found):
     assert list(found({"README.md": README.format("1-2"), "CMakeLists.txt": switch + PROGRAM})) == ["SCENARIO=1"]
 
 
+@pytest.mark.parametrize(
+    "meaning", ["1=by GM, 2=direct (Ascend 950 only), 3=both (A2 or 950 only)", "场景2仅支持dav-3510"]
+)
+def test_a_scenario_that_the_readme_keeps_for_another_chip_is_dropped(found, meaning):
+    scenarios = found({"README.md": README.format(f"1-3 | {meaning}"), "CMakeLists.txt": PROGRAM})
+    assert list(scenarios) == ["SCENARIO=1", "SCENARIO=3"]
+
+
 def test_a_missing_toolkit_drops_no_scenario(found):
     check = 'if(RUN_MODE STREQUAL "npu")\nif(NOT EXISTS ${TOOLKIT}/x)\nmessage(FATAL_ERROR "no")\nendif()\nendif()\n'
     assert len(found({"README.md": README.format("1-2"), "CMakeLists.txt": check + PROGRAM})) == 2

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from ascendrun.errors import Unsupported
 from ascendrun.project.cmake import read_source
 from ascendrun.project.layout import HEADER_SUFFIXES, SOURCE_SUFFIXES, code_of
 from ascendrun.suite.item import Item
@@ -14,6 +15,7 @@ from ascendrun.suite.samples.scenarios import ON_A2, scenarios_of
 
 _MAIN = re.compile(r"\b(int|int32_t|auto)\s+main\s*\(")
 _ASCEND = re.compile(r"#\s*include\s*[<\"](acl/|aclnn|aclrtlaunch_|kernel_operator|tikicpulib|ge/)|\b__aicore__\b|<<<")
+_GRAPH_ENGINE = re.compile(r'#\s*include\s*["<](?:\w+/)*(ge_api\w*\.h|ge_ir_build\.h)')
 _INCLUDE = re.compile(r'#\s*include\s*"([^"]+)"')
 
 
@@ -52,6 +54,11 @@ def _why_not_for_a2(folder: Path, refusals: Sequence[str]) -> str:
     if chips and ON_A2[CHIP] not in chips:
         return f"it is only for {', '.join(sorted(chips))}; only Atlas A2 is simulated"
     return f"its CMake file does not build it for Atlas A2: {refusals[0]}" if all(refusals) else ""
+
+
+def refuse_graph_engine(source: Path) -> None:
+    if source.is_file() and (header := _GRAPH_ENGINE.search(code_of(source))):
+        raise Unsupported(f"the graph engine ({header[1]}) is not simulated")
 
 
 def has_main(source: Path) -> bool:

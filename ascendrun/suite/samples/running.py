@@ -12,7 +12,7 @@ from ascendrun.project.cmake import read_source
 from ascendrun.project.layout import code_of
 from ascendrun.suite.item import Item, Verdict
 from ascendrun.suite.samples.callee import project_called_by
-from ascendrun.suite.samples.finding import Sample
+from ascendrun.suite.samples.finding import Sample, refuse_graph_engine
 from ascendrun.suite.samples.recipe import Step, variables_of
 from ascendrun.suite.words import can_print_a_pass
 from ascendrun.suite.workbench import Ran, Workbench
@@ -25,6 +25,8 @@ _NO_AUTO_SYNC = re.compile(r"--cce-auto-sync=(off|false)")
 def run(item: Item, bench: Workbench) -> Verdict:
     sample: Sample = item.details
     data, [program], verify = ([s for s in sample.steps if s.role == role] for role in ("data", "program", "verify"))
+    for source in sample.sources:
+        refuse_graph_engine(source)
     for step in sample.steps:
         _check(step, item.path)
     if any(map(_NO_AUTO_SYNC.fullmatch, sample.flags)):

@@ -25,6 +25,8 @@ ON_A2 = {CHIP: "dav-2201", "CMAKE_ASC_RUN_MODE": "npu", "RUN_MODE": "npu", "SOC_
 _SCENARIO = re.compile(r"scenario|case", re.IGNORECASE)
 _MOST_VALUES = 64
 _RANGE = re.compile(r"(?<![\w.-])(\d{1,2})(?:`?\s*(?:[-~\uff5e]|to)\s*`?(\d{1,2}))?(?![\w.-])", re.ASCII)
+_LABEL = re.compile(r"(?<![\w.=-])(\d{1,2})(?= ?(?:[=:(\uff1a\uff08]|仅|only|is only))", re.ASCII)
+_ONLY_950 = re.compile(r"(?=.*(仅|only))(?=.*(950|3510))(?!.*(A2|910|2201))")
 _SCRIPT_OPTION = re.compile(r"""add_argument\(\s*["'](--?(?:scenario|case)\w*)""", re.IGNORECASE)
 
 
@@ -107,7 +109,13 @@ def _values_of(name: str, recipe: Recipe, readme: str, folder: Path, plain: Conf
             numbers.update(number for number in range(_MOST_VALUES) if not is_refused(number))
         elif _SCENARIO.search(setting):
             numbers.update(_numbers_in(plain.choices.get(setting, "")))
-    return [str(number) for number in sorted(numbers)]
+    return [str(number) for number in sorted(numbers - _only_for_the_950(cells)) or given]
+
+
+def _only_for_the_950(cells: Sequence[str]) -> set[int]:
+    """From a description such as "1=through GM, 2=direct (Ascend 950 only)"."""
+    remarks = (zip(parts[1::2], parts[2::2], strict=True) for parts in map(_LABEL.split, cells))
+    return {int(number) for cell in remarks for number, remark in cell if _ONLY_950.match(remark)}
 
 
 def _numbers_in(text: str) -> list[int]:
