@@ -81,6 +81,35 @@ def test_each_way_to_configure_is_a_scenario(found):
     assert steps_of(fast)[0] == "build: scripts/gen_data.py --fast"
 
 
+def test_a_run_script_is_followed_through_its_folders_and_substitutions(found):
+    script = """
+        NAME="tables"
+        CASE=$2
+        python3 $NAME.py $CASE > log 2>&1
+        mkdir build; cd build
+        cmake .. -DNAME=${NAME}
+        cd -
+        (export LD_LIBRARY_PATH=`pwd` && ./${NAME}_$1 $CASE)
+        cd $HERE/output
+        said="$(python3 ../scripts/verify_result.py z.bin)"
+        python3 ../plot.py
+    """
+    readme = "    bash run.sh [MODE] [CASE]\n    bash run.sh cpu small\n    ./run.sh npu large  # slow\n"
+    scenarios = found({"run.sh": script, "README.md": readme, "tables.py": "", "plot.py": ""})
+    assert list(scenarios) == ["CASE=small", "CASE=large"]
+    assert steps_of(scenarios["CASE=large"]) == [
+        ".: tables.py large",
+        ".: main large",
+        "output: scripts/verify_result.py z.bin",
+    ]
+
+
+def test_a_size_is_not_tried_at_every_value(found):
+    readme = README.format("1-40").replace("SCENARIO", "BLOCKS")
+    [sample] = found({"README.md": readme, "CMakeLists.txt": PROGRAM.replace("SCENARIO", "BLOCKS")}).values()
+    assert sample.flags == ["-DN=1"]
+
+
 def test_sources_are_those_that_cmake_names_or_else_those_beside_main(found, workdir):
     files = {"main.asc": '#include "part.cpp"\n' + MAIN, "part.cpp": "", "other.cpp": ""}
     [beside] = found(files).values()
@@ -114,7 +143,10 @@ def test_generator_expressions():
 
 def test_a_scenario_that_switches_to_another_chip_is_dropped(found):
     switch = 'if(SCENARIO EQUAL 2)\nset(CMAKE_ASC_ARCHITECTURES "dav-3510" CACHE STRING "" FORCE)\nendif()\n'
-    assert list(found({"README.md": README.format("1-2"), "CMakeLists.txt": switch + PROGRAM})) == ["SCENARIO=1"]
+    assert list(found({"README.md": README.format("1-3"), "CMakeLists.txt": switch + PROGRAM})) == [
+        "SCENARIO=1",
+        "SCENARIO=3",
+    ]
 
 
 @pytest.mark.parametrize(

@@ -35,11 +35,14 @@ def items(folder: Path) -> list[Item]:
     configured = [(scenario, Configuration(folder, scenario.settings)) for scenario in scenarios_of(folder)]
     if reason := _why_not_for_a2(folder, [configuration.refusal for _, configuration in configured]):
         return [Item("sample", folder, folder.name, refusal=reason)]
+    configured = [each for each in configured if not each[1].refusal]
+    shared = set.intersection(*({*scenario.choices.items()} for scenario, _ in configured))
     found = {}
-    for scenario, configuration in (each for each in configured if not each[1].refusal):
+    for scenario, configuration in configured:
         programs = dict(_programs(folder, configuration))
         for program, target in programs.items():
-            words = [*([program] if len(programs) > 1 else []), *map("=".join, scenario.choices.items())]
+            words = [program] if len(programs) > 1 else []
+            words += ("=".join(choice) for choice in scenario.choices.items() if choice not in shared)
             steps = [s._replace(words=[program, *s.words[1:]]) if s.role == "program" else s for s in scenario.steps]
             details = Sample(target.sources, target.flags, scenario.environment, steps)
             name = ",".join(words) or folder.name

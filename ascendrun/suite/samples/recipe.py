@@ -21,6 +21,7 @@ _VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w+)(?::?-([^}]*))?\})")
 _SUBSTITUTION = re.compile(r"\$\([^()]*\)|`[^`]*`")
 _LEADING = ("if", "then", "else", "elif", "do", "!", "{", "export", "local", "env", "time", "exec", "$")
 _PROFILERS = ("msprof", "msopprof", "mssanitizer")
+_RUN_SCRIPT_CALL = re.compile(r"^\s*(?:(?:ba)?sh (?:\./)?|\./)run\.sh((?: +\w[\w.]*)+) *(?:#.*)?$", re.MULTILINE)
 _CHIP = re.compile(r"dav-\d+")
 
 
@@ -50,9 +51,22 @@ def readme_in(folder: Path) -> str:
 
 
 def recipes_in(folder: Path) -> list[Recipe]:
-    """A README has one for each way in which it configures the build."""
-    if (folder / "run.sh").is_file() and (recipe := _read(read_source(folder / "run.sh"), folder, {})).steps:
-        return [recipe]
+    return _of_run_script(folder) or _of_readme(folder)
+
+
+def _of_run_script(folder: Path) -> list[Recipe]:
+    """One for each list of plain arguments that the README gives it."""
+    if not (script := folder / "run.sh").is_file():
+        return []
+    lines = dict.fromkeys(re.sub(r"\b(cpu|sim)\b", "npu", line) for line in _RUN_SCRIPT_CALL.findall(readme_in(folder)))
+    calls = [line.split() for line in lines] or [[]]
+    arguments = ({str(number): [word] for number, word in enumerate(call, 1)} for call in calls)
+    recipes = (_read(read_source(script), folder, each) for each in arguments)
+    return [recipe for recipe in recipes if recipe.steps]
+
+
+def _of_readme(folder: Path) -> list[Recipe]:
+    """One for each way in which it configures the build."""
     recipes = [Recipe()]
     for block in _BLOCK.findall(readme_in(folder)):
         last, new = recipes[-1], _read(block, folder, recipes[-1].variables)
@@ -85,25 +99,27 @@ def variables_of(word: str) -> list[str]:
 
 
 def _role_of(script: str) -> Role | None:
-    return next((role for role, pattern in _SCRIPTS.items() if pattern.fullmatch(script)), None)
+    return next((role for role, pattern in _SCRIPTS.items() if pattern.fullmatch(os.path.basename(script))), None)
 
 
 def _read(text: str, folder: Path, earlier: Mapping[str, Sequence[str]]) -> Recipe:
-    settings, variables, steps, cwd = dict[str, str](), dict(earlier), list[Step](), "."
+    settings, variables, steps = dict[str, str](), dict(earlier), list[Step]()
+    cwd = last_cwd = "."
     for words in _commands(text):
+        known = {name: values[0] for name, values in variables.items()}
         while words and (words[0] in _LEADING or _ASSIGNMENT.fullmatch(words[0])):
             if found := _ASSIGNMENT.fullmatch(words.pop(0)):
-                value = expanded(found[2], {name: values[0] for name, values in variables.items()})
+                value = expanded(found[2], known)
                 if value and "$" not in value:  # later ones are mostly those of options that were not given
                     variables.setdefault(found[1], [value])
         if not words:
             continue
-        command, *arguments = words
+        command, *arguments = words = [expanded(word, known) if word.endswith(".py") else word for word in words]
         if command == "for" and arguments[1:2] == ["in"] and arguments[2:] and "$" not in "".join(arguments):
             variables[arguments[0]] = arguments[2:]
         elif command == "cd" and arguments:
-            cwd = _place(cwd, arguments[0])
-            cwd = "." if cwd.startswith(("..", "/")) or not re.match(r"build|out", cwd) else cwd
+            place = last_cwd if arguments[0] == "-" else _place(cwd, arguments[0])
+            last_cwd, cwd = cwd, place if re.match(r"build|out", place) else "."  # any other leads to the sample
         elif command == "cmake":
             for name, value in re.findall(r"(?:^|\0)-D\0?(\w+)(?::\w+)?=([^\0]*)", "\0".join(arguments)):
                 settings.setdefault(name, value)
@@ -111,6 +127,9 @@ def _read(text: str, folder: Path, earlier: Mapping[str, Sequence[str]]) -> Reci
             cwd = step.cwd
             if not any(step == each or step.role == each.role == "program" for each in steps):
                 steps.append(step)
+    # A script of any name makes data, if the program runs after it.
+    program = next((index for index, step in enumerate(steps) if step.role == "program"), 0)
+    steps[program:] = [step for step in steps[program:] if step.role == "program" or _role_of(step.words[0])]
     return Recipe(settings, variables, steps)
 
 
@@ -118,18 +137,20 @@ def _script_step(words: Sequence[str], folder: Path, cwd: str) -> Step | None:
     at = next((index for index, word in enumerate(words) if word.endswith(".py")), None)
     if at is None or (at and not re.search(r"python[\d.]*\}?$", words[0], re.IGNORECASE)):
         return None
-    if not (role := _role_of(os.path.basename(words[at]))):
-        return None
     # Where the text left out a `cd`, the script's path shows it.
     places = [cwd, "build" if words[at].startswith("../") else "."]
     cwd = next((each for each in places if (folder / _place(each, words[at])).is_file()), places[-1])
+    script, role = _place(cwd, words[at]), _role_of(words[at])
+    if not role and (script.startswith(("..", "/", "setup.py")) or not (folder / script).is_file()):
+        return None
     arguments = [os.path.relpath(_place(cwd, word), cwd) if _is_rooted(word) else word for word in words[at + 1 :]]
-    return Step(role, [_place(cwd, words[at]), *arguments], cwd)
+    return Step(role or "data", [script, *arguments], cwd)
 
 
 def _program_step(words: Sequence[str], cwd: str) -> Step | None:
     if words[0] in _PROFILERS:
-        words = [word.removeprefix("--application=") for word in words if "./" in word and "--output" not in word][:1]
+        programs = (word.removeprefix("--application=") for word in words if "./" in word and "--output" not in word)
+        words = next(programs, "").split()
     if words and re.fullmatch(r"\.\.?/[\w${}/.-]*", words[0]) and not words[0].endswith((".sh", ".run", ".py", "/")):
         return Step("program", [os.path.basename(words[0]), *words[1:]], cwd)
     return None
@@ -147,8 +168,14 @@ def _place(cwd: str, path: str) -> str:
 def _commands(text: str) -> Iterator[list[str]]:
     """Each simple command, without its redirections. A line that is no shell is passed over."""
     text = _CHIP.sub("dav-2201", text.replace("\\\n", " "))
+
+    def substitute(found: re.Match[str]) -> str:
+        command = found[0].strip("`$()")
+        return "$OUTPUT" + (f"; {command};" if ".py" in command else "")
+
+    text = re.sub(rf'"({_SUBSTITUTION.pattern})"', r"\1", text)
     while _SUBSTITUTION.search(text):
-        text = _SUBSTITUTION.sub("$OUTPUT_OF_A_COMMAND", text)
+        text = _SUBSTITUTION.sub(substitute, text)
     for line in text.splitlines():
         lexer = shlex.shlex(re.sub(r"(?<=\s)\d(?=>)", "", line), posix=True, punctuation_chars=True)
         lexer.whitespace_split = True

@@ -1,5 +1,6 @@
 """The scenarios of a sample: each combination of the values that its README and its CMake file give a variable."""
 
+import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
@@ -24,6 +25,7 @@ ON_A2 = {CHIP: "dav-2201", "CMAKE_ASC_RUN_MODE": "npu", "RUN_MODE": "npu", "SOC_
 
 _SCENARIO = re.compile(r"scenario|case", re.IGNORECASE)
 _MOST_VALUES = 64
+_MOST_MODES = 4  # a variable with more values is a size or a count, unless its name says otherwise
 _RANGE = re.compile(r"(?<![\w.-])(\d{1,2})(?:`?\s*(?:[-~\uff5e]|to)\s*`?(\d{1,2}))?(?![\w.-])", re.ASCII)
 _LABEL = re.compile(r"(?<![\w.=-])(\d{1,2})(?= ?(?:[=:(\uff1a\uff08]|仅|only|is only))", re.ASCII)
 _ONLY_950 = re.compile(r"(?=.*(仅|only))(?=.*(950|3510))(?!.*(A2|910|2201))")
@@ -46,15 +48,29 @@ def scenarios_of(folder: Path) -> Iterator[Scenario]:
         used = dict.fromkeys(name for word in words for name in variables_of(word))
         names = [name for name in used if name in recipe.variables and is_choice(name, recipe.variables[name][0])]
         fixed = {name: values[0] for name, values in recipe.variables.items()} | ON_A2
-        for values in product(*(_values_of(name, recipe, readme, folder, plain) for name in names)):
-            known = fixed | (chosen := dict(zip(names, values, strict=True)))
+        ranges = {name: _values_of(name, recipe, readme, folder, plain) for name in names}
+        for chosen in _combinations(ranges, fixed):
+            known = fixed | chosen
             settings = {name: expanded(value, known) for name, value in recipe.settings.items()}
             settings = {name: value for name, value in settings.items() if "$" not in value and is_choice(name, value)}
             literal = {name: value for name, value in recipe.settings.items() if "$" not in value}
             steps = [step._replace(words=[expanded(word, known) for word in step.words]) for step in recipe.steps]
-            environment = {name: value for name, value in known.items() if "PATH" not in name and "/" not in value}
+            environment = {name: value for name, value in known.items() if _is_portable(name, value)}
             choices = {name: value for name, value in literal.items() if is_choice(name, value)} | chosen
             yield Scenario(choices, settings | ON_A2, environment, steps)
+
+
+def _is_portable(name: str, value: str) -> bool:
+    """Whether a variable of the shell means here what it meant on its author's machine."""
+    return name.isidentifier() and not re.search(r"PATH|^LD_", name) and "/" not in value
+
+
+def _combinations(ranges: Mapping[str, Sequence[str]], usual: Mapping[str, str]) -> list[dict[str, str]]:
+    """All of them, or if those are many, each value with the usual ones of the other variables."""
+    if math.prod(map(len, ranges.values())) <= _MOST_VALUES:
+        return [dict(zip(ranges, values, strict=True)) for values in product(*ranges.values())]
+    plain = {name: usual[name] for name in ranges}
+    return [plain | {name: value} for name, values in ranges.items() for value in values]
 
 
 def _with_scripts(recipe: Recipe, folder: Path, plain: Configuration) -> Recipe:
@@ -109,7 +125,9 @@ def _values_of(name: str, recipe: Recipe, readme: str, folder: Path, plain: Conf
             numbers.update(number for number in range(_MOST_VALUES) if not is_refused(number))
         elif _SCENARIO.search(setting):
             numbers.update(_numbers_in(plain.choices.get(setting, "")))
-    return [str(number) for number in sorted(numbers - _only_for_the_950(cells)) or given]
+    if len(numbers) > _MOST_MODES and not _SCENARIO.search(names):
+        return given
+    return [str(number) for number in sorted(numbers - _only_for_the_950(cells))] or given
 
 
 def _only_for_the_950(cells: Sequence[str]) -> set[int]:
