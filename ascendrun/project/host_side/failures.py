@@ -14,9 +14,10 @@ _UNKNOWN_NAME = re.compile(
     "|no template named|no type named|incomplete type|type specifier is required|expected "
 )
 _QUOTED = re.compile("'([^']*)'")
+_ATVOSS_NAMES = "Ele|Reduce|Broadcast|DAG|Bind$|Placeholder|Vec$|Elems$|MemOpt|MemLevel|BRC|REDUCE"
 # The folder of a library's headers, and how its names begin.
 _WHOLE_LIBRARIES = (
-    ("atvoss", "Ele|Reduce|Broadcast|DAG|Bind$|Placeholder|Vec$|Elems$|MemOpt|MemLevel|BRC|REDUCE", "atvoss, for the 950"),
+    ("atvoss", _ATVOSS_NAMES, "atvoss, for the 950"),
     ("opdev", "op$|l0op|acl|ACL", "the layer for hand-written aclnn APIs"),
     ("acl", "acl|ACL", "ACL in host code"),
     ("runtime", "rt[A-Z]|RT_", "the runtime in host code"),
