@@ -1,6 +1,7 @@
 import json
 import os
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -28,6 +29,40 @@ def pytest_addoption(parser):
 
 def _words(command, extra):
     return [*shlex.split(command), *map(str, extra)]
+
+
+@pytest.fixture(autouse=True)
+def private_cache(tmp_path_factory, monkeypatch):
+    """One cache for the whole session, so that each program is built once."""
+    folder = tmp_path_factory.getbasetemp() / "cpp-cache"
+    monkeypatch.setenv("ASCENDRUN_CACHE", str(folder))
+    return folder
+
+
+@pytest.fixture
+def any_compiler():
+    if not (shutil.which("g++") or shutil.which("clang++")):
+        pytest.skip("no C++ compiler is installed")
+
+
+@pytest.fixture(params=["g++", "clang++"])
+def compiler(request, monkeypatch):
+    if not shutil.which(request.param):
+        pytest.skip(f"{request.param} is not installed")
+    monkeypatch.setenv("CXX", request.param)
+
+
+@pytest.fixture
+def tree(workdir):
+    """`tree({"a/b.py": text})` writes files below the working folder."""
+
+    def write(files):
+        for name, text in files.items():
+            Path(name).parent.mkdir(parents=True, exist_ok=True)
+            Path(name).write_bytes(text if isinstance(text, bytes) else text.encode())
+        return workdir
+
+    return write
 
 
 @pytest.fixture

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from ascendrun import dtypes
 from ascendrun.dtypes import DType
-from ascendrun.errors import BadInput
+from ascendrun.errors import BadInput, Unsupported
 from ascendrun.host.settings import Settings, choose_kernel
-from ascendrun.ops import Operator
+from ascendrun.ops import Case, Operator
 from ascendrun.ops._spec.signature import Typing, ports_of, typings
 
 
@@ -49,6 +49,20 @@ class Candidates(NamedTuple):
         for_what = f" for {name}" if name and len(ports_of(self.operator)) > 1 else ""
         condition = f" when {' and '.join(self.reasons)}" if self.reasons else ""
         raise BadInput(f"{reason}, but {self.taker} takes only {allowed}{for_what}{condition}")
+
+    def inferred_for(self, case: Case) -> "Candidates":
+        """Narrowed by the operator's type inference. It is asked only about the outputs whose types are still open."""
+        names = [spec.name for spec in self.operator.outputs if len(self.options(spec.name)) > 1]
+        inferred = self.operator.infer_types(case) if names and self.operator.infer_types else {}
+        candidates = self
+        for name, dtype in ((name, inferred[name]) for name in names if name in inferred):
+            if isinstance(dtype, str):
+                raise Unsupported(f"the type inference makes {name} {dtype}, which is not simulated")
+            try:
+                candidates = candidates.narrow(name, dtype, f"the type inference makes {name} {dtype.short_name}")
+            except BadInput as error:
+                raise BadInput(f"{error}; choose with --dtype {name}=TYPE") from None
+        return candidates
 
     def choice(self) -> Typing:
         return next((typing for typing in self.typings if typing.dtype is dtypes.float32), self.typings[0])

@@ -69,6 +69,8 @@ def make_plan(
     check_blocks(cores)
     values = {spec.name: value_of(at) for at, spec in enumerate(operator.inputs) if spec.value_dependent}
     case = Case(typing.dtype, tuple(inputs), attrs, settings.soc, cores, metadata or {}, (), values, typing.tensors)
+    typing = candidates.inferred_for(case).choice()
+    case = case._replace(dtype=typing.dtype, types=typing.tensors)
     outputs = [_output(operator, settings, typing, case, spec) for spec in operator.outputs] or [operator.output(case)]
     if not members(*outputs):
         raise BadInput(f"{operator.name} would give nothing: each of its outputs is absent")

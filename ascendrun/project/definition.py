@@ -121,3 +121,4 @@ class Tiling(NamedTuple):
     workspaces: Sequence[int]  # as given, so with the system's part if the function added it
     needs_zeroed_outputs: bool = False  # SetNeedAtomic
     record: Record | None = None  # of the macro class that was saved into `data`
+    struct: str = ""  # or the name of the plain struct that GetTilingData was asked for

@@ -17,14 +17,26 @@ from ascendrun.ops._spec.case import Group, Shape, members
 from ascendrun.ops._spec.defaults import common_shape
 from ascendrun.ops._spec.hints import Hints
 from ascendrun.project.columns import Column, ports_of, simulated_columns, type_defines
-from ascendrun.project.definition import Attr, Definition, Operand, Port, Problem, has_a2, refusal_of_chips
+from ascendrun.project.definition import (
+    ELEMENT_TYPES,
+    Attr,
+    Definition,
+    Operand,
+    Port,
+    Problem,
+    Record,
+    Tiling,
+    has_a2,
+    refusal_of_chips,
+)
 from ascendrun.project.host_side import HostSide
 from ascendrun.project.kernel import ProjectKernel
 from ascendrun.project.layout import Project
 from ascendrun.project.sweep.input_values import usual_values
-from ascendrun.project.tiling_structs import class_for, named
+from ascendrun.project.tiling_structs import class_for, named, registered_struct
 
 FORMAT = "format"  # the attribute that we add where columns differ in nothing else
+_NO_TYPE = "DT_UNDEFINED"
 _LARGEST_SWEPT = 1 << 20  # elements; many kernels go through them one by one
 _KINDS: Mapping[str, Any] = {
     **{"Int": int, "Float": float, "Bool": bool, "String": str, "ListListInt": str},
@@ -81,6 +93,7 @@ class LoadedOperator:
             summary=self._summary,
             sweep=Sweep(max_size=_LARGEST_SWEPT, socs=[SOCS[0].name, fewest.name], hints=self._hints),
             outputs=outputs,
+            infer_types=self._inferred_types,
         )
 
     @cached_property
@@ -129,6 +142,14 @@ class LoadedOperator:
         cores, inputs = None if case.cores == case.soc.vector_cores else case.cores, len(case.inputs)
         return Problem(definition.name, case.soc, operands[:inputs], operands[inputs:], attributes, cores)
 
+    def _inferred_types(self, case: Case) -> Mapping[str, DType | str]:
+        """A list goes by its first tensor."""
+        outputs = self.definition.outputs
+        blanks = [[Operand(_NO_TYPE, ())] for _ in outputs]
+        names = self.host.infer_types(self.problem(case, [[] for _ in outputs])._replace(outputs=blanks))
+        pairs = zip(outputs, names, strict=False)
+        return {port.name: ELEMENT_TYPES.get(name, name) for port, name in pairs if name != _NO_TYPE}
+
     def inferred_shapes(self, case: Case) -> list[list[Shape]] | None:
         """For each output. A list has as many tensors as the first list among the inputs."""
         if self._inferred is None or self._inferred[0] is not case:
@@ -162,9 +183,22 @@ class LoadedOperator:
         for port in definition.outputs:
             if port.initial_values:
                 fills[port.name] = port.initial_values[column.number % len(port.initial_values)]
-        data = named(tiling.data, tiling.record or class_for(definition, tiling.key))
+        data = named(tiling.data, self._layout_of(tiling))
         defines = type_defines(definition, column)
         return Launch(tiling.blocks, data, sum(tiling.workspaces), tiling_key=tiling.key, defines=defines, fills=fills)
+
+    def _layout_of(self, tiling: Tiling) -> Record | None:
+        """Bytes that were copied in say nothing of their struct, so then it is the one that the kernel reads."""
+        if tiling.struct:
+            return self.host.plain_struct(tiling.struct)
+        if record := tiling.record or class_for(self.definition, tiling.key):
+            return record
+        record = self.host.plain_struct(self._kernels_struct) if self._kernels_struct else None
+        return record if record and record.size == len(tiling.data) else None
+
+    @cached_property
+    def _kernels_struct(self) -> str | None:
+        return registered_struct(self.project)
 
     def _summary(self, case: Case) -> str:
         notes = []

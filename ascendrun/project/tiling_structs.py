@@ -1,5 +1,6 @@
 """A tiling struct's layout put to use: as C++ for the kernel, and to name the fields of its bytes."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -8,7 +9,9 @@ import numpy as np
 from ascendrun import dtypes
 from ascendrun.ops._spec.case import NamedBytes
 from ascendrun.project.definition import Definition, Field, Record
+from ascendrun.project.layout import Project, code_of
 
+_REGISTERED = re.compile(r"\bREGISTER_TILING_DEFAULT\s*\(\s*([\w:]+)\s*\)")
 _ELEMENTS = {
     **{dtype.c_name: dtype for dtype in dtypes.ALL},
     **{"int": dtypes.int32, "unsigned": dtypes.uint32, "unsigned int": dtypes.uint32, "char": dtypes.int8},
@@ -25,6 +28,12 @@ def tiling_header(definition: Definition) -> str:
 def class_for(definition: Definition, key: int) -> Record | None:
     classes = definition.tiling_classes
     return classes.get(f"{definition.name}_{key}") or classes.get(definition.name)
+
+
+def registered_struct(project: Project) -> str | None:
+    """The plain struct that the kernel reads, if it names just one."""
+    names = {name for file in project.kernel_sources for name in _REGISTERED.findall(code_of(file))}
+    return names.pop() if len(names) == 1 else None
 
 
 def named(data: bytes, record: Record | None) -> bytes:

@@ -57,8 +57,8 @@ def _verdict(results: SweepResults, has_reference: bool) -> Verdict:
     is_wrong = any(outcome.mismatches for outcome in outcomes)
     shown = [failure.outcome for failure in results.failures] or [each for each in outcomes if each.findings][:1]
     findings = [finding for outcome in shown for finding in outcome.findings]
-    causes = [finding.kind for outcome in shown if outcome.status == "fault" for finding in outcome.findings]
-    causes = [*causes, *["wrong numbers"] * is_wrong, *(outcome.error for outcome in shown if outcome.error)]
+    kinds = [finding.kind for outcome in shown if outcome.status == "fault" for finding in outcome.findings]
+    causes = [*kinds, *["wrong numbers"] * is_wrong, *(outcome.error for outcome in shown if outcome.error)]
     return Verdict(
         results.status,
         False if is_wrong else True if has_reference and not failed else None,

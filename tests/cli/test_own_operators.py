@@ -15,8 +15,10 @@ def shell(command, **env):
     return subprocess.run(command, shell=True, env=env, stdout=-1, stderr=subprocess.STDOUT, text=True, timeout=300)
 
 
-def test_the_tutorial(workdir):
-    steps = re.findall(r"^\$ (.*)\n((?:[^$`].*\n)*)", (ROOT / "docs/your-operator.md").read_text(), re.MULTILINE)
+@pytest.mark.parametrize("page", ["your-operator.md", "projects.md"])
+def test_the_tutorial(workdir, page):
+    Path("examples").symlink_to(ROOT / "examples")
+    steps = re.findall(r"^\$ (.*)\n((?:[^$`].*\n)*)", (ROOT / "docs" / page).read_text(), re.MULTILINE)
     assert len(steps) == 8
     for command, shown in steps:
         result = shell(command)
@@ -38,6 +40,14 @@ def test_the_cpp_template_works_and_its_segfault_is_a_finding(cli, cli_json):
     source.write_text(source.read_text().replace("TPipe pipe;", "TPipe pipe; *(volatile int*)8 = 1;"))
     for command in ("op scale --shape 8 --random 0", "sweep scale --cases 1 --dtype fp32 --soc 910B1 --blocks 1"):
         assert [each["kind"] for each in cli_json(command, code=3)["findings"]] == ["crash"]
+
+
+def test_the_project_template_works(any_compiler, cli, cli_json):
+    cli("new scale_up --project")
+    assert " passed" in (result := shell("pytest -q scale_up")).stdout and result.returncode == 0, result.stdout
+    assert cli_json("op scale_up --shape 3,1001 --random 0 --verify --strict")["verify"]["passed"]
+    swept = cli_json("sweep scale_up --short --strict")
+    assert swept["compared"] and swept["passed"] > 3
 
 
 def cpp_operator_that(cli, statements):

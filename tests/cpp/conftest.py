@@ -1,32 +1,10 @@
 import json
-import shutil
 from pathlib import Path
 from typing import NamedTuple
 
 import pytest
 
 PROGRAMS = Path(__file__).parent / "programs"
-
-
-@pytest.fixture(autouse=True)
-def private_cache(tmp_path_factory, monkeypatch):
-    """One cache for the whole session, so that each program is built once."""
-    folder = tmp_path_factory.getbasetemp() / "cpp-cache"
-    monkeypatch.setenv("ASCENDRUN_CACHE", str(folder))
-    return folder
-
-
-@pytest.fixture
-def any_compiler():
-    if not (shutil.which("g++") or shutil.which("clang++")):
-        pytest.skip("no C++ compiler is installed")
-
-
-@pytest.fixture(params=["g++", "clang++"])
-def compiler(request, monkeypatch):
-    if not shutil.which(request.param):
-        pytest.skip(f"{request.param} is not installed")
-    monkeypatch.setenv("CXX", request.param)
 
 
 class Run(NamedTuple):

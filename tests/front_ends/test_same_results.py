@@ -95,11 +95,6 @@ def outcome(front_end, name, shortcuts):
     return y.tobytes(), [(f.kind, named_lines(f), f.severity, f.message, f.help, f.count) for f in findings]
 
 
-@pytest.fixture(autouse=True)
-def private_cache(tmp_path_factory, monkeypatch):
-    monkeypatch.setenv("ASCENDRUN_CACHE", str(tmp_path_factory.getbasetemp() / "cpp-cache"))
-
-
 @pytest.mark.parametrize("name", EXPECTED)
 def test_the_plainest_way_gives_what_numpy_and_the_comments_say(name):
     y, findings = outcome(in_lang, name, shortcuts=False)

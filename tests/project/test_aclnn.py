@@ -4,7 +4,6 @@ Signatures come from the vendor's op_aclnn_generator.cpp, and statuses from the 
 """
 
 import json
-import shutil
 from pathlib import Path
 
 import pytest
@@ -15,13 +14,6 @@ from ascendrun.project.definition import Attr, Definition, Port
 PROJECT = Path(__file__).parent / "projects" / "called"
 SCENES = PROJECT / "examples" / "test_aclnn_scenes.cpp"
 NULL, INVALID, INNER, TILING = 161001, 161002, 561000, 561002
-
-pytestmark = pytest.mark.skipif(not (shutil.which("g++") or shutil.which("clang++")), reason="no C++ compiler")
-
-
-@pytest.fixture(autouse=True)
-def shared_cache(tmp_path_factory, monkeypatch):
-    monkeypatch.setenv("ASCENDRUN_CACHE", str(tmp_path_factory.getbasetemp() / "cpp-cache"))
 
 
 @pytest.fixture

@@ -19,9 +19,8 @@ SILENT = "exit 0\nchecks   no findings\n"
 
 
 @pytest.fixture(autouse=True)
-def in_this_folder(monkeypatch, tmp_path_factory):
+def in_this_folder(monkeypatch):
     monkeypatch.chdir(FOLDER)
-    monkeypatch.setenv("ASCENDRUN_CACHE", str(tmp_path_factory.getbasetemp() / "cpp-cache"))
 
 
 @pytest.fixture(params=COMPILERS)

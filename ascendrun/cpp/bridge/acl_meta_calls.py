@@ -132,7 +132,7 @@ class AclMetaCalls:
             message = f"{call}: {misuse}"
             self._tell(Violation(Kind.ILLEGAL_OPERAND, message, help, Severity.WARNING, (), misuse.history), site)
             return
-        for member in held if handle and kind in _MEMBERS else ():
+        for member in held if held is not None and kind in _MEMBERS else ():
             self.destroy(site, call, member, _MEMBERS[kind])
         if handle:
             self._handles.end(handle, site, "destroyed here")

@@ -180,6 +180,8 @@ class Operator(NamedTuple):
     path: str = ""  # where it was loaded from; the loader sets it
     outputs: Sequence[Output] = ()
     load_options: Sequence[str] = ()  # the options that it was loaded with, such as `--op NAME`; the loader sets them
+    # Internal: the outputs' types, where the inputs leave them open. One that is not simulated comes as its name.
+    infer_types: Callable[[Case], Mapping[str, DType | str]] | None = None
 
     @property
     def argument(self) -> str:

@@ -88,8 +88,8 @@ def _members(parameter: Parameter, word: int, handles: Handles, kind: str) -> li
 def _as_array(port: Port, scalars: Sequence[Scalar], inputs: Mapping[str, Argument]) -> Array:
     """They take the type that `To` names, or that of the input that it names. The framework narrows a double."""
     given = [element_type(scalar.type) for scalar in scalars]
-    target = port.marks.get("To")
-    wanted: DType | None = ELEMENT_TYPES.get(target) if target else None
+    target = port.marks.get("To", "")
+    wanted: DType | None = ELEMENT_TYPES.get(target)
     is_later = False
     if target in inputs and (views := inputs[target].views):
         wanted, is_later = views[0].dtype, list(inputs).index(target) > list(inputs).index(port.name)

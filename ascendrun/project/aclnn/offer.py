@@ -25,7 +25,7 @@ class Offer:
         """It builds the host side, unless the build settings ask for no API."""
         if not any(kind in _PREFIXES for kind in self._kinds.values() or ["aclnn"]):
             return []
-        apis = []
+        apis: list[Api] = []
         for name, definition in self.host.definitions.items():
             kind = self._kinds.get(_plain(name)) or next(iter(self._kinds.values()), "aclnn")
             apis += apis_of(definition, _PREFIXES[kind]) if kind in _PREFIXES else ()

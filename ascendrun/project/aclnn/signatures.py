@@ -56,7 +56,7 @@ def apis_of(definition: Definition, prefix: str = "aclnn") -> Iterator[Api]:
     if any(attribute.kind not in _ATTRIBUTES for attribute in definition.attributes):
         return  # the generator refuses it
     has_values = any(map(_is_array, definition.inputs))
-    for version in sorted({0, *map(_version, (*definition.inputs, *definition.attributes))}):
+    for version in sorted({0, *map(_version, definition.inputs), *map(_version, definition.attributes)}):
         name = f"{prefix}{definition.name}{f'V{version}' * bool(version)}"
         planners = [_planner(f"{name}GetWorkspaceSize", definition, version, takes_arrays=True)]
         if has_values:

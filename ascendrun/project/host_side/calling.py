@@ -15,7 +15,7 @@ from ascendrun.cpp.building.cache import cache_folder, is_cached, scratch_in
 from ascendrun.cpp.building.preprocess import Sources
 from ascendrun.device.soc import DEFAULT_SOC, Soc
 from ascendrun.errors import BadInput, Diagnostic
-from ascendrun.project.definition import Definition, Problem, Shape, Tiling
+from ascendrun.project.definition import Definition, Problem, Record, Shape, Tiling
 from ascendrun.project.host_side import worker
 from ascendrun.project.host_side.description import Described, described, record_of
 from ascendrun.project.host_side.memo import Inputs, Made, Memo
@@ -35,7 +35,12 @@ from ascendrun.runtime.isolate.ending import crash_of
 DEFAULT_TIMEOUT = 20.0
 _INVALID_KEY = 2**64 - 1
 _LINES_SHOWN = 5
-_ROLES = {"describe": "definition", "infer_shapes": "shape inference", "tile": "tiling"}
+_ROLES = {
+    "describe": "definition",
+    "infer_shapes": "shape inference",
+    "infer_types": "type inference",
+    "tile": "tiling",
+}
 
 
 class HostSide:
@@ -45,6 +50,7 @@ class HostSide:
         self.project = project
         self.timeout = timeout
         self.is_quiet = is_quiet
+        self._plain_structs: dict[str, Record | None] = {}
 
     @cached_property
     def definitions(self) -> Mapping[str, Definition]:
@@ -66,6 +72,10 @@ class HostSide:
         flat = map(tuple, inferred)
         return [list(islice(flat, len(port))) for port in problem.outputs]
 
+    def infer_types(self, problem: Problem) -> list[str]:
+        """One for each of the problem's output tensors, or none if there is no type inference."""
+        return self._ask("infer_types", problem).types
+
     def tile(self, problem: Problem) -> Tiling:
         if not self.definitions[problem.operator].has_tiling:
             raise BadInput(
@@ -83,7 +93,16 @@ class HostSide:
                 "call SetBlockDim on every path that returns GRAPH_SUCCESS",
             )
             raise _failure(violation, _site(self._library, struct.pack("I", told.function)))
-        return told.tiling._replace(record=record_of(*told.layout) if told.layout else None)
+        return told.tiling._replace(record=record_of(*told.layout) if told.layout else None, struct=told.struct)
+
+    def plain_struct(self, name: str) -> Record | None:
+        """The layout of a struct that the project declares without the macros, if it can be had."""
+        if name not in self._plain_structs:
+            from ascendrun.project.host_side.plain_structs import layout_of
+
+            files = [Path(file) for file in _users_files(self._library.inputs)]
+            self._plain_structs[name] = layout_of(name, self.project, files)
+        return self._plain_structs[name]
 
     @cached_property
     def _described(self) -> dict[str, Described]:
@@ -95,9 +114,7 @@ class HostSide:
         project, toolkit = self.project, Toolkit()
         Sources((), project.defines, project.include).check()
         sources = [
-            (str(source.file), source.options)
-            for each in (project, *project.siblings)
-            for source in sources_of(each)
+            (str(source.file), source.options) for each in (project, *project.siblings) for source in sources_of(each)
         ]
         memo = Memo("host side", toolkit.key, builder_digest(), str(project.folder), sources)
         return memo.find() or self._build(toolkit, memo)

@@ -36,7 +36,7 @@ def described(told: Sequence[Any], classes: Mapping[str, Any]) -> Described:
     own_configs, launches_when_empty = core
     configs = dict([*late_configs, *own_configs])
     overrides, settings = next((configs[chip] for chip in _A2_CHIPS if chip in configs), [[[], []], []])
-    inputs, outputs = (_merged(*pair) for pair in zip(ports, overrides, strict=True))
+    inputs, outputs = map(_merged, ports, overrides)
     try:
         columns = _columns(inputs, outputs)
         declared = [_attribute(own, _calls(calls)) for own, calls in attributes]
@@ -82,7 +82,7 @@ def _leader(calls: Calls, aspect: str, inputs: Mapping[str, Calls]) -> str | Non
     """The input at the end of the chain of `Follow`, if there is one for this aspect."""
     leader = None
     for _ in range(len(inputs) + 1):
-        name, what = calls.get("Follow", (None, None))
+        name, what = calls.get("Follow", ["", None])
         if what not in (_FOLLOWS_ALL, _FOLLOWS[aspect]):
             return leader
         if name not in inputs:

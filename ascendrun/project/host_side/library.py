@@ -16,7 +16,7 @@ from ascendrun.project.host_side.sources import Source, host_files, sources_of
 from ascendrun.project.host_side.toolkit import Toolkit
 from ascendrun.project.layout import SOURCE_SUFFIXES, Project, code_of, files_for_a2, is_for_a2
 
-_CLOSED_LIBRARY = re.compile(r'"(libophost_comm_legacy\.so)"')
+_CLOSED_LIBRARY = re.compile(r"libophost_comm_legacy\.so|\bLegacyCommonMgr\b")  # or the class that loads it
 _DEFINITION = re.compile(r"\bOP_ADD\s*\(\s*(\w+)")
 _UNDEFINED = re.compile(r"undefined reference to .([\w.$]+)'|undefined symbol: (\S+)|^  \"_(\w+)\", referenced", re.M)
 _VIRTUAL_TABLE_SLOTS = 256
@@ -34,7 +34,7 @@ class Symbol(NamedTuple):
     def parts(self) -> list[str]:
         """Its namespaces, its class and its name. A constructor or a class's table has no name of its own."""
         found = re.match(r"_Z(?:T[VIS]|Thn\d+_)?(N[KRO]*)?", self.mangled)
-        parts, rest = [], self.mangled[found.end() :] if found else ""
+        parts, rest = list[str](), self.mangled[found.end() :] if found else ""
         while (length := re.match(r"\d+", rest)) and found and (found[1] or not parts):
             parts.append(rest[length.end() : (end := length.end() + int(length[0]))])
             rest = rest[end:]
@@ -116,8 +116,8 @@ class Linker:
                 if file.suffix in SOURCE_SUFFIXES and not is_for_a2(file, project.host_folder):
                     reasons[file] = f"which only {file.name} defines, and that is not built for A2"
         for source in self._candidates():
-            if closed := _CLOSED_LIBRARY.search(self._code(source.file)):
-                reasons[source.file] = f"which needs the vendor's closed library {closed[1]}"
+            if _CLOSED_LIBRARY.search(self._code(source.file)):
+                reasons[source.file] = "which needs the vendor's closed library libophost_comm_legacy.so"
         before = len(self._refused)
         for symbol in symbols:
             for file in (file for file in reasons if symbol.may_be_defined_in(self._code(file))):

@@ -10,6 +10,7 @@ from typing import Any
 
 from ascendrun.cpp.building.cache import scratch_in
 from ascendrun.cpp.building.messages import compile_errors
+from ascendrun.errors import Unsupported
 from ascendrun.project.host_side.failures import explain_compile_failure
 from ascendrun.project.host_side.memo import Made, Memo, digests
 from ascendrun.project.host_side.sources import Source, reach_of
@@ -58,9 +59,10 @@ def _compile(
                 toolkit.forget_precompiled()
             else:
                 failures.append(toolkit.as_installed(done.messages))
-    # What only the first compiler minds is not what stands in the way.
-    fewest = min(failures or [done.messages], key=lambda messages: len(compile_errors(messages)) or math.inf)
-    raise explain_compile_failure(fewest, outside)
+    # What only one compiler minds is not what stands in the way.
+    failures = sorted(failures or [done.messages], key=lambda messages: len(compile_errors(messages)) or math.inf)
+    errors = [explain_compile_failure(messages, outside) for messages in failures]
+    raise next((error for error in errors if isinstance(error, Unsupported)), errors[0])
 
 
 def _prerequisites(listing: Path) -> list[str]:

@@ -31,6 +31,7 @@ class Told:
     definitions: list[Any] = field(default_factory=list)
     classes: dict[str, Any] = field(default_factory=dict)
     shapes: list[list[int]] | None = None
+    types: list[str] = field(default_factory=list)
     tiling: Tiling | None = None
     has_set_blocks: bool = False
     layout: Any = None  # of the macro class in the tiling buffer
@@ -68,6 +69,9 @@ class Services:
 
     def inferred(self, shapes: list[list[int]]) -> None:
         self.told.shapes = shapes
+
+    def typed(self, types: list[str]) -> None:
+        self.told.types = types
 
     def holds_class(self, layout: Any) -> None:
         self.told.layout = layout

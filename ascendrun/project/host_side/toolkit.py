@@ -46,11 +46,11 @@ class Toolkit:
                     shutil.copyfile(header, copy)
                 (draft / self._prelude.name).write_text('#include "op_host/precompiled.h"\n')
         if not self._precompiled.exists():
-            header = ["-x", "c++-header", str(self._prelude)]
+            prelude = ["-x", "c++-header", str(self._prelude)]
             try:
-                self._make(self._precompiled, ["-fpch-instantiate-templates", *header])
+                self._make(self._precompiled, ["-fpch-instantiate-templates", *prelude])
             except BadInput:  # only clang++ has that option
-                self._make(self._precompiled, header)
+                self._make(self._precompiled, prelude)
 
     @property
     def with_prelude(self) -> list[str]:

@@ -178,6 +178,8 @@ class _Reader:
                 value, rest = value[index] if is_known else None, rest[1:]
             elif len(rest) > 2 and rest[0] in (".", "->") and isinstance(rest[2], Group):
                 value, rest = self._method(_followed(value), str(rest[1]), rest[2], scope), rest[3:]
+            elif len(rest) > 1 and rest[0] in (".", "->") and isinstance(members := _followed(value), dict):
+                value, rest = members.get(rest[1]), rest[2:]
             else:
                 return None
         return value
@@ -224,7 +226,7 @@ class _Reader:
         self._depth += 1
         result = self._block(body, scope)
         self._depth -= 1
-        return result
+        return scope if result is None else result  # a constructor's variables stand for its object's members
 
 
 def _is_sign(item: Item) -> bool:

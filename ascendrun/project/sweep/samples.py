@@ -67,7 +67,9 @@ def _in_program(definition: Definition, file: Path, routine: Routine) -> Iterato
     def on_host(value: Any) -> Any:
         if isinstance(value, Call):
             return on_host(value.args[0]) if value.name in _HOST_ARRAYS and value.args else None
-        return list(map(on_host, value)) if isinstance(value, list) else None if isinstance(value, Name) else value
+        return (
+            list(map(on_host, value)) if isinstance(value, list) else None if isinstance(value, Name | dict) else value
+        )
 
     def argument(name: str, value: Any) -> Argument:
         is_list = isinstance(value, Call) and value.name == "aclCreateTensorList" and value.args

@@ -286,18 +286,30 @@ private:
     void* parsed_;
 };
 
-// The next two serve graph compilation. Functions that take them are built and registered, but never called:
-// the definition's columns give the types, and every shape is known.
 class InferDataTypeContext : public ExtendedKernelContext {
 public:
-    ge::DataType GetInputDataType(size_t) const ASCENDRUN_FOR_GRAPHS
-    ge::DataType GetRequiredInputDataType(size_t) const ASCENDRUN_FOR_GRAPHS
-    ge::DataType GetOptionalInputDataType(size_t) const ASCENDRUN_FOR_GRAPHS
-    ge::DataType GetDynamicInputDataType(size_t, size_t) const ASCENDRUN_FOR_GRAPHS
-    ge::DataType GetOutputDataType(size_t) const ASCENDRUN_FOR_GRAPHS
-    ge::graphStatus SetOutputDataType(size_t, ge::DataType) ASCENDRUN_FOR_GRAPHS
+    using ExtendedKernelContext::ExtendedKernelContext;
+
+    ge::DataType GetInputDataType(size_t index) const { return type_of(node_.inputs.at(index)); }
+    ge::DataType GetRequiredInputDataType(size_t port) const { return GetDynamicInputDataType(port, 0); }
+    ge::DataType GetOptionalInputDataType(size_t port) const { return GetDynamicInputDataType(port, 0); }
+    ge::DataType GetDynamicInputDataType(size_t port, size_t member) const
+    {
+        return type_of(node_.inputs.at(port, member));
+    }
+    ge::DataType GetOutputDataType(size_t index) const { return type_of(node_.outputs.at(index)); }
+
+    ge::graphStatus SetOutputDataType(size_t index, ge::DataType type)
+    {
+        Tensor* output = node_.outputs.at(index);
+        return output ? (output->SetDataType(type), ge::GRAPH_SUCCESS) : ge::GRAPH_FAILED;
+    }
+
+private:
+    static ge::DataType type_of(const Tensor* tensor) { return tensor ? tensor->GetDataType() : ge::DT_UNDEFINED; }
 };
 
+// Functions that take it are built and registered, but never called, as every shape is known.
 class InferShapeRangeContext : public ExtendedKernelContext {
 public:
     const Range<Shape>* GetInputShapeRange(size_t) const ASCENDRUN_FOR_GRAPHS

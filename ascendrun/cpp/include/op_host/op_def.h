@@ -233,14 +233,17 @@ public:
         return infer_shape_ = function, *this;
     }
     gert::OpImplRegisterV2::InferShapeKernelFunc& GetInferShape() { return infer_shape_; }
+    OpDef& SetInferDataType(gert::OpImplRegisterV2::InferDataTypeKernelFunc function)
+    {
+        return infer_types_ = function, *this;
+    }
+    gert::OpImplRegisterV2::InferDataTypeKernelFunc& GetInferDataType() { return infer_types_; }
 
     OpAICPUDef& AICPU() { return ai_cpu_; }
     OpHostCPUDef& HostCPU() { return host_cpu_; }
     OpMC2Def& MC2() { return communication_; }
     OpDef& SetInferShapeRange(gert::OpImplRegisterV2::InferShapeRangeKernelFunc) { return *this; }
-    OpDef& SetInferDataType(gert::OpImplRegisterV2::InferDataTypeKernelFunc) { return *this; }
     gert::OpImplRegisterV2::InferShapeRangeKernelFunc GetInferShapeRange() { return nullptr; }
-    gert::OpImplRegisterV2::InferDataTypeKernelFunc GetInferDataType() { return nullptr; }
     OpDef& Comment(CommentSection, const char*) { return *this; }
     OpDef& FormatMatchMode(FormatCheckOption) { return *this; }
     OpDef& EnableFallBack() { return *this; }
@@ -250,6 +253,7 @@ private:
     std::list<OpAttrDef> attributes_;
     OpAICoreDef core_;
     gert::OpImplRegisterV2::InferShapeKernelFunc infer_shape_ = nullptr;
+    gert::OpImplRegisterV2::InferDataTypeKernelFunc infer_types_ = nullptr;
     OpAICPUDef ai_cpu_;
     OpHostCPUDef host_cpu_;
     OpMC2Def communication_;

@@ -23,6 +23,8 @@ public:
     explicit OpImplRegisterV2(const char* name);
 
     OpImplRegisterV2& InferShape(InferShapeKernelFunc function);
+    OpImplRegisterV2& InferDataType(InferDataTypeKernelFunc function);
+    OpImplRegisterV2& InferOutDataTypeSameWithFirstInput();
     OpImplRegisterV2& Tiling(TilingKernelFunc function, size_t = 0);
     OpImplRegisterV2& InputsDataDependency(Indices inputs);
     OpImplRegisterV2& HostInputs(Indices inputs) { return InputsDataDependency(inputs); }
@@ -63,8 +65,6 @@ public:
 
     // For graph compilation and for choosing among built kernels, neither of which happens here.
     OpImplRegisterV2& InferShapeRange(InferShapeRangeKernelFunc) { return *this; }
-    OpImplRegisterV2& InferDataType(InferDataTypeKernelFunc) { return *this; }
-    OpImplRegisterV2& InferOutDataTypeSameWithFirstInput() { return *this; }
     OpImplRegisterV2& NullableOutputs(Indices) { return *this; }
     OpImplRegisterV2& GenSimplifiedKey(UINT32 (*)(TilingContext*, char*)) { return *this; }
     template <typename F> OpImplRegisterV2& InferFormat(F) { return *this; }

@@ -12,6 +12,7 @@ struct Implementation {
     ops::OpDef* definition;
     Message configs, read_inputs, computed_outputs, private_attributes;
     gert::OpImplRegisterV2::InferShapeKernelFunc infer_shape;
+    gert::OpImplRegisterV2::InferDataTypeKernelFunc infer_types;
     gert::OpImplRegisterV2::TilingKernelFunc tiling;
     gert::OpImplRegisterV2::TilingParseFunc parse;
     void* (*make_parsed)();
@@ -43,6 +44,7 @@ static Implementation& defined(const char* name)
         each.definition = new ops::OpDef(each.define(name));
         if (each.definition->AICore().GetTiling()) each.tiling = each.definition->AICore().GetTiling();
         if (each.definition->GetInferShape()) each.infer_shape = each.definition->GetInferShape();
+        if (each.definition->GetInferDataType()) each.infer_types = each.definition->GetInferDataType();
         for (LateConfig* config = late_configs; config; config = config->next) {
             if (!std::strcmp(config->name, name)) each.configs.list(config->chip, config->make());
         }
@@ -158,6 +160,22 @@ OpImplRegisterV2& OpImplRegisterV2::InferShape(InferShapeKernelFunc function)
 {
     if (!registered_->infer_shape) registered_->infer_shape = function;
     return *this;
+}
+
+OpImplRegisterV2& OpImplRegisterV2::InferDataType(InferDataTypeKernelFunc function)
+{
+    if (!registered_->infer_types) registered_->infer_types = function;
+    return *this;
+}
+
+OpImplRegisterV2& OpImplRegisterV2::InferOutDataTypeSameWithFirstInput()
+{
+    return InferDataType([](InferDataTypeContext* context) {
+        for (size_t index = 0; index < context->GetComputeNodeOutputNum(); ++index) {
+            context->SetOutputDataType(index, context->GetInputDataType(0));
+        }
+        return ge::GRAPH_SUCCESS;
+    });
 }
 
 OpImplRegisterV2& OpImplRegisterV2::Tiling(TilingKernelFunc function, size_t)

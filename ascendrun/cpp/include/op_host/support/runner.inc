@@ -1,4 +1,4 @@
-// The library's three entries. Each reads a request that project/host_side/request.py wrote, and tells Python the rest.
+// The library's entries. Each reads a request that project/host_side/request.py wrote, and tells Python the rest.
 
 namespace ascendrun {
 
@@ -133,6 +133,20 @@ extern "C" void ascendrun_infer_shapes(int64_t* words)
         shapes.close();
     }
     host_call("inferred", shapes);
+}
+
+extern "C" void ascendrun_infer_types(int64_t* words)
+{
+    stand_guard();
+    const Request request(words);
+    gert::InferDataTypeContext context(request.node);
+    const auto infer = defined(request.node.name).infer_types;
+    if (!infer || !run("type inference", infer, context)) return;
+    Message types;
+    for (size_t index = 0; index < context.GetComputeNodeOutputNum(); ++index) {
+        types.put(name_of(context.GetOutputDataType(index)));
+    }
+    host_call("typed", types);
 }
 
 extern "C" void ascendrun_tile(int64_t* words)

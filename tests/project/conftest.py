@@ -1,0 +1,6 @@
+import pytest
+
+
+@pytest.fixture(autouse=True)
+def needs_a_compiler(any_compiler):
+    pass
