@@ -20,7 +20,11 @@ _LOADED: dict[Path, Loaded] = {}
 
 
 def run_main(
-    built: Product, arguments: Sequence[str], runtime: Runtime, operators: Operators | None = None
+    built: Product,
+    arguments: Sequence[str],
+    runtime: Runtime,
+    operators: Operators | None = None,
+    services: Sequence[object] = (),
 ) -> NoReturn:
     """In a child, become the program: run its `main`, then end the process as C does."""
     libc = ctypes.CDLL(None)
@@ -28,7 +32,7 @@ def run_main(
     libc["__cxa_atexit"](last_words, None, None)
     program = _loaded(built)
     host_calls = HostCalls(runtime, program, end_with_error)
-    host_calls.offer(operators)
+    host_calls.offer(operators, services)
     with linked_to(host_calls, program.stacks):
         program.start_on(runtime)
         main = program.symbol("main", "the sources have no main(); add the host program that launches the kernel")

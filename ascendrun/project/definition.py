@@ -110,6 +110,8 @@ class Problem(NamedTuple):
     outputs: Sequence[Sequence[Operand]]  # for shape inference only their number and types count
     attributes: Sequence[Any]  # in the definition's order
     cores: int | None = None  # the vector cores to tell of, if not the chip's
+    ub_bytes: int | None = None  # likewise
+    compile_info: bytes | None = None  # in place of what TilingParse gives
 
 
 class Tiling(NamedTuple):

@@ -2,7 +2,7 @@
 
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from ascendrun.cpp.bridge.acl_calls import AclCalls
@@ -55,13 +55,15 @@ class HostCalls:
         self._acl = AclCalls(runtime)
         self._cpu = CpuDebugCalls(runtime, self._acl.allocations, program.has_cube_code)
         self._aclnn = AclMetaCalls(runtime, self._acl)
-        self._services = (self, self._acl, self._aclnn, self._cpu, PlatformCalls(runtime))
+        self._services: list[object] = [self, self._acl, self._aclnn, self._cpu, PlatformCalls(runtime)]
         self._configured: dict[int, list[tuple[int, int, Site]]] = {}  # by thread
         self._failed_at: Site | None = None  # if not the host call itself
         self._one_at_a_time = threading.RLock()
 
-    def offer(self, operators: Operators | None) -> None:
+    def offer(self, operators: Operators | None, services: Sequence[object]) -> None:
+        """What a project adds: its operators, and objects with further calls."""
         self._aclnn.operators = operators
+        self._services += services
 
     def __getitem__(self, message: bytes) -> Prepared:
         def run(_: int, __: int) -> Any:

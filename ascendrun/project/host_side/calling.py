@@ -13,12 +13,13 @@ from typing import Any
 from ascendrun.cpp.bridge.stacks import Stacks
 from ascendrun.cpp.building.cache import cache_folder, is_cached, scratch_in
 from ascendrun.cpp.building.preprocess import Sources
-from ascendrun.device.soc import DEFAULT_SOC, Soc
+from ascendrun.device.soc import DEFAULT_SOC
 from ascendrun.errors import BadInput, Diagnostic
 from ascendrun.project.definition import Definition, Problem, Record, Shape, Tiling
 from ascendrun.project.host_side import worker
 from ascendrun.project.host_side.description import Described, described, record_of
 from ascendrun.project.host_side.memo import Inputs, Made, Memo
+from ascendrun.project.host_side.platform import Chip
 from ascendrun.project.host_side.request import request_for
 from ascendrun.project.host_side.services import Told
 from ascendrun.project.host_side.sources import sources_of
@@ -124,7 +125,7 @@ class HostSide:
 
         with building(), scratch_in(cache_folder()) as scratch:
             file, inputs = Linker(self.project, toolkit).link(scratch)
-            told = self._run(Made(file, inputs), "describe", b"", DEFAULT_SOC, self.project.folder.name)
+            told = self._run(Made(file, inputs), "describe", b"", Chip(DEFAULT_SOC), self.project.folder.name)
             folder = self.project.folder
             definitions = [each for each in told.definitions if Path(os.path.normpath(each[1])).is_relative_to(folder)]
             return memo.keep(file, inputs, [definitions, told.classes])
@@ -136,8 +137,8 @@ class HostSide:
             del self._library
         return self._run(self._library, entry, request, _chip_of(problem), problem.operator)
 
-    def _run(self, library: Made, entry: str, request: bytes, soc: Soc, name: str) -> Told:
-        outcome = worker.run(worker.Job(str(library.file), f"ascendrun_{entry}", request, soc, self.timeout))
+    def _run(self, library: Made, entry: str, request: bytes, chip: Chip, name: str) -> Told:
+        outcome = worker.run(worker.Job(str(library.file), f"ascendrun_{entry}", request, chip, self.timeout))
         told: Told | None = outcome.ending.value
         if told and told.failure is not None:
             printed = [Diagnostic("", 0, line) for line in outcome.printed.strip().splitlines()[-_LINES_SHOWN:]]
@@ -161,10 +162,9 @@ class HostSide:
         return Violation(Kind.CRASH, message.replace("the program", subject, not outcome.cause))
 
 
-def _chip_of(problem: Problem) -> Soc:
-    if problem.cores is None:
-        return problem.soc
-    return problem.soc._replace(vector_cores=problem.cores, cube_cores=max(problem.cores // 2, 1))
+def _chip_of(problem: Problem) -> Chip:
+    soc, cores = problem.soc, problem.cores
+    return Chip(soc._replace(vector_cores=cores, cube_cores=max(cores // 2, 1)) if cores else soc, problem.ub_bytes)
 
 
 def _site(library: Made, stack: bytes) -> Site:

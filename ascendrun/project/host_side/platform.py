@@ -1,5 +1,7 @@
 """The entries of a chip's platform file, which host code reads with `GetPlatformRes`."""
 
+from typing import NamedTuple
+
 from ascendrun.cpp.bridge.platform_calls import chip_figures
 from ascendrun.device.soc import A2, BLOCK_BYTES, Soc
 from ascendrun.errors import Unsupported
@@ -21,16 +23,25 @@ _A2_INSTRUCTIONS = {
 }
 
 
-def chip_entry(soc: Soc, section: str, key: str) -> str:
-    """Empty for one that the chip's file lacks, as it does a known key in other letter case."""
-    entries = _entries(soc).get(section, {})
-    if key.lower() not in map(str.lower, entries):
-        raise Unsupported(f"the entry {key} in the section {section} of the chip's platform file is not simulated")
-    return str(entries.get(key, ""))
+class Chip(NamedTuple):
+    """As host code is told of it."""
+
+    soc: Soc
+    ub_bytes: int | None = None  # if a test makes one up
+
+    @property
+    def figures(self) -> dict[str, int]:
+        return chip_figures(self.soc) | ({"UB": self.ub_bytes, "tiling_UB": self.ub_bytes} if self.ub_bytes else {})
+
+    def entry(self, section: str, key: str) -> str:
+        """Empty for one that the chip's file lacks, as it does a known key in other letter case."""
+        entries = _entries(self.soc, self.figures).get(section, {})
+        if key.lower() not in map(str.lower, entries):
+            raise Unsupported(f"the entry {key} in the section {section} of the chip's platform file is not simulated")
+        return str(entries.get(key, ""))
 
 
-def _entries(soc: Soc) -> dict[str, dict[str, object]]:
-    figures = chip_figures(soc)
+def _entries(soc: Soc, figures: dict[str, int]) -> dict[str, dict[str, object]]:
     pairs = {section: [pair.split("=") for pair in text.split()] for section, text in _SIZES.items()}
     entries: dict[str, dict[str, object]] = {name: {k: figures[v] for k, v in each} for name, each in pairs.items()}
     family = "Ascend950" if soc.arch is not A2 else "Ascend910_93" if "_93" in soc.name else "Ascend910B"

@@ -20,7 +20,8 @@ def request_for(problem: Problem, declared: Sequence[Attr]) -> bytes:
     given = [*problem.attributes, *[None] * (len(declared) - len(problem.attributes))]
     attributes = [_block(_attribute(*pair)) for pair in zip(declared, given, strict=True)]
     operands = _operands(problem.inputs) + _operands(problem.outputs)
-    return b"".join([_block(os.fsencode(problem.operator)), operands, _words(len(attributes)), *attributes])
+    node = [_block(os.fsencode(problem.operator)), operands, _words(len(attributes)), *attributes]
+    return b"".join([*node, _block(problem.compile_info)])
 
 
 def _words(*numbers: int) -> bytes:

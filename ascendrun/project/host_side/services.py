@@ -10,11 +10,10 @@ from typing import Any, NoReturn
 import numpy as np
 
 from ascendrun import dtypes
-from ascendrun.cpp.bridge.platform_calls import blocks_for_slices, chip_figures, library_query
-from ascendrun.device.soc import Soc
+from ascendrun.cpp.bridge.platform_calls import blocks_for_slices, library_query
 from ascendrun.errors import Diagnostic, Unsupported
 from ascendrun.project.definition import Tiling
-from ascendrun.project.host_side.platform import chip_entry
+from ascendrun.project.host_side.platform import Chip
 
 _MOST_ERRORS = 20
 _TEMPLATE_ARGUMENT = re.compile(r"\bT = ([^;\]]+)")
@@ -41,9 +40,9 @@ class Told:
 class Services:
     """A method gives the bytes of its C++ result, or a whole number."""
 
-    def __init__(self, soc: Soc) -> None:
+    def __init__(self, chip: Chip) -> None:
         self.told = Told()
-        self._soc = soc
+        self._chip = chip
 
     def begin(self, role: str, function: int) -> None:
         self.told.role, self.told.function = role, function
@@ -87,16 +86,16 @@ class Services:
         self.told.tiling = Tiling(blocks, key, ctypes.string_at(address, size), workspaces, is_atomic)
 
     def chip_figure(self, name: str) -> int:
-        return chip_figures(self._soc)[name]
+        return self._chip.figures[name]
 
     def chip_entry(self, section: str, key: str) -> bytes:
-        return os.fsencode(chip_entry(self._soc, section, key))
+        return os.fsencode(self._chip.entry(section, key))
 
     def blocks_for_slices(self, slices: int, cube_cores: int, vector_cores: int) -> int:
         return blocks_for_slices(slices, cube_cores, vector_cores)
 
     def query(self, name: str, number: int, *sent: Any) -> bytes:
-        answer = library_query(self._soc, name, number, sent)
+        answer = library_query(self._chip.soc, name, number, sent)
         if isinstance(answer, bytes):
             return answer
         words = answer if isinstance(answer, tuple) else [answer]

@@ -10,8 +10,8 @@ import sys
 import threading
 from typing import NamedTuple
 
-from ascendrun.device.soc import Soc
 from ascendrun.errors import BadInput
+from ascendrun.project.host_side.platform import Chip
 from ascendrun.project.host_side.services import Services, Told
 from ascendrun.report.faults import DeviceFault
 from ascendrun.runtime.isolate import Child, Ending, end_with_error
@@ -39,7 +39,7 @@ class Job(NamedTuple):
     library: str
     entry: str
     request: bytes
-    soc: Soc
+    chip: Chip
     timeout: float
 
 
@@ -86,7 +86,7 @@ class _Inside:
         self._services: Services
 
     def do(self, job: Job) -> Told:
-        self._services = Services(job.soc)
+        self._services = Services(job.chip)
         signal.setitimer(signal.ITIMER_REAL, job.timeout)
         try:
             getattr(self._library(job.library), job.entry)(ctypes.create_string_buffer(job.request))

@@ -10,6 +10,7 @@ from pathlib import Path
 from ascendrun.cpp.building.build import build
 from ascendrun.cpp.building.preprocess import Sources
 from ascendrun.cpp.caller import as_source, include_line
+from ascendrun.cpp.headers import INCLUDE
 from ascendrun.cpp.product import Product
 from ascendrun.device.soc import Soc
 from ascendrun.errors import BadInput, Unsupported
@@ -20,13 +21,16 @@ from ascendrun.project.host_side import HostSide
 from ascendrun.project.layout import SOURCE_SUFFIXES, Project, code_of, files_for_a2
 from ascendrun.project.staging import kernel_include_folders
 from ascendrun.project.tiling_structs import class_for, tiling_header
-from ascendrun.project.unit_tests.finding import CONTEXT_FAKERS, TEST_FOLDER, has_cases, registration_of
-from ascendrun.project.unit_tests.includes import included_names, with_includes
+from ascendrun.project.unit_tests.finding import TEST_FOLDER, has_cases, registration_of
+from ascendrun.project.unit_tests.includes import with_includes
 
 # The vendor's tests run here, below the repository's root.
 WORKING_FOLDER = Path("build") / TEST_FOLDER
 _TO_ROOT = Path(*[os.pardir] * len(WORKING_FOLDER.parts))
 _FUNCTION = re.compile(r"\bvoid\s+(\w+)\s*\([^(){};]*(?:GM_ADDR|uint8_t\s*\*)[^(){};]*\)\s*([;{])")
+_TEST_CONTEXT, _EXECUTOR = INCLUDE / "test_context", "tiling_case_executor.h"
+_TENSOR_CODES = INCLUDE / "ascendrun" / "tensor_codes.h"
+_OTHER_FAKERS = re.compile(r"\b\w+ContextFaker\b|\bExecuteTestCase\w*|\bInfershapeContextPara\b")
 _UNDECLARED_TYPE = re.compile(r"'((?:ORIG_)?DTYPE_\w+)'")
 _READS_TILING = re.compile(r"#\s*define\s+GET_TILING_DATA\b")
 _TILING_MACROS = ("GET_TILING_DATA", "GET_TILING_DATA_WITH_STRUCT", "GET_TILING_DATA_MEMBER", "REGISTER_TILING_DEFAULT")
@@ -38,6 +42,7 @@ class TestProgram:
     def __init__(self, project: Project, given: Sources) -> None:
         self.project, self._given = project, given
         self.file = given.files[0].resolve()
+        self.host = HostSide(project)
         self._registration = registration_of(project, self.file)
 
     @cached_property
@@ -49,7 +54,7 @@ class TestProgram:
     @cached_property
     def own_code(self) -> str:
         """Of the test and its headers, without the operator's and the repository's helpers."""
-        others = (self.project.kernel_folder, self.project.host_folder, *self._helper_folders)
+        others = (self.project.kernel_folder, self.project.host_folder, INCLUDE, *self._helper_folders)
         return "\n".join(code for file, code in self._reached.items() if not any(map(file.is_relative_to, others)))
 
     @property
@@ -70,11 +75,13 @@ class TestProgram:
         if not self._registration.is_for_a2:
             chips = ", ".join(self._registration.chips)
             raise Unsupported(f"{self.file.name} is registered only for {chips}; only Atlas A2 is simulated")
-        if fakers := [name for name in included_names(self.own_code) if CONTEXT_FAKERS.search(name)]:
+        if faker := _OTHER_FAKERS.search(self.own_code):
             raise Unsupported(
-                f"{self.file.name} fakes a context for the tiling function with {fakers[0]}, which is not simulated; "
-                f"`ascendrun op` and `sweep` run that function with the kernel"
+                f"{self.file.name} fakes a context for the tiling function with {faker[0]}, which is not "
+                f"simulated; ExecuteTiling is, and `ascendrun op` and `sweep` run that function with the kernel too"
             )
+        if _EXECUTOR in self.own_code and not self.host.definitions:  # this builds it, before any case's time runs
+            raise BadInput(f"{self.file.name} runs a tiling function, but {self.project.host_folder} has no OP_ADD")
         files = [*self._tests, *self._kernels]
         return Sources(
             [*self._helpers, *(as_source(self._wrapped(file)) for file in files)],
@@ -99,7 +106,7 @@ class TestProgram:
     def _folders(self) -> list[Path]:
         options = self._registration.options
         listed = [Path(option[2:]) for option in options if option.startswith("-I") and Path(option[2:]).is_dir()]
-        return [*kernel_include_folders(self.project), *listed, self.file.parent, *self._helper_folders]
+        return [*kernel_include_folders(self.project), *listed, self.file.parent, _TEST_CONTEXT, *self._helper_folders]
 
     @cached_property
     def _tests(self) -> list[Path]:
@@ -140,6 +147,9 @@ class TestProgram:
     def _wrapped(self, file: Path) -> str:
         """The file, after all that the test build puts in front of it."""
         lines = ['#include "ascendrun/unit_test.h"']
+        if file in self._tests and _EXECUTOR in self.own_code:  # there they are the enumerators of ge
+            lines += [f"#undef {name}" for name in re.findall(r"#define (\w+)", read_source(_TENSOR_CODES))]
+            lines.append(include_line(_TEST_CONTEXT / _EXECUTOR))
         if file == self.file:
             lines.append('#include "ascendrun/test_recorder.h"')
         if file in self._tests and file.is_relative_to(self.project.folder) and "__FILE__" in self.own_code:
@@ -164,7 +174,7 @@ class TestProgram:
         host = with_includes(self.project.host_sources, []).values()
         if any("REGISTER_TILING_DEFAULT" in code for code in kernel) or not any("TILING_DATA_DEF" in x for x in host):
             return ""
-        definition = HostSide(self.project).definitions.get(self._operator)
+        definition = self.host.definitions.get(self._operator)
         record = definition and class_for(definition, 0)
         return (
             f"{tiling_header(definition)}using TestUtDefaultTilingStruct = {record.name};"

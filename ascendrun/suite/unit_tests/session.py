@@ -12,6 +12,7 @@ from ascendrun.cpp.bridge.link import LastSite
 from ascendrun.cpp.product import Product
 from ascendrun.cpp.program import run_main
 from ascendrun.project.unit_tests.program import TestProgram
+from ascendrun.project.unit_tests.tilings import TestTilings
 from ascendrun.runtime import Options, Report, Runtime
 from ascendrun.runtime.isolate import Ending, TimedOut, run_in_child
 from ascendrun.suite.unit_tests.judging import Failure, failure_of, lacking_package, missed_comparisons
@@ -103,7 +104,8 @@ class Session:
         def main() -> None:
             os.chdir(self._folder)
             os.environ.update(self._record.environment)
-            run_main(self._built, [self._program.file.stem, *arguments], runtime)
+            services = [TestTilings(self._program.host, runtime)]
+            run_main(self._built, [self._program.file.stem, *arguments], runtime, services=services)
 
         seconds = None if self._deadline == math.inf else max(self._deadline - time.monotonic(), 0.01)
         return run_in_child(main, LastSite.shared(), timeout=seconds, stdout=stdout, report=runtime.report)

@@ -6,16 +6,13 @@
 #include "../register/tilingdata_base.h"
 #include "platform/platform_ascendc.h"
 
-namespace ge {
-
 #ifdef DT_FLOAT  // in a kernel with no main() these names are macros
-enum DataType : int {};
+namespace ge { enum DataType : int {}; }
 #else
-enum DataType {
-    DT_FLOAT, DT_FLOAT16, DT_INT8, DT_INT32, DT_UINT8, DT_INT16 = 6, DT_UINT16, DT_UINT32, DT_INT64, DT_UINT64,
-    DT_DOUBLE, DT_BOOL, DT_BF16 = 27
-};
+#include "../op_host/codes.h"
 #endif
+
+namespace ge {
 
 class Shape {
 public:

@@ -12,7 +12,8 @@ gert::Tensor* Operands::at(size_t port, size_t member) const
 
 class Request {
 public:
-    explicit Request(int64_t* words) : next_(words), node{text(), operands(), operands(), attributes()} {}
+    explicit Request(int64_t* words)
+        : next_(words), node{text(), operands(), operands(), attributes()}, compile_info(bytes()) {}
 
     ~Request()
     {
@@ -72,6 +73,7 @@ private:
 
 public:
     const gert::ComputeNodeInfo node;
+    void* const compile_info;
 };
 
 // Each function is announced first, so that whatever happens in it has a name and a line.
@@ -155,6 +157,7 @@ extern "C" void ascendrun_tile(int64_t* words)
     const Request request(words);
     const Implementation& each = defined(request.node.name);
     fe::PlatFormInfos platform;
+    if (request.compile_info) return tile(each, request.node, platform, request.compile_info);
     void* parsed = each.make_parsed ? each.make_parsed() : nullptr;
     gert::TilingParseContext context(request.node, &platform, parsed);
     if (!each.parse || run("TilingParse function", each.parse, context)) tile(each, request.node, platform, parsed);
