@@ -128,10 +128,42 @@ def test_tensorflow_is_needed_for_more_than_bfloat16(repository, item):
     assert "tensorflow.abs needs TensorFlow" in item(code=2)["reason"]
 
 
+def test_a_test_can_run_the_projects_tiling_for_a_chip_of_its_own(repository, item):
+    told = """#include "tiling/platform/platform_ascendc.h"
+    static void Tell(gert::TilingContext* context) {
+        const platform_ascendc::PlatformAscendC chip(context->GetPlatformInfo());
+        size_t* sizes = context->GetWorkspaceSizes(3);
+        chip.GetCoreMemSize(platform_ascendc::CoreMemType::UB, sizes[0]);
+        sizes[1] = chip.GetCoreNumAiv(), sizes[2] = *context->GetCompileInfo<int32_t>();
+    }
+    namespace optiling {"""
+    edit(repository / "math/scale/op_host/scale.cpp", "namespace optiling {", told)
+    edit(
+        repository / "math/scale/op_host/scale.cpp",
+        "context->SetTilingKey(1);",
+        "context->SetTilingKey(1), Tell(context);",
+    )
+    edit(repository / TEST, '#include "data_utils.h"', '#include "data_utils.h"\n#include "tiling_case_executor.h"')
+    edit(
+        repository / TEST,
+        "if (tiling) reinterpret_cast<ScaleTilingData*>(tiling)->factor = 3;",
+        """int32_t info = 77;
+        const gert::TilingContextPara::TensorDescription tensor({{5, 64}, {5, 64}}, ge::DT_FLOAT, ge::FORMAT_ND);
+        const gert::TilingContextPara call(
+            "Scale", {tensor}, {tensor}, {{"factor", Ops::Math::AnyValue::CreateFrom<float>(3)}}, &info, 10, 4096);
+        TilingInfo result;
+        ASSERT_TRUE(ExecuteTiling(call, result));
+        ASSERT_EQ(result.workspaceSizes, (std::vector<int64_t>{4096, 10, 77}));
+        ASSERT_TRUE(result.blockNum == 5 && result.tilingKey == 1);
+        memcpy(tiling, result.tilingData.get(), sizeof(float));""",
+    )
+    assert item()["matched"] is True
+
+
 def test_tests_that_are_not_simulated_say_why(repository, run):
     assert "unit test of the host side" in run(file=f"{TESTS}/../op_host/test_scale_tiling.cpp", code=4)["error"]
-    edit(repository / TEST, '"data_utils.h"', '"tiling_case_executor.h"')
-    assert "with tiling_case_executor.h, which is not simulated" in run(code=4)["error"]
+    edit(repository / TEST, "ASSERT_NE(y, nullptr);", "gert::TilingContextFaker faker;")
+    assert "with TilingContextFaker, which is not simulated" in run(code=4)["error"]
     edit(repository / TESTS / "CMakeLists.txt", "ascend910B1", "ascend310p")
     assert "only Atlas A2 is simulated" in run(code=4)["error"]
 
