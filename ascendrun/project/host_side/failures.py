@@ -14,7 +14,7 @@ _UNKNOWN_NAME = re.compile(
     "|no template named|no type named|incomplete type|type specifier is required|expected "
 )
 _QUOTED = re.compile("'([^']*)'")
-_ATVOSS_NAMES = "Ele|Reduce|Broadcast|DAG|Bind$|Placeholder|Vec$|Elems$|MemOpt|MemLevel|BRC|REDUCE"
+_ATVOSS_NAMES = "Ele|Reduce|Broadcast|DAG|Bind$|Placeholder|Vec$|Elems$|MemOpt|MemLevel|BRC|REDUCE|MAKE_CONST"
 # The folder of a library's headers, and how its names begin.
 _WHOLE_LIBRARIES = (
     ("atvoss", _ATVOSS_NAMES, "atvoss, for the 950"),

@@ -52,9 +52,15 @@ def _include_folders(project: Project) -> list[Path]:
         if command.name in _INCLUDING_COMMANDS:
             folders += [command.file.parent / item for word in command.words for item in word.split(";")]
     if root := project.repository:
-        folders += [root, root / "common" / "inc", root / "common" / "inc" / "op_host", project.folder.parent]
+        folders += [root, root / "common" / "inc", *_shared_host_folder(root), project.folder.parent]
     folders += [*(each.host_folder for each in project.siblings), project.kernel_folder]
     return [Path(folder) for folder in dict.fromkeys(map(os.path.normpath, folders)) if os.path.isdir(folder)]
+
+
+def _shared_host_folder(root: Path) -> list[Path]:
+    """A repository that keeps it off the path has headers there with the names of the toolkit's."""
+    folder, settings = "common/inc/op_host", root / "cmake" / "variables.cmake"
+    return [] if settings.is_file() and folder not in read_source(settings) else [root / folder]
 
 
 def reach_of(source: Source) -> Reach:
