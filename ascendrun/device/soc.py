@@ -26,6 +26,10 @@ class Arch(NamedTuple):
     gm_rate: int  # bytes a cycle for one core, as tiling code is told
     l2_rate: int
 
+    def __reduce__(self) -> str:
+        """It is compared by identity, so another process must get its own constant and not a copy."""
+        return "A2" if self is A2 else "A5"
+
     @property
     def tiling_ub_bytes(self) -> int:
         return self.memory_bytes["UB"] - self.reserved_bytes

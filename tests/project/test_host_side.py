@@ -88,6 +88,25 @@ def test_the_platform_is_the_chosen_chips(tiling):
     assert numbers(tiling, asked, head=head, options="--blocks 6")[:2] == [6, 3]
 
 
+def test_the_platform_file_is_that_of_a2(tiling):
+    head = """#include "platform/platform_infos_def.h"
+    static bool Says(gert::TilingContext* context, const char* section, const char* key, const char* expected) {
+        std::string value;
+        return context->GetPlatformInfo()->GetPlatformRes(section, key, value) && value == expected;
+    }"""
+    entries = ['"version", "Short_SoC_version", "Ascend910B"', '"AICoreSpec", "ub_size", "196608"']
+    entries.append('"AICoreintrinsicDtypeMap", "Intrinsic_fix_pipe_l0c2out", "f32,s32"')
+    assert numbers(tiling, [f"Says(context, {each})" for each in entries], head=head) == [1, 1, 1]
+
+
+def test_a_repositorys_header_hides_the_toolkits_only_where_its_build_lets_it(tiling):
+    files = {"common/inc/op_host/shape_util.h": "#define IS_THE_REPOSITORYS 1", "cmake/variables.cmake": ""}
+    head = '#include "shape_util.h"\n#ifndef IS_THE_REPOSITORYS\n#define IS_THE_REPOSITORYS 0\n#endif'
+    assert numbers(tiling, ["IS_THE_REPOSITORYS"], head=head, files=files) == [0]
+    files["cmake/variables.cmake"] = "set(OP_TILING_INCLUDE ${ROOT}/common/inc/op_host)"
+    assert numbers(tiling, ["IS_THE_REPOSITORYS"], head=head, files=files) == [1]
+
+
 def test_plain_indices_count_the_tensors_present_and_the_other_forms_the_ports(tiling):
     more = "".join(
         f'Input("{name}").ParamType({kind}).DataTypeList({{ge::DT_INT64}}).FormatList({{ge::FORMAT_ND}});'

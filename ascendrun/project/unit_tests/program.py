@@ -18,6 +18,7 @@ from ascendrun.project.build_settings import build_settings, is_same_name, kerne
 from ascendrun.project.cmake import read_source
 from ascendrun.project.definition import Definition
 from ascendrun.project.host_side import HostSide
+from ascendrun.project.host_side.stand_ins import own_header_for
 from ascendrun.project.layout import SOURCE_SUFFIXES, Project, code_of, files_for_a2
 from ascendrun.project.staging import kernel_include_folders
 from ascendrun.project.tiling_structs import class_for, tiling_header
@@ -32,6 +33,7 @@ _TEST_CONTEXT, _EXECUTOR = INCLUDE / "test_context", "tiling_case_executor.h"
 _TENSOR_CODES = INCLUDE / "ascendrun" / "tensor_codes.h"
 _OTHER_FAKERS = re.compile(r"\b\w+ContextFaker\b|\bExecuteTestCase\w*|\bInfershapeContextPara\b")
 _UNDECLARED_TYPE = re.compile(r"'((?:ORIG_)?DTYPE_\w+)'")
+_ABSENT_HEADER = re.compile(r"'([^']+)' file not found|(\S+): No such file")
 _READS_TILING = re.compile(r"#\s*define\s+GET_TILING_DATA\b")
 _TILING_MACROS = ("GET_TILING_DATA", "GET_TILING_DATA_WITH_STRUCT", "GET_TILING_DATA_MEMBER", "REGISTER_TILING_DEFAULT")
 
@@ -65,6 +67,10 @@ class TestProgram:
         try:
             return build(self._sources(), soc)
         except BadInput as error:
+            if (absent := _ABSENT_HEADER.search(str(error))) and own_header_for(name := absent[1] or absent[2]):
+                raise Unsupported(
+                    f"{name} is a header for host sides; in a kernel's test it is not simulated"
+                ) from None
             if not (missing := _UNDECLARED_TYPE.search(str(error))):
                 raise
             advice = f"a test is built with no types but those in its AddOpTestCase; add -D{missing[1]}=TYPE there"
@@ -156,39 +162,41 @@ class TestProgram:
             copy = _TO_ROOT / self.place / file.relative_to(self.project.folder)  # where it will look for its data
             lines += ["#undef __FILE__", f'#define __FILE__ R"({copy})"']
         forced = [*self._forced, *(each.absolute() for each in self._given.forced_includes)]
-        return "\n".join([*lines, self._tiling_part, *map(include_line, [*forced, file]), ""])
+        return "\n".join([*lines, self._tiling_part(file), *map(include_line, [*forced, file]), ""])
 
     @property
     def _forced(self) -> list[Path]:
         options = self._registration.options
         return [self.file.parent / name for option, name in pairwise(options) if option == "-include"]
 
+    def _tiling_part(self, file: Path) -> str:
+        """A header for the tiling data, whose macros replace ours, or else the host side's structs."""
+        header = self._forced_tiling_header()
+        if not header and (file in self._tests or not self._host_structs):
+            tests = self.project.folder / TEST_FOLDER
+            own = (x for x, code in self._reached.items() if x.is_relative_to(tests) and _READS_TILING.search(code))
+            header = next((each for each in own if each not in self._tests), None)
+        if not header:
+            return self._host_structs
+        hide = [f'#pragma push_macro("{name}")\n#undef {name}' for name in _TILING_MACROS]
+        restore = [f'#ifndef {name}\n#pragma pop_macro("{name}")\n#endif' for name in _TILING_MACROS]
+        return "\n".join([*hide, include_line(header), *restore])
+
     @cached_property
-    def _tiling_part(self) -> str:
-        """The test's own header for the tiling data, whose macros replace ours, or else the host side's structs."""
-        if header := self._tiling_header():
-            hide = [f'#pragma push_macro("{name}")\n#undef {name}' for name in _TILING_MACROS]
-            restore = [f'#ifndef {name}\n#pragma pop_macro("{name}")\n#endif' for name in _TILING_MACROS]
-            return "\n".join([*hide, include_line(header), *restore])
+    def _host_structs(self) -> str:
         kernel = with_includes([*self._tests, *self._kernels], self._folders).values()
         host = with_includes(self.project.host_sources, []).values()
         if any("REGISTER_TILING_DEFAULT" in code for code in kernel) or not any("TILING_DATA_DEF" in x for x in host):
             return ""
         definition = self.host.definitions.get(self._operator)
-        record = definition and class_for(definition, 0)
-        return (
-            f"{tiling_header(definition)}using TestUtDefaultTilingStruct = {record.name};"
-            if definition and record
-            else ""
-        )
+        if not (definition and (record := class_for(definition, 0))):
+            return ""
+        return f"{tiling_header(definition)}using TestUtDefaultTilingStruct = {record.name};"
 
-    def _tiling_header(self) -> Path | None:
+    def _forced_tiling_header(self) -> Path | None:
         names = dict.fromkeys([self._registration.name, self.project.folder.name])
         named = [self.file.with_name(name + ending) for name in names for ending in ("_tiling_def.h", "_tiling.h")]
-        tests = self.project.folder / TEST_FOLDER
-        included = [x for x, code in self._reached.items() if x.is_relative_to(tests) and _READS_TILING.search(code)]
-        headers = [*named, *self._header_of_category(), *(file for file in included if file not in self._tests)]
-        return next(filter(Path.is_file, headers), None)
+        return next(filter(Path.is_file, [*named, *self._header_of_category()]), None)
 
     def _header_of_category(self) -> Sequence[Path]:
         """A repository may name one for all the operators in a folder, as `set(foreachTilingFile ...)`."""
