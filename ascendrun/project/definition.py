@@ -90,6 +90,8 @@ class Definition(NamedTuple):
     file: str = ""  # where its OP_ADD stands
     line: int = 0
     launches_when_empty: bool = False  # LaunchWithZeroEleOutputTensors
+    # If it declares none, its kernel works in place. Then `outputs` repeats the inputs, which are passed only once.
+    declares_outputs: bool = True
 
 
 class Operand(NamedTuple):

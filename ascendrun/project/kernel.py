@@ -48,7 +48,8 @@ class ProjectKernel:
         self._project, self._definition, self._columns = project, definition, columns
         self.name = definition.name
         self.parameter_names: Sequence[str] = [
-            *(port.name for port in (*definition.inputs, *definition.outputs)),
+            *(port.name for port in definition.inputs),
+            *(port.name for port in definition.outputs if definition.declares_outputs),
             *["shapes"] * any(port.has_computed_shape for port in definition.outputs),
             *("workspace", "tiling"),
         ]
@@ -88,6 +89,7 @@ class ProjectKernel:
             runtime.report.add(violation, site, is_fatal=True)
             raise LaunchFailed(violation.message, runtime.report)
         *tensors, workspace, tiling = args
+        tensors = tensors[: len(self.parameter_names) - 2]
         owned, known = [_with_room(runtime, tiling)], len(runtime.report.findings)
         if workspace is None or workspace.allocation.requested - workspace.offset < SYSTEM_WORKSPACE_BYTES:
             # The entry's pointer lies past its end. With this, that is an overrun and hits no other allocation.

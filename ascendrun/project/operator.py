@@ -140,7 +140,8 @@ class LoadedOperator:
             operands.append([Operand(column.types[at], shape, column.formats[at], array) for shape, array in pairs])
         attributes = [_attribute_value(each, getattr(case.attrs, each.name)) for each in definition.attributes]
         cores, inputs = None if case.cores == case.soc.vector_cores else case.cores, len(case.inputs)
-        return Problem(definition.name, case.soc, operands[:inputs], operands[inputs:], attributes, cores)
+        declared = operands[inputs:] if definition.declares_outputs else []
+        return Problem(definition.name, case.soc, operands[:inputs], declared, attributes, cores)
 
     def _inferred_types(self, case: Case) -> Mapping[str, DType | str]:
         """A list goes by its first tensor."""

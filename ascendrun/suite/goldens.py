@@ -6,7 +6,6 @@ from collections.abc import Hashable, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from ascendrun.cpp.bridge.link import LastSite
 from ascendrun.errors import AscendrunError, BadInput, Unsupported
 from ascendrun.host.compare import Comparison
 from ascendrun.host.execute import execute
@@ -21,7 +20,6 @@ from ascendrun.project.golden_files import golden_file
 from ascendrun.project.layout import Project
 from ascendrun.project.loading import load_project
 from ascendrun.project.operator import LoadedOperator
-from ascendrun.runtime.isolate import run_in_child
 from ascendrun.suite import sweeps
 from ascendrun.suite.item import Item, Verdict
 from ascendrun.suite.workbench import Workbench
@@ -122,7 +120,7 @@ def _compared(plan: Plan, bench: Workbench) -> Mapping[str, Comparison]:
     """The golden goes first, so that one that cannot be used costs no build."""
     inputs = generate_inputs(plan, seed=0)
     goldens = compute_goldens(plan, inputs)
-    ending = run_in_child(partial(execute, plan, inputs, bench.options), LastSite.shared(), timeout=bench.seconds_left)
+    ending = bench.in_child(partial(execute, plan, inputs, bench.options))
     bench.take(ending.report)
     if ending.error:
         raise ending.error

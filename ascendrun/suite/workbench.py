@@ -69,7 +69,7 @@ class Workbench:
     ) -> Ran:
         """A host program in a child, on a new device with `self.options`, as under `ascendrun run`."""
         runtime = Runtime(self.soc, self.options._replace(host_program=True))
-        ending, output = self._in_child(lambda: main(runtime), runtime.report, cwd, environment)
+        ending, output = self._in_folder(lambda: main(runtime), runtime.report, cwd, environment)
         self.take(ending.report)
         return _ran(ending, output)
 
@@ -86,9 +86,17 @@ class Workbench:
             os.execv(sys.executable, [sys.executable, *arguments])
 
         try:
-            return _ran(*self._in_child(become_python, Report(), cwd, environment))
+            return _ran(*self._in_folder(become_python, Report(), cwd, environment))
         except TimedOut as error:
             raise TimedOut(f"{os.path.basename(arguments[0])} timed out after {self.timeout:g} s") from error
+
+    def in_child(self, work: Callable[[], object], report: Report | None = None) -> Ending:
+        """For the time that is left. An error names the limit that the user set, which is the whole item's."""
+        seconds = self.seconds_left
+        ending = run_in_child(work, LastSite.shared(), timeout=seconds, report=report)
+        if isinstance(ending.error, TimedOut):
+            return ending._replace(error=TimedOut(str(ending.error).replace(f"{seconds:g} s", f"{self.timeout:g} s")))
+        return ending
 
     def take(self, report: Report) -> None:
         """The findings of a launch that did not go through `run`. They count in the verdict."""
@@ -123,7 +131,7 @@ class Workbench:
         text = self._printed_since(max(self._log.stat().st_size - _TAIL_BYTES, 0))
         return "\n".join(text.splitlines()[-_TAIL_LINES:])
 
-    def _in_child(
+    def _in_folder(
         self, work: Callable[[], object], report: Report, cwd: Path | None, environment: Mapping[str, str]
     ) -> tuple[Ending, str]:
         def start() -> None:
@@ -134,11 +142,8 @@ class Workbench:
             os.environ.update(environment)
             work()
 
-        offset, seconds = self._log.stat().st_size, self.seconds_left
-        ending = run_in_child(start, LastSite.shared(), timeout=seconds, report=report)
-        if isinstance(ending.error, TimedOut):  # the user set the limit of the whole item
-            ending = ending._replace(error=TimedOut(str(ending.error).replace(f"{seconds:g} s", f"{self.timeout:g} s")))
-        return ending, self._printed_since(offset)
+        offset = self._log.stat().st_size
+        return self.in_child(start, report), self._printed_since(offset)
 
     def _printed_since(self, offset: int) -> str:
         with self._log.open("rb") as log:

@@ -81,6 +81,12 @@ def test_a_list_several_outputs_and_an_initial_value(cli):
     assert (output(np.int32, "output_total"), output(np.int64, "output_tensors")) == ([16, 27], [2])
 
 
+def test_a_definition_without_outputs_changes_its_inputs(cli):
+    given(x=np.array([1, -4], np.int32))
+    cli("op", BUNDLE, "--op", "Twice", "--strict")
+    assert output(np.int32) == [2, -8]
+
+
 def test_the_kernel_may_choose_an_outputs_shape(cli_json):
     given(x=np.array([3, -7, 0, 9], np.int32))
     facts = cli_json("op", BUNDLE, "--op", "Positives")

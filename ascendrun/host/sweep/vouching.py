@@ -167,7 +167,8 @@ class Voucher:
         if self._runner.preview(trial).has_failed:  # no shape excuses a crash in the tiling
             return True
         outcome = self._runner.outcome(trial)
-        if outcome.status == "refused":
+        is_refused_by_reference = outcome.status == "bad-input" and not outcome.is_unbuilt and self._sample.is_guess
+        if outcome.status == "refused" or is_refused_by_reference:
             return False
         if suspects is not None:
             return not any(tensor_at_fault(each) in suspects for each in outcome.findings)

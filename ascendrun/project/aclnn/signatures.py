@@ -70,6 +70,7 @@ def snake_case(name: str) -> str:
 
 def _planner(name: str, definition: Definition, version: int, takes_arrays: bool) -> Planner:
     in_place = {port.name for port in definition.inputs} & {port.name for port in definition.outputs}
+    changed = in_place if definition.declares_outputs else set()
     may_reshape = any(port.has_computed_shape for port in definition.outputs)
 
     def parameter(port: Port) -> Parameter:
@@ -79,8 +80,8 @@ def _planner(name: str, definition: Definition, version: int, takes_arrays: bool
             if port.marks.get(mark):
                 return Parameter(port, f"acl{mark}")
         if port.kind == "list":
-            return Parameter(port, "aclTensorList", port.name not in in_place)
-        return Parameter(port, "aclTensor", port.name not in in_place and not may_reshape)
+            return Parameter(port, "aclTensorList", port.name not in changed)
+        return Parameter(port, "aclTensor", port.name not in changed and not may_reshape)
 
     return Planner(
         name,

@@ -59,7 +59,14 @@ def described(told: Sequence[Any], classes: Mapping[str, Any]) -> Described:
         line,
         bool(launches_when_empty),
     )
+    if not outputs:
+        changed = [port for port in definition.inputs if not port.value_dependent and not _is_on_host(port)]
+        definition = definition._replace(outputs=changed, declares_outputs=False)
     return Described(definition, [Attr(*each) for each in private], shapes)
+
+
+def _is_on_host(port: Port) -> bool:
+    return "Scalar" in port.marks or "ScalarList" in port.marks
 
 
 def _calls(noted: Sequence[Sequence[Any]]) -> Calls:

@@ -20,6 +20,7 @@ REGISTER_TILING_DATA_CLASS(Shift, Sizes)
 REGISTER_TILING_DATA_CLASS(SumList, Sizes)
 REGISTER_TILING_DATA_CLASS(Positives, Sizes)
 REGISTER_TILING_DATA_CLASS(Staged, Sizes)
+REGISTER_TILING_DATA_CLASS(Twice, Sizes)
 
 static ge::graphStatus Save(gert::TilingContext* context, Sizes& sizes)
 {
@@ -116,6 +117,16 @@ struct Staged : OpDef {
     }
 };
 OP_ADD(Staged);
+
+// Doubles x where it is.
+struct Twice : OpDef {
+    explicit Twice(const char* name) : OpDef(name)
+    {
+        Input("x").DataType({ge::DT_INT32}).Format({ge::FORMAT_ND});
+        AICore().SetTiling(optiling::Plain).AddConfig("ascend910b");
+    }
+};
+OP_ADD(Twice);
 
 struct Newer : OpDef {
     explicit Newer(const char* name) : OpDef(name)
