@@ -36,7 +36,7 @@ _STAND_INS = {
     """,
     "tikicpulib.h": "stub_def.h stub_fun.h kern_fwk.h",
     "": """
-        kernel_tiling/kernel_tiling.h cpu_debug_launch.h securec.h
+        cpu_debug_launch.h securec.h
         register/* graph/* ge/* exe_graph/* ascendc/host_api/* utils/context/* utils/log/* hccl/* atvoss/*
     """,
 }

@@ -48,7 +48,7 @@ def simulated_columns(definition: Definition) -> list[Column]:
     usable = [column for column in columns if not lacking & {*column.types}]
     if not usable:
         if not columns:
-            raise BadInput(f"{definition.file}:{definition.line}: {definition.name} has no tensor with a type")
+            raise Unsupported(f"{definition.name} has no tensors, and such an operator is not simulated")
         raise Unsupported(f"{definition.name} needs tensors of {' or '.join(sorted(lacking))}, which are not simulated")
     return sorted(usable, key=lambda column: column.format != "ND")
 

@@ -6,19 +6,17 @@ from functools import partial
 from pathlib import Path
 
 from ascendrun.cpp.building.preprocess import Sources
-from ascendrun.errors import Unsupported
 from ascendrun.project.aclnn.program import build_program
 from ascendrun.project.layout import SOURCE_SUFFIXES, Project, code_of, files_for_a2, is_for_a2
 from ascendrun.report.kinds import Kind
 from ascendrun.suite import samples
 from ascendrun.suite.item import Item, Verdict
-from ascendrun.suite.samples.finding import has_main
+from ascendrun.suite.samples.finding import has_main, refuse_graph_engine
 from ascendrun.suite.samples.recipe import scripts_in
 from ascendrun.suite.words import can_print_a_pass, read_verdict
 from ascendrun.suite.workbench import Workbench
 
 _KIND, _FOLDER = "example", "examples"
-_GRAPH_ENGINE = re.compile(r'#\s*include\s*["<](?:\w+/)*(ge_api\w*\.h|ge_ir_build\.h)')
 _STRING = re.compile(r'"(?:\\.|[^"\\\n])*"')
 # What code that knows the right numbers names. A program without any may still print "test passed" at its end.
 _COMPARES = re.compile(r"expect|golden|\bref|toler|[ar]tol|eps|mismatch|memcmp|equal|diff|\bf?absf?\b", re.IGNORECASE)
@@ -50,8 +48,7 @@ def run(item: Item, bench: Workbench) -> Verdict:
         return samples.run(item.details, bench)
     assert item.file is not None
     main, examples = item.file, item.path / _FOLDER
-    if header := _GRAPH_ENGINE.search(code_of(main)):
-        raise Unsupported(f"the graph engine ({header[1]}) is not simulated")
+    refuse_graph_engine(main)
     sources = _sources(main)
     program = build_program(sources, bench.soc, Project(item.path))
     cwd = bench.copy(examples, _FOLDER) / main.parent.relative_to(examples)

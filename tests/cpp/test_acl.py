@@ -63,6 +63,7 @@ def test_events_tell_their_status_and_the_time_between_them(scene):
         ("other_thread", "aclrtMalloc", "in this thread; on a chip it returns 107002"),
         ("after_context", "aclrtMalloc", "after aclrtDestroyContext; on a chip it returns 107002"),
         ("stream_after_reset", "aclrtDestroyStream", "after aclrtResetDevice; on a chip it returns 107002"),
+        ("stream_destroyed_twice", "aclrtDestroyStream", "destroyed already"),
         ("launch_after_reset", "fill", "launched after aclrtResetDevice"),
         ("foreign_stream", "aclrtRecordEvent", "107003"),
         ("default_context_destroyed", "aclrtDestroyContext", "107002"),
@@ -116,3 +117,8 @@ def test_only_the_950_has_stamps(scene):
 def test_a_call_that_is_missing_is_told_from_a_mistake(any_compiler, cli, write, call, code):
     source = write("main.asc", f'#include "acl/acl.h"\nint main() {{ {call}(); }}\n')
     assert call in cli("run", source, code=code).stderr
+
+
+def test_a_host_source_gets_the_librarys_tiling_structs_without_the_kernels_header(run, write):
+    source = '#include "kernel_tiling/kernel_tiling.h"\nint main() { return PadTiling().GetDataSize() != 26 * 4; }'
+    assert run(write("main.cpp", source)).reply["status"] == "ok"

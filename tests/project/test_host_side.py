@@ -190,6 +190,20 @@ def test_what_does_not_build_is_the_users_mistake_or_our_gap(tiling, head, body,
     assert cause in tiling(body, head=head, code=code)["error"]
 
 
+def test_closed_and_950_only_functions_are_refused_when_they_are_called(tiling):
+    files = {
+        "common/inc/empty.h": "",
+        "common/src/loader.cpp": "namespace own { int Query() { return LegacyCommonMgr::Get(); } }",
+        "probe/op_host/arch35/newer.cpp": "int TileNewer() { return 0; }",
+    }
+    parts = {"head": "namespace bank { int Query(); } int TileNewer();", "files": files}
+    body = """const int64_t rows = context->GetInputShape(0)->GetStorageShape().GetDim(0);
+        if (rows < 3) return rows == 1 ? bank::Query() : TileNewer();"""
+    assert tiling(body, **parts)["blocks"] == 1
+    assert "bank::Query, which needs the vendor's closed" in tiling(body, "--shape x=1", 4, **parts)["error"]
+    assert "only newer.cpp defines" in tiling(body, "--shape x=2", 4, **parts)["error"]
+
+
 def test_only_a_changed_source_is_compiled_again(tiling, tree, monkeypatch, workdir):
     tree({"compiler": f'#!/bin/sh\necho "$@" >> {workdir}/calls\nexec c++ "$@"\n'})
     Path("compiler").chmod(0o755)

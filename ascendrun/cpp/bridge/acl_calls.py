@@ -120,6 +120,9 @@ class AclCalls:
         stream = self._stream(number)
         if stream is None:
             return Code.INVALID_PARAM
+        if stream.is_destroyed:
+            self._contexts.refuse(site, f"{call} gets a stream that is destroyed already", None, "destroy it once")
+            return Code.NONE
         self.enqueue(site, call, number)
         self._runtime.destroy_stream(stream)
         return Code.NONE

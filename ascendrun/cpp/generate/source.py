@@ -29,6 +29,12 @@ from ascendrun.device.declare.classes import CLASSES
 from ascendrun.device.declare.table import CALLS, Call, Overload, load_families
 from ascendrun.device.library.forms.host_queries import QUERIES, TILINGS
 
+_AS_TILING_CLASS = (
+    "size_t GetDataSize() const { return sizeof *this; } void SaveToBuffer(void* buffer, size_t room) const {"
+    ' if (sizeof *this > (buffer ? room : 0)) ::ascendrun::host_call("tiling_does_not_fit", sizeof *this, room);'
+    " else __builtin_memcpy(buffer, this, sizeof *this); }"
+)
+
 
 def calls_by_cpp_name() -> dict[str, list[Call]]:
     load_families()
@@ -117,9 +123,12 @@ class Generator:
                 yield from declare_for_lookup(name, calls, self._usages[name])
         yield from self._thin.values()
 
-    def queries(self) -> Iterator[str]:
+    def tilings(self) -> Iterator[str]:
         for tiling in TILINGS:
             yield from self._type(tiling) if tiling.__name__ in self._names else ()
+
+    def queries(self) -> Iterator[str]:
+        yield from self.tilings()
         for name in sorted(self._names & set(QUERIES)):
             for number, query in enumerate(QUERIES[name]):
                 yield from self._type(query.tiling) if query.tiling else ()
@@ -144,6 +153,8 @@ class Generator:
             yield from self._types_in(ctype)
         is_named = struct.__name__ in self._names
         declaration = declare_struct(struct, self._rival_lengths(struct), self._is_aggregate(struct), is_named)
+        if struct in TILINGS:
+            declaration = f"{declaration.removesuffix('};')}{_AS_TILING_CLASS} }};"
         yield f"namespace AscendC {{ {declaration} }}"
         if struct in TILINGS:  # host and kernel know it under four names
             alias = f"using ::AscendC::{struct.__name__};"
@@ -183,5 +194,6 @@ class Generator:
 GAPS = {
     "__ascendrun_device_enums__": Generator.device_enums,
     "__ascendrun_calls__": Generator.calls,
+    "__ascendrun_tilings__": Generator.tilings,
     "__ascendrun_queries__": Generator.queries,
 }

@@ -17,6 +17,7 @@ from ascendrun.project.host_side.toolkit import Toolkit
 from ascendrun.project.layout import SOURCE_SUFFIXES, Project, code_of, files_for_a2, is_for_a2
 
 _CLOSED_LIBRARY = re.compile(r"libophost_comm_legacy\.so|\bLegacyCommonMgr\b")  # or the class that loads it
+_NEEDS_CLOSED = "which needs the vendor's closed library libophost_comm_legacy.so"
 _DEFINITION = re.compile(r"\bOP_ADD\s*\(\s*(\w+)")
 _UNDEFINED = re.compile(r"undefined reference to .([\w.$]+)'|undefined symbol: (\S+)|^  \"_(\w+)\", referenced", re.M)
 _VIRTUAL_TABLE_SLOTS = 256
@@ -40,8 +41,8 @@ class Symbol(NamedTuple):
             rest = rest[end:]
         return parts or [self.mangled]
 
-    def may_be_defined_in(self, code: str) -> bool:
-        *scopes, name = self.parts
+    def may_be_defined_in(self, code: str, in_any_scope: bool = False) -> bool:
+        *scopes, name = self.parts[-1:] if in_any_scope else self.parts
         defined = (
             rf"\b{name}\s*(::\s*~?\w+\s*)?(<[^;{{}}()]*>\s*)?(\([^;{{}}]*(\{{\}}[^;{{}}]*)*\{{|(\[\w*\])?\s*[={{])"
         )
@@ -117,11 +118,12 @@ class Linker:
                     reasons[file] = f"which only {file.name} defines, and that is not built for A2"
         for source in self._candidates():
             if _CLOSED_LIBRARY.search(self._code(source.file)):
-                reasons[source.file] = "which needs the vendor's closed library libophost_comm_legacy.so"
+                reasons[source.file] = _NEEDS_CLOSED
         before = len(self._refused)
         for symbol in symbols:
-            for file in (file for file in reasons if symbol.may_be_defined_in(self._code(file))):
-                self._refused.setdefault(symbol, f"{'::'.join(symbol.parts)}, {reasons[file]}")
+            for file, reason in reasons.items():  # a loader has the closed functions in a namespace of its own
+                if symbol.may_be_defined_in(self._code(file), in_any_scope=reason is _NEEDS_CLOSED):
+                    self._refused.setdefault(symbol, f"{'::'.join(symbol.parts)}, {reason}")
         return len(self._refused) > before
 
     def _try(self, file: Path, demangles: bool = False) -> str:

@@ -11,7 +11,7 @@ import numpy as np
 
 from ascendrun import dtypes
 from ascendrun.cpp.bridge.platform_calls import blocks_for_slices, library_query
-from ascendrun.errors import Diagnostic, Unsupported
+from ascendrun.errors import BadInput, Diagnostic, Unsupported
 from ascendrun.project.definition import Tiling
 from ascendrun.project.host_side.platform import Chip
 
@@ -84,6 +84,9 @@ class Services:
     ) -> None:
         self.told.has_set_blocks = has_blocks
         self.told.tiling = Tiling(blocks, key, ctypes.string_at(address, size), workspaces, is_atomic)
+
+    def tiling_does_not_fit(self, size: int, room: int) -> NoReturn:
+        raise BadInput(f"the {self.told.role} saves {size} bytes of tiling to a buffer of {room}")
 
     def chip_figure(self, name: str) -> int:
         return self._chip.figures[name]
