@@ -109,7 +109,7 @@ def load(
     timeout: float | None = None,
     *,
     defines: Mapping[str, object] | None = None,
-    include: Sequence[str | os.PathLike[str]] = (),
+    include: Sequence[str | os.PathLike[str]] | str | os.PathLike[str] = (),
     **launch_options: Any,
 ) -> CallableOperator:
     """An operator project, or a user's operator, as a function. Each call runs in a process of its own.
@@ -120,7 +120,10 @@ def load(
         raise BadInput(f"timeout must be a number of seconds above 0, not {timeout}")
     if strangers := launch_options.keys() - {*_LAUNCH_DEFAULTS, "portable"}:
         raise BadInput(f"load() has no option {min(strangers)}; give attributes to each call")
+    if not isinstance(defines or {}, Mapping):
+        raise BadInput(f"defines must be a dict of names and values, not {defines!r}")
     macros = [f"{name}={spell(value)}" for name, value in (defines or {}).items()]
+    include = [include] if isinstance(include, str | os.PathLike) else include
     operator = operator_at(os.path.abspath(path), Choices(op, macros, [Path(each) for each in include], timeout))
     if op and not is_project_path(operator.path) and op != operator.name:
         raise BadInput(f"{path} has no operator {op}; it has {operator.name}")

@@ -55,7 +55,10 @@ def call_operator(
     own = {name: keywords[name] for name in (_YIELDING & {*keywords}) - {*operator.all_attributes}}
     attributes = {name: value for name, value in keywords.items() if name not in own} | own.get("attrs", {})
     values = {name: _from_torch(value) for name, value in attributes.items()}
-    shapes = {name: as_shapes(shape) for name, shape in own.get("shapes", {}).items()}
+    try:
+        shapes = {name: as_shapes([x] if isinstance(x, int) else x) for name, x in own.get("shapes", {}).items()}
+    except (AttributeError, TypeError, ValueError):
+        raise BadInput(f"shapes must be like {{'y': (2, 3)}}, not {own['shapes']!r}") from None
     if strangers := shapes.keys() - {spec.name for spec in operator.outputs}:
         raise BadInput(f"shapes names {min(strangers)}, which is no output of {operator.name}")
     settings = Settings(setup.kernel, None, setup.soc, setup.blocks, values, own.get("dtypes", {}), None, shapes)

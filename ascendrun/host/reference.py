@@ -85,6 +85,10 @@ def _shaped(plan: Plan, output: PlannedOutput, golden: Array) -> Array:
         raise BadInput(
             f"the golden of {plan.operator.name} has {golden.size} elements, but its {which} is {output.tensor}"
         )
+    axes = [[extent for extent in shape if extent != 1] for shape in (golden.shape, output.tensor.shape)]
+    is_permuted = axes[0] != axes[1] and sorted(axes[0]) == sorted(axes[1])
+    if is_permuted and output.spec.is_inferred and output.spec.is_inferred(plan.case):
+        return golden  # the comparison names both shapes
     return golden.reshape(output.tensor.shape)
 
 

@@ -4,6 +4,7 @@ import json
 import re
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,6 +17,7 @@ _CHIP = "ascend910b"
 _CONFIGURATION = "scripts/kernel/binary_config/ascendc_config.json"
 _SOURCE_COMMANDS = ("add_kernel_sources", "npu_op_kernel_sources")
 _OPTION_COMMANDS = ("add_ops_compile_options", "npu_op_kernel_options", "add_kernel_sources")
+_OPERATOR_AT = {"add_ops_compile_options": 0, "npu_op_kernel_options": 1}  # among the words
 _CHIP_KEYWORDS = ("COMPUTE_UNIT", "COMPUTE_UNITS")
 _NO_AUTO_SYNC = re.compile(r"--cce-auto-sync=(off|false|0)")
 _MODES = {"high_performance": "HIGH_PERFORMANCE", "high_precision": "HIGH_PRECISION"}
@@ -24,6 +26,7 @@ _MODES = {"high_performance": "HIGH_PERFORMANCE", "high_precision": "HIGH_PRECIS
 class BuildSettings(NamedTuple):
     defines: Mapping[str, str]  # with the user's own
     auto_sync_off_by: Path | None = None  # the file that turns it off
+    include_folders: Sequence[Path] = ()
 
 
 def build_settings(project: Project, operator: str) -> BuildSettings:
@@ -38,15 +41,19 @@ def build_settings(project: Project, operator: str) -> BuildSettings:
         mode = _MODES.get(next(filter(None, modes), "").partition(",")[0], _MODES["high_performance"])
         if not any(define.partition("=")[0] in _MODES.values() for define in project.defines):
             defines[mode] = "1"
-    given = []
+    given, folders = list[str](), list[Path]()
     for command in commands:
         options = [option for word in command.words for option in _split(word)]
         given += [option.removeprefix("-D") for option in options if re.match(r"-D\w+($|=[^$]*$)", option)]
+        named = [
+            after if option == "-I" else option[2:] for option, after in pairwise([*options, ""]) if option[:2] == "-I"
+        ]
+        folders += filter(Path.is_dir, (command.file.parent / each for each in named))
         if any(map(_NO_AUTO_SYNC.fullmatch, options)) or [x.lower() for x in command.after("AUTO_SYNC")] == ["false"]:
             off_by = command.file
     for name, equals, value in (define.partition("=") for define in (*given, *project.defines)):
         defines[name] = value if equals else "1"
-    return BuildSettings(defines, off_by)
+    return BuildSettings(defines, off_by, folders)
 
 
 def kernel_file(project: Project, definition: Definition) -> Path:
@@ -89,8 +96,8 @@ def _commands_for(project: Project, operator: str, names: Sequence[str]) -> Iter
         if command.name in names:
             chips = [chip.lower() for keyword in _CHIP_KEYWORDS for chip in command.after(keyword)]
             operators = command.after("OP_TYPE") or command.after("OP_NAME")
-            if command.name == "add_ops_compile_options" and not operators:
-                operators = [*command.words[:1]]
+            if command.name in _OPERATOR_AT and not operators:
+                operators = [*command.words[_OPERATOR_AT[command.name] :][:1]]
             is_ours = all(each == "ALL" or "${" in each or is_same_name(each, operator) for each in operators)
             if is_ours and (not chips or any(chip.startswith((_CHIP, "${")) for chip in chips)):
                 yield command

@@ -18,7 +18,7 @@ from ascendrun.errors import BadInput
 from ascendrun.project.build_settings import BuildSettings, build_settings, entry_name, is_same_name, kernel_file
 from ascendrun.project.columns import Column, type_defines
 from ascendrun.project.definition import Definition
-from ascendrun.project.layout import Project
+from ascendrun.project.layout import Project, code_of
 from ascendrun.project.staging import kernel_include_folders
 from ascendrun.project.survey import Survey, survey
 from ascendrun.project.template_key import Instance
@@ -121,11 +121,13 @@ class ProjectKernel:
 
     @cached_property
     def _include_line(self) -> str:
-        return include_line(kernel_file(self._project, self._definition))
+        """Some kernel files end with a host function that launches them, and that the framework never calls."""
+        file = kernel_file(self._project, self._definition)
+        return '#include "acl/acl.h"\n' * ("aclrt" in code_of(file)) + include_line(file)
 
     @cached_property
     def _include_folders(self) -> tuple[Path, ...]:
-        return tuple(kernel_include_folders(self._project))
+        return *kernel_include_folders(self._project), *self.settings.include_folders
 
     def _defines(self, column: Column, more: Mapping[str, str] = {}) -> tuple[str, ...]:
         defines = {**type_defines(self._definition, column), **more, **self.settings.defines}

@@ -96,8 +96,12 @@ def is_for_a2(file: Path, within: Path) -> bool:
 
 def files_for_a2(folder: Path, suffixes: Sequence[str]) -> list[Path]:
     """Hidden files are editors' and archivers' leavings."""
-    files = (file for file in folder.rglob("[!.]*") if file.suffix in suffixes and is_for_a2(file, folder))
-    return sorted(file for file in files if file.is_file() and "/." not in f"/{file.relative_to(folder)}")
+    files, seen = list[Path](), set[str]()
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        seen.add(os.path.realpath(parent))
+        folders[:] = [x for x in sorted(folders) if x[0] != "." and os.path.realpath(f"{parent}/{x}") not in seen]
+        files += (Path(parent, name) for name in names if name[0] != "." and name.endswith(tuple(suffixes)))
+    return sorted(file for file in files if is_for_a2(file, folder) and file.is_file())
 
 
 def code_of(file: Path) -> str:

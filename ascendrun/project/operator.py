@@ -75,6 +75,7 @@ class LoadedOperator:
                 _own_types(table, len(inputs) + at),
                 partial(self._output_shape, at),
                 shape_yields=True,
+                is_inferred=lambda case: bool(self.inferred_shapes(case)),
                 is_shaped_by_kernel=port.has_computed_shape,
                 **_arity(port),
             )
@@ -176,7 +177,7 @@ class LoadedOperator:
             problem = f"{self.definition.name} infers no shape for {port.name}, and the inputs share none"
             raise BadInput(f"{problem}; give --shape {port.name}=N,N") from None
 
-    def _launch(self, case: Case) -> Launch:
+    def _launch(self, case: Case) -> list[Launch]:
         definition, column = self.definition, self.column_of(case)
         outputs: Sequence[Group[Tensor]] = case.outputs
         tiling = self.host.tile(self.problem(case, [[each.shape for each in members(group)] for group in outputs]))
@@ -186,7 +187,10 @@ class LoadedOperator:
                 fills[port.name] = port.initial_values[column.number % len(port.initial_values)]
         data = named(tiling.data, self._layout_of(tiling))
         defines = type_defines(definition, column)
-        return Launch(tiling.blocks, data, sum(tiling.workspaces), tiling_key=tiling.key, defines=defines, fills=fills)
+        launch = Launch(
+            tiling.blocks, data, sum(tiling.workspaces), tiling_key=tiling.key, defines=defines, fills=fills
+        )
+        return [launch] if tiling.blocks else []  # every output is empty
 
     def _layout_of(self, tiling: Tiling) -> Record | None:
         """Bytes that were copied in say nothing of their struct, so then it is the one that the kernel reads."""

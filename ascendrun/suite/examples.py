@@ -1,6 +1,5 @@
 """The programs in a project's examples/. Most only print their results, and then nothing has been compared."""
 
-import re
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -17,9 +16,6 @@ from ascendrun.suite.words import can_print_a_pass, read_verdict
 from ascendrun.suite.workbench import Workbench
 
 _KIND, _FOLDER = "example", "examples"
-_STRING = re.compile(r'"(?:\\.|[^"\\\n])*"')
-# What code that knows the right numbers names. A program without any may still print "test passed" at its end.
-_COMPARES = re.compile(r"expect|golden|\bref|toler|[ar]tol|eps|mismatch|memcmp|equal|diff|\bf?absf?\b", re.IGNORECASE)
 
 
 def items(project: Project) -> Iterator[Item]:
@@ -52,15 +48,13 @@ def run(item: Item, bench: Workbench) -> Verdict:
     sources = _sources(main)
     program = build_program(sources, bench.soc, Project(item.path))
     cwd = bench.copy(examples, _FOLDER) / main.parent.relative_to(examples)
-    ran = bench.run(partial(program.run, [main.stem]), cwd)
-    compares = any(_COMPARES.search(_STRING.sub('""', code_of(file))) for file in sources.files)
+    ran = bench.run(start := partial(program.run, [main.stem]), cwd)
     refusal = next((finding for finding in bench.report.findings if finding.kind is Kind.REFUSED), None)
-    has_passed = compares and read_verdict(ran.output).passed
-    if refusal and not (has_passed and ran.status == 0):  # one that passes may have asked for it
+    if refusal and not (ran.is_clean and read_verdict(ran.output).passed):  # one that passes may have asked for it
         return bench.verdict(None, refusal.message)
-    if not compares:
-        return bench.judge(ran, must_compare=False)._replace(matched=None)
-    return bench.judge(ran, must_compare=any(can_print_a_pass(code_of(file)) for file in sources.files))
+    if not ran.is_clean:
+        return bench.judge(ran, must_compare=any(can_print_a_pass(code_of(file)) for file in sources.files))
+    return bench.verdict(bench.fails_without_kernels(start, cwd) or None)
 
 
 def _sources(main: Path) -> Sources:

@@ -27,7 +27,7 @@ from ascendrun.suite.workbench import Workbench
 _BUILDS = 2  # of the kernel: each combination of types and tiling key takes seconds
 _ROWS_TRIED = 24
 _QUICK_SIZE = 1 << 18  # elements in all of a case's tensors
-_LARGEST_SIZE = 1 << 23
+_LARGEST_SIZE = 1 << 21  # if no case is quick
 
 
 class _Planned(NamedTuple):
@@ -77,7 +77,7 @@ def _worth_trying(cases: Sequence[ListedCase]) -> list[ListedCase]:
     cases = [case for case in cases if all(math.prod(x.shape) for group in case.inputs.values() for x in group)]
     quick = [case for case in cases if case.size <= _QUICK_SIZE]
     spread = quick[:: ceil_div(len(quick), _ROWS_TRIED) or 1]
-    return spread + [case for case in cases if _QUICK_SIZE < case.size <= _LARGEST_SIZE][: max(3 - len(spread), 0)]
+    return spread or [case for case in cases if case.size <= _LARGEST_SIZE][:1]
 
 
 def _chosen(accepted: Sequence[_Planned]) -> list[_Planned]:

@@ -59,10 +59,12 @@ def _verdict(results: SweepResults, has_reference: bool) -> Verdict:
     findings = [finding for outcome in shown for finding in outcome.findings]
     kinds = [finding.kind for outcome in shown if outcome.status == "fault" for finding in outcome.findings]
     causes = [*kinds, *["wrong numbers"] * is_wrong, *(outcome.error for outcome in shown if outcome.error)]
+    remarks = [f"{len(results.doubts)} unsure, which its sweep shows"] if results.doubts else []
+    remarks += [each.partition(", so ")[0] for each in results.remarks if each.startswith("the shape inference")]
     return Verdict(
         results.status,
         False if is_wrong else True if has_reference and not failed else None,
-        f"{failed} of {len(outcomes)} cases: {', '.join(dict.fromkeys(causes))}" if failed else "",
+        f"{failed} of {len(outcomes)} cases: {', '.join(dict.fromkeys(causes))}" if failed else "; ".join(remarks),
         findings,
         sum(outcome.silenced for outcome in outcomes),
         [*dict.fromkeys(each for outcome in shown for each in outcome.diagnostics)],

@@ -10,11 +10,9 @@ import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 from ascendrun.cpp.bridge.link import LastSite
-from ascendrun.cpp.product import Product
-from ascendrun.cpp.program import run_main
 from ascendrun.device.soc import Soc
 from ascendrun.errors import BadInput
 from ascendrun.runtime import Options, Report, Runtime
@@ -47,6 +45,16 @@ class Ran(NamedTuple):
         return self.output.strip().rpartition("\n")[2] or "it printed nothing"
 
 
+class IdleRuntime(Runtime):
+    """A program that passes on it has judged no numbers, whatever it printed."""
+
+    def __init__(self, soc: Soc) -> None:
+        super().__init__(soc, Options(check=False, host_program=True))
+
+    def launch(self, *arguments: Any, **keywords: Any) -> None:
+        """Runs no kernel."""
+
+
 class Workbench:
     def __init__(self, conditions: Conditions, folder: Path, log: Path) -> None:
         """`log` is the file to which stdout and stderr go."""
@@ -73,9 +81,12 @@ class Workbench:
         self.take(ending.report)
         return _ran(ending, output)
 
-    def run_program(self, built: Product, arguments: Sequence[str], cwd: Path | None = None) -> Ran:
-        """`arguments` start with the program's name."""
-        return self.run(lambda runtime: run_main(built, arguments, runtime), cwd)
+    def fails_without_kernels(self, main: Callable[[Runtime], object], cwd: Path) -> bool:
+        """What it prints then is left out of the log."""
+        runtime, length = IdleRuntime(self.soc), self._log.stat().st_size
+        ending, output = self._in_folder(lambda: main(runtime), runtime.report, cwd, {})
+        os.truncate(self._log, length)
+        return ending.status is not None and not Ran(ending.status, output).is_clean
 
     def run_script(self, arguments: Sequence[str], cwd: Path | None = None, environment: Mapping[str, str] = {}) -> Ran:
         """This Python, on a script and its arguments."""

@@ -151,6 +151,9 @@ MISTAKES = """switch (context->GetInputShape(0)->GetStorageShape().GetDim(0)) {
     case 5: std::vector<int>().at(3); break;
     case 6: for (volatile int spin = 0;; spin = 1) {}
     case 7: context->SetSimtBlockDim({1});
+    case 9: context->SetBlockDim(0); break;
+    case 10: context->SetBlockDim(70000); break;
+    case 11: context->GetWorkspaceSizes(1)[0] = size_t(32) - 64; break;
     case 8: context->GetRawTilingData()->SetDataSize(1 << 30);
 }"""
 
@@ -171,6 +174,25 @@ def test_a_crash_is_a_finding_at_the_users_line(tiling, case):
     assert f"case {case}:" in Path(place["file"]).read_text().splitlines()[place["line"] - 1]
 
 
+@pytest.mark.parametrize(("case", "said"), [(9, "0 blocks"), (10, "70000 blocks"), (11, "workspace of -32 bytes")])
+def test_a_launch_that_cannot_be_is_a_fault_and_no_refusal(tiling, case, said):
+    [finding] = tiling(MISTAKES, f"--shape x={case}", code=3)["findings"]
+    assert finding["kind"] == "illegal-operand" and said in finding["message"]
+
+
+def test_empty_outputs_need_no_block(tiling, cli_json):
+    tiling(MISTAKES)
+    assert cli_json("op probe --shape 9 --shape y=0 --random 0")["output"]["shape"] == [0]
+
+
+def test_macros_come_from_cmake_and_sources_from_linked_folders(tiling, tree):
+    cmake = "target_compile_definitions(tiling PRIVATE FIRST=3 _GLIBCXX_USE_CXX11_ABI=0)\nadd_definitions(-DSECOND=4)"
+    tree({"probe/op_host/CMakeLists.txt": cmake, "elsewhere/third.cpp": "int Third() { return 5; }"})
+    Path("probe/op_host/linked").symlink_to("../../elsewhere")
+    Path("elsewhere/back").symlink_to("../probe/op_host")
+    assert numbers(tiling, ["FIRST", "SECOND", "Third()"], head="int Third();") == [3, 4, 5]
+
+
 def test_a_tiling_that_never_returns_is_stopped(tiling, cli_json):
     tiling(MISTAKES)
     [finding] = cli_json("op probe --shape 6 --random 0 --timeout 0.5", code=3)["findings"]
@@ -182,6 +204,7 @@ def test_a_tiling_that_never_returns_is_stopped(tiling, cli_json):
     [
         ("", "context->SetBlokDim(1);", 2, "SetBlokDim"),
         ("int Elsewhere();", "Elsewhere();", 2, "Elsewhere"),
+        ("namespace tuningtiling { int Tuned(); }", "tuningtiling::Tuned();", 4, "tuningtiling::Tuned"),
         ('#include "my_missing.h"', "", 2, "my_missing.h"),
         ('#include "atvoss/elewise/elewise_tiling.h"', "Ops::Base::ElewiseBaseTiling base(context);", 4, "atvoss"),
     ],

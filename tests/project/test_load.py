@@ -55,3 +55,9 @@ def test_mistakes_are_bad_input():
         ascendrun.load(BUNDLE, "Shift")(np.zeros(1, np.int32), diviser=1)
     with pytest.raises(ascendrun.BadInput, match="takes only int32, fp32"):
         ascendrun.load(BUNDLE, "Shift")(np.zeros(1, np.int8), divisor=1)
+    with pytest.raises(ascendrun.BadInput, match="defines must be a dict"):
+        ascendrun.load(BUNDLE, "Shift", defines=["A=1"])
+    with pytest.raises(ascendrun.BadInput, match="shapes must be like"):
+        ascendrun.load(BUNDLE, "Positives")(np.zeros(1, np.int32), shapes={"y": 1.5})
+    with pytest.raises(ascendrun.BadInput, match="blocks must be a number"):
+        ascendrun.load(BUNDLE, "Positives")(np.zeros(1, np.int32), blocks="2")

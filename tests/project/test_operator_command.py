@@ -123,6 +123,30 @@ def test_auto_sync_comes_from_the_build_settings_and_findings_name_the_real_file
     assert sorted(copy.rglob("*")) == before
 
 
+def test_the_kernel_gets_its_own_options_from_cmake_and_no_other_operators(cli, tree):
+    shutil.copytree(BUNDLE, "bundle")
+    kernel = Path("bundle/op_kernel/twice.cpp")
+    kernel.write_text('#include "factor.h"\n' + kernel.read_text().replace("2 *", "FACTOR *"))
+    options = """npu_op_kernel_options(kernels Twice OPTIONS -I${CMAKE_CURRENT_SOURCE_DIR}/../shared -DBASE=5)
+        npu_op_kernel_options(kernels Shift OPTIONS -DBASE=7)"""
+    tree({"bundle/op_kernel/CMakeLists.txt": options, "bundle/shared/factor.h": "#define FACTOR (BASE + 1)"})
+    given(x=np.array([1, -4], np.int32))
+    cli("op bundle --op Twice")
+    assert output(np.int32) == [6, -24]
+
+
+def test_each_input_has_either_of_its_names(cli):
+    given(input_x=np.ones(2, np.float32), weights=np.array([3, 4], np.int32))
+    cli("op", BUNDLE.with_name("weigh"))
+    assert output(np.int32, "output_total") == [7]
+
+
+def test_inferred_axes_in_another_order_than_the_references_are_a_mismatch(cli, tree):
+    tree({"turned.py": "def golden(x, weights):\n    return (2 * x).reshape(x.shape[::-1]), None\n"})
+    result = cli("op", BUNDLE.with_name("weigh"), *shlex.split("--shape 2,3 --random 0 --reference turned.py"), code=1)
+    assert "the output is [2, 3], but the golden is [3, 2]" in result.output
+
+
 def test_gen_writes_a_case_that_its_next_command_passes(cli):
     Path("reference.py").write_text("def golden(x, choice):\n    return 2 * x + 10\n")
     assert "no golden" in cli("gen", AFFINE, "plain", "--shape", "16").output

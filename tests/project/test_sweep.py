@@ -1,6 +1,7 @@
 """`sweep` on projects, with nothing written for it."""
 
 import shlex
+import shutil
 from pathlib import Path
 
 import pytest
@@ -75,3 +76,29 @@ def test_shapes_that_go_together_come_from_the_example(cli_json):
     assert "test_aclnn_row_scale.cpp" in facts["families"][0]["origin"]
     assert all(case["shapes"]["gamma"] == [case["shape"][-1:]] for case in facts["cases"] if "gamma" in case["shapes"])
     assert facts["compared"] and len({tuple(case["shape"]) for case in facts["cases"]}) > 5
+
+
+def planted(old, new, file):
+    shutil.copytree(ROW_SCALE, "planted")
+    source = Path("planted", file)
+    assert old in source.read_text()
+    source.write_text(source.read_text().replace(old, new))
+
+
+def test_a_shape_that_the_reference_takes_too_is_no_excuse(cli_json):
+    planted("set_columns(columns)", "set_columns(columns < 64 ? columns : 64)", "op_host/row_scale_tiling.cpp")
+    failures = cli_json("sweep planted --short", code=3)["failures"]
+    assert failures and all(each["smallest"]["shape"][-1] > 64 for each in failures)
+
+
+def test_an_optional_input_that_fails_in_every_shape_is_shown_as_unsure(cli_json):
+    planted("biasGm_[column]", "biasGm_[column + 100000]", "op_kernel/row_scale.cpp")
+    [doubt] = cli_json("sweep planted --dtype fp32 --soc 910B1 --cases 3 --junit report.xml")["unsure"]
+    assert "bias" in doubt["reason"] and doubt["findings"][0]["kind"] == "out-of-bounds"
+    assert doubt["reason"] in Path("report.xml").read_text()
+
+
+def test_a_kernel_of_many_calls_gets_smaller_cases(sweep):
+    facts = sweep("--op Copy --dtype fp32 --short -D TILE=1")
+    assert 1000 < max(case["shape"][0] for case in facts["cases"]) < 50_000
+    assert any("cases end near" in each for each in facts["guesses"])

@@ -14,8 +14,7 @@ int Call() { uint64_t size; aclOpExecutor* executor; aclrtSetDevice(0);
 PUTS = 'extern "C" int puts(const char*);\n'
 EXAMPLES = {
     "prints.cpp": PUTS + 'int Answer();\nint main() { puts(Answer() == 2 ? "result is 2" : "failed"); }',
-    "claims.cpp": PUTS + 'int main() { puts("test passed"); }',
-    "right.cpp": PUTS + 'int main() { int expected = 2; puts(1 + 1 == expected ? "PASS" : "FAIL"); }',
+    "claims.cpp": PUTS + 'int main() { int expected = 2; puts(1 + 1 == expected ? "PASS" : "FAIL"); }',
     "wrong.cpp": PUTS + 'int main() { int expected = 3; puts(1 + 1 == expected ? "PASS" : "FAIL"); }',
     "writes.cpp": '#include <cstdio>\nint main() { return !fopen("data.txt", "r") || !fopen("result.txt", "w"); }',
     "refused.cpp": CALL + "int main() { Call(); }",
@@ -36,7 +35,6 @@ def test_each_example_gets_the_verdict_that_it_has_earned(project, tree, cli_jso
     items = {item["name"]: item for item in cli_json("test called --only example --jobs 1", code=1)["items"]}
     assert {name: (item["status"], item["matched"]) for name, item in items.items()} == {
         **dict.fromkeys(["prints", "claims", "writes"], ("ok", None)),
-        "right": ("ok", True),
         "wrong": ("mismatch", False),
         "refused": ("mismatch", None),
         "test_geir": ("unsupported", None),
@@ -45,7 +43,15 @@ def test_each_example_gets_the_verdict_that_it_has_earned(project, tree, cli_jso
     assert not (project / "examples" / "result.txt").exists()
 
 
-@pytest.mark.parametrize(("folder", "kind"), [("called/AclNNInvocation", "example"), ("AclNNInvocation", "sample")])
+def test_an_example_passes_if_it_would_fail_without_its_kernel(any_compiler, cli_json):
+    [item] = cli_json("test --only example", Path(__file__).parents[2] / "examples" / "row_scale")["items"]
+    assert (item["status"], item["matched"]) == ("ok", True)
+
+
+@pytest.mark.parametrize(
+    ("folder", "kind"),
+    [("called/AclNNInvocation", "example"), ("AclNNInvocation", "sample"), ("cases/AclNNInvocation", "sample")],
+)
 def test_an_invocation_runs_with_its_scripts_in_or_beside_its_project(project, tree, cli_json, folder, kind):
     files = {
         "src/main.cpp": '#include "call.h"\nint main() { fprintf(fopen("status.txt", "w"), "%d", Call()); }',

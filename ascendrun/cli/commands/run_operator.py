@@ -124,7 +124,12 @@ def _run(operator: Operator, reply: Reply, /, **values: Any) -> None:
     reply.owes_files = False
     _show_outputs(reply, program)
     if verify or files.goldens:
-        _show_comparisons(reply, program, results)
+        try:
+            _show_comparisons(reply, program, results)
+        except BadInput as error:
+            if not report.failed:
+                raise
+            reply.fail(Status.FAULT, str(error))  # the fault may well be its cause
 
 
 def _execute(reply: Reply, program: Program, launch_options: Options, timeout: float | None) -> Execution:

@@ -228,6 +228,9 @@ def _entries(subject: Subject, results: SweepResults) -> Sequence[JunitCase]:
         entries.append(
             JunitCase(" ".join(_case_words(subject, trial, outcome)), outcome.seconds, outcome.status, "\n".join(lines))
         )
+    for reason, trial, outcome in results.doubts:
+        remark = "\n".join([f"not counted: {reason}", *map(str, outcome.findings), _command(subject, trial, outcome)])
+        entries.append(JunitCase(f"unsure: {' '.join(_case_words(subject, trial, outcome))}", 0, remark=remark))
     return entries
 
 

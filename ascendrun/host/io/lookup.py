@@ -51,7 +51,9 @@ def find_files(source: Path, specs: Sequence[Input]) -> list[list[Path]]:
 def _complete_set(folder: Path, specs: Sequence[Input]) -> dict[str, list[Path]]:
     rows = _name_sets(specs)
     incomplete = ""
-    for stems in rows:
+    # Where no input has names of its own, any of the usual two will do for each.
+    mixed = [next((x for x in spec.stems if files_named(folder, x, spec)), spec.stems[0]) for spec in specs]
+    for stems in rows if any(spec.files for spec in specs) else [*rows, mixed]:
         found = [files_named(folder, stem, spec) for stem, spec in zip(stems, specs, strict=True)]
         if all(found):
             return {spec.name: _in_order(files, stem) for spec, files, stem in zip(specs, found, stems, strict=True)}

@@ -26,6 +26,7 @@ from ascendrun.runtime.isolate import Pool
 _SHRINK_RUNS = 400  # for each failure
 _SHRINK_RUNS_OF_A_FAMILY = 60  # each costs a call of the host side too, and a project can have many failures
 _SHORT_SHRINK_RUNS = 10
+_ROOM_WORTH_A_REMARK = 1 << 17
 _RUNS_PER_TIMEOUT = 20  # what a run that times out counts as
 
 
@@ -110,10 +111,13 @@ def _sweep_by_trying(
     if not results.outcomes and trials[scope.shard[0] - 1 :]:
         raise _nothing_ran(runner.subject, doubts, results.refusals)
     planned = [runner.preview(trial).types for trial in trials]
+    remarks = survey.remarks_on({trial.family.origin for trial in trials if trial.family})
+    if cases.least_room < _ROOM_WORTH_A_REMARK:
+        remarks.append(f"the kernel is slow here, so cases end near {cases.least_room} elements; --shape goes on")
     return results._replace(
         refusals=[*survey.refused_shapes, *results.refusals],
         doubts=doubts,
-        remarks=survey.remarks_on({trial.family.origin for trial in trials if trial.family}),
+        remarks=remarks,
         kernel_keys=keys,
         missed_types=[each for each in types if each not in planned] if is_whole else (),
     )

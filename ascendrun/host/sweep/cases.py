@@ -7,6 +7,7 @@ from itertools import chain, islice, zip_longest
 
 from ascendrun import dtypes
 from ascendrun.errors import BadInput
+from ascendrun.host.sweep.effort import measure_room
 from ascendrun.host.sweep.runner import Runner
 from ascendrun.host.sweep.setups import Setups
 from ascendrun.host.sweep.sizes import Scales, along_last_axis, assumed_scales, cores_of, find_rank, measure_tile
@@ -60,6 +61,10 @@ class Cases:
                 found += self._taken([trial])
         return found
 
+    @property
+    def least_room(self) -> int:
+        return min((each.room for each in self._scales.values()), default=self._subject.operator.sweep.max_size)
+
     def scales_of(self, trial: Trial) -> Scales:
         setup = trial._replace(blocks=self._blocks, extents=(), is_exact=False)
         return self._scales.get(setup) or assumed_scales(self._runner, setup, len(trial.extents))
@@ -76,7 +81,9 @@ class Cases:
             )
             for setup in setups
         }
-        scales = {setup: assumed_scales(self._runner, setup, self._rank_of(setup)) for setup in leaders.values()}
+        varied = [setup for setup in leaders.values() if setup.axes]
+        rooms = {x: end.value for x, (end, _) in zip(varied, self._runner.answers(measure_room, varied), strict=True)}
+        scales = {x: assumed_scales(self._runner, x, self._rank_of(x), rooms.get(x)) for x in leaders.values()}
         unknown = [setup for setup in scales if self._rank_of(setup) and not self._subject.operator.sweep.tile]
         probes = [s._replace(blocks=1, extents=along_last_axis(self._rank_of(s), scales[s].longest)) for s in unknown]
         for setup, (ending, _) in zip(unknown, self._runner.answers(measure_tile, probes), strict=True):
@@ -97,11 +104,11 @@ class Cases:
             return round(math.pow(max(most, 1), self._rng.random()))  # small sizes as likely as large ones
 
         setup = self._rng.choice([*self.setups.main, *self.setups.mixed, *self.setups.mixed])
-        scales, room, rank = self._scales[setup], self._subject.operator.sweep.max_size, self._rank_of(setup)
+        scales, rank = self._scales[setup], self._rank_of(setup)
         blocks = self._rng.randint(1, scales.cores)
-        extents = [up_to(min(4 * scales.tile * blocks, room))] if rank else []
+        extents = [up_to(min(4 * scales.tile * blocks, scales.room))] if rank else []
         while len(extents) < rank:
-            extents.insert(0, up_to(min(4 * scales.cores, room // math.prod(extents))))
+            extents.insert(0, up_to(min(4 * scales.cores, scales.room // math.prod(extents))))
         return self._sized(setup, [(self._rng.choice(self._shapes) if self._shapes else tuple(extents), blocks)])[0]
 
     def _taken(self, trials: Iterable[Trial]) -> Iterator[Trial]:
@@ -123,9 +130,10 @@ class Cases:
         if trial.is_exact or not trial.extents:
             return [trial]
         scales = self.scales_of(trial)
+        room = max(scales.room, math.prod(axis.start for axis in trial.axes))
         multiples = (scales.unit, scales.tile, scales.tile * (trial.blocks or scales.cores))
         rounded = [trial._replace(extents=(*trial.extents[:-1], round_up(trial.extents[-1], m))) for m in multiples]
-        return (each for each in (trial, *rounded) if math.prod(each.extents) <= self._subject.operator.sweep.max_size)
+        return (each for each in (trial, *rounded) if math.prod(each.fitted.extents) <= room)
 
     def _identity(self, trial: Trial) -> Hashable:
         try:
@@ -150,7 +158,7 @@ def _few_edges(scales: Scales, rank: int) -> list[Size]:
     """A ragged tail after three tiles, more cores than work, one element, and tiles on every core."""
     if rank == 0:
         return [((), None), ((), 1)]
-    unit, tile, longest, cores = scales
+    unit, tile, longest, cores, _ = scales
     lengths = [(min(3 * tile + unit + 1, longest), 1), (unit + 1, None), (1, None)]
     sizes: list[Size] = [(along_last_axis(rank, length), blocks) for length, blocks in lengths]
     if rank == 1:
@@ -174,7 +182,7 @@ def _edges(scales: Scales, rank: int) -> list[Size]:
     sizes = _few_edges(scales, rank)
     if rank == 0:
         return [*sizes, ((), 2), ((), 3)]
-    unit, tile, longest, cores = scales
+    unit, tile, longest, cores, _ = scales
     on_one = [*_around(tile, 2 * tile, unit), 4 * tile, 1, longest]
     on_all = [*_around(unit, cores, unit * cores, tile * cores), 3 * tile * cores + unit + 1]
     for blocks, lengths in ((1, on_one), (None, on_all), (3, [2, 3 * unit + 1, 9 * tile + 1])):

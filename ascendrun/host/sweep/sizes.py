@@ -1,5 +1,6 @@
 """Learning where an operator's sizes turn awkward: how many axes it has, how long a tile is, and what it refuses."""
 
+import math
 from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
@@ -33,6 +34,7 @@ class Scales(NamedTuple):
     tile: int
     longest: int  # the probe, or the most that the operator takes
     cores: int
+    room: int  # the largest product of extents
 
 
 def find_rank(subject: Subject, setup: Trial) -> int:
@@ -62,17 +64,18 @@ def cores_of(subject: Subject, setup: Trial) -> int:
     return setup.blocks or choose_kernel(subject.operator, Settings(setup.kernel)).cores(find_soc(setup.soc))
 
 
-def assumed_scales(runner: Runner, setup: Trial, rank: int) -> Scales:
+def assumed_scales(runner: Runner, setup: Trial, rank: int, room: int | None = None) -> Scales:
     """What can be told without running the kernel."""
 
     def takes(length: int) -> bool:
         return runner.takes(setup._replace(blocks=1, extents=along_last_axis(rank, length)))
 
     sweep = runner.subject.operator.sweep
-    ceiling = min(_PROBE_SIZE, sweep.max_size)
+    room = min(room or sweep.max_size, sweep.max_size)
+    ceiling = min(_PROBE_SIZE, max(room // math.prod(axis.least for axis in setup.axes[:-1]), 1))
     longest = _longest(takes, ceiling) if rank else ceiling
     unit = BLOCK_BYTES // dtypes.by_name(setup.dtype).itemsize
-    return Scales(unit, sweep.tile or min(_UNKNOWN_TILE, longest), longest, cores_of(runner.subject, setup))
+    return Scales(unit, sweep.tile or min(_UNKNOWN_TILE, longest), longest, cores_of(runner.subject, setup), room)
 
 
 def _longest(takes: Callable[[int], bool], ceiling: int) -> int:

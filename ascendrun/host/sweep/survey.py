@@ -166,29 +166,34 @@ class Survey:
         seen = {name for each in self.learnt for name in each.trial.present}
         missing = [spec.name for spec in self._operator.inputs if spec.optional and spec.name not in seen]
         learnt, origin = self.learnt[0], self.learnt[0].sample.origin
-        for names in [*([name] for name in missing), missing]:
-            if names := [name for name in names if name not in learnt.trial.present]:
-                learnt = next(self._extended(learnt, names), learnt)
+        for group in dict.fromkeys([*((name,) for name in missing), tuple(missing)]):
+            if names := [name for name in group if name not in learnt.trial.present]:
+                learnt = self._extended(learnt, names)
         self.learnt[0] = learnt
         if added := [name for name in missing if name in learnt.trial.present]:
             self._remarks.append((origin, f"the shape of {', '.join(added)} was found by trying; {_GIVE_SHAPES}"))
         if absent := [name for name in missing if name not in added]:
             self._remarks.append((origin, f"no case has {', '.join(absent)}, for want of a shape; {_GIVE_SHAPES}"))
 
-    def _extended(self, learnt: Learnt, names: Sequence[str]) -> Iterator[Learnt]:
+    def _extended(self, learnt: Learnt, names: Sequence[str]) -> Learnt:
         family, before = learnt.trial.family, [learnt.trial, *learnt.probes]
         assert family is not None
         patterns = [pattern for name, group in family.shapes for pattern in group if name in learnt.sample.inputs]
         main = max(patterns, key=lambda each: (sum(isinstance(x, Term) for x in each), len(each)), default=())
         present = tuple(spec.name for spec in self._operator.inputs if spec.name in (*learnt.trial.present, *names))
+        failing: Trial | None = None
         for pattern in dict.fromkeys(shaped_as(form, main) for form in ("scalar", "last", "first", "axes", "whole")):
             wider = family._replace(shapes=(*family.shapes, *((name, (pattern,)) for name in names)))
             trials = [each._replace(family=wider, present=present) for each in before]
-            is_taken = all(self._runner.preview(each).launches for each in trials)
-            if is_taken and all(
-                self._faults(new) <= self._faults(old) for old, new in zip(before, trials, strict=True)
-            ):
-                yield Learnt(learnt.sample, trials[0], trials[1:])
+            if all(self._runner.preview(each).launches for each in trials):
+                pairs = zip(before, trials, strict=True)
+                if not (worse := next((new for old, new in pairs if self._faults(new) - self._faults(old)), None)):
+                    return Learnt(learnt.sample, trials[0], trials[1:])
+                failing = worse
+        if failing and len(names) == 1 and self._runner.outcome(failing).findings:
+            reason = f"every shape that was tried for {names[0]} fails"
+            self.doubts.append(Doubt(reason, failing, self._runner.outcome(failing)))
+        return learnt
 
     def _faults(self, trial: Trial) -> set[str]:
         """Those that a wrong shape would explain."""

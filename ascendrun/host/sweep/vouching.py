@@ -175,6 +175,8 @@ class Voucher:
         is_loose = self._generaliser.has_parameters or any(axis.least > 1 for axis in trial.axes)
         if is_loose and baseline and baseline.status == "ok" and outcome.status in ("mismatch", "bad-input"):
             return outcome.is_unbuilt
+        if outcome.mismatches and not is_loose and not self._sample.is_guess:  # the reference too takes these shapes
+            return True
         return not any(map(self._is_excusable, outcome.findings)) and not (outcome.timed_out and is_loose)
 
     def _is_excusable(self, finding: Finding) -> bool:

@@ -24,5 +24,7 @@ def check_shape(shape: tuple[int, ...], itemsize: int, label: str) -> None:
 
 
 def check_blocks(blocks: int) -> None:
+    if isinstance(blocks, str):
+        raise BadInput(f"blocks must be a number, not the text {blocks!r}")
     if not 1 <= blocks <= MAX_BLOCKS:
         raise BadInput(f"a launch takes 1 to {MAX_BLOCKS} blocks, not {blocks}")

@@ -70,6 +70,7 @@ class Output(NamedTuple):
     shape_yields: bool = False  # `--shape NAME=` takes the place of `shape`, and is not checked against it
     # `shape` is only its room. The kernel stores the real one, in a further argument that follows the outputs.
     is_shaped_by_kernel: bool = False
+    is_inferred: Callable[[Case], bool] | None = None  # internal: whether `shape` is more than a guess
 
 
 class Attribute(NamedTuple):

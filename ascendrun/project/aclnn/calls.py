@@ -67,7 +67,8 @@ class ProjectOperators:
             arrays = [gather(view, argument.label(at), self._runtime, site) for at, view in enumerate(argument.views)]
             return argument.array if argument.array is not None else as_group(operator.inputs[position], arrays)
 
-        return make_plan(_for_caller(operator, arguments), settings, inputs, value_of)
+        plan = make_plan(_for_caller(operator, arguments), settings, inputs, value_of)
+        return plan if plan.launches else None
 
 
 def _tensors(argument: Argument) -> list[Tensor]:

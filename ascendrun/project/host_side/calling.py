@@ -13,7 +13,7 @@ from typing import Any
 from ascendrun.cpp.bridge.stacks import Stacks
 from ascendrun.cpp.building.cache import cache_folder, is_cached, scratch_in
 from ascendrun.cpp.building.preprocess import Sources
-from ascendrun.device.soc import DEFAULT_SOC
+from ascendrun.device.soc import DEFAULT_SOC, MAX_BLOCKS
 from ascendrun.errors import BadInput, Diagnostic
 from ascendrun.project.definition import Definition, Problem, Record, Shape, Tiling
 from ascendrun.project.host_side import worker
@@ -36,6 +36,7 @@ from ascendrun.runtime.isolate.ending import crash_of
 DEFAULT_TIMEOUT = 20.0
 _INVALID_KEY = 2**64 - 1
 _LINES_SHOWN = 5
+_NULL_HELP = "an absent tensor is null, and so is GetData() of an input whose definition lacks ValueDepend"
 _ROLES = {
     "describe": "definition",
     "infer_shapes": "shape inference",
@@ -86,13 +87,7 @@ class HostSide:
         assert told.tiling is not None
         if told.tiling.key == _INVALID_KEY and told.errors:
             raise _refusal(f"the tiling function of {problem.operator} chooses no kernel", told.errors)
-        has_output = any(0 not in each.shape for port in problem.outputs for each in port)
-        if not told.has_set_blocks and has_output:  # the framework launches nothing for empty outputs
-            violation = Violation(
-                Kind.ILLEGAL_OPERAND,
-                f"the tiling function of {problem.operator} succeeds without setting a number of blocks",
-                "call SetBlockDim on every path that returns GRAPH_SUCCESS",
-            )
+        if violation := _impossible_launch(problem, told.tiling, told.has_set_blocks):
             raise _failure(violation, _site(self._library, struct.pack("I", told.function)))
         return told.tiling._replace(record=record_of(*told.layout) if told.layout else None, struct=told.struct)
 
@@ -159,7 +154,22 @@ class HostSide:
             return Violation(Kind.CRASH, f"{subject} was still running after {self.timeout:g} s")
         seen = crash_of(-outcome.signal) if outcome.signal else outcome.ending.report.findings[-1]
         message = f"{subject} ended with {outcome.cause}" if outcome.cause else seen.message
-        return Violation(Kind.CRASH, message.replace("the program", subject, not outcome.cause))
+        help = _NULL_HELP if outcome.cause == "a null pointer" else ""
+        return Violation(Kind.CRASH, message.replace("the program", subject, not outcome.cause), help)
+
+
+def _impossible_launch(problem: Problem, tiling: Tiling, has_set_blocks: bool) -> Violation | None:
+    """The framework launches nothing for empty outputs, so then no block will do."""
+    has_work = any(0 not in each.shape for port in problem.outputs or problem.inputs for each in port)
+    if has_work and not has_set_blocks:
+        what, help = "without setting a number of blocks", "call SetBlockDim on every path that returns GRAPH_SUCCESS"
+    elif (has_work and not tiling.blocks) or tiling.blocks > MAX_BLOCKS:
+        what, help = f"with {tiling.blocks} blocks", f"a launch takes 1 to {MAX_BLOCKS}; see how the count is rounded"
+    elif negative := [size - 2**64 for size in tiling.workspaces if size >= 2**63]:
+        what, help = f"with a workspace of {negative[0]} bytes", "an unsigned difference has wrapped round"
+    else:
+        return None
+    return Violation(Kind.ILLEGAL_OPERAND, f"the tiling function of {problem.operator} succeeds {what}", help)
 
 
 def _chip_of(problem: Problem) -> Chip:

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from ascendrun.cpp.building.messages import link_errors
 from ascendrun.cpp.headers import INCLUDE
-from ascendrun.errors import BadInput
+from ascendrun.device import vendor_names
+from ascendrun.errors import BadInput, Unsupported
 from ascendrun.project.host_side.memo import Inputs, Made, digests
 from ascendrun.project.host_side.objects import objects_of
 from ascendrun.project.host_side.sources import Source, host_files, sources_of
@@ -67,7 +68,7 @@ class Linker:
             undefined = [Symbol("".join(groups)) for groups in dict.fromkeys(_UNDEFINED.findall(messages))]
             wanted = [each for each in self._candidates() if self._defines_any(each.file, undefined)]
             if not wanted and not self._refuse(undefined):
-                raise self._failure(file)
+                raise _lacking(undefined) or self._failure(file)
 
     def _code(self, file: Path) -> str:
         if file not in self._codes:
@@ -140,6 +141,15 @@ class Linker:
         errors = link_errors(messages := self._try(file, demangles=True))
         lines = [f"{each.file}:{each.line}: " * bool(each.file) + each.message for each in errors]
         return BadInput("\n".join(["the host side does not link", *(lines or [messages.strip()])])).at(errors)
+
+
+def _lacking(symbols: Sequence[Symbol]) -> Unsupported | None:
+    """Those that a repository declares, and one of the toolkit's libraries defines."""
+    features = {name.word: feature for name, feature in vendor_names.host_toolkit().items()}
+    named = [("::".join(each.parts), features.get(each.parts[0])) for each in symbols]
+    if not named or not all(feature for _, feature in named):
+        return None
+    return Unsupported(f"host code uses what is not simulated yet: {named[0][0]} ({named[0][1]})")
 
 
 def _refusals(symbols: Iterable[tuple[Symbol, str]]) -> Iterable[str]:

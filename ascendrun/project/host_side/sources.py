@@ -10,6 +10,8 @@ from ascendrun.project.cmake import read_source
 from ascendrun.project.layout import Project
 
 _INCLUDE = re.compile(r'(?:#[ \t]*include|__has_include[ \t]*\()[ \t]*(["<])([^">\n]+)[">]')
+_VALUES_FROM = {"add_definitions": 0, "add_compile_definitions": 0, "target_compile_definitions": 1}
+_DEFINE = re.compile(r"(?:-D)?(?!(?:PRIVATE|PUBLIC|INTERFACE)$)([A-Za-z]\w*(?:=[^$]*)?)")
 _INCLUDING_COMMANDS = ("include_directories", "target_include_directories")
 
 
@@ -31,8 +33,8 @@ class Reach(NamedTuple):
 
 
 def sources_of(project: Project, files: Sequence[Path] | None = None) -> list[Source]:
-    folders = _include_folders(project)
-    return [Source(file, folders, project.defines) for file in (host_files(project) if files is None else files)]
+    folders, defines = _include_folders(project), (*_defines(project), *project.defines)
+    return [Source(file, folders, defines) for file in (host_files(project) if files is None else files)]
 
 
 def host_files(project: Project) -> list[Path]:
@@ -44,6 +46,14 @@ def host_files(project: Project) -> list[Path]:
             files = {*project.host_sources, *project.host_folder.glob(f"**/{own}/**/*.cpp")}
             return sorted(file for file in files if others.isdisjoint(file.relative_to(project.host_folder).parts))
     return project.host_sources
+
+
+def _defines(project: Project) -> list[str]:
+    """Those of the host side's CMake file. One that starts with `_` would set the standard library against ours."""
+    own = (each for each in project.commands if each.file.parent == project.host_folder)
+    words = [word for each in own if each.name in _VALUES_FROM for word in each.words[_VALUES_FROM[each.name] :]]
+    found = (_DEFINE.fullmatch(item) for word in words for item in word.split(";"))
+    return [each[1] for each in found if each]
 
 
 def _include_folders(project: Project) -> list[Path]:

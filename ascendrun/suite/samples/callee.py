@@ -18,8 +18,9 @@ def project_called_by(folder: Path, sources: Sequence[Path]) -> Project | None:
         return around
     called = {name for source in sources if source.is_file() for name in _CALLED.findall(code_of(source))}
     called |= {f"{name}Tensor" for name in called} | {re.sub(r"V\d+$", "", name) for name in called}
-    for depth, above in enumerate(folder.parents[:_LEVELS] if called else (), 1):
-        near = (Project(each) for each in sorted(above.glob("/".join(["[!.]*"] * depth))) if is_project(each))
+    for level, above in enumerate(folder.parents[:_LEVELS] if called else (), 1):
+        below = (each for depth in range(level) for each in sorted(above.glob("[!.]*" + "/[!.]*" * depth)))
+        near = (Project(each) for each in below if is_project(each))
         found = [each for each in near if any(called & {*_ADDED.findall(code_of(f))} for f in each.host_sources)]
         if len(found) > 1:
             places = " and ".join(str(each.folder) for each in found)

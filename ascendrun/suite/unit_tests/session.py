@@ -6,19 +6,19 @@ import re
 import time
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ascendrun.cpp.bridge.link import LastSite
 from ascendrun.cpp.product import Product
 from ascendrun.cpp.program import run_main
 from ascendrun.project.unit_tests.program import TestProgram
 from ascendrun.project.unit_tests.tilings import TestTilings
-from ascendrun.runtime import Options, Report, Runtime
+from ascendrun.runtime import Report, Runtime
 from ascendrun.runtime.isolate import Ending, TimedOut, run_in_child
 from ascendrun.suite.unit_tests.judging import Failure, failure_of, lacking_package, missed_comparisons
 from ascendrun.suite.unit_tests.record import Case, Record
 from ascendrun.suite.unit_tests.scratch import lay_out
-from ascendrun.suite.workbench import Conditions
+from ascendrun.suite.workbench import Conditions, IdleRuntime
 
 _FILTER = "--gtest_filter="
 _EXPECTS = re.compile(r"\b(EXPECT|ASSERT)_|\b(ADD_FAILURE|FAIL)\b")
@@ -36,11 +36,6 @@ class Outcome(NamedTuple):
     def summary(self) -> str:
         failed = len({failure.case for failure in self.failures if failure.case})
         return f"{failed} of {len(self.cases)} cases failed" if failed else ""
-
-
-class _IdleRuntime(Runtime):
-    def launch(self, *arguments: Any, **keywords: Any) -> None:
-        """Runs no kernel."""
 
 
 class Session:
@@ -89,11 +84,10 @@ class Session:
         return Outcome(ran, failures, matched, report, next(iter(errors), None), ending.status)
 
     def _fails_without_kernels(self, conditions: Conditions, cases: Sequence[Case]) -> bool:
-        """A test that passes all the same has judged no numbers, whatever it printed."""
         expects = _EXPECTS.search(self._program.own_code)
         for case in sorted(cases, key=lambda case: not any(script.compares for script in case.scripts)):
             if expects or any(script.compares for script in case.scripts):
-                ending = self._start(_IdleRuntime(conditions.soc, Options(check=False)), [_FILTER + case.name], None)
+                ending = self._start(IdleRuntime(conditions.soc), [_FILTER + case.name], None)
                 if isinstance(ending.error, TimedOut):
                     raise TimedOut(f"the program timed out after {conditions.timeout:g} s")
                 if any(each.end != "begin" and failure_of(each) for each in self._record.take()):

@@ -4,7 +4,9 @@
 
 using namespace AscendC;
 
-constexpr uint32_t TILE = 512;
+#ifndef TILE
+#define TILE 512
+#endif
 
 __aicore__ inline void CopyShare(GM_ADDR x, GM_ADDR y, const Shares& shares)
 {
