@@ -98,6 +98,11 @@ def test_an_optional_input_that_fails_in_every_shape_is_shown_as_unsure(cli_json
     assert doubt["reason"] in Path("report.xml").read_text()
 
 
+def test_an_example_that_is_too_large_to_vary_is_shrunk(cli_json):
+    planted("xShape = {6, 40}", "xShape = {600000, 40}", "examples/test_aclnn_row_scale.cpp")
+    assert cli_json("sweep planted --short --strict")["passed"] > 3
+
+
 def test_a_kernel_of_many_calls_gets_smaller_cases(sweep):
     facts = sweep("--op Copy --dtype fp32 --short -D TILE=1")
     assert 1000 < max(case["shape"][0] for case in facts["cases"]) < 50_000

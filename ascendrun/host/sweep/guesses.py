@@ -44,9 +44,10 @@ def form_by_name(name: str, hints: Hints) -> str:
 
 def attribute_guesses(operator: Operator, hints: Hints, known: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
     """The known ones, with values for those that are missing."""
-    missing = [each.name for each in operator.attributes if each.name not in known and each.required]
-    for values in islice(product(*(hints.attribute_guesses.get(name, ()) for name in missing)), _MOST_ATTRIBUTE_MIXES):
-        yield {**dict(zip(missing, values, strict=True)), **known}
+    missing = [each for each in operator.attributes if each.name not in known and each.default is None]
+    choices = [[*[None] * (not each.required), *hints.attribute_guesses.get(each.name, ())] for each in missing]
+    for values in islice(product(*choices), _MOST_ATTRIBUTE_MIXES):
+        yield {each.name: value for each, value in zip(missing, values, strict=True) if value is not None} | {**known}
 
 
 def guessed_samples(operator: Operator, hints: Hints, said: Mapping[str, Sequence[Shape]]) -> Iterator[Sample]:

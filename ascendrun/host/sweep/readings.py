@@ -54,7 +54,8 @@ class Reader:
             alike = [inferred._replace(doubts_outputs=True, remark=remark)] if inferred else []
             return [*self._as_said(sample, cause), *alike, *self._measured(sample, cause)]
         shapes = self._runner.preview(inferred.exact).outputs
-        name = next((name for name, said in sample.outputs.items() if _sizes(said) != _sizes(shapes[name])), None)
+        pairs = sample.outputs.items() if shapes else ()  # one that is too large has none
+        name = next((name for name, said in pairs if _sizes(said) != _sizes(shapes[name])), None)
         if name is None:
             return [inferred]
         found, said = (" ".join(str(list(each)) for each in side[name]) for side in (shapes, sample.outputs))

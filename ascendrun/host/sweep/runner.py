@@ -10,6 +10,7 @@ from ascendrun.runtime.isolate import Ending, Pool, TimedOut
 # Once one case has hung for the whole limit, later ones get this multiple of the slowest that finished.
 _PATIENCE = 10
 _LEAST_LIMIT_SECONDS = 2.0
+_BRIEF_SECONDS = 15.0
 
 
 class Runner:
@@ -38,6 +39,13 @@ class Runner:
 
     def outcome(self, trial: Trial) -> Outcome:
         return self.run([trial])[0]
+
+    def try_briefly(self, trial: Trial) -> None:
+        """For a case that may well be invalid, and so never end."""
+        usual, had_hung = self._workers.limit, self._has_hung
+        self._workers.limit = min(usual, max(_BRIEF_SECONDS, _PATIENCE * self._slowest))
+        self.outcome(trial)
+        self._workers.limit, self._has_hung = usual, had_hung
 
     def run(self, trials: Sequence[Trial], progress: Progress | None = None) -> list[Outcome]:
         trials = [trial.fitted for trial in trials]

@@ -131,7 +131,7 @@ class Survey:
                     break
             elif best is None:
                 doubts = doubts or voucher.doubts
-        if (first := readings[0]).sample.is_certain:
+        if (first := readings[0]).sample.is_certain and not self._runner.preview(first.exact).is_too_large:
             self.exact.append(first.exact)
             if best is None:
                 best, doubts = (first, Vouched(first.exact)), []

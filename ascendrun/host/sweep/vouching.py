@@ -49,6 +49,8 @@ class Voucher:
         base = self._trial(_quick(family))
         if not self._runner.takes(base):
             base = self._exact
+        if self._runner.preview(base).is_too_large:
+            return None
         outcome = self._runner.outcome(base)
         if outcome.is_unbuilt:  # every case will say so
             return Vouched(
@@ -122,9 +124,13 @@ class Voucher:
         first = None
         for trial in (probe for each, _ in zip(told, range(2), strict=False) for probe in self._probes(each)):
             if self._runner.takes(trial):
-                if self._is_sound(trial, baseline=self._runner.outcome(base)):
+                baseline = self._runner.outcome(base)
+                self._runner.try_briefly(trial)
+                if self._is_sound(trial, baseline=baseline):
                     return trial
                 first = first or trial
+                if self._runner.outcome(trial).timed_out:
+                    break
         if first and self._is_sound(base):
             reason = (
                 f"an extent of {start} in {self._sample.origin} is held, as the larger ones that were tried all fail"
@@ -177,7 +183,7 @@ class Voucher:
             return outcome.is_unbuilt
         if outcome.mismatches and not is_loose and not self._sample.is_guess:  # the reference too takes these shapes
             return True
-        return not any(map(self._is_excusable, outcome.findings)) and not (outcome.timed_out and is_loose)
+        return not any(map(self._is_excusable, outcome.findings)) and not (outcome.timed_out and (is_loose or baseline))
 
     def _is_excusable(self, finding: Finding) -> bool:
         """Whether wrong shapes or values would cause it in a faultless kernel."""
