@@ -12,6 +12,7 @@ from ascendrun.errors import BadInput
 from ascendrun.project.cmake import Command, read_source
 from ascendrun.project.definition import Definition
 from ascendrun.project.layout import Project, code_of
+from ascendrun.project.names import is_same_name, snake_case
 
 _CHIP = "ascend910b"
 _CONFIGURATION = "scripts/kernel/binary_config/ascendc_config.json"
@@ -69,21 +70,12 @@ def kernel_file(project: Project, definition: Definition) -> Path:
     found += [file for file in sources if any(is_same_name(name, entry) for name in _entries_in(file))]
     if lone := found or (sources if len(sources) == 1 else []):
         return lone[0]
-    raise BadInput(f"{project.kernel_folder} has no source with the kernel of {definition.name}, {_snake_case(entry)}")
+    raise BadInput(f"{project.kernel_folder} has no source with the kernel of {definition.name}, {snake_case(entry)}")
 
 
 def entry_name(definition: Definition) -> str:
     """Compare it with `is_same_name`."""
     return definition.settings.get("opInterface.value") or definition.name
-
-
-def is_same_name(first: str, second: str) -> bool:
-    """The vendor's tools do not agree on where the underscores of a name in snake case go."""
-    return first.replace("_", "").lower() == second.replace("_", "").lower()
-
-
-def _snake_case(name: str) -> str:
-    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", name).lower()
 
 
 def _entries_in(file: Path) -> list[str]:

@@ -15,6 +15,7 @@ from ascendrun.ops import Tolerance
 from ascendrun.project.cmake import read_source
 from ascendrun.project.definition import ELEMENT_TYPES, Definition, Port, Shape
 from ascendrun.project.layout import Project
+from ascendrun.project.names import is_same_name
 
 _PLAIN_FORMATS = {"ND", "NCL", "NCHW", "NHWC", "HWCN", "NCDHW", "NDHWC", "DHWCN"}  # no blocking, so no padding
 _USUAL_RANGE = (-2.0, 2.0)
@@ -71,9 +72,9 @@ def listed_cases(project: Project, definition: Definition) -> Listing:
 
 
 def is_named(definition: Definition, name: str) -> bool:
-    """The kit goes by the kernel's entry, in which the underscores follow no rule."""
+    """The kit goes by the kernel's entry."""
     names = (definition.name, definition.settings.get("opInterface.value", definition.name))
-    return name.replace("_", "").lower() in (each.replace("_", "").lower() for each in names)
+    return any(is_same_name(name, each) for each in names)
 
 
 def _rows(file: Path) -> Iterator[tuple[str, dict[str, str]]]:

@@ -15,10 +15,11 @@ from ascendrun.device.isa.scalar.workspace import SYSTEM_WORKSPACE_BYTES
 from ascendrun.device.memory.tensors import GlobalAddress
 from ascendrun.device.soc import DEFAULT_SOC, KIB
 from ascendrun.errors import BadInput
-from ascendrun.project.build_settings import BuildSettings, build_settings, entry_name, is_same_name, kernel_file
+from ascendrun.project.build_settings import BuildSettings, build_settings, entry_name, kernel_file
 from ascendrun.project.columns import Column, type_defines
 from ascendrun.project.definition import Definition
 from ascendrun.project.layout import Project, code_of
+from ascendrun.project.names import is_same_name
 from ascendrun.project.staging import kernel_include_folders
 from ascendrun.project.survey import Survey, survey
 from ascendrun.project.template_key import Instance

@@ -15,6 +15,7 @@ _HOST, _KERNEL = "op_host", "op_kernel"
 # The 950's files, and the hand-written layer above an operator.
 _NOT_FOR_A2 = re.compile(r"(^|/)(op_api|arch(3[5-9]|[4-9]\d))/|_(arch35|apt)\.\w+$")
 _COMMENT = re.compile(r'("(?:\\.|[^"\\\n])*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
+_OP_ADD = re.compile(r"^[ \t]*(?!#)[^\n#]*?\bOP_ADD\s*\(\s*(\w+)", re.MULTILINE)
 _INCLUDE_UPWARDS = re.compile(r'#\s*include\s*"(?:\.\./)+(\w+)/')
 
 
@@ -61,6 +62,11 @@ class Project:
         return files_for_a2(self.kernel_folder, SOURCE_SUFFIXES)
 
     @cached_property
+    def operator_names(self) -> list[str]:
+        """As far as the text shows them. A macro may add others."""
+        return list(dict.fromkeys(name for file in self.host_sources for name in operators_in(code_of(file))))
+
+    @cached_property
     def siblings(self) -> list["Project"]:
         """The folders that it depends on, directly or not. They may lack `op_host/` or `op_kernel/`."""
         found, waiting = {self.folder.name: self}, [self]
@@ -88,6 +94,10 @@ class Project:
 def is_project(folder: Path) -> bool:
     """`tests/ut/` has folders of the same names, for the tests of each side."""
     return (folder / _HOST).is_dir() and (folder / _KERNEL).is_dir() and folder.resolve().parts[-2:] != ("tests", "ut")
+
+
+def operators_in(code: str) -> list[str]:
+    return _OP_ADD.findall(code) if "OP_ADD" in code else []
 
 
 def is_for_a2(file: Path, within: Path) -> bool:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from ascendrun.errors import BadInput
 from ascendrun.ops import Operator
 from ascendrun.ops._loading import registry
+from ascendrun.project.names import is_same_name
 
 if TYPE_CHECKING:
     from ascendrun.project.layout import Project
@@ -58,7 +59,6 @@ def is_project_path(path: str) -> bool:
 
 
 def load_project(project: "Project", op: str | None = None, timeout: float | None = None) -> "LoadedOperator":
-    from ascendrun.project.build_settings import is_same_name
     from ascendrun.project.host_side import HostSide
     from ascendrun.project.operator import LoadedOperator
 

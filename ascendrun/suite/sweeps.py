@@ -14,7 +14,6 @@ from ascendrun.suite.item import Item, Verdict
 from ascendrun.suite.workbench import Workbench
 
 _CASES = 24
-_OP_ADD = re.compile(r"^[ \t]*(?!#)[^\n#]*?\bOP_ADD\s*\(\s*(\w+)", re.MULTILINE)
 _ADD_CONFIG = re.compile(r'\bAddConfig\s*\(\s*(?:"(\w+)")?')
 
 
@@ -24,9 +23,8 @@ def operator_item(path: Path) -> Item:
 
 def items(project: Project) -> list[Item]:
     """One for each operator. Its details are the name for `--op`, which a lone operator does without."""
-    defining = [code for code in map(code_of, project.host_sources) if "OP_ADD" in code or "AddConfig" in code]
-    names = list(dict.fromkeys(name for code in defining for name in _OP_ADD.findall(code)))
-    chips = sorted({chip for code in defining for chip in _ADD_CONFIG.findall(code)})
+    names = project.operator_names
+    chips = sorted({chip for file in project.host_sources for chip in _ADD_CONFIG.findall(code_of(file))})
     refusal = "" if "" in chips else refusal_of_chips(project.folder.name, chips)  # a computed name may be any
     if not project.kernel_sources and any(project.kernel_folder.rglob("*.cpp")):
         refusal = (

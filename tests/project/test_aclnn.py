@@ -8,8 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from ascendrun.project.aclnn.signatures import apis_of, snake_case
+from ascendrun.project.aclnn.signatures import apis_of
 from ascendrun.project.definition import Attr, Definition, Port
+from ascendrun.project.names import snake_case
 
 PROJECT = Path(__file__).parent / "projects" / "called"
 SCENES = PROJECT / "examples" / "test_aclnn_scenes.cpp"

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from ascendrun.project.aclnn.signatures import Api, apis_of
 from ascendrun.project.layout import SOURCE_SUFFIXES, Project, code_of
+from ascendrun.project.names import plain_name
 
 if TYPE_CHECKING:
     from ascendrun.project.host_side import HostSide
@@ -27,7 +28,7 @@ class Offer:
             return []
         apis: list[Api] = []
         for name, definition in self.host.definitions.items():
-            kind = self._kinds.get(_plain(name)) or next(iter(self._kinds.values()), "aclnn")
+            kind = self._kinds.get(plain_name(name)) or next(iter(self._kinds.values()), "aclnn")
             apis += apis_of(definition, _PREFIXES[kind]) if kind in _PREFIXES else ()
         return [api for api in apis if api.launcher not in self._hand_written]
 
@@ -57,8 +58,8 @@ class Offer:
         for command in self.project.commands:
             given = command.after("ACLNNTYPE")
             for name, kind in zip(command.after("OPTYPE") or [""], given, strict=False):
-                if kinds.get(_plain(name)) not in _PREFIXES:
-                    kinds[_plain(name)] = kind
+                if kinds.get(plain_name(name)) not in _PREFIXES:
+                    kinds[plain_name(name)] = kind
         return kinds
 
     @cached_property
@@ -66,7 +67,3 @@ class Offer:
         folders = (self.project.folder / "op_api", self.project.host_folder)
         files = (file for folder in folders for file in sorted(folder.rglob("*")) if file.suffix in SOURCE_SUFFIXES)
         return {name: file for file in filter(Path.is_file, files) for name in _DEFINED.findall(code_of(file))}
-
-
-def _plain(name: str) -> str:
-    return name.replace("_", "").lower()

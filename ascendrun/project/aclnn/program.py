@@ -1,8 +1,7 @@
 """Building a host program together with the generated API of its project, if it calls that."""
 
 import re
-from collections.abc import Iterator, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 from typing import NamedTuple, NoReturn
 
 from ascendrun.cpp.building.build import build
@@ -13,11 +12,11 @@ from ascendrun.device.soc import Soc
 from ascendrun.errors import AscendrunError, BadInput, Unsupported
 from ascendrun.project.aclnn.headers import header_folder, source_of
 from ascendrun.project.aclnn.offer import Offer
-from ascendrun.project.layout import Project, code_of
+from ascendrun.project.includes import with_includes
+from ascendrun.project.layout import Project
 from ascendrun.project.staging import kernel_include_folders
 from ascendrun.runtime import Runtime
 
-_INCLUDE = re.compile(r'#\s*include\s*["<]([^">\n]+)[">]')
 _ACLNN = re.compile(r"\baclnn(?!Status\b|Init\b|Finalize\b)[A-Z#]\w*|\baclnn_(?!base\.h|util\.h)\w+\.h")
 
 
@@ -39,7 +38,8 @@ def build_program(sources: Sources, soc: Soc, project: Project | None) -> Progra
         spare_folders=[*sources.spare_folders, *(kernel_include_folders(project) if project else ())]
     )
     sources.check()
-    files = dict(_with_own_headers(sources)) if project else {}
+    folders = [*sources.include_folders, *sources.spare_folders]
+    files = with_includes([*sources.files, *sources.forced_includes], folders) if project else {}
     mentioned = {word for code in files.values() for word in _ACLNN.findall(code)}
     offer = Offer(project) if project and mentioned else None
     try:
@@ -55,18 +55,6 @@ def build_program(sources: Sources, soc: Soc, project: Project | None) -> Progra
         return Program(build(sources, soc), offer)
     except (BadInput, Unsupported) as error:
         raise _explained(error, offer) from None
-
-
-def _with_own_headers(sources: Sources) -> Iterator[tuple[Path, str]]:
-    """Each with its code. Conditions are not judged."""
-    waiting, seen = [*sources.files, *sources.forced_includes], set()
-    while waiting:
-        if (file := waiting.pop().resolve()) not in seen:
-            seen.add(file)
-            yield file, (code := code_of(file))
-            for name in _INCLUDE.findall(code):
-                found = (folder / name for folder in (file.parent, *sources.include_folders, *sources.spare_folders))
-                waiting += [each for each in found if each.is_file()][:1]
 
 
 def _explained(error: AscendrunError, offer: Offer | None) -> AscendrunError:

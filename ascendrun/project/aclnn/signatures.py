@@ -1,12 +1,11 @@
 """The functions that a definition gives, with the names and parameters that the vendor's generator chooses."""
 
-import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ascendrun.project.definition import Attr, Definition, Port
+from ascendrun.project.names import snake_case
 
-_WORD_START = re.compile(r"(?<=[^A-Z_])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 _ARRAYS = {"DT_FLOAT": "aclFloatArray", "DT_BOOL": "aclBoolArray"}
 _ATTRIBUTES = {
     **{"Int": "int64_t", "Float": "double", "Bool": "bool", "String": "char*"},
@@ -62,10 +61,6 @@ def apis_of(definition: Definition, prefix: str = "aclnn") -> Iterator[Api]:
         if has_values:
             planners.append(_planner(f"{name}TensorGetWorkspaceSize", definition, version, takes_arrays=False))
         yield Api(f"{prefix}_{snake_case(definition.name)}{f'_v{version}' * bool(version)}.h", name, planners)
-
-
-def snake_case(name: str) -> str:
-    return _WORD_START.sub("_", name).lower()
 
 
 def _planner(name: str, definition: Definition, version: int, takes_arrays: bool) -> Planner:

@@ -15,11 +15,10 @@ from ascendrun.project.host_side.memo import Inputs, Made, digests
 from ascendrun.project.host_side.objects import objects_of
 from ascendrun.project.host_side.sources import Source, host_files, sources_of
 from ascendrun.project.host_side.toolkit import Toolkit
-from ascendrun.project.layout import SOURCE_SUFFIXES, Project, code_of, files_for_a2, is_for_a2
+from ascendrun.project.layout import SOURCE_SUFFIXES, Project, code_of, files_for_a2, is_for_a2, operators_in
 
 _CLOSED_LIBRARY = re.compile(r"libophost_comm_legacy\.so|\bLegacyCommonMgr\b")  # or the class that loads it
 _NEEDS_CLOSED = "which needs the vendor's closed library libophost_comm_legacy.so"
-_DEFINITION = re.compile(r"\bOP_ADD\s*\(\s*(\w+)")
 _UNDEFINED = re.compile(r"undefined reference to .([\w.$]+)'|undefined symbol: (\S+)|^  \"_(\w+)\", referenced", re.M)
 _VIRTUAL_TABLE_SLOTS = 256
 
@@ -78,7 +77,7 @@ class Linker:
 
     def _registering(self) -> list[Source]:
         """The siblings' sources that register something for one of the project's operators."""
-        names = [name for file in host_files(self._project) for name in _DEFINITION.findall(self._code(file))]
+        names = [name for file in host_files(self._project) for name in operators_in(self._code(file))]
         registration = re.compile(rf'\b(IMPL_OP|REGISTER_)\w*\s*\(\s*"?({"|".join(names)})"?\s*[,)]')
         theirs = (source for each in self._project.siblings for source in sources_of(each))
         return [source for source in theirs if names and registration.search(self._code(source.file))]

@@ -8,6 +8,7 @@ from ascendrun.dtypes import DType
 from ascendrun.ops._spec.hints import Sample
 from ascendrun.ops._spec.values import BETWEEN, EACH, Values
 from ascendrun.project.definition import Attr, Definition, Port, Shape
+from ascendrun.project.names import is_same_name, plain_name
 from ascendrun.project.sweep.input_values import is_parameter
 
 _MOST_SPELLED_VALUES = 64
@@ -84,10 +85,6 @@ def _attribute_value(attribute: Attr, value: Any) -> Any:
     return tuple(map(kind, items)) if is_list else kind(items[0])
 
 
-def plain_name(name: str) -> str:
-    return name.replace("_", "").lower()
-
-
 def sample_of_call(
     definition: Definition, origin: str, api: str, arguments: Sequence[Argument], has_outputs: bool
 ) -> Sample | None:
@@ -143,7 +140,7 @@ def _paired(
         return argument is not None
 
     def take_by_name(wanted: Port | Attr) -> bool:
-        return take(wanted, [each for each in left if plain_name(each.name) == plain_name(wanted.name)])
+        return take(wanted, [each for each in left if is_same_name(each.name, wanted.name)])
 
     inputs = [port for port in definition.inputs if not take_by_name(port)]
     attributes = [each for each in definition.attributes if not take_by_name(each)]

@@ -14,7 +14,8 @@ from ascendrun.project.cmake import read_source
 from ascendrun.project.definition import ELEMENT_TYPES, Definition, Port, Shape
 from ascendrun.project.golden_cases import ListedTensor, listed_cases
 from ascendrun.project.layout import SOURCE_SUFFIXES, Project, files_for_a2
-from ascendrun.project.sweep.arguments import Argument, Given, Tensors, plain_name, sample_of, sample_of_call
+from ascendrun.project.names import is_same_name
+from ascendrun.project.sweep.arguments import Argument, Given, Tensors, sample_of, sample_of_call
 from ascendrun.project.sweep.cpp_calls import Call, Name, Routine, routines_in
 
 _API_SUFFIX = "GetWorkspaceSize"
@@ -89,7 +90,7 @@ def _in_test(definition: Definition, file: Path, routine: Routine) -> Iterator[S
         return
     origin = f"{file}:{routine.line}"
     for call in routine.calls:
-        is_own = call.args and plain_name(str(call.args[0])) == plain_name(definition.name)
+        is_own = call.args and is_same_name(str(call.args[0]), definition.name)
         if call.name.endswith("ContextPara") and is_own and len(call.args) > 2:
             yield _described(definition, origin, call.args[1:], call.name.startswith("Tiling"))
     if any(call.name == "TilingContextFaker" for call in routine.calls):

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from ascendrun.errors import Unsupported
 from ascendrun.project.cmake import Command, commands_in
+from ascendrun.project.includes import with_includes
 from ascendrun.project.layout import SOURCE_SUFFIXES, Project, code_of, files_for_a2
-from ascendrun.project.unit_tests.includes import with_includes
 
 TEST_FOLDER = Path("tests", "ut", "op_kernel")
 _CASE = re.compile(r"\b(?:TYPED_)?TEST(?:_[FP])?\s*\(\s*\w+\s*,")

@@ -14,16 +14,17 @@ from ascendrun.cpp.headers import INCLUDE
 from ascendrun.cpp.product import Product
 from ascendrun.device.soc import Soc
 from ascendrun.errors import BadInput, Unsupported
-from ascendrun.project.build_settings import build_settings, is_same_name, kernel_file
+from ascendrun.project.build_settings import build_settings, kernel_file
 from ascendrun.project.cmake import read_source
 from ascendrun.project.definition import Definition
 from ascendrun.project.host_side import HostSide
 from ascendrun.project.host_side.stand_ins import own_header_for
-from ascendrun.project.layout import SOURCE_SUFFIXES, Project, code_of, files_for_a2
+from ascendrun.project.includes import with_includes
+from ascendrun.project.layout import SOURCE_SUFFIXES, Project, files_for_a2
+from ascendrun.project.names import is_same_name
 from ascendrun.project.staging import kernel_include_folders
 from ascendrun.project.tiling_structs import class_for, tiling_header
 from ascendrun.project.unit_tests.finding import TEST_FOLDER, has_cases, registration_of
-from ascendrun.project.unit_tests.includes import with_includes
 
 # The vendor's tests run here, below the repository's root.
 WORKING_FOLDER = Path("build") / TEST_FOLDER
@@ -99,7 +100,7 @@ class TestProgram:
 
     @cached_property
     def _operator(self) -> str:
-        names = [name for file in self.project.host_sources for name in re.findall(r"OP_ADD\(\s*(\w+)", code_of(file))]
+        names = self.project.operator_names
         likeliest = (self.file.stem.removeprefix("test_"), self.project.folder.name)
         return next((x for like in likeliest for x in names if is_same_name(x, like)), [*names, likeliest[1]][0])
 

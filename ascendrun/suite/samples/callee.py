@@ -8,7 +8,6 @@ from ascendrun.errors import BadInput
 from ascendrun.project.layout import Project, code_of, is_project
 
 _CALLED = re.compile(r"\baclnn(\w+?)(?:Tensor)?GetWorkspaceSize\s*\(")
-_ADDED = re.compile(r"\bOP_ADD\s*\(\s*(\w+)")
 _LEVELS = 2  # how far up, and then down again, the usual layouts have it
 
 
@@ -21,7 +20,7 @@ def project_called_by(folder: Path, sources: Sequence[Path]) -> Project | None:
     for level, above in enumerate(folder.parents[:_LEVELS] if called else (), 1):
         below = (each for depth in range(level) for each in sorted(above.glob("[!.]*" + "/[!.]*" * depth)))
         near = (Project(each) for each in below if is_project(each))
-        found = [each for each in near if any(called & {*_ADDED.findall(code_of(f))} for f in each.host_sources)]
+        found = [each for each in near if called.intersection(each.operator_names)]
         if len(found) > 1:
             places = " and ".join(str(each.folder) for each in found)
             raise BadInput(f"the operator that it calls is defined in {places}; choose with 'ascendrun run --project'")

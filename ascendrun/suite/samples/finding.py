@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ascendrun.errors import Unsupported
 from ascendrun.project.cmake import read_source
+from ascendrun.project.includes import included_names
 from ascendrun.project.layout import HEADER_SUFFIXES, SOURCE_SUFFIXES, code_of
 from ascendrun.suite.item import Item
 from ascendrun.suite.samples.configure import CHIP, Configuration, Target
@@ -16,7 +17,6 @@ from ascendrun.suite.samples.scenarios import ON_A2, scenarios_of
 _MAIN = re.compile(r"\b(int|int32_t|auto)\s+main\s*\(")
 _ASCEND = re.compile(r"#\s*include\s*[<\"](acl/|aclnn|aclrtlaunch_|kernel_operator|tikicpulib|ge/)|\b__aicore__\b|<<<")
 _GRAPH_ENGINE = re.compile(r'#\s*include\s*["<](?:\w+/)*(ge_api\w*\.h|ge_ir_build\.h)')
-_INCLUDE = re.compile(r'#\s*include\s*"([^"]+)"')
 
 
 class Sample(NamedTuple):
@@ -72,7 +72,7 @@ def _programs(folder: Path, configuration: Configuration) -> Iterator[tuple[str,
     """Those of the CMake file. Where it does not tell, a program is a `main()` with the sources beside it."""
     near = [file for place in (folder, folder / "src") for file in sorted(place.glob("[!.]*")) if file.is_file()]
     code = {file: code_of(file) for file in near if file.suffix in SOURCE_SUFFIXES + HEADER_SUFFIXES}
-    included = {Path(name).name for text in code.values() for name in _INCLUDE.findall(text)}
+    included = {Path(name).name for text in code.values() for name in included_names(text)}
     mains = [file for file in code if file.suffix in SOURCE_SUFFIXES and _MAIN.search(code[file])]
     others = [f for f in code if f.suffix in SOURCE_SUFFIXES and f not in mains and f.name not in included]
     named = {name: configuration.parts_of(name) for name, each in configuration.targets.items() if each.is_program}
