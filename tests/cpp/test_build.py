@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
+from ascendrun.cpp.bridge.host_calls import Framework
 from ascendrun.cpp.building.build import build
 from ascendrun.cpp.building.preprocess import Sources
 from ascendrun.cpp.program import launch
@@ -156,10 +157,10 @@ def test_a_kernel_without_main_is_launched_from_python(any_compiler, write):
         out, tiling = runtime.malloc(12, "out"), runtime.malloc(4, "tiling")
         runtime.memcpy_to_device(tiling, np.int32([40]))
         with pytest.raises(LaunchFailed, match="count > 0"):
-            launch(built, "fill", runtime, 1, [out, tiling, ctypes.c_int32(0)], tiling_key=2)
+            launch(built, "fill", runtime, 1, [out, tiling, ctypes.c_int32(0)], Framework(2))
         with pytest.raises(BadInput, match="kernel named absent"):
             launch(built, "absent", runtime, 1, [])
-        launch(built, "fill", runtime, 1, [out, tiling, ctypes.c_int32(3)], tiling_key=2)
+        launch(built, "fill", runtime, 1, [out, tiling, ctypes.c_int32(3)], Framework(2))
         assert runtime.memcpy_to_host(out, 12).view(np.int32).tolist() == [40, 41, 42]
 
 

@@ -1,5 +1,6 @@
 """A measure of work that, unlike time, is the same on every run."""
 
+import gc
 import sys
 
 
@@ -12,9 +13,11 @@ def calls_made(function, *args, **keywords):
         count += event in ("call", "c_call")
 
     before = sys.getprofile()
+    gc.disable()  # a collection would count the finalisers of whatever earlier tests left
     sys.setprofile(note)
     try:
         function(*args, **keywords)
     finally:
         sys.setprofile(before)
+        gc.enable()
     return count
