@@ -1,5 +1,6 @@
 // What the kernel of an operator project gets on top of entry.h.
 #pragma once
+#include "../op_host/template_codes.h"
 #include "entry.h"
 
 // The vendor's build reads these macros out of the preprocessed text, and so does project/survey.py.
@@ -18,21 +19,3 @@
 // Each build defines the struct for its key.
 #undef GET_TILING_DATA
 #define GET_TILING_DATA(name, address) GET_TILING_DATA_WITH_STRUCT(ASCENDRUN_TILING_STRUCT, name, address)
-
-#define ASCENDC_TPL_1_BW 1
-#define ASCENDC_TPL_2_BW 2
-#define ASCENDC_TPL_4_BW 4
-#define ASCENDC_TPL_8_BW 8
-#define ASCENDC_TPL_UI_RANGE 0
-#define ASCENDC_TPL_UI_LIST 1
-#define ASCENDC_TPL_UI_MIX 2
-#define ASCENDC_TPL_AIV_ONLY 0
-#define ASCENDC_TPL_AIC_ONLY 1
-#define ASCENDC_TPL_MIX_AIV_1_0 4
-#define ASCENDC_TPL_MIX_AIC_1_0 5
-#define ASCENDC_TPL_MIX_AIC_1_1 6
-#define ASCENDC_TPL_MIX_AIC_1_2 7
-#define ASCENDC_TPL_AICORE 8
-#define ASCENDC_TPL_VECTORCORE 9
-#define ASCENDC_TPL_MIX_AICORE 10
-#define ASCENDC_TPL_MIX_VECTOR_CORE 11
