@@ -60,8 +60,7 @@ class Script:
     def _adopted(self, failure: LaunchFailed) -> AscendrunError:
         """A script may launch through the library too, on a device that has a report of its own."""
         report = self._runtime.report
-        if failure.report is not report:
-            report.findings += failure.report.findings
+        failure.copy_findings_to(report)
         return failure if report.failed else AscendrunError(str(failure))
 
     def _run(self) -> int:

@@ -39,6 +39,11 @@ class LaunchFailed(AscendrunError):
         super().__init__(message)
         self.report = report
 
+    def copy_findings_to(self, report: Report) -> None:
+        """For a failure in a child process or on another device, which has a report of its own."""
+        if report is not self.report:
+            report.findings += self.report.findings
+
 
 class Stream:
     def __init__(self, runtime: "Runtime") -> None:

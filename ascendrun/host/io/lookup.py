@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 
 from ascendrun.errors import BadInput
@@ -51,9 +52,7 @@ def find_files(source: Path, specs: Sequence[Input]) -> list[list[Path]]:
 def _complete_set(folder: Path, specs: Sequence[Input]) -> dict[str, list[Path]]:
     rows = _name_sets(specs)
     incomplete = ""
-    # Where no input has names of its own, any of the usual two will do for each.
-    mixed = [next((x for x in spec.stems if files_named(folder, x, spec)), spec.stems[0]) for spec in specs]
-    for stems in rows if any(spec.files for spec in specs) else [*rows, mixed]:
+    for stems in chain(rows, _mixed_names(folder, specs)):
         found = [files_named(folder, stem, spec) for stem, spec in zip(stems, specs, strict=True)]
         if all(found):
             return {spec.name: _in_order(files, stem) for spec, files, stem in zip(specs, found, stems, strict=True)}
@@ -75,6 +74,12 @@ def _name_sets(specs: Sequence[Input]) -> list[list[str]]:
     """An input with fewer names than the others keeps its last."""
     depth = max(len(spec.stems) for spec in specs)
     return [[spec.stems[min(row, len(spec.stems) - 1)] for spec in specs] for row in range(depth)]
+
+
+def _mixed_names(folder: Path, specs: Sequence[Input]) -> Iterator[list[str]]:
+    """Where no input has names of its own, any of the usual two will do for each."""
+    if not any(spec.files for spec in specs):
+        yield [next((x for x in spec.stems if files_named(folder, x, spec)), spec.stems[0]) for spec in specs]
 
 
 def _lone_file(path: Path, specs: Sequence[Input]) -> Path:

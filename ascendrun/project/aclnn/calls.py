@@ -44,8 +44,7 @@ class ProjectOperators:
         except BadInput as error:
             raise Refusal(Status.PARAM_INVALID, str(error)) from None
         except LaunchFailed as failure:  # the tiling ran in a child, with a report of its own
-            if failure.report is not self._runtime.report:
-                self._runtime.report.findings += failure.report.findings
+            failure.copy_findings_to(self._runtime.report)
             raise
         call = PlannedCall(self._runtime, plan, arguments)
         inputs = [arguments.inputs[each.source.name].views for each in planner.inputs]

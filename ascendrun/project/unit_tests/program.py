@@ -172,7 +172,7 @@ class TestProgram:
 
     def _tiling_part(self, file: Path) -> str:
         """A header for the tiling data, whose macros replace ours, or else the host side's structs."""
-        header = self._forced_tiling_header()
+        header = self._forced_tiling_header
         if not header and (file in self._tests or not self._host_structs):
             tests = self.project.folder / TEST_FOLDER
             own = (x for x, code in self._reached.items() if x.is_relative_to(tests) and _READS_TILING.search(code))
@@ -194,6 +194,7 @@ class TestProgram:
             return ""
         return f"{tiling_header(definition)}using TestUtDefaultTilingStruct = {record.name};"
 
+    @cached_property
     def _forced_tiling_header(self) -> Path | None:
         names = dict.fromkeys([self._registration.name, self.project.folder.name])
         named = [self.file.with_name(name + ending) for name in names for ending in ("_tiling_def.h", "_tiling.h")]

@@ -32,7 +32,7 @@ class TestTilings:
             print(refusal, file=sys.stderr)
             return 0
         except LaunchFailed as failure:  # it ran in a child, with a report of its own
-            self._runtime.report.findings += failure.report.findings
+            failure.copy_findings_to(self._runtime.report)
             raise
         words = [tiling.key, tiling.blocks, len(tiling.data), len(tiling.workspaces), *tiling.workspaces]
         self._answer = ctypes.create_string_buffer(struct.pack(f"{len(words)}Q", *words) + tiling.data)
