@@ -93,6 +93,7 @@ from ascendrun.lang.struct import StructField as StructField
 from ascendrun.device.library.reduce.sums import SumParams as SumParams
 from ascendrun.device.objects.tbuf import TBuf as TBuf
 from ascendrun.device.objects.pools import TBufPool as TBufPool
+from ascendrun.device.matmul.cube_tiling import TCubeTiling as TCubeTiling
 from ascendrun.device.objects.tpipe import TPipe as TPipe
 from ascendrun.device.enums import TPosition as TPosition
 from ascendrun.device.objects.queues import TQue as TQue

@@ -1,13 +1,15 @@
 """C structs declared in Python, for tiling data that must match its C++ twin byte for byte."""
 
 import math
+from functools import cache
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 import numpy as np
 
+from ascendrun.device.declare.c_types import Params, Passed, camel_case, fields_of
 from ascendrun.device.memory.scalar_access import read_global
-from ascendrun.dtypes import DType
+from ascendrun.dtypes import DType, float32
 from ascendrun.errors import BadInput
 
 StructT = TypeVar("StructT", bound="Struct")
@@ -109,11 +111,11 @@ class Field(_Member):
 
 
 class StructField(_Member):
-    """A struct inside a struct. It is held by value."""
+    """A struct inside a struct, or a tiling of the library's such as `TCubeTiling`. It is held by value."""
 
     def __init__(
         self,
-        struct_cls: "type[Struct]",
+        struct_cls: "type[Struct] | type[Params]",
         default: Any = None,
         name: str | None = None,
         *,
@@ -121,19 +123,21 @@ class StructField(_Member):
     ) -> None:
         super().__init__(struct_cls() if default is None else default, name, length)
         self.struct_cls = struct_cls
-        self.element_bytes = struct_cls._size
-        self.alignment = struct_cls._alignment
+        self._layout = struct_cls if issubclass(struct_cls, Struct) else _layout_of(struct_cls)
+        self.element_bytes = self._layout._size
+        self.alignment = self._layout._alignment
 
     def convert_element(self, value: Any, label: str) -> Any:
         if not isinstance(value, self.struct_cls):
             raise BadInput(f"{label} is of type {self.struct_cls.__name__} and cannot hold {value!r}")
-        return Struct.copy(value)
+        return Struct.copy(value) if isinstance(value, Struct) else self.struct_cls(**vars(as_struct(value)))
 
     def encode_element(self, value: Any) -> bytes:
-        return Struct.pack(value)
+        return Struct.pack(as_struct(value))
 
     def decode_element(self, data: bytes) -> Any:
-        return self.struct_cls.unpack(data)
+        struct = self._layout.unpack(data)
+        return struct if self._layout is self.struct_cls else self.struct_cls(**vars(struct))
 
 
 class Struct:
@@ -213,7 +217,7 @@ class Struct:
         twin = object.__new__(type(self))
         for name in self.struct_fields:
             value = getattr(self, name)
-            shared = isinstance(value, list | Struct)
+            shared = isinstance(value, list | Struct | Params)
             object.__setattr__(twin, name, self._convert(name, value) if shared else value)
         return twin
 
@@ -233,7 +237,29 @@ class Struct:
         return f"{type(self).__name__}({members})"
 
 
+def members_of(tiling: type[Params]) -> dict[str, Field]:
+    """The fields of one of the library's tilings, as the members of a struct."""
+    members = {}
+    for name, ctype in fields_of(tiling).items():
+        number = ctype.element or ctype
+        dtype = float32 if number.kind is Passed.FLOAT else number.width
+        if dtype is None:
+            raise BadInput(f"{tiling.__name__} is no tiling, and a struct cannot hold it")
+        c_name = tiling.cpp_names.get(name, camel_case(name))
+        members[name] = Field(dtype, getattr(tiling, name, 0), c_name, length=ctype.length or None)
+    return members
+
+
+@cache
+def _layout_of(tiling: type[Params]) -> type[Struct]:
+    return type(tiling.__name__, (Struct,), members_of(tiling))
+
+
+def as_struct(value: Struct | Params) -> Struct:
+    return value if isinstance(value, Struct) else _layout_of(type(value))(**vars(value))
+
+
 def _plain(value: Any) -> Any:
     if isinstance(value, list):
         return [_plain(item) for item in value]
-    return Struct.to_dict(value) if isinstance(value, Struct) else value
+    return Struct.to_dict(as_struct(value)) if isinstance(value, Struct | Params) else value

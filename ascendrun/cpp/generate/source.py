@@ -14,6 +14,7 @@ from ascendrun.cpp.generate.thin.form import thin_forms
 from ascendrun.cpp.generate.types import (
     DEVICE_ENUMS,
     constants_of,
+    declare_accessors,
     declare_enum,
     declare_struct,
     names_of_enum,
@@ -154,11 +155,13 @@ class Generator:
         is_named = struct.__name__ in self._names
         declaration = declare_struct(struct, self._rival_lengths(struct), self._is_aggregate(struct), is_named)
         if struct in TILINGS:
-            declaration = f"{declaration.removesuffix('};')}{_AS_TILING_CLASS} }};"
+            declaration = f"{declaration.removesuffix('};')}{_AS_TILING_CLASS} {declare_accessors(struct)} }};"
         yield f"namespace AscendC {{ {declaration} }}"
         if struct in TILINGS:  # host and kernel know it under four names
             alias = f"using ::AscendC::{struct.__name__};"
-            yield f"{alias} namespace optiling {{ {alias} }} namespace AscendC::tiling {{ {alias} }}"
+            yield f"namespace optiling {{ {alias} }} namespace AscendC::tiling {{ {alias} }}"
+            if not re.search(rf"\b(struct|class) {struct.__name__} [{{:]", self._text):
+                yield alias
 
     def _rival_lengths(self, struct: type) -> set[int]:
         return {len(value_fields(rival)) for rivals in self._rivals if struct in rivals for rival in rivals}
@@ -177,6 +180,8 @@ class Generator:
 
     def _is_aggregate(self, struct: type) -> bool:
         """C++17 lets a struct have designated initialisers or constructors, so the source decides."""
+        if struct in TILINGS:  # as the vendor's are
+            return True
         is_designated = any(field_name(struct, name) in self._designated for name in value_fields(struct))
         return is_designated and not re.search(rf"\b{struct.__name__} (< [^;()]*> )?(\w+ )?\( [^)]", self._text)
 

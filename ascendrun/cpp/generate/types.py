@@ -88,6 +88,15 @@ def declare_struct(struct: Any, rival_lengths: Collection[int], is_aggregate: bo
     return f"{f'template <{letters}> ' if letters else ''}struct {struct.__name__} {{ {' '.join(body)} }};"
 
 
+def declare_accessors(struct: type) -> str:
+    """What a tiling class of the host has for each number."""
+    numbers = {field_name(struct, name): each.spelling for name, each in fields_of(struct).items() if not each.element}
+    return " ".join(
+        f"void set_{name}({kind} value) {{ this->{name} = value; }} {kind} get_{name}() const {{ return {name}; }}"
+        for name, kind in numbers.items()
+    )
+
+
 def _constructor_fields(
     in_cpp: InCpp, members: dict[str, CType], rival_lengths: Collection[int], is_named: bool
 ) -> list[list[str]]:

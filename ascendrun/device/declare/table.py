@@ -304,7 +304,7 @@ CALLS: dict[str, Call] = {}  # by every Python name
 
 
 @cache
-def load_families(packages: tuple[str, ...] = ("isa", "library", "objects")) -> None:
+def load_families(packages: tuple[str, ...] = ("isa", "library", "objects", "matmul")) -> None:
     """Import every module that declares calls or classes."""
     import pkgutil
 

@@ -1,10 +1,12 @@
 """pyasc's structs: those that a user declares, and its constructors of the parameter structs."""
 
+from functools import cache
 from typing import Any
 
 from ascendrun import lang
-from ascendrun.device.declare.c_types import fields_of
+from ascendrun.device.declare.c_types import Params, fields_of
 from ascendrun.device.running import is_in_kernel
+from ascendrun.lang.struct import members_of
 from ascendrun.pyasc.values.crossing import Handle, lower
 from ascendrun.pyasc.values.missing import refuse
 from ascendrun.pyasc.values.scalars import number, warn
@@ -32,6 +34,12 @@ class Struct(lang.Struct, abstract=True):
 
     def addressof(self) -> int:
         refuse("Struct.addressof (pack gives the bytes)")
+
+
+@cache
+def tiling_type(tiling: type[Params]) -> type[Struct]:
+    """One of the library's tilings as pyasc has it: a struct, which a launch takes. `lower` gives the device's."""
+    return type(tiling.__name__, (Struct,), {**members_of(tiling), "stands_for": tiling})
 
 
 def for_core(value: Any) -> Any:

@@ -12,6 +12,7 @@ from ascendrun.device.declare.classes import CLASSES
 from ascendrun.device.declare.table import Call
 from ascendrun.device.engine.core import running_core
 from ascendrun.device.enums import CacheRwMode
+from ascendrun.device.library.forms.host_queries import TILINGS
 from ascendrun.device.soc import BLOCK_BYTES
 from ascendrun.pyasc.api import buffers, calls, debugging, host_calls, structs, tensors
 from ascendrun.pyasc.compiler import control, jit
@@ -92,6 +93,8 @@ def _from_table(name: str) -> Any:
     found = families.find(name)
     if isinstance(found, Call):
         return calls.row_function(found)
+    if found in TILINGS:
+        return structs.tiling_type(found)
     return structs.params_type(found) if found is not None and issubclass(found, Params) else found
 
 

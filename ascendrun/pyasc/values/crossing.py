@@ -12,6 +12,7 @@ from ascendrun.device.declare.table import Overload
 from ascendrun.device.engine.core import running_core
 from ascendrun.device.memory.spaces import LocalBuffer
 from ascendrun.dtypes import DType
+from ascendrun.lang.struct import Struct
 from ascendrun.pyasc.values.missing import Missing, refuse
 from ascendrun.pyasc.values.scalars import Array, Scalar, at_run_time
 
@@ -98,6 +99,8 @@ def lower(value: Any) -> Any:
         plain = copy(value)  # a field was assigned after it was built
         vars(plain).update({name: lower(item) for name, item in vars(value).items()})
         return plain
+    if isinstance(value, Struct) and (tiling := getattr(type(value), "stands_for", None)):
+        return tiling(**{name: lower(item) for name, item in vars(value).items()})
     if isinstance(value, Missing):
         refuse(value.__name__)
     return value

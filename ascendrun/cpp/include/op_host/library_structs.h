@@ -25,18 +25,9 @@ using TensorShape = ge::Shape;
     using AscendC::tiling::Name;                                                                                   \
     namespace optiling { using AscendC::tiling::Name; }
 
-#define I_(name) ASCENDRUN_WORD(int32_t, name)
 #define U_(name) ASCENDRUN_WORD(uint32_t, name)
 #define F_(name) ASCENDRUN_WORD(float, name)
 
-ASCENDRUN_LIBRARY_STRUCT(TCubeTiling,
-    I_(usedCoreNum) I_(M) I_(N) I_(Ka) I_(Kb) I_(singleCoreM) I_(singleCoreN) I_(singleCoreK) I_(baseM) I_(baseN)
-    I_(baseK) I_(depthA1) I_(depthB1) I_(stepM) I_(stepN) I_(isBias) I_(transLength) I_(iterateOrder) I_(shareMode)
-    I_(shareL1Size) I_(shareL0CSize) I_(shareUbSize) I_(batchM) I_(batchN) I_(singleBatchM) I_(singleBatchN) I_(stepKa)
-    I_(stepKb) I_(depthAL1CacheUB) I_(depthBL1CacheUB) I_(dbL0A) I_(dbL0B) I_(dbL0C) I_(ALayoutInfoB) I_(ALayoutInfoS)
-    I_(ALayoutInfoN) I_(ALayoutInfoG) I_(ALayoutInfoD) I_(BLayoutInfoB) I_(BLayoutInfoS) I_(BLayoutInfoN)
-    I_(BLayoutInfoG) I_(BLayoutInfoD) I_(CLayoutInfoB) I_(CLayoutInfoS1) I_(CLayoutInfoN) I_(CLayoutInfoG)
-    I_(CLayoutInfoS2) I_(BatchNum) I_(mxTypePara))
 ASCENDRUN_LIBRARY_STRUCT(SoftMaxTiling,
     U_(srcM) U_(srcK) U_(srcSize) U_(outMaxM) U_(outMaxK) U_(outMaxSize) U_(splitM) U_(splitK) U_(splitSize) U_(reduceM)
     U_(reduceK) U_(reduceSize) U_(rangeM) U_(tailM) U_(tailSplitSize) U_(tailReduceSize))
@@ -76,6 +67,5 @@ ASCENDRUN_LIBRARY_STRUCT(DeepNormTiling,
     U_(inputTailSize) U_(inputTailPos) U_(meanVarRoundSize) U_(meanVarTailSize) U_(meanVarTailPos) U_(bshCurLength)
     U_(bsCurLength) F_(lastDimValueBack))
 
-#undef I_
 #undef U_
 #undef F_
