@@ -115,7 +115,7 @@ class StructField(_Member):
 
     def __init__(
         self,
-        struct_cls: "type[Struct] | type[Params]",
+        struct_cls: Any,
         default: Any = None,
         name: str | None = None,
         *,
@@ -123,7 +123,7 @@ class StructField(_Member):
     ) -> None:
         super().__init__(struct_cls() if default is None else default, name, length)
         self.struct_cls = struct_cls
-        self._layout = struct_cls if issubclass(struct_cls, Struct) else _layout_of(struct_cls)
+        self._layout = _layout_of(struct_cls)
         self.element_bytes = self._layout._size
         self.alignment = self._layout._alignment
 
@@ -237,7 +237,7 @@ class Struct:
         return f"{type(self).__name__}({members})"
 
 
-def members_of(tiling: type[Params]) -> dict[str, Field]:
+def members_of(tiling: Any) -> dict[str, Field]:
     """The fields of one of the library's tilings, as the members of a struct."""
     members = {}
     for name, ctype in fields_of(tiling).items():
@@ -251,12 +251,14 @@ def members_of(tiling: type[Params]) -> dict[str, Field]:
 
 
 @cache
-def _layout_of(tiling: type[Params]) -> type[Struct]:
-    return type(tiling.__name__, (Struct,), members_of(tiling))
+def _layout_of(kind: Any) -> type[Struct]:
+    if not isinstance(kind, type) or not issubclass(kind, Struct | Params):
+        raise BadInput(f"a StructField holds a struct or a tiling of the library's, not {kind!r}")
+    return kind if issubclass(kind, Struct) else type(kind.__name__, (Struct,), members_of(kind))
 
 
-def as_struct(value: Struct | Params) -> Struct:
-    return value if isinstance(value, Struct) else _layout_of(type(value))(**vars(value))
+def as_struct(value: Any) -> Struct:
+    return value if isinstance(value, Struct) else _layout_of(value.__class__)(**vars(value))
 
 
 def _plain(value: Any) -> Any:

@@ -32,7 +32,6 @@ def test_asc_exists_only_during_a_session():
         ("asc", exported.LANGUAGE),
         ("asc.language.adv", exported.LIBRARY),
         ("asc.lib.runtime", exported.RUNTIME),
-        ("asc.lib.host", exported.HOST_TILING),
     ],
 )
 def test_each_name_is_simulated_or_refused_by_name(session, module, names):

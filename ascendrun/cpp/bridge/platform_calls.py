@@ -62,6 +62,11 @@ class PlatformCalls:
     def query(self, site: Site, name: str, number: int, *sent: Any) -> Any:
         return library_query(self._runtime.soc, name, number, sent)
 
+    def matmul_tiler(self, site: Site, kind: str, state: str, method: str, *arguments: int) -> bytes:
+        from ascendrun.cpp.bridge.matmul_tiling_calls import answer_tiler
+
+        return answer_tiler(self._runtime.soc, kind, state, method, arguments)
+
     def tiling_does_not_fit(self, site: Site, size: int, room: int) -> None:
         message = f"SaveToBuffer has {size} bytes of tiling data and room for {room}, so it writes nothing"
         self._runtime.report.add(Violation(Kind.ILLEGAL_OPERAND, message), site)

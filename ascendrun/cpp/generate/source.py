@@ -99,7 +99,7 @@ class Generator:
         overloads += [m.overload for each in classes for m in each.methods if m.overload.name in self._names]
         for name, api_type in types_by_cpp_name().items():
             members = names_of_enum(api_type) if issubclass(api_type, Enum) else constants_of(api_type)
-            if self._names & {name, *members}:
+            if self._names & {name, *members} and not self._is_own_tiling(api_type):
                 yield from self._type(api_type)
             if name in self._names and name != api_type.__name__:
                 yield f"namespace AscendC {{ using {name} = {api_type.__name__}; }}"
@@ -160,8 +160,12 @@ class Generator:
         if struct in TILINGS:  # host and kernel know it under four names
             alias = f"using ::AscendC::{struct.__name__};"
             yield f"namespace optiling {{ {alias} }} namespace AscendC::tiling {{ {alias} }}"
-            if not re.search(rf"\b(struct|class) {struct.__name__} [{{:]", self._text):
+            if not self._is_own_tiling(struct):
                 yield alias
+
+    def _is_own_tiling(self, struct: type) -> bool:
+        name = struct.__name__
+        return struct in TILINGS and any(f"{key} {name} {{" in self._text for key in ("struct", "class"))
 
     def _rival_lengths(self, struct: type) -> set[int]:
         return {len(value_fields(rival)) for rivals in self._rivals if struct in rivals for rival in rivals}

@@ -104,6 +104,11 @@ class Services:
         words = answer if isinstance(answer, tuple) else [answer]
         return struct.pack(f"{len(words)}I", *(word % (1 << 32) for word in words))
 
+    def matmul_tiler(self, kind: str, state: str, method: str, *arguments: int) -> bytes:
+        from ascendrun.cpp.bridge.matmul_tiling_calls import answer_tiler
+
+        return answer_tiler(self._chip.soc, kind, state, method, arguments, lambda text: self.log("", 0, text))
+
     def narrowed(self, type_name: str, value: float) -> bytes:
         """The vendor's fp16 saturates."""
         dtype = dtypes.by_name(type_name)

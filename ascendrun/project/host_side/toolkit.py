@@ -21,7 +21,7 @@ OPTIONS = (
     *("-O0", "-gdwarf-4", "-g1", "-fasynchronous-unwind-tables", "-fsanitize=return"),
     *("-ffp-contract=off", "-fno-strict-aliasing", "-fwrapv", "-Wno-narrowing", "-fdiagnostics-color=never"),
 )
-_HEADERS = ("op_host/*.h", "tiling/platform/chip_names.h")
+_HEADERS = ("op_host/*.h", "tiling/platform/chip_names.h", "tiling/matmul_classes.h")
 _SUPPORT = INCLUDE / "op_host" / "support"
 _QUERIES = "library_queries.h"
 _SEARCH_PATHS = ("CPATH", "CPLUS_INCLUDE_PATH")

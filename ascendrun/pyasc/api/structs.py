@@ -4,7 +4,7 @@ from functools import cache
 from typing import Any
 
 from ascendrun import lang
-from ascendrun.device.declare.c_types import Params, fields_of
+from ascendrun.device.declare.c_types import fields_of
 from ascendrun.device.running import is_in_kernel
 from ascendrun.lang.struct import members_of
 from ascendrun.pyasc.values.crossing import Handle, lower
@@ -37,7 +37,7 @@ class Struct(lang.Struct, abstract=True):
 
 
 @cache
-def tiling_type(tiling: type[Params]) -> type[Struct]:
+def tiling_type(tiling: type) -> type[Struct]:
     """One of the library's tilings as pyasc has it: a struct, which a launch takes. `lower` gives the device's."""
     return type(tiling.__name__, (Struct,), {**members_of(tiling), "stands_for": tiling})
 

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 from functools import cache
+from importlib import import_module
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, cast
 
 from ascendrun import dtypes, lang
 from ascendrun.device.declare import families
@@ -94,7 +95,7 @@ def _from_table(name: str) -> Any:
     if isinstance(found, Call):
         return calls.row_function(found)
     if found in TILINGS:
-        return structs.tiling_type(found)
+        return structs.tiling_type(cast(type, found))
     return structs.params_type(found) if found is not None and issubclass(found, Params) else found
 
 
@@ -138,4 +139,4 @@ def runtime(name: str) -> Any:
 def host_tiling(name: str) -> Any:
     if name not in exported.HOST_TILING:
         raise AttributeError(f"module 'asc.lib.host' has no attribute {name!r}")
-    return missing(f"asc.lib.host.{name}", "the host tiling of the Matmul object")
+    return getattr(import_module("ascendrun.pyasc.api.host_tiling"), name)  # few programs need it

@@ -1,4 +1,4 @@
-// The host's queries for the scratch space of library calls.
+// The host's queries for the scratch space and the tiling of library calls.
 #pragma once
 #include <vector>
 
@@ -48,3 +48,7 @@ using TensorShape = ge::Shape;
 
 // The queries that the sources name.
 __ascendrun_queries__
+
+#ifndef DT_FLOAT
+#include "matmul_classes.h"
+#endif
