@@ -46,6 +46,12 @@ def ranked_bases(settings: Settings, piece: Mnk) -> list[Mnk]:
     return sorted(suited, key=lambda base: _cost(settings, piece, base))
 
 
+def check_fixed_blocks(settings: Settings) -> None:
+    fixed = Mnk(*(max(0, base) for base in settings.base))
+    for memory, size, room in _overflows(settings, fixed):
+        raise NoTilingError(f"SetFixSplit{tuple(settings.base)} needs {size} bytes of {memory}, and it offers {room}")
+
+
 def l0_buffers(settings: Settings, base: Mnk) -> Buffers:
     needs = zip(settings.buffers, _needs(settings, base), strict=False)
     return Buffers(*(min(wanted, need.room // need.size) for wanted, need in needs))

@@ -1,8 +1,10 @@
 """From the settings to a whole TCubeTiling."""
 
+from collections.abc import Callable
+
 from ascendrun.device.matmul.cube_tiling import TCubeTiling
 from ascendrun.device.matmul.fit import SUM_BYTES
-from ascendrun.device.matmul.host_tiling.bases import l0_buffers, ranked_bases
+from ascendrun.device.matmul.host_tiling.bases import check_fixed_blocks, l0_buffers, ranked_bases
 from ascendrun.device.matmul.host_tiling.enums import BITS, DataType, MatrixMadType, MatrixTraverse, TPosition
 from ascendrun.device.matmul.host_tiling.loads import (
     Load,
@@ -18,8 +20,19 @@ from ascendrun.device.memory.spaces import ceil_div
 from ascendrun.errors import Unsupported
 
 
-def choose(settings: Settings) -> TCubeTiling:
+def choose(settings: Settings, say: Callable[[str], None]) -> TCubeTiling:
     _check_settings(settings)
+    check_fixed_blocks(settings)
+    try:
+        return _meeting(settings)
+    except NoTilingError as reason:
+        # Code that asks the impossible of these still runs on a chip.
+        tiling = _meeting(settings.without_wishes())
+        say(f"GetTiling ignores SetSingleRange, SetAlignSplit, SetSplitRange and a fixed baseK: {reason}")
+        return tiling
+
+
+def _meeting(settings: Settings) -> TCubeTiling:
     piece, cores = choose_piece(settings)
     _check_fixed_bases(settings, piece)
     _check_batches(settings, piece)
@@ -48,8 +61,8 @@ def avoids_l1_banks(settings: Settings, tiling: TCubeTiling) -> bool:
 def _check_settings(settings: Settings) -> None:
     if settings.has_scales or settings.mad_type == MatrixMadType.MXMODE:
         raise Unsupported("the tiling of MxMatmul (SetScaleAType, SetScaleBType or MXMODE) is not simulated")
-    matrices = {"A": settings.a, "B": settings.b, "C": settings.c} | {"the bias": settings.bias}
-    for name, matrix in list(matrices.items())[: 3 + bool(settings.has_bias)]:
+    matrices = {"A": settings.a, "B": settings.b, "C": settings.c}
+    for name, matrix in (matrices | {"the bias": settings.bias} if settings.has_bias else matrices).items():
         if matrix.data_type not in BITS:
             type_name = next((each.name for each in DataType if each == matrix.data_type), matrix.data_type)
             raise NoTilingError(f"{name} is of the type {type_name}, which the cube does not take")

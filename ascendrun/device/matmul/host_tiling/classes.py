@@ -106,21 +106,12 @@ class MatmulApiTilingBase:
         if type(tiling).__name__ != TCubeTiling.__name__:
             raise BadInput(f"get_tiling fills a TCubeTiling, and is given {tiling!r}")
         try:
-            self._tiling = self._choose()
+            self._tiling = chosen = choose(self._settings, self._say)
         except NoTilingError as reason:
             return self._fail(f"GetTiling fails: {reason}")
-        for name, value in vars(self._tiling).items():
+        for name, value in vars(chosen).items():
             setattr(tiling, name, value)
-        return 0
-
-    def _choose(self) -> TCubeTiling:
-        try:
-            return choose(self._settings)
-        except NoTilingError as reason:
-            # The vendor's library does not enforce these, so code that asks the impossible of them runs on a chip.
-            tiling = choose(self._settings.without_ranges())
-            self._say(f"GetTiling ignores SetSingleRange, SetAlignSplit and SetSplitRange: {reason}")
-            return tiling
+        return self._record(last_base=Mnk(chosen.base_m, chosen.base_n, chosen.base_k))
 
     @_setter
     def set_a_type(
@@ -220,6 +211,7 @@ class MatmulApiTilingBase:
                 return self._fail(f"SetFixSplit fails: base{axis.upper()} {base} is no positive multiple of {grain}")
             if base != UNSET:
                 settings.base = settings.base._replace(**{axis: base})
+                settings.last_base = settings.last_base._replace(**{axis: base})
         return 0
 
     @_setter
@@ -273,18 +265,14 @@ class MatmulApiTilingBase:
         """The two switches matter only to chips whose operands pass through UB."""
         self._record(template=mm_config_type, schedule=schedule_type, traverse=traverse)
 
-    def _base(self, axis: int) -> int:
-        tiling = self._tiling
-        return _updated(_updated(Mnk(), tiling.base_m, tiling.base_n, tiling.base_k), *self._settings.base)[axis]
-
     def get_base_m(self) -> int:
-        return self._base(0)
+        return self._settings.last_base.m
 
     def get_base_n(self) -> int:
-        return self._base(1)
+        return self._settings.last_base.n
 
     def get_base_k(self) -> int:
-        return self._base(2)
+        return self._settings.last_base.k
 
     def enable_l1_bank_conflict_optimise(self) -> bool:
         return avoids_l1_banks(self._settings, self._tiling)

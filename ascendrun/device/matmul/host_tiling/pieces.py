@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from math import lcm, prod
+from operator import ge
 
 from ascendrun.device.matmul.host_tiling.enums import CubeFormat, ScheduleType
 from ascendrun.device.matmul.host_tiling.settings import (
@@ -29,21 +30,19 @@ def choose_piece(settings: Settings) -> tuple[Mnk, int]:
     if settings.single != Mnk():  # the kernel deals such pieces out itself, so it gets all the cores that it asked for
         return Mnk(*(w if s == UNSET else s for s, w in zip(settings.single, whole, strict=True))), settings.cores
     pieces = list(_pieces(settings))
-    if not pieces and settings.schedule == ScheduleType.N_BUFFER_33:
-        most = _largest_buffered(settings)
-        raise NoTilingError(
-            f"N_BUFFER_33 takes at most {most.m} of M and {most.k} of K on a core, so {settings.cores} cores "
-            f"cannot share M {whole.m} and K {whole.k}" + " without EnableMultiCoreSplitK" * (not settings.splits_k)
-        )
     if not pieces:
         raise NoTilingError(f"{settings.cores} cores cannot cover {whole.m} x {whole.n} x {whole.k} with such pieces")
+    usual = _usual_base(settings)
+    if settings.schedule == ScheduleType.N_BUFFER_33:
+        pieces = [piece for piece in pieces if max(counts_of(piece, usual)[::2]) <= MOST_BUFFERED] or pieces
     if _is_small(settings):
-        pieces = [piece for piece in pieces if _spans(piece, whole, Mnk(*[_SMALL_PIECE] * 3))] or pieces
+        least = Mnk(*(min(_SMALL_PIECE, length) for length in whole))
+        pieces = [piece for piece in pieces if all(map(ge, piece, least))] or pieces
     else:
         # Short rows load slowly. Still, several cores with short rows beat one with long ones.
-        usual = _usual_base(settings)
-        rows = Mnk(usual.m if settings.a.is_transposed else 0, 0 if settings.b.is_transposed else usual.n, 0)
-        pieces = [piece for piece in pieces if piece != whole and _spans(piece, whole, rows)] or pieces
+        m = usual.m if settings.a.is_transposed and whole.m >= usual.m else 0
+        n = usual.n if not settings.b.is_transposed and whole.n >= usual.n else 0
+        pieces = [piece for piece in pieces if piece != whole and piece.m >= m and piece.n >= n] or pieces
     best = min(pieces, key=lambda piece: _cost(settings, piece))
     return best, prod(counts_of(whole, best))
 
@@ -51,11 +50,6 @@ def choose_piece(settings: Settings) -> tuple[Mnk, int]:
 def _usual_base(settings: Settings) -> Mnk:
     usual = Mnk(128, 256, 1024 // settings.a.bits)
     return Mnk(*(other if fixed == UNSET else fixed for fixed, other in zip(settings.base, usual, strict=True)))
-
-
-def _largest_buffered(settings: Settings) -> Mnk:
-    base = _usual_base(settings)
-    return Mnk(MOST_BUFFERED * base.m, settings.product.n, MOST_BUFFERED * base.k)
 
 
 def _pieces(settings: Settings) -> Iterator[Mnk]:
@@ -78,8 +72,7 @@ def _lengths(settings: Settings, axis: int, cores: int) -> list[int]:
     most_cuts = min(cores, ceil_div(whole, grain)) if axis < 2 or settings.splits_k else 1
     least = max(allowed.least, settings.base[axis])
     lengths = {min(whole, ceil_div(max(least, ceil_div(whole, n + 1)), grain) * grain) for n in range(most_cuts)}
-    most = _largest_buffered(settings)[axis] if settings.schedule == ScheduleType.N_BUFFER_33 else whole
-    return sorted((length for length in lengths if allowed.allows(length, whole) and length <= most), reverse=True)
+    return sorted((length for length in lengths if allowed.allows(length, whole)), reverse=True)
 
 
 def _is_small(settings: Settings) -> bool:
@@ -87,10 +80,6 @@ def _is_small(settings: Settings) -> bool:
     rows, columns = ceil_div(m, FRACTAL) * FRACTAL, ceil_div(n, FRACTAL) * FRACTAL
     fits = rows * k * settings.a.bits <= 8 * room.l0a and columns * k * settings.b.bits <= 8 * room.l0b
     return fits and rows * columns <= settings.cores * FRACTAL**2
-
-
-def _spans(piece: Mnk, whole: Mnk, least: Mnk) -> bool:
-    return all(length >= wanted for length, wanted, total in zip(piece, least, whole, strict=True) if length < total)
 
 
 def _cost(settings: Settings, piece: Mnk) -> tuple[int, ...]:
@@ -101,7 +90,8 @@ def _cost(settings: Settings, piece: Mnk) -> tuple[int, ...]:
     has_tail = any(total % length for total, length in zip(whole, piece, strict=True))
     has_tail |= any(length % base for length, base in zip(piece, settings.base, strict=True))  # -1 divides all
     moved = (piece.m + piece.n) * piece.k + piece.m * piece.n
-    return is_unpaired, _mmads(settings, piece), prod(piece), has_tail, moved, cuts.k, cuts.n
+    needs_even = has_tail and settings.base != Mnk()  # kernels that fix their bases seldom handle a tail
+    return is_unpaired, _mmads(settings, piece), needs_even, prod(piece), has_tail, moved, cuts.k, cuts.n
 
 
 def _mmads(settings: Settings, piece: Mnk) -> int:

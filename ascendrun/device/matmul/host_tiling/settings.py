@@ -106,6 +106,7 @@ class Settings:
     single_most: Mnk = Mnk()
     single_multiple: Mnk = Mnk()
     base: Mnk = Mnk()
+    last_base: Mnk = Mnk()  # fixed or chosen
     base_least: Mnk = Mnk()
     base_most: Mnk = Mnk()
     buffers: Buffers = Buffers()
@@ -140,6 +141,7 @@ class Settings:
             max(k, _SPARSE_K) if self.is_sparse else k,
         )
 
-    def without_ranges(self) -> "Settings":
+    def without_wishes(self) -> "Settings":
+        """With only what the vendor's library enforces."""
         names = ("single_least", "single_most", "single_multiple", "base_least", "base_most")
-        return replace(self, **dict.fromkeys(names, Mnk()))  # type: ignore[arg-type]
+        return replace(self, base=self.base._replace(k=UNSET), **dict.fromkeys(names, Mnk()))  # type: ignore[arg-type]
