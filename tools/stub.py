@@ -6,7 +6,7 @@ from typing import Any
 
 from ascendrun import lang
 from ascendrun.device.declare.c_types import API_TYPES, CType, Passed
-from ascendrun.device.declare.table import CALLS, REQUIRED, Call, Overload, load_families
+from ascendrun.device.declare.table import CALLS, HOST_FUNCTIONS, REQUIRED, Call, Overload, load_families
 from ascendrun.dtypes import DType
 
 HEAD = """# Generated from the tables of calls and classes by `make generated`. Every name here is public.
@@ -76,7 +76,7 @@ def stub() -> Iterator[str]:
     yield HEAD
     own = {name: getattr(lang, name) for name in vars(lang)["__all__"] if name not in CALLS}
     types = {name: each for name, each in API_TYPES.items() if issubclass(each, Enum) or not name.startswith("_")}
-    yield from (named(name, value) for name, value in sorted((types | own).items()))
+    yield from (named(name, value) for name, value in sorted((types | own | HOST_FUNCTIONS).items()))
     yield ""
     for name in sorted(CALLS, key=lambda name: (name != CALLS[name].python_name, name)):
         yield from functions(name, CALLS[name])

@@ -34,9 +34,10 @@ _STAND_INS = {
         kernel_scalar.h kernel_scalar_convert.h kernel_check.h kernel_check_util.h kernel_pop_stack_buffer.h
         kernel_prof_trace.h kernel_type_conversion_utils.h kernel_npu_debug.h kernel_api.h
     """,
+    "ascendrun/secure_library.h": "securec.h",
     "tikicpulib.h": "stub_def.h stub_fun.h kern_fwk.h",
     "": """
-        cpu_debug_launch.h securec.h
+        cpu_debug_launch.h
         register/* graph/* ge/* exe_graph/* ascendc/host_api/* utils/context/* utils/log/* hccl/* atvoss/*
     """,
 }

@@ -8,7 +8,7 @@ from typing import Any
 
 from ascendrun.device.declare import families
 from ascendrun.device.declare.c_types import API_TYPES
-from ascendrun.device.declare.table import CALLS, load_families
+from ascendrun.device.declare.table import CALLS, HOST_FUNCTIONS, load_families
 from ascendrun.device.enums import CacheMode, DataFormat, HardEvent, Hardware, KernelType, PipeID, RoundMode, TPosition
 from ascendrun.device.memory.tensors import GlobalAddress, GlobalTensor
 from ascendrun.device.objects.allocator import LocalMemAllocator
@@ -103,13 +103,15 @@ __all__ = [
 
 def __dir__() -> list[str]:
     load_families()
-    return sorted({*__all__, *CALLS, *API_TYPES})
+    return sorted({*__all__, *CALLS, *API_TYPES, *HOST_FUNCTIONS})
 
 
 def __getattr__(name: str) -> Any:
     if name.startswith("_"):  # tools probe for such names
         raise AttributeError(name)
     found = families.find(name)
+    if name in HOST_FUNCTIONS:
+        return HOST_FUNCTIONS[name]
     if found is None:
         from ascendrun.lang.missing import missing_name
 

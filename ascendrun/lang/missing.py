@@ -5,7 +5,7 @@ from difflib import get_close_matches
 
 from ascendrun.device import vendor_names
 from ascendrun.device.declare.c_types import API_TYPES
-from ascendrun.device.declare.table import CALLS, snake_case
+from ascendrun.device.declare.table import CALLS, HOST_FUNCTIONS, snake_case
 from ascendrun.errors import Unsupported
 
 
@@ -14,8 +14,8 @@ class UnsupportedName(Unsupported, AttributeError):
 
 
 def missing_name(name: str, own_names: Sequence[str]) -> AttributeError:
-    known = [*own_names, *CALLS, *API_TYPES]
-    is_misspelt = snake_case(name) in known
+    known = [*own_names, *CALLS, *API_TYPES, *HOST_FUNCTIONS]
+    is_misspelt = snake_case(name) in {*known, *(snake_case(call.name) for call in CALLS.values())}
     for (scope, listed), feature in vendor_names.ascend_c().items():
         if not (is_misspelt or scope) and name in (listed, snake_case(listed)):
             return UnsupportedName(f"{vendor_names.with_feature(f'asc.{name}', feature)} is not simulated")

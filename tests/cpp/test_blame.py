@@ -15,7 +15,7 @@ __global__ __vector__ void kernel(GM_ADDR data)
 }
 int main() {}
 """
-UNSUPPORTED = "SoftMaxTiling tiling; tiling.srcM = 1;"
+UNSUPPORTED = "GroupNormTiling tiling; tiling.n = 1;"
 
 
 @pytest.fixture
@@ -60,7 +60,7 @@ def test_the_vendors_name_is_ours_where_it_is_qualified(compiler, build):
 def test_a_mistake_beside_an_unsupported_name_is_shown_first(compiler, build, first, second, line):
     reply = build("", first, second)
     assert places(reply) == [("k.asc", line)]
-    assert reply["error"].endswith("not simulated yet: SoftMaxTiling")
+    assert reply["error"].endswith("not simulated yet: GroupNormTiling")
 
 
 def test_errors_that_follow_from_an_unsupported_name_are_not_the_users(compiler, build):

@@ -77,7 +77,7 @@ def test_parallel_first_runs_share_a_cache(any_compiler, process, write, workdir
         ("int x = lenght;", 2, ["k.asc:5: ", "lenght", "int x = lenght;"]),
         ("LocalTensor<float> a; LocalTensor<half> b; Add(a, a, b, 8);", 2, ["k.asc:5: ", "Add is simulated in"]),
         ("LocalTensor<float> a; a.SetValue(0, nullptr);", 2, ["k.asc:5: "]),
-        ("SoftMaxTiling t; GlobalTensor<float>().GetLayout();", 4, ["SoftMaxTiling, GlobalTensor::GetLayout"]),
+        ("GroupNormTiling t; GlobalTensor<float>().GetLayout();", 4, ["GroupNormTiling, GlobalTensor::GetLayout"]),
         ("matmul::Matmul<int, int, int> mm;", 4, ["yet: Matmul\n", "k.asc:5: Matmul (the Matmul object)"]),
         ("LocalTensor<float> a; a.Print(); int n = Size + Load + Print;", 4, ["yet: LocalTensor::Print\n"]),
         ("LocalTensor<float> a; a.Iterate(); a.Size(); a.SoftMax();", 2, ["Iterate", "Size", "SoftMax"]),

@@ -194,6 +194,6 @@ def test_scalar_accesses_through_many_views_are_not_hoarded():
 
 
 def test_a_valid_name_that_is_not_simulated_is_refused_by_name():
-    with pytest.raises(Unsupported, match=r"asc\.soft_max \(softmax\) is not simulated"):
-        launch(lambda: asc.soft_max())
-    assert not hasattr(asc, "soft_max")
+    with pytest.raises(Unsupported, match=r"asc\.softmax_flash \(softmax\) is not simulated"):
+        launch(lambda: asc.softmax_flash())
+    assert not hasattr(asc, "softmax_flash")

@@ -44,9 +44,7 @@ def library_query(soc: Soc, name: str, number: int, sent: Sequence[Any]) -> Any:
     query = QUERIES[name][number]
     inputs = zip((ctype for _, ctype in query.inputs), sent, strict=True)
     answer = query.function(*(soc if c.kind is Passed.PLATFORM else as_parameter(c, value) for c, value in inputs))
-    if query.tiling:
-        return answer.to_bytes()
-    return (answer,) if query.outputs and not isinstance(answer, tuple) else answer
+    return query.encode(answer) if query.filled else int(answer)
 
 
 class PlatformCalls:

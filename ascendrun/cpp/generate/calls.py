@@ -105,7 +105,8 @@ class Function:
         if ctype.kind is Passed.TYPE:
             return f"::ascendrun::TypeOf<{ctype.letter}>{{}}"
         if ctype.kind is Passed.NOTED:
-            return f"{ctype.spelling}_.GetShapeInfo()"
+            tensor, dot, part = ctype.spelling.partition(".")
+            return f"{tensor}_.GetShapeInfo(){dot}{part}"
         if ctype.kind is Passed.UNUSED:
             return "nullptr"
         if (declared := overload.template_parameter(param)) and any(declared.name == t.name for t in self.template):
@@ -134,10 +135,13 @@ def _result(ctype: CType | None, sent: str) -> tuple[str, str]:
 
 def declare_query(query: HostQuery, number: int) -> str:
     inputs = "".join(f", {camel_case(name)}" for name, _ in query.inputs)
-    result = f"::ascendrun::Array<uint32_t, {len(query.outputs)}>" if query.outputs else "uint32_t"
-    result = query.tiling.__name__ if query.tiling else result
-    asked = f'::ascendrun::host_call<{result}>("query", ::ascendrun::Text{{"{query.name}"}}, {number}{inputs})'
-    given = "".join(f"{camel_case(name)} = answer.items[{index}]; " for index, name in enumerate(query.outputs))
-    given = "tiling = answer; " if query.tiling else given
-    ending = "return true; " if query.reports_success else "" if given else "return answer; "
-    return f"inline {query.declaration} {{ const auto answer = {asked}; {given}{ending}}}"
+    sent = f'"query", ::ascendrun::Text{{"{query.name}"}}, {number}{inputs}'
+    if not query.filled:
+        return f"inline {query.declaration} {{ return ::ascendrun::host_call<uint32_t>({sent}); }}"
+    members = " ".join(f"{kind} {name};" for kind, name in query.filled)
+    stores = " ".join(f"{name} = answer.{name};" for _, name in query.filled)
+    return (
+        f"inline {query.declaration} {{ struct Answer {{ {members} uint32_t isGiven; }};"
+        f" const auto answer = ::ascendrun::host_call<Answer>({sent}); if (answer.isGiven) {{ {stores} }}"
+        f" {'return answer.isGiven; ' * query.reports_success}}}"
+    )

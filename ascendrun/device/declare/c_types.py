@@ -38,7 +38,7 @@ class Passed(Enum):
     STRUCT = auto()
     OBJECT = auto()  # of a declared class
     OUT = auto()  # the call fills it in
-    NOTED = auto()  # in C++, the shape that the kernel set on the tensor that the spelling names
+    NOTED = auto()  # in C++, the shape that the kernel set on the tensor that the spelling names, or its `.original()`
     UNUSED = auto()  # C++ takes it, and nothing reads it
     LISTS = auto()  # a C++ object that arrives as lists of numbers, such as a shape
     PLATFORM = auto()
@@ -186,7 +186,7 @@ class Params(_Dataclass):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         """Only the first of its kind comes here, and its class then gets a constructor of its own."""
-        struct = next(each for each in reversed(type(self).__mro__) if fields_of(each))
+        struct: type = type(self)
         as_dataclass(struct).__init__(self, *args, **kwargs)
 
 
@@ -195,6 +195,7 @@ def as_dataclass(struct: type) -> Any:
     """Making a dataclass is slow, and a kernel uses few of the structs. So each becomes one when it is needed."""
     from dataclasses import dataclass, is_dataclass
 
+    struct = next((each for each in reversed(struct.__mro__) if fields_of(each)), struct)  # a subclass adds no fields
     return struct if is_dataclass(struct) else dataclass(struct)
 
 

@@ -301,6 +301,7 @@ def _match(
 
 
 CALLS: dict[str, Call] = {}  # by every Python name
+HOST_FUNCTIONS: dict[str, Callable[..., Any]] = {}  # the host's queries that the kernel language has too
 
 
 @cache

@@ -80,6 +80,7 @@ class Registers:
     is_workspace_apart: bool = False  # the system's is fixed, and no part of the kernel's
     spill_area: tuple[GlobalAddress, int] | None = None  # and its bytes
     last_fill: ScratchFill | None = None
+    results: Any = None  # what one effect of the running step has worked out for those after it
 
     def __init__(self) -> None:
         self.unit_flags = UnitFlags()

@@ -99,10 +99,7 @@ class Services:
 
     def query(self, name: str, number: int, *sent: Any) -> bytes:
         answer = library_query(self._chip.soc, name, number, sent)
-        if isinstance(answer, bytes):
-            return answer
-        words = answer if isinstance(answer, tuple) else [answer]
-        return struct.pack(f"{len(words)}I", *(word % (1 << 32) for word in words))
+        return answer if isinstance(answer, bytes) else struct.pack("I", answer % (1 << 32))
 
     def matmul_tiler(self, kind: str, state: str, method: str, *arguments: int) -> bytes:
         from ascendrun.cpp.bridge.matmul_tiling_calls import answer_tiler

@@ -145,6 +145,23 @@ def quant(
     _row("quant", dst, src, is_reuse_source=reuse_source, **options)
 
 
+def softmax(
+    dst: Any,
+    sum: Any,
+    max: Any,
+    src: Any,
+    tiling: Any,
+    temp_buffer: Any = None,
+    reuse_source: bool = False,
+    basic_block: bool = False,
+    data_format_nz: bool = False,
+) -> None:
+    noted = src.get_shape_info()
+    options = {"is_reuse_source": reuse_source, "is_basic_block": basic_block, "is_data_format_nz": data_format_nz}
+    options |= {"src_shape": noted.extents, "src_original_shape": noted.original_extents}
+    _row("softmax", dst, sum, max, src, temp_buffer=temp_buffer, tiling=tiling, **options)
+
+
 def library_function(call: Call, operands: str) -> Callable[..., None]:
     """A call of `asc.adv`. It takes its count before its scratch, and either may be None."""
     names = [*operands.split(), "temp_buffer", "is_reuse_source"]

@@ -16,18 +16,18 @@ _new = object.__new__
 
 
 class ShapeInfo:
-    """A note that a kernel keeps with a tensor. No instruction reads it."""
+    """A note that a kernel keeps with a tensor. `adv.softmax` reads it."""
 
     def __init__(self, shape: Any = None, original_shape: Any = None, data_format: Any = None) -> None:
         self.extents: list[int] = lower(shape or [])
-        self._original_extents: list[int] = lower(original_shape or [])
+        self.original_extents: list[int] = lower(original_shape or [])
         self.data_format = data_format or DataFormat.ND
 
     def shape(self, dim: Any) -> Scalar:
         return _extent(self.extents, int(dim))
 
     def original_shape(self, dim: Any) -> Scalar:
-        return _extent(self._original_extents, int(dim))
+        return _extent(self.original_extents, int(dim))
 
 
 def _extent(extents: list[int], dim: int) -> Scalar:

@@ -58,6 +58,7 @@ def _from(module: Any, names: str) -> dict[str, Any]:
     return {name: getattr(module, name) for name in names.split()}
 
 
+_RENAMED_STRUCTS = {"QuantConfig": "AscendQuantConfig", "SoftmaxTiling": "SoftMaxTiling"}
 _ABSENT_PIPES = {name: missing(f"asc.PipeID.{name}") for name in ("PIPE_MTE4", "PIPE_MTE5", "PIPE_V2")}
 _OWN: dict[str, Any] = {
     **_TYPES,
@@ -115,10 +116,10 @@ def language(name: str) -> Any:
 
 @cache
 def library(name: str) -> Any:
-    if name == "quant":
-        return calls.quant
-    if name == "QuantConfig":
-        return _from_table("AscendQuantConfig")
+    if name in ("quant", "softmax"):
+        return getattr(calls, name)
+    if name in _RENAMED_STRUCTS:
+        return _from_table(_RENAMED_STRUCTS[name])
     found = (families.find(f"adv_{name}") or families.find(name)) if name in exported.LIBRARY else None
     if found is None:
         return _not_simulated("asc.adv", name, exported.LIBRARY)

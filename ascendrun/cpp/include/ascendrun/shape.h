@@ -1,4 +1,4 @@
-// The shape that a kernel may note on a tensor. Only DumpTensor reads it.
+// The shape that a kernel may note on a tensor. DumpTensor, slice copies and a few library calls read it.
 #pragma once
 #include "message.h"
 
@@ -32,6 +32,8 @@ struct ShapeInfo {
             originalShape[i] = i < originalRank ? originalExtents[i] : 0;
         }
     }
+
+    constexpr ShapeInfo original() const { return ShapeInfo(originalShapeDim, originalShape, dataFormat); }
 
     void write_to(ascendrun::Message& message) const
     {

@@ -28,12 +28,6 @@ using TensorShape = ge::Shape;
 #define U_(name) ASCENDRUN_WORD(uint32_t, name)
 #define F_(name) ASCENDRUN_WORD(float, name)
 
-ASCENDRUN_LIBRARY_STRUCT(SoftMaxTiling,
-    U_(srcM) U_(srcK) U_(srcSize) U_(outMaxM) U_(outMaxK) U_(outMaxSize) U_(splitM) U_(splitK) U_(splitSize) U_(reduceM)
-    U_(reduceK) U_(reduceSize) U_(rangeM) U_(tailM) U_(tailSplitSize) U_(tailReduceSize))
-ASCENDRUN_LIBRARY_STRUCT(LogSoftMaxTiling,
-    U_(srcM) U_(srcK) U_(srcSize) U_(outMaxM) U_(outMaxK) U_(outMaxSize) U_(splitM) U_(splitK) U_(splitSize) U_(reduceM)
-    U_(reduceK) U_(reduceSize) U_(rangeM) U_(tailM) U_(tailSplitSize) U_(tailReduceSize))
 ASCENDRUN_LIBRARY_STRUCT(LayerNormTiling,
     U_(bLength) U_(sLength) U_(hLength) U_(originalHLength) U_(inputXSize) U_(meanVarSize) U_(numberOfTmpBuf)
     U_(meanTmpTensorPos) U_(meanTmpTensorSize) U_(varianceTmpTensorPos) U_(varianceTmpTensorSize) U_(tmpBufSize)

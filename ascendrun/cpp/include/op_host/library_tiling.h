@@ -18,12 +18,7 @@ constexpr uint32_t BLOCK_CUBE = 16, ONE_BLK_SIZE = 32;
 constexpr int32_t CUBE_MAX_SIZE = 256;
 
 #define S_(Name) ASCENDRUN_REFUSED("softmax tiling", uint32_t, Name)
-S_(GetSoftMaxMaxTmpSize) S_(GetSoftMaxMinTmpSize) S_(SoftMaxTilingFunc) S_(IsBasicBlockInSoftMax)
 S_(GetSoftMaxFlashMaxTmpSize) S_(GetSoftMaxFlashMinTmpSize) S_(SoftMaxFlashTilingFunc)
-S_(GetSoftMaxFlashV2MaxTmpSize) S_(GetSoftMaxFlashV2MinTmpSize) S_(SoftMaxFlashV2TilingFunc)
-S_(GetSoftMaxFlashV3MaxMinTmpSize) S_(SoftMaxFlashV3TilingFunc)
-S_(GetSoftMaxGradMaxTmpSize) S_(GetSoftMaxGradMinTmpSize) S_(SoftMaxGradTilingFunc)
-S_(GetLogSoftMaxMaxTmpSize) S_(GetLogSoftMaxMinTmpSize) S_(LogSoftMaxTilingFunc)
 #undef S_
 
 #define N_(Name) ASCENDRUN_REFUSED("norm tiling", uint32_t, Name)

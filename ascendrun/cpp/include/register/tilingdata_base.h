@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "../ascendrun/bridge.h"
+#include "../ascendrun/secure_library.h"
 
 namespace ascendrun {
 

@@ -45,6 +45,7 @@ def library_call(
     types: Types | None = None,
     python: str = "",
     older: str = "",
+    result: Any = None,
 ) -> Callable[[Body], Body]:
     """Declare `body(core, ...) -> Step`, with one overload for each choice of its `optional` parameters.
 
@@ -57,7 +58,7 @@ def library_call(
             for dropped in combinations(optional, size):
                 omitted = frozenset((*dropped, *without))
                 decode, params = partial(_decode, body, omitted), partial(_params, body, omitted)
-                register(Overload(name, decode, template, types, True, params), python, older)
+                register(Overload(name, decode, template, types, True, params, result), python, older)
         return body
 
     return declare
@@ -89,10 +90,12 @@ def library_step(
     cost: str = "library",
     repeats: int | None = None,
     violations: Sequence[Violation] = (),
+    overlaps: Sequence[Violation] | None = None,
 ) -> Step:
     """The effects, after which the scratch and the `spoiled` sources hold arbitrary values.
 
     `lead` is for a call that starts on the scalar unit. `repeats` defaults to those of the longest operand.
+    `overlaps` are those among its operands, for a call whose `conduct` cannot tell.
     """
     if core.soc.arch is not A2:
         conduct, lead = _beyond_a2(conduct, effects), None
@@ -100,7 +103,7 @@ def library_step(
     scratch = take_scratch(core, name, temp_buffer, use)
     if not any(dst.size for dst in written):  # its loop, with all the barriers, does not run
         scratch, conduct = Scratch([]), conduct._replace(first=ALL, ends_with_barrier=False, registers=())
-    found = [*source_overlaps(name, effects, conduct)]
+    found = [*(source_overlaps(name, effects, conduct) if overlaps is None else overlaps)]
     found += scratch_overlaps(name, effects, conduct, scratch, temp_buffer is not None)
     if repeats is None:
         sizes = [region.size * region.dtype.itemsize for _, region in operands_of(effects)]

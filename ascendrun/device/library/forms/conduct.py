@@ -8,7 +8,7 @@ from ascendrun.device.steps.registers import FULL_MASK, VectorMask
 
 
 class Operands(Flag):
-    """Sources count in the order of an effect's."""
+    """Sources count in the order of an effect's, and SRC2 stands for all after the second."""
 
     NONE = 0
     DST = 1

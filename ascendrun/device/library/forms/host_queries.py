@@ -1,19 +1,20 @@
 """The table of the host's scratch-size and tiling queries, which C++ finds in tiling/tiling_api.h.
 
 A row is a plain function. Its annotations give the C++ types of its inputs, and it returns one uint32_t for
-each of its `outputs`, or a tiling struct. The figures are those of A2.
+each of its `outputs`, or a tiling struct, or None where the vendor's gives up. The figures are those of A2.
 """
 
+import struct
 from array import array
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import wraps
-from inspect import signature
+from inspect import Parameter, signature
 from math import prod
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
-from ascendrun.device.declare.c_types import API_TYPES, U32, CType, Params, Passed, camel_case, ctype_of
-from ascendrun.device.declare.table import Body
+from ascendrun.device.declare.c_types import API_TYPES, U32, CType, Params, Passed, camel_case, ctype_of, fields_of
+from ascendrun.device.declare.table import HOST_FUNCTIONS, Body
 from ascendrun.device.library.forms.scratch import Factors, Need
 from ascendrun.device.soc import Soc
 from ascendrun.errors import BadInput
@@ -33,7 +34,7 @@ FACTOR = ("max_live_node_count", "extra_buffer")
 class Tiling(Params):
     """What a host query works out for a library call, in 32-bit words.
 
-    It has the size of the vendor's struct, but only the fields that the simulated call needs.
+    It has the size of the vendor's struct. Some have only the fields that the simulated call needs.
     """
 
     def __init_subclass__(cls) -> None:
@@ -41,8 +42,16 @@ class Tiling(Params):
         TILINGS.append(cls)
 
     def to_bytes(self) -> bytes:
-        fields = [value if isinstance(value, Sequence) else [value] for value in vars(self).values()]
-        return array("I", [word % (1 << 32) for field in fields for word in field]).tobytes()
+        kind: type = type(self)
+        fields = [(ctype, getattr(self, name)) for name, ctype in fields_of(kind).items()]
+        return b"".join(
+            struct.pack("f", value) if ctype.kind is Passed.FLOAT else _words(value if ctype.element else [value])
+            for ctype, value in fields
+        )
+
+
+def _words(numbers: Iterable[int]) -> bytes:
+    return array("I", [number % (1 << 32) for number in numbers]).tobytes()
 
 
 del API_TYPES["Tiling"]  # only its subclasses are part of the API
@@ -51,13 +60,13 @@ TILINGS: list[type[Tiling]] = []
 
 @dataclass(frozen=True)
 class HostQuery:
-    """One overload. C++ takes its outputs as `uint32_t&`; with none, it returns the function's one number."""
+    """One overload. C++ takes its outputs or tiling by reference; with neither, it returns the function's result."""
 
     name: str
     function: Callable[..., Any]
     outputs: tuple[str, ...] = MAX_MIN
     inputs_after_outputs: int = 0  # how many of the inputs C++ lists last
-    reports_success: bool = False  # C++ returns true
+    reports_success: bool = False  # C++ returns whether the function gave an answer
 
     @property
     def inputs(self) -> list[tuple[str, CType]]:
@@ -65,18 +74,38 @@ class HostQuery:
 
     @property
     def tiling(self) -> type[Tiling] | None:
-        """The struct that it fills, which C++ takes last."""
+        """The struct that it fills."""
         returned = signature(self.function).return_annotation
-        return returned if returned in TILINGS else None
+        return next((each for each in (returned, *get_args(returned)) if each in TILINGS), None)
+
+    @property
+    def filled(self) -> list[tuple[str, str]]:
+        """The C++ type and name of each parameter that it fills."""
+        if self.tiling:
+            return [(self.tiling.__name__, "tiling")]
+        return [("uint32_t", camel_case(name)) for name in self.outputs]
 
     @property
     def declaration(self) -> str:
-        inputs = [f"{ctype.spelling} {camel_case(name)}" for name, ctype in self.inputs]
+        defaults = [p.default for p in signature(self.function).parameters.values()]
+        inputs = [
+            f"{ctype.spelling} {camel_case(name)}" + ("" if default is Parameter.empty else f" = {int(default)}")
+            for (name, ctype), default in zip(self.inputs, defaults, strict=True)
+        ]
         at = len(inputs) - self.inputs_after_outputs
-        params = [*inputs[:at], *(f"uint32_t& {camel_case(name)}" for name in self.outputs), *inputs[at:]]
-        params += [f"{self.tiling.__name__}& tiling"] if self.tiling else []
-        returns = "bool" if self.reports_success else "void" if self.outputs or self.tiling else "uint32_t"
-        return f"{returns} {self.name}({', '.join(params)})"
+        params = [*inputs[:at], *(f"{kind}& {name}" for kind, name in self.filled), *inputs[at:]]
+        is_verdict = self.reports_success or signature(self.function).return_annotation is bool
+        return f"{'bool' if is_verdict else 'void' if self.filled else 'uint32_t'} {self.name}({', '.join(params)})"
+
+    def encode(self, answer: Any) -> bytes:
+        """What it fills, and then a word that tells whether there is an answer."""
+        if self.tiling:
+            values = (answer or self.tiling()).to_bytes()
+        elif answer is None:
+            values = _words([0] * len(self.outputs))
+        else:
+            values = _words(answer if isinstance(answer, tuple) else [answer])
+        return values + _words([answer is not None])
 
 
 QUERIES: dict[str, list[HostQuery]] = {}  # by C++ name; `load_families()` fills it
@@ -93,9 +122,25 @@ def host_query(
     def declare(function: Body) -> Body:
         for name in names.split():
             QUERIES.setdefault(name, []).append(HostQuery(name, function, outputs, **options))
-            for index, part in enumerate(("Max", "Min") if also_singly else ()):
-                single = name.replace("MaxMin", part)
-                QUERIES.setdefault(single, []).append(HostQuery(single, _one_of(function, index), ()))
+            if also_singly:
+                sizes_singly(name.removeprefix("Get").removesuffix("MaxMinTmpSize"))(function)
+        return function
+
+    return declare
+
+
+def in_python(function: Body) -> Body:
+    """Give the kernel language a query under the function's own name."""
+    HOST_FUNCTIONS[function.__name__] = function
+    return function
+
+
+def sizes_singly(stem: str) -> Callable[[Body], Body]:
+    """Declare Get<stem>MaxTmpSize and Get<stem>MinTmpSize, where the vendor has no query for both."""
+
+    def declare(function: Body) -> Body:
+        for index, part in enumerate(("Max", "Min")):
+            host_query(f"Get{stem}{part}TmpSize", ())(_one_of(function, index))
         return function
 
     return declare

@@ -5,6 +5,7 @@ vendor's code for A2 gives the right result all the same, that is a warning. Any
 """
 
 from collections.abc import Iterator, Sequence
+from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,8 @@ IN_PLACE = Violation(Kind.OVERLAP, "it works in place here, which the vendor doe
 
 def operands_of(effects: Sequence[Effect]) -> Iterator[tuple[Operands, Region]]:
     for effect in effects:
-        yield from () if effect.rereads else zip(EACH_SOURCE, effect.sources, strict=False)
+        roles = chain(EACH_SOURCE, repeat(EACH_SOURCE[-1]))
+        yield from () if effect.rereads else zip(roles, effect.sources, strict=False)
         if effect.dst is not None:
             yield DST, effect.dst
 
