@@ -43,6 +43,7 @@ __all__ = [
     "ceil_div",
     "default_tolerance",
     "like_inputs",
+    "matmul_tiling",  # a module, loaded only when it is imported
     "passes_of",
     "round_down",
     "round_up",

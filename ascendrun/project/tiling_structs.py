@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ascendrun import dtypes
+from ascendrun.lang.struct import as_struct
 from ascendrun.ops._spec.case import NamedBytes
 from ascendrun.project.definition import Definition, Field, Record
 from ascendrun.project.layout import Project, code_of
@@ -68,6 +69,10 @@ def _member(field: Field) -> str:
 
 
 def _values(data: bytes, record: Record) -> dict[str, Any]:
+    if not record.fields and record.name.rpartition(":")[2] == "TCubeTiling":  # a tiling class does not list its fields
+        from ascendrun.device.matmul.cube_tiling import TCubeTiling
+
+        return as_struct(TCubeTiling()).unpack(data[: record.size]).to_dict()
     values = {}
     for name, kind, offset, length in record.fields:
         count = 1 if length is None else length

@@ -18,7 +18,7 @@ from ascendrun.device.matmul.host_tiling.settings import (
 )
 from ascendrun.device.memory.spaces import ceil_div
 
-_LONGEST = Mnk(256, 256, 1024)  # unless a setter asks for more
+_LONGEST = Mnk(256, 256, 8192)  # unless a setter asks for more; no deeper block fits L0A
 
 
 class _Need(NamedTuple):
@@ -69,10 +69,10 @@ def _lengths(settings: Settings, axis: int, single: int) -> list[int]:
     if not lengths:
         name = f"base{'MNK'[axis]}"
         raise NoTilingError(f"{name} is a multiple of {grain}, and none lies from {allowed.least} to {allowed.most}")
-    if settings.schedule == ScheduleType.N_BUFFER_33:
-        return lengths
+    is_buffered = settings.schedule == ScheduleType.N_BUFFER_33
+    shares = [ceil_div(whole, count * grain) * grain for count in range(2, MOST_BUFFERED + 1) if is_buffered]
     # Powers of two keep the rows of a block aligned in global memory.
-    return [each for each in lengths if each == lengths[0] or whole % each == 0 or each.bit_count() == 1]
+    return [each for each in lengths if each in (lengths[0], *shares) or whole % each == 0 or each.bit_count() == 1]
 
 
 def _needs(settings: Settings, base: Mnk) -> list[_Need]:
