@@ -4,6 +4,7 @@ import importlib
 import json
 import re
 import struct
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -194,3 +195,10 @@ def test_a_field_of_an_operators_struct(expected):
     tiling.cube.m = 2**31
     with pytest.raises(BadInput, match=r"TCubeTiling\.M is of type int32"):
         tiling.pack()
+
+
+def test_the_example_of_the_manual():
+    page = (Path(__file__).parents[2] / "docs" / "matmul-tiling.md").read_text(encoding="utf-8")
+    exec(page.split("```python")[1].split("```")[0], names := {})
+    cube = names["tile"](DEFAULT_SOC, 3072, 4096, 4096).cube
+    assert (cube.used_core_num, cube.base_m, cube.base_n, cube.base_k) == (24, 128, 256, 64)
