@@ -24,8 +24,8 @@ NOT_FOR_USERS = ("lanes", "overlap", "rounding", "host_queries", "fractals", "te
 INTRODUCTION = """# Supported calls
 
 Generated from the tables of calls and classes by `make generated`. Each call works from C++ and from Python. A valid
-Ascend C name that is not simulated ends the run with exit code 4 and is named; that includes the Matmul object, the
-softmax and norm libraries, and most of the 950's cube core.
+Ascend C name that is not simulated ends the run with exit code 4 and is named; that includes the Matmul object,
+`SoftmaxFlash`, `BatchNorm`, `GroupNorm`, and most of the 950's cube core.
 [Writing kernels](kernels.md) describes tensors, queues and pools.
 
 Types are those of the call's first operand. A dash means that it has none, takes any, or has a rule of its own, which

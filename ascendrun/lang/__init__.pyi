@@ -31,6 +31,7 @@ from ascendrun.dtypes import DType as _DataType
 DataType = _DataType
 from ascendrun.device.isa.scalar.cache import DcciDst as DcciDst
 from ascendrun.device.library.quantize.dequant import DeQuantMode as DeQuantMode
+from ascendrun.device.library.norms.tilings import DeepNormTiling as DeepNormTiling
 from ascendrun.device.isa.copy.enhanced import DeqScale as DeqScale
 from ascendrun.device.library.quantize.dequant import DequantParams as DequantParams
 from ascendrun.device.library.layout.select import DropOutShapeInfo as DropOutShapeInfo
@@ -52,6 +53,13 @@ from ascendrun.device.isa.cube.load2d import InitConstValueParams as InitConstVa
 from ascendrun.device.isa.cube.load3d import IsResetLoad3dConfig as IsResetLoad3dConfig
 from ascendrun.lang.jit import JitFunction as JitFunction
 from ascendrun.device.enums import KernelType as KernelType
+from ascendrun.device.library.norms.normalize import LayerNormConfig as LayerNormConfig
+from ascendrun.device.library.norms.tilings import LayerNormGradBetaTiling as LayerNormGradBetaTiling
+from ascendrun.device.library.norms.grad import LayerNormGradShapeInfo as LayerNormGradShapeInfo
+from ascendrun.device.library.norms.tilings import LayerNormGradTiling as LayerNormGradTiling
+from ascendrun.device.library.norms.normalize import LayerNormPara as LayerNormPara
+from ascendrun.device.library.norms.tilings import LayerNormSeparateTiling as LayerNormSeparateTiling
+from ascendrun.device.library.norms.tilings import LayerNormTiling as LayerNormTiling
 from ascendrun.device.objects.tensor_list import ListTensorDesc as ListTensorDesc
 from ascendrun.device.isa.cube.load2d import LoadData2DParams as LoadData2DParams
 from ascendrun.device.isa.cube.load_950 import LoadData2DParamsV2 as LoadData2DParamsV2
@@ -70,6 +78,8 @@ from ascendrun.device.isa.cube.mmad import MmadParams as MmadParams
 from ascendrun.device.isa.vector.sort import MrgSort4Info as MrgSort4Info
 from ascendrun.device.isa.vector.sort import MrgSortSrcList as MrgSortSrcList
 from ascendrun.device.isa.cube.nz_copy import Nd2NzParams as Nd2NzParams
+from ascendrun.device.library.norms.normalize import NormalizeConfig as NormalizeConfig
+from ascendrun.device.library.norms.normalize import NormalizePara as NormalizePara
 from ascendrun.device.isa.cube.fixpipe_bursts import Nz2NdParams as Nz2NdParams
 from ascendrun.device.isa.cube.nz_copy import Nz2NdParamsFull as Nz2NdParamsFull
 from ascendrun.device.library.layout.pad import PadParams as PadParams
@@ -80,6 +90,7 @@ from ascendrun.device.isa.cube.fixpipe_bursts import QuantParams as QuantParams
 from ascendrun.device.isa.vector.reduce.groups import ReduceOrder as ReduceOrder
 from ascendrun.device.library.reduce.axis import ReducePattern as ReducePattern
 from ascendrun.device.isa.vector.reduce.tree import ReduceType as ReduceType
+from ascendrun.device.library.norms.tilings import RmsNormTiling as RmsNormTiling
 from ascendrun.device.enums import RoundMode as RoundMode
 from ascendrun.device.isa.vector.select import SELMODE as SELMODE
 from ascendrun.device.isa.numerics.saturation import SaturationMode as SaturationMode
@@ -117,10 +128,15 @@ from ascendrun.device.library.layout.pad import UnPadParams as UnPadParams
 from ascendrun.device.library.layout.pad import UnPadTiling as UnPadTiling
 from ascendrun.device.isa.vector.lanes import UnaryRepeatParams as UnaryRepeatParams
 from ascendrun.device.isa.vector.dequantize import VdeqInfo as VdeqInfo
+from ascendrun.device.library.norms.welford import WelfordFinalizePara as WelfordFinalizePara
+from ascendrun.device.library.norms.welford import WelfordUpdateConfig as WelfordUpdateConfig
+from ascendrun.device.library.norms.welford import WelfordUpdateParam as WelfordUpdateParam
 bfloat16: DataType
 bool_: DataType
 from ascendrun.device.memory.spaces import ceil_div as _ceildiv
 ceildiv = _ceildiv
+from ascendrun.device.library.norms.queries import deep_norm_scratch as deep_norm_scratch
+from ascendrun.device.library.norms.queries import deep_norm_tiling as deep_norm_tiling
 float16: DataType
 float32: DataType
 float64: DataType
@@ -134,7 +150,18 @@ int8: DataType
 from ascendrun.device.library.softmax.tiling import is_basic_block_in_softmax as is_basic_block_in_softmax
 from ascendrun.lang.helpers import is_cube_core as is_cube_core
 from ascendrun.lang.jit import jit as jit
+from ascendrun.device.library.norms.queries import layer_norm_grad_beta_scratch as layer_norm_grad_beta_scratch
+from ascendrun.device.library.norms.queries import layer_norm_grad_beta_tiling as layer_norm_grad_beta_tiling
+from ascendrun.device.library.norms.queries import layer_norm_grad_scratch as layer_norm_grad_scratch
+from ascendrun.device.library.norms.queries import layer_norm_grad_tiling as layer_norm_grad_tiling
+from ascendrun.device.library.norms.queries import layer_norm_scratch as layer_norm_scratch
+from ascendrun.device.library.norms.queries import layer_norm_separate_scratch as layer_norm_separate_scratch
+from ascendrun.device.library.norms.queries import layer_norm_separate_tiling as layer_norm_separate_tiling
+from ascendrun.device.library.norms.queries import layer_norm_tiling as layer_norm_tiling
+from ascendrun.device.library.norms.queries import normalize_scratch as normalize_scratch
 from ascendrun.device.isa.copy.enhanced import pad_t as pad_t
+from ascendrun.device.library.norms.queries import rms_norm_scratch as rms_norm_scratch
+from ascendrun.device.library.norms.queries import rms_norm_tiling as rms_norm_tiling
 from ascendrun.device.library.softmax.tiling import softmax_flash_v2_scratch as softmax_flash_v2_scratch
 from ascendrun.device.library.softmax.tiling import softmax_flash_v2_tiling as softmax_flash_v2_tiling
 from ascendrun.device.library.softmax.tiling import softmax_flash_v3_scratch as softmax_flash_v3_scratch
@@ -147,6 +174,8 @@ uint16: DataType
 uint32: DataType
 uint64: DataType
 uint8: DataType
+from ascendrun.device.library.norms.queries import welford_finalize_scratch as welford_finalize_scratch
+from ascendrun.device.library.norms.queries import welford_update_scratch as welford_update_scratch
 
 @overload
 def abs(dst: LocalTensor, src: LocalTensor, count: SupportsIndex) -> None: ...
@@ -435,6 +464,10 @@ def data_copy_pad(dst: LocalTensor, src: LocalTensor, data_copy_params: DataCopy
 def data_copy_pad(dst: LocalTensor, src: LocalTensor, data_copy_params: DataCopyExtParams, nd2nz_params: Nd2NzParams) -> None: ...
 def data_sync_barrier(arg0: MemDsbT) -> None: ...
 @overload
+def deep_norm(dst: LocalTensor, mean: LocalTensor, variance: LocalTensor, src: LocalTensor, gx: LocalTensor, beta: LocalTensor, gamma: LocalTensor, temp_buffer: LocalTensor, alpha: SupportsFloat, epsilon: SupportsFloat, tiling: DeepNormTiling, is_reuse_source: bool = ..., is_basic_block: bool = ...) -> None: ...
+@overload
+def deep_norm(dst: LocalTensor, mean: LocalTensor, variance: LocalTensor, src: LocalTensor, gx: LocalTensor, beta: LocalTensor, gamma: LocalTensor, alpha: SupportsFloat, epsilon: SupportsFloat, tiling: DeepNormTiling, is_reuse_source: bool = ..., is_basic_block: bool = ...) -> None: ...
+@overload
 def dequant(dst: LocalTensor, src: LocalTensor, scale: LocalTensor, temp_buffer: LocalTensor, params: DequantParams, mode: DeQuantMode = ...) -> None: ...
 @overload
 def dequant(dst: LocalTensor, src: LocalTensor, scale: LocalTensor, params: DequantParams, mode: DeQuantMode = ...) -> None: ...
@@ -614,6 +647,22 @@ def init_output(gm_workspace_addr: GlobalTensor, size: SupportsIndex, value: Sup
 def init_soc_state() -> None: ...
 def init_spm_buffer(workspace: GlobalTensor, buffer_size: SupportsIndex) -> None: ...
 @overload
+def layer_norm(dst: LocalTensor, mean: LocalTensor, variance: LocalTensor, src: LocalTensor, gamma: LocalTensor, beta: LocalTensor, temp_buffer: LocalTensor, epsilon: SupportsFloat, tiling: LayerNormTiling, is_reuse_source: bool = ...) -> None: ...
+@overload
+def layer_norm(dst: LocalTensor, mean: LocalTensor, variance: LocalTensor, src: LocalTensor, gamma: LocalTensor, beta: LocalTensor, epsilon: SupportsFloat, tiling: LayerNormTiling, is_reuse_source: bool = ...) -> None: ...
+@overload
+def layer_norm(dst: LocalTensor, mean: LocalTensor, rstd: LocalTensor, src: LocalTensor, gamma: LocalTensor, beta: LocalTensor, epsilon: SupportsFloat, temp_buffer: LocalTensor, para: LayerNormPara, tiling: LayerNormSeparateTiling, is_reuse_source: bool = ..., config: LayerNormConfig = ...) -> None: ...
+@overload
+def layer_norm(dst: LocalTensor, mean: LocalTensor, rstd: LocalTensor, src: LocalTensor, gamma: LocalTensor, beta: LocalTensor, epsilon: SupportsFloat, para: LayerNormPara, tiling: LayerNormSeparateTiling, is_reuse_source: bool = ..., config: LayerNormConfig = ...) -> None: ...
+@overload
+def layer_norm_grad(pd_x: LocalTensor, res_for_gamma: LocalTensor, dy: LocalTensor, src: LocalTensor, variance: LocalTensor, mean: LocalTensor, gamma: LocalTensor, temp_buffer: LocalTensor, epsilon: SupportsFloat, tiling: LayerNormGradTiling, info: LayerNormGradShapeInfo = ..., is_reuse_source: bool = ...) -> None: ...
+@overload
+def layer_norm_grad(pd_x: LocalTensor, res_for_gamma: LocalTensor, dy: LocalTensor, src: LocalTensor, variance: LocalTensor, mean: LocalTensor, gamma: LocalTensor, epsilon: SupportsFloat, tiling: LayerNormGradTiling, info: LayerNormGradShapeInfo = ..., is_reuse_source: bool = ...) -> None: ...
+@overload
+def layer_norm_grad_beta(pd_gamma: LocalTensor, pd_beta: LocalTensor, res_for_gamma: LocalTensor, dy: LocalTensor, temp_buffer: LocalTensor, tiling: LayerNormGradBetaTiling, is_reuse_source: bool = ...) -> None: ...
+@overload
+def layer_norm_grad_beta(pd_gamma: LocalTensor, pd_beta: LocalTensor, res_for_gamma: LocalTensor, dy: LocalTensor, tiling: LayerNormGradBetaTiling, is_reuse_source: bool = ...) -> None: ...
+@overload
 def leaky_relu(dst: LocalTensor, src: LocalTensor, scalar: SupportsFloat, count: SupportsIndex, is_set_mask: bool = ...) -> None: ...
 @overload
 def leaky_relu(dst: LocalTensor, src: LocalTensor, scalar: SupportsFloat, mask: SupportsIndex, repeat_times: SupportsIndex, repeat_params: UnaryRepeatParams, is_set_mask: bool = ...) -> None: ...
@@ -734,6 +783,10 @@ def muls(dst: LocalTensor, src: LocalTensor, scalar: SupportsFloat, mask: Suppor
 @overload
 def muls(dst: LocalTensor, src: LocalTensor, scalar: SupportsFloat, mask: Sequence[SupportsIndex], repeat_times: SupportsIndex, repeat_params: UnaryRepeatParams, is_set_mask: bool = ...) -> None: ...
 def neg(dst: LocalTensor, src: LocalTensor, count: SupportsIndex) -> None: ...
+@overload
+def normalize(dst: LocalTensor, rstd: LocalTensor, mean: LocalTensor, variance: LocalTensor, src: LocalTensor, gamma: LocalTensor, beta: LocalTensor, temp_buffer: LocalTensor, epsilon: SupportsFloat, para: NormalizePara, is_reuse_source: bool = ..., config: NormalizeConfig = ...) -> None: ...
+@overload
+def normalize(dst: LocalTensor, rstd: LocalTensor, mean: LocalTensor, variance: LocalTensor, src: LocalTensor, gamma: LocalTensor, beta: LocalTensor, epsilon: SupportsFloat, para: NormalizePara, is_reuse_source: bool = ..., config: NormalizeConfig = ...) -> None: ...
 def notify_event(flag_id: SupportsIndex, pipe: PipeID) -> None: ...
 def notify_next_block(gm_workspace: GlobalTensor, ub_workspace: LocalTensor) -> None: ...
 @overload
@@ -902,6 +955,10 @@ def relu(dst: LocalTensor, src: LocalTensor, mask: SupportsIndex, repeat_times: 
 def relu(dst: LocalTensor, src: LocalTensor, mask: Sequence[SupportsIndex], repeat_times: SupportsIndex, repeat_params: UnaryRepeatParams, is_set_mask: bool = ...) -> None: ...
 def repeat_reduce_sum(dst: LocalTensor, src: LocalTensor, repeat_time: SupportsIndex, mask: SupportsIndex, dst_blk_stride: SupportsIndex, src_blk_stride: SupportsIndex, dst_rep_stride: SupportsIndex, src_rep_stride: SupportsIndex, is_set_mask: bool = ...) -> None: ...
 def reset_mask() -> None: ...
+@overload
+def rms_norm(dst: LocalTensor, src: LocalTensor, gamma: LocalTensor, temp_buffer: LocalTensor, epsilon: SupportsFloat, tiling: RmsNormTiling, is_basic_block: bool = ...) -> None: ...
+@overload
+def rms_norm(dst: LocalTensor, src: LocalTensor, gamma: LocalTensor, epsilon: SupportsFloat, tiling: RmsNormTiling, is_basic_block: bool = ...) -> None: ...
 @overload
 def round(dst: LocalTensor, src: LocalTensor, temp_buffer: LocalTensor, count: SupportsIndex, is_reuse_source: bool = ...) -> None: ...
 @overload
@@ -1166,6 +1223,18 @@ def wait_flag(event: HardEvent, event_id: SupportsIndex = ...) -> None: ...
 def wait_flag_dev(flag_id: SupportsIndex) -> None: ...
 def wait_pre_block(gm_workspace: GlobalTensor, ub_workspace: LocalTensor) -> None: ...
 def wait_pre_task_end(force: bool = ...) -> None: ...
+@overload
+def welford_finalize(mean: LocalTensor, variance: LocalTensor, in_mean: LocalTensor, in_variance: LocalTensor, counts: LocalTensor, temp_buffer: LocalTensor, para: WelfordFinalizePara, is_reuse_source: bool = ...) -> None: ...
+@overload
+def welford_finalize(mean: LocalTensor, variance: LocalTensor, in_mean: LocalTensor, in_variance: LocalTensor, counts: LocalTensor, para: WelfordFinalizePara, is_reuse_source: bool = ...) -> None: ...
+@overload
+def welford_finalize(mean: LocalTensor, variance: LocalTensor, in_mean: LocalTensor, in_variance: LocalTensor, temp_buffer: LocalTensor, para: WelfordFinalizePara, is_reuse_source: bool = ...) -> None: ...
+@overload
+def welford_finalize(mean: LocalTensor, variance: LocalTensor, in_mean: LocalTensor, in_variance: LocalTensor, para: WelfordFinalizePara, is_reuse_source: bool = ...) -> None: ...
+@overload
+def welford_update(mean: LocalTensor, variance: LocalTensor, in_mean: LocalTensor, in_variance: LocalTensor, src: LocalTensor, temp_buffer: LocalTensor, para: WelfordUpdateParam, is_reuse_source: bool = ..., config: WelfordUpdateConfig = ...) -> None: ...
+@overload
+def welford_update(mean: LocalTensor, variance: LocalTensor, in_mean: LocalTensor, in_variance: LocalTensor, src: LocalTensor, para: WelfordUpdateParam, is_reuse_source: bool = ..., config: WelfordUpdateConfig = ...) -> None: ...
 @overload
 def whole_reduce_max(dst: LocalTensor, src: LocalTensor, mask: SupportsIndex, repeat_time: SupportsIndex, dst_rep_stride: SupportsIndex, src_blk_stride: SupportsIndex, src_rep_stride: SupportsIndex, order: ReduceOrder = ..., is_set_mask: bool = ...) -> None: ...
 @overload

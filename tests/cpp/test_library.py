@@ -24,3 +24,9 @@ def test_noted_shapes_and_layouts_reach_the_device(scene):
 def test_a_tiling_field_that_is_not_worked_out_is_refused_by_name(compiler, run, write):
     source = write("field.asc", '#include "tiling/tiling_api.h"\nint main() { return PadTiling().blocksPerRow; }\n')
     assert "PadTiling::blocksPerRow" in str(run(source, code=4).reply["error"])
+
+
+def test_softmax_and_a_norm_take_their_tilings_from_the_host(compiler, scene):
+    run = scene("norms", "")
+    assert run.printed.splitlines() == ["0 1 2 0", "0.125 1 7.000 9.472 1.000 3.750"]  # 9.472 is 8 + 4 / e
+    assert run.findings == []

@@ -169,6 +169,25 @@ def test_the_library_takes_its_count_before_its_scratch(asc, findings):
     assert findings() == []
 
 
+def test_softmax_reads_the_shape_info_and_rmsnorm_its_tiling(asc, findings):
+    @asc.jit
+    def kernel(x, z, tiling):
+        src, dst = asc.LocalTensorAuto(x.dtype, 64), asc.LocalTensorAuto(x.dtype, 128)
+        total, largest = asc.LocalTensorAuto(x.dtype, 16), asc.LocalTensorAuto(x.dtype, 16)
+        asc.data_copy(src, tensor_at(asc, x), 64)
+        src.set_shape_info(asc.ShapeInfo(asc.array(asc.int32, (2, 32))))
+        asc.adv.softmax(dst, total, largest, src, asc.adv.SoftmaxTiling())
+        asc.adv.rmsnorm(dst[64:], src, src, 0.5, tiling, asc.LocalTensorAuto(asc.uint8, 288))
+        asc.data_copy(tensor_at(asc, z), dst, 128)
+
+    x, z = (X / 16).reshape(2, 32), np.zeros((2, 2, 32), np.float32)
+    shape = {"h_length": 32, "original_h_length": 32, "reciprocal_of_h_length": 1 / 32, "loop_round": 1}
+    kernel[1](x, z, asc.adv.RmsNormTiling(**shape, main_bsh_length=64, main_bs_length=2, main_bs_length_align=8))
+    expected = [np.exp(x) / np.exp(x).sum(1, keepdims=True), x / np.sqrt((x * x).mean(1, keepdims=True) + 0.5) * x[0]]
+    np.testing.assert_allclose(z, expected, rtol=1e-5)
+    assert findings() == []
+
+
 def test_keywords_are_pyascs(asc, findings):
     @asc.jit
     def kernel(x, z, rows):

@@ -162,6 +162,14 @@ def softmax(
     _row("softmax", dst, sum, max, src, temp_buffer=temp_buffer, tiling=tiling, **options)
 
 
+def rmsnorm(
+    dst: Any, src: Any, gamma: Any, epsilon: Any, tiling: Any, temp_buffer: Any = None, basic_block: bool = False
+) -> None:
+    _row(
+        "rms_norm", dst, src, gamma, temp_buffer=temp_buffer, epsilon=epsilon, tiling=tiling, is_basic_block=basic_block
+    )
+
+
 def library_function(call: Call, operands: str) -> Callable[..., None]:
     """A call of `asc.adv`. It takes its count before its scratch, and either may be None."""
     names = [*operands.split(), "temp_buffer", "is_reuse_source"]

@@ -116,7 +116,7 @@ def language(name: str) -> Any:
 
 @cache
 def library(name: str) -> Any:
-    if name in ("quant", "softmax"):
+    if name in ("quant", "softmax", "rmsnorm"):
         return getattr(calls, name)
     if name in _RENAMED_STRUCTS:
         return _from_table(_RENAMED_STRUCTS[name])

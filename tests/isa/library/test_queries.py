@@ -74,6 +74,35 @@ def test_the_least_scratch_that_a_call_works_with(name, dtype, for_halves, for_f
     assert (kinds(least), kinds(least - 32)) == ([], ["capacity"])
 
 
+@pytest.mark.parametrize(
+    ("name", "inputs", "most", "least"),  # in floats, by the formulas of the vendor's source
+    [
+        ("softmax", ([2, 5, 128], 2), 10 * (16 + 128 + 64), 16 + 128 + 64),
+        ("softmax_grad", ([10, 128], 2, False), 10 * (32 + 384 + 64), 32 + 384 + 64),
+        ("softmax_grad", ([10, 128], 4, True), 10 * (8 + 128 + 64), 8 + 128 + 64),
+        ("softmax_flash_v2", ([64, 1024], 4, 4, True, True), 8 * (8 + 128), 8 * (8 + 128)),
+        ("softmax_flash_v2", ([40, 48], 2, 4, True, False, True), 40 * (16 + 48 + 64), 16 * (16 + 48 + 64)),
+        ("softmax_flash_v3", ([8, 512], 2, 4, True), 8 * (40 + 1024 + 64), 40 + 1024 + 64),
+        ("layer_norm", ([2, 5, 32, 30], 4, True), 2 * 320 + 2 * 16, 2 * 32 + 2 * 16),
+        ("layer_norm_separate", ([10, 30], 2, False, True, False), 64 * 17 + 16, 128 + 16),
+        ("layer_norm_grad", ([2, 5, 32, 32], 4, False), 6 * 32 * 32, 6 * 320),
+        ("rms_norm", ([2, 5, 32], 2), 2 * 320 + 16, 2 * 32 + 8),
+        ("welford_finalize", ([200], 4, False), 128 + 400, 256),
+    ],
+)
+def test_the_scratch_of_softmax_and_the_norms(name, inputs, most, least):
+    assert getattr(asc, f"{name}_scratch")(*inputs) == (4 * most, 4 * least)
+
+
+@pytest.mark.parametrize(
+    ("shape", "fitting", "expected"),
+    [([21, 40], 11, (8, 2, 5)), ([21, 40], 5, (5, 4, 1)), ([48, 64], 40, (24, 2, 0)), ([64, 512], 64, (16, 4, 0))],
+)
+def test_softmax_takes_groups_of_eight_rows_and_leaves_basic_blocks_no_tail(shape, fitting, expected):
+    tiling = asc.softmax_tiling(shape, 4, fitting * 4 * (shape[1] + 72))
+    assert (tiling.split_m, tiling.range_m, tiling.tail_m) == expected
+
+
 def test_declarations():
     inputs = "const TensorShape& srcShape, uint32_t typeSize"
     assert query("GetGeluMinTmpSize").declaration == f"uint32_t GetGeluMinTmpSize({inputs})"

@@ -12,6 +12,7 @@ struct AscendCUtils {
     static constexpr int32_t GetC0Count(int32_t elementBytes) { return DEFAULT_C0_SIZE / elementBytes; }
     static constexpr int32_t GetDefaultBlockNum() { return DEFAULT_BLK_NUM; }
     static int64_t GetRsvdCnt() { return GetGatherMaskRemainCount(); }
+    static void SetOverflow(uint64_t isOn) { SetCtrlSpr<48, 48>(isOn == 1); }
     static void ResetMask() { AscendC::ResetMask(); }
 
     template <typename T, bool IsSetMask = true>

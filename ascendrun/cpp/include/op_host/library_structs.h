@@ -28,21 +28,6 @@ using TensorShape = ge::Shape;
 #define U_(name) ASCENDRUN_WORD(uint32_t, name)
 #define F_(name) ASCENDRUN_WORD(float, name)
 
-ASCENDRUN_LIBRARY_STRUCT(LayerNormTiling,
-    U_(bLength) U_(sLength) U_(hLength) U_(originalHLength) U_(inputXSize) U_(meanVarSize) U_(numberOfTmpBuf)
-    U_(meanTmpTensorPos) U_(meanTmpTensorSize) U_(varianceTmpTensorPos) U_(varianceTmpTensorSize) U_(tmpBufSize)
-    U_(oneTmpSize) U_(firstTmpStartPos) U_(secondTmpStartPos) U_(thirdTmpStartPos) U_(loopRound) U_(inputRoundSize)
-    U_(inputTailSize) U_(inputTailPos) U_(meanVarRoundSize) U_(meanVarTailSize) U_(meanVarTailPos) U_(bshCurLength)
-    U_(bsCurLength) F_(lastDimValueBack))
-ASCENDRUN_LIBRARY_STRUCT(LayerNormSeparateTiling,
-    U_(aLength) U_(rLength) U_(halfAddRepeatTimes) U_(rHeadLength) F_(k2Rec) F_(k2RRec) U_(inputXSize) U_(meanVarSize)
-    U_(numberOfTmpBuf) U_(varianceTmpTensorPos) U_(varianceTmpTensorSize) U_(tmpBufSize) U_(oneTmpSize)
-    U_(firstTmpStartPos) U_(secondTmpStartPos) U_(thirdTmpStartPos) U_(loopRound) U_(inputRoundSize) U_(inputTailSize)
-    U_(inputTailPos) U_(meanVarRoundSize) U_(meanVarTailSize) U_(meanVarTailPos) U_(arCurLength) U_(aCurLength)
-    F_(rValueBack))
-ASCENDRUN_LIBRARY_STRUCT(RmsNormTiling,
-    U_(bLength) U_(sLength) U_(hLength) U_(originalHLength) F_(reciprocalOfHLength) U_(mainBshLength) U_(mainBsLength)
-    U_(mainBsLengthAlign) U_(loopRound) U_(inputTailPos) U_(tailBshLength) U_(tailBsLength))
 ASCENDRUN_LIBRARY_STRUCT(GroupNormTiling,
     U_(n) U_(c) U_(hw) U_(g) U_(d) U_(hwAlignSize) U_(dhwAlignSize) U_(inputXSize) U_(meanVarSize) U_(numberOfTmpBuf)
     U_(meanTmpTensorPos) U_(meanTmpTensorSize) U_(varianceTmpTensorPos) U_(varianceTmpTensorSize) U_(tmpBufSize)
@@ -54,12 +39,6 @@ ASCENDRUN_LIBRARY_STRUCT(BatchNormTiling,
     U_(firstTmpStartPos) U_(secondTmpStartPos) U_(thirdTmpStartPos) U_(loopRound) U_(inputTailSize) U_(inputTailPos)
     U_(meanVarTailSize) U_(meanVarTailPos) U_(bshCurLength) U_(shCurLength) F_(firstDimValueBack) U_(castHalfRepStride)
     U_(shCurLengthBlockNum) U_(castHalfOutRepStride))
-ASCENDRUN_LIBRARY_STRUCT(DeepNormTiling,
-    U_(bLength) U_(sLength) U_(hLength) U_(originalHLength) U_(inputXSize) U_(meanVarSize) U_(numberOfTmpBuf)
-    U_(meanTmpTensorPos) U_(meanTmpTensorSize) U_(varianceTmpTensorPos) U_(varianceTmpTensorSize) U_(tmpBufSize)
-    U_(oneTmpSize) U_(firstTmpStartPos) U_(secondTmpStartPos) U_(thirdTmpStartPos) U_(loopRound) U_(inputRoundSize)
-    U_(inputTailSize) U_(inputTailPos) U_(meanVarRoundSize) U_(meanVarTailSize) U_(meanVarTailPos) U_(bshCurLength)
-    U_(bsCurLength) F_(lastDimValueBack))
 
 #undef U_
 #undef F_

@@ -1,5 +1,5 @@
-// The host's tiling of the library's calls. That of softmax and the norms is not simulated: a source that uses it
-// builds, and a call refuses by name.
+// The host's tiling of the library's calls. That of SoftmaxFlash, GroupNorm and BatchNorm is not simulated: a source
+// that uses it builds, and a call refuses by name.
 #pragma once
 #include "library_structs.h"
 #include "../tiling/matmul_classes.h"
@@ -22,10 +22,7 @@ S_(GetSoftMaxFlashMaxTmpSize) S_(GetSoftMaxFlashMinTmpSize) S_(SoftMaxFlashTilin
 #undef S_
 
 #define N_(Name) ASCENDRUN_REFUSED("norm tiling", uint32_t, Name)
-N_(GetLayerNormMaxMinTmpSize) N_(GetLayerNormNDTilingInfo) N_(GetLayerNormNDTillingInfo)
-N_(GetRmsNormMaxMinTmpSize) N_(GetRmsNormTilingInfo) N_(GetGroupNormMaxMinTmpSize) N_(GetGroupNormNDTilingInfo)
-N_(GetBatchNormMaxMinTmpSize) N_(GetBatchNormNDTilingInfo) N_(GetDeepNormMaxMinTmpSize) N_(GetDeepNormTilingInfo)
-N_(GetNormalizeMaxMinTmpSize) N_(GetWelfordUpdateMaxMinTmpSize) N_(GetWelfordFinalizeMaxMinTmpSize)
+N_(GetGroupNormMaxMinTmpSize) N_(GetGroupNormNDTilingInfo) N_(GetBatchNormMaxMinTmpSize) N_(GetBatchNormNDTilingInfo)
 #undef N_
 
 }  // namespace AscendC
