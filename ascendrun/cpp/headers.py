@@ -19,6 +19,10 @@ _STAND_INS = {
     "acl/acl.h": "acl/*",
     "aclnn/opdev/op_errno.h": "opdev/op_errno.h",
     "aclnn/aclnn_base.h": "aclnn/* aclnnop/* aclnn_*.h",
+    "ascendrun/matmul_registration.h": "matmul_intf.h */matmul_intf.h",
+    "ascendrun/matmul.h": """
+        */matmul/matmul.h */matmul/matmul_client.h */matmul/matmul_config.h */matmul/tiling.h */matmul/constant_tiling.h
+    """,
     "tiling/tiling_api.h": """
         tiling/*_tiling*.h tiling/*/*_tiling*.h tiling_api.h adv_api/*tiling*.h lib/*tiling*.h utils/tiling/*
         platform/*_ascendc.h platform/soc_spec.h platform/platform_info*.h platform_ascendc.h graph/tensor.h

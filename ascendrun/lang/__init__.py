@@ -4,6 +4,7 @@ Calls, parameter structs and their enums come from the instruction table when th
 stub beside this file lists them.
 """
 
+from importlib import import_module
 from typing import Any
 
 from ascendrun.device.declare import families
@@ -49,8 +50,11 @@ from ascendrun.lang.struct import Field, Struct, StructField
 half = float16
 get_tpipe_ptr = python_function(CALLS["get_tpipe_ptr"])
 pop_stack_buffer = python_function(CALLS["pop_stack_buffer"])
+# Imported when they are first named, from these modules.
+_OF_MATMUL = {"MatmulType": "config", **dict.fromkeys(("Matmul", "MatmulImpl", "register_matmul"), "matmul_object")}
 
 __all__ = [
+    *_OF_MATMUL,
     "CacheMode",
     "ConstExpr",
     "DataFormat",
@@ -109,6 +113,8 @@ def __dir__() -> list[str]:
 def __getattr__(name: str) -> Any:
     if name.startswith("_"):  # tools probe for such names
         raise AttributeError(name)
+    if name in _OF_MATMUL:
+        return getattr(import_module(f"ascendrun.device.matmul.{_OF_MATMUL[name]}"), name)
     found = families.find(name)
     if name in HOST_FUNCTIONS:
         return HOST_FUNCTIONS[name]

@@ -7,9 +7,12 @@ from typing import Any, SupportsFloat, SupportsIndex, overload
 
 from ascendrun.device.library.quantize.antiquant import AntiQuantShapeInfo as AntiQuantShapeInfo
 from ascendrun.device.library.quantize.quant import AscendQuantConfig as AscendQuantConfig
+from ascendrun.device.matmul.config import BatchMode as BatchMode
+from ascendrun.device.matmul.config import BatchOutMode as BatchOutMode
 from ascendrun.device.isa.vector.lanes import BinaryRepeatParams as BinaryRepeatParams
 from ascendrun.device.isa.copy.enhanced import BlockMode as BlockMode
 from ascendrun.device.isa.vector.fill import BrcbRepeatParams as BrcbRepeatParams
+from ascendrun.device.matmul.config import BuiltInPolicy as BuiltInPolicy
 from ascendrun.device.isa.vector.compare import CMPMODE as CMPMODE
 from ascendrun.device.isa.cube.fixpipe import CO2Layout as CO2Layout
 from ascendrun.device.isa.scalar.cache import CacheLine as CacheLine
@@ -17,6 +20,7 @@ from ascendrun.device.enums import CacheMode as CacheMode
 from ascendrun.device.library.layout.transpose import ConfusionTransposeTiling as ConfusionTransposeTiling
 from ascendrun.lang.helpers import ConstExpr as ConstExpr
 from ascendrun.device.isa.vector.masked_copy import CopyRepeatParams as CopyRepeatParams
+from ascendrun.device.matmul.config import CubeFormat as CubeFormat
 from ascendrun.device.library.reduce.sums import CumSumAlgorithm as CumSumAlgorithm
 from ascendrun.device.library.reduce.sums import CumSumConfig as CumSumConfig
 from ascendrun.device.library.reduce.sums import CumSumInfo as CumSumInfo
@@ -31,6 +35,7 @@ from ascendrun.dtypes import DType as _DataType
 DataType = _DataType
 from ascendrun.device.isa.scalar.cache import DcciDst as DcciDst
 from ascendrun.device.library.quantize.dequant import DeQuantMode as DeQuantMode
+from ascendrun.device.matmul.config import DecompressionMode as DecompressionMode
 from ascendrun.device.library.norms.tilings import DeepNormTiling as DeepNormTiling
 from ascendrun.device.isa.copy.enhanced import DeqScale as DeqScale
 from ascendrun.device.library.quantize.dequant import DequantParams as DequantParams
@@ -51,6 +56,7 @@ from ascendrun.device.enums import HardEvent as HardEvent
 from ascendrun.device.enums import Hardware as Hardware
 from ascendrun.device.isa.cube.load2d import InitConstValueParams as InitConstValueParams
 from ascendrun.device.isa.cube.load3d import IsResetLoad3dConfig as IsResetLoad3dConfig
+from ascendrun.device.matmul.config import IterateOrder as IterateOrder
 from ascendrun.lang.jit import JitFunction as JitFunction
 from ascendrun.device.enums import KernelType as KernelType
 from ascendrun.device.library.norms.normalize import LayerNormConfig as LayerNormConfig
@@ -60,6 +66,7 @@ from ascendrun.device.library.norms.tilings import LayerNormGradTiling as LayerN
 from ascendrun.device.library.norms.normalize import LayerNormPara as LayerNormPara
 from ascendrun.device.library.norms.tilings import LayerNormSeparateTiling as LayerNormSeparateTiling
 from ascendrun.device.library.norms.tilings import LayerNormTiling as LayerNormTiling
+from ascendrun.device.matmul.config import LayoutMode as LayoutMode
 from ascendrun.device.objects.tensor_list import ListTensorDesc as ListTensorDesc
 from ascendrun.device.isa.cube.load2d import LoadData2DParams as LoadData2DParams
 from ascendrun.device.isa.cube.load_950 import LoadData2DParamsV2 as LoadData2DParamsV2
@@ -72,6 +79,10 @@ from ascendrun.device.objects.allocator import LocalMemAllocator as LocalMemAllo
 from ascendrun.lang.helpers import LocalTensor as LocalTensor
 from ascendrun.device.library.softmax.tiling import LogSoftMaxTiling as LogSoftMaxTiling
 from ascendrun.device.isa.vector.masks import MaskMode as MaskMode
+from ascendrun.device.matmul.matmul_object import Matmul as Matmul
+from ascendrun.device.matmul.config import MatmulConfig as MatmulConfig
+from ascendrun.device.matmul.matmul_object import MatmulImpl as MatmulImpl
+from ascendrun.device.matmul.config import MatmulType as MatmulType
 from ascendrun.device.library.reduce.sums import MeanParams as MeanParams
 from ascendrun.device.isa.sync.hints import MemDsbT as MemDsbT
 from ascendrun.device.isa.cube.mmad import MmadParams as MmadParams
@@ -94,6 +105,7 @@ from ascendrun.device.library.norms.tilings import RmsNormTiling as RmsNormTilin
 from ascendrun.device.enums import RoundMode as RoundMode
 from ascendrun.device.isa.vector.select import SELMODE as SELMODE
 from ascendrun.device.isa.numerics.saturation import SaturationMode as SaturationMode
+from ascendrun.device.matmul.config import ScheduleType as ScheduleType
 from ascendrun.device.isa.vector.select import SELMODE as _SelMode
 SelMode = _SelMode
 from ascendrun.device.library.layout.select import SelectWithBytesMaskShapeInfo as SelectWithBytesMaskShapeInfo
@@ -160,6 +172,7 @@ from ascendrun.device.library.norms.queries import layer_norm_separate_tiling as
 from ascendrun.device.library.norms.queries import layer_norm_tiling as layer_norm_tiling
 from ascendrun.device.library.norms.queries import normalize_scratch as normalize_scratch
 from ascendrun.device.isa.copy.enhanced import pad_t as pad_t
+from ascendrun.device.matmul.matmul_object import register_matmul as register_matmul
 from ascendrun.device.library.norms.queries import rms_norm_scratch as rms_norm_scratch
 from ascendrun.device.library.norms.queries import rms_norm_tiling as rms_norm_tiling
 from ascendrun.device.library.softmax.tiling import softmax_flash_v2_scratch as softmax_flash_v2_scratch

@@ -79,7 +79,9 @@ class CoreChecker(Observer):
                 is_atomic = any(effect.atomic and effect.dst is region for effect in step.effects)
                 mode = ATOMIC if is_atomic else WRITE if writes else READ
                 global_checks.append(
-                    self._global.check_for(name, pipe, mode, region, partial(changes_of_step, step, region))
+                    self._global.check_for(
+                        name, pipe, mode, region, partial(changes_of_step, step, region), step.remedy
+                    )
                 )
                 log = self._state.log_of(region.memory)
             else:

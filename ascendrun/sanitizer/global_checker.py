@@ -37,10 +37,13 @@ class GlobalChecker:
         self._scalar_checks: dict[Hashable, GlobalCheck] = {}
         self._element: Any = None  # of the scalar store that is being checked
 
-    def check_for(self, name: str, pipe: int, mode: str, region: Region, changes: Changes) -> GlobalCheck:
+    def check_for(
+        self, name: str, pipe: int, mode: str, region: Region, changes: Changes, remedy: str = ""
+    ) -> GlobalCheck:
         allocation, offset = region.memory, region.low
         assert isinstance(allocation, Allocation)
-        access = GlobalAccess(name, self._core.number, pipe, mode, self._state.footprints.of(region), region.dtype)
+        footprint = self._state.footprints.of(region)
+        access = GlobalAccess(name, self._core.number, pipe, mode, footprint, region.dtype, remedy)
         access = self._accesses.setdefault(access, access)
         log = self._state.log_of(allocation)
 
@@ -88,6 +91,8 @@ class GlobalChecker:
             state.report.add(violation, site, self._core.label, subject=allocation.name)
             if low >= size or high <= 0:
                 return
+        if allocation.is_private:
+            return
         if allocation.is_input and access.mode != READ:
             violation = bounds.written_input(access.name, allocation, access.dtype, low, high)
             state.report.add(violation, site, self._core.label, subject=allocation.name)
@@ -147,8 +152,8 @@ class GlobalChecker:
         other, label = walk.access, self._core.label
         is_same_core = other.core_number == access.core_number
         cores = ("", "") if is_same_core else (self._state.launch.core_label(other.core_number), label)
-        earlier = Party(other.name, other.pipe, other.mode, walk.site, cores[0])
-        later = Party(access.name, access.pipe, access.mode, site, cores[1])
+        earlier = Party(other.name, other.pipe, other.mode, walk.site, cores[0], other.remedy)
+        later = Party(access.name, access.pipe, access.mode, site, cores[1], access.remedy)
         self._state.report_race(
             earlier,
             later,

@@ -33,7 +33,7 @@ class Sanitizer(Listener):
         if launch.completed:
             assert self.state is not None
             self.state.cache_lines.finish()
-            for violation, site in launch.flags.left_set():
+            for violation, site in (*launch.flags.left_set(), *launch.lost_calls()):
                 self._report.add(violation, site)
 
     def host_wrote(self, allocation: Allocation, start: int, end: int) -> None:

@@ -8,9 +8,10 @@ from ascendrun.cpp.bridge.services import Services, hot
 from ascendrun.cpp.bridge.tensor_calls import print_text
 from ascendrun.device.engine.core import Core
 from ascendrun.device.enums import MEMORY_AT, TPosition
+from ascendrun.device.isa.scalar.workspace import get_user_workspace, set_sys_workspace_force
 from ascendrun.device.memory.dump import dump_text
 from ascendrun.device.memory.spaces import LocalBuffer, Memory
-from ascendrun.device.memory.tensors import LocalTensor
+from ascendrun.device.memory.tensors import GlobalAddress, LocalTensor
 from ascendrun.dtypes import DType
 from ascendrun.report.site import Site
 
@@ -64,6 +65,11 @@ class AddressCalls(Services):
     def dump_address(self, dtype: DType, address: int, label: int, count: int) -> None:
         memory = self._memory_holding(address) or self._handles.pointer(dtype, address).allocation
         print_text(dump_text(memory, address - memory.address, dtype, label, count, ()))
+
+    def split_workspace(self, workspace: GlobalAddress) -> int:
+        set_sys_workspace_force(self._core, workspace)
+        users = get_user_workspace(self._core, workspace)
+        return users.allocation.address + users.offset
 
     def flush_whole_cache(self) -> None:
         """Its address means nothing, and is often null."""

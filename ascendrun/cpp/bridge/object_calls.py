@@ -19,6 +19,8 @@ from ascendrun.report.site import Site
 class ObjectCalls(Services):
     def make_object(self, class_name: str, number: int, *sent: Any) -> int:
         load_families(("objects",))
+        if class_name not in CLASSES:
+            load_families(("matmul",))
         constructor = CLASSES[class_name].constructor
         make = partial(constructor.body, **_keywords(constructor, sent))
         return self._handles.number_for(number, (class_name, *sent), make)
@@ -30,6 +32,9 @@ class ObjectCalls(Services):
         """The destructor of a copy has nothing to do."""
         if address in self._handles.scoped:
             self._handles.scoped.pop(address).leave_scope()
+
+    def leave_matmul_server(self) -> None:
+        self._core.leave_libraries()
 
     def starts_in_its_buffer(self, tensor: LocalTensor) -> bool:
         return hasattr(tensor, "origin") and tensor.buffer.start <= tensor.start < tensor.buffer.end

@@ -26,6 +26,7 @@ def prepare_row(core: Core, handles: Handles, message: bytes, name: str, site: S
     overload = _overload_named(name)
     values = [as_parameter(param.ctype, value) for param, value in zip(overload.params, sent, strict=True)]
     outputs = [index for index, param in enumerate(overload.params) if param.ctype.kind is Passed.OUT]
+    null = 0 if overload.returns and overload.returns.kind is Passed.ADDRESS else None
 
     def run(base: int, _: int) -> Any:
         core.site = site
@@ -33,7 +34,7 @@ def prepare_row(core: Core, handles: Handles, message: bytes, name: str, site: S
         if action is None:
             core.remember(message, action := overload.action(core, values))
         result = action(site, base)
-        return result if result is None else as_result(handles, result)
+        return null if result is None else as_result(handles, result)
 
     def run_with_outputs(_: int, __: int) -> None:
         core.site = site

@@ -95,9 +95,14 @@ class Generator:
 
     def calls(self) -> Iterator[str]:
         overloads = [each for calls in self._calls.values() for call in calls for each in call.overloads]
-        classes = [each for each in CLASSES.values() if not each.is_value]
+        absent = [each for each in CLASSES.values() if each.is_on_demand and each.name not in self._names]
+        classes = [each for each in CLASSES.values() if not each.is_value and each not in absent]
+        packages = {each.python.__module__.rpartition(".")[0] for each in absent}
+        overloads += [each.constructor for each in classes if each.is_on_demand]
         overloads += [m.overload for each in classes for m in each.methods if m.overload.name in self._names]
         for name, api_type in types_by_cpp_name().items():
+            if api_type.__module__.rpartition(".")[0] in packages and api_type not in TILINGS:
+                continue
             members = names_of_enum(api_type) if issubclass(api_type, Enum) else constants_of(api_type)
             if self._names & {name, *members} and not self._is_own_tiling(api_type):
                 yield from self._type(api_type)
@@ -182,9 +187,9 @@ class Generator:
                         places[name, index].add(param.ctype.accepts[0])
         return list(places.values())
 
-    def _is_aggregate(self, struct: type) -> bool:
+    def _is_aggregate(self, struct: Any) -> bool:
         """C++17 lets a struct have designated initialisers or constructors, so the source decides."""
-        if struct in TILINGS:  # as the vendor's are
+        if struct in TILINGS or struct.in_cpp.is_aggregate:  # as the vendor's are
             return True
         is_designated = any(field_name(struct, name) in self._designated for name in value_fields(struct))
         return is_designated and not re.search(rf"\b{struct.__name__} (< [^;()]*> )?(\w+ )?\( [^)]", self._text)

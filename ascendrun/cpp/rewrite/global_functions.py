@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from ascendrun.cpp.rewrite.functions import Function
 from ascendrun.cpp.rewrite.kernel_kinds import QUALIFIERS, TASK_TYPE, Kinds
-from ascendrun.cpp.rewrite.parameter_names import value_parameters
+from ascendrun.cpp.rewrite.parameter_names import declarations, value_parameters
 from ascendrun.cpp.rewrite.tokens import Edits, Token, arguments_at, spell
 
 
@@ -20,7 +20,7 @@ def drop_kernel_qualifiers(tokens: Sequence[Token], edits: Edits) -> None:
 
 
 def wrap_body(kernel: Function, kinds: Kinds, has_twins: bool, edits: Edits) -> None:
-    edits.insert(kernel.body[0].end, _opening(kernel, kinds, has_twins))
+    edits.insert(kernel.body[0].end, _opening(kernel, kinds, has_twins) + _workspace_split(kernel))
     edits.insert(kernel.body[-1].start, "});")
 
 
@@ -48,6 +48,12 @@ def _opening(kernel: Function, kinds: Kinds, has_twins: bool) -> str:
     captures = "".join(f"((void){name}, ...);" if is_pack else f"(void){name};" for name, is_pack in named)
     declared = f"struct {tag} {{ static const char* key() {{ return typeid({tag}).name(); }} }};"
     return f"{declared} ::ascendrun::enter<{tag}>({arguments}{captures}"
+
+
+def _workspace_split(kernel: Function) -> str:
+    """The parameter that is marked as the workspace gives its first part to the system."""
+    marked = (each for each in declarations(kernel.parameters[1:-1]) if "__kfc_workspace__" in spell(each))
+    return "".join(f"::ascendrun::split_workspace({name});" for each in marked for name, _ in value_parameters(each))
 
 
 def avoid_c_names(kernel: Function, edits: Edits) -> None:

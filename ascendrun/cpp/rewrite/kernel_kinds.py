@@ -21,6 +21,7 @@ _MEMORY_NAMED = {
 }
 _RAW_COPY = re.compile(r"(?:copy|load)_\w+_to_\w+")
 _MEMORY_IN_RAW_COPIES = {"ubuf": "UB", "cbuf": "L1", "ca": "L0A", "cb": "L0B", "cc": "L0C"}
+_MEMORIES_OF_MATMUL = {"ServedMatmuls": ("L1", "UB"), "CubeOnlyMatmuls": ("L1",), "MatmulImpl": ("L1",)}
 # By the C++ for a tiling key. The default is under the empty string.
 Kinds = dict[str, KernelType]
 
@@ -63,6 +64,7 @@ class KernelKinds:
         named = {memory for pair, memory in _MEMORY_NAMED.items() if pair in pairs}
         copied = {word for name in filter(_RAW_COPY.fullmatch, set(texts)) for word in name.split("_")}
         named |= {memory for word, memory in _MEMORY_IN_RAW_COPIES.items() if word in copied}
+        named |= {memory for word, memories in _MEMORIES_OF_MATMUL.items() if word in texts for memory in memories}
         if not named - {"UB"}:
             return KernelType.AIV_ONLY
         return KernelType.MIX_AIC_1_2 if "UB" in named or ("TBuf", ">") in pairs else KernelType.AIC_ONLY

@@ -11,7 +11,7 @@ _BRACKETS = re.compile(
     | (?P<both> \[\s*(?:host\s*,\s*aicore|aicore\s*,\s*host)\s*\] (?!\s*[(<{{]) )""",
     re.VERBOSE | re.ASCII,
 )
-_QUALIFIER = re.compile(rf"{LITERAL}|(?P<qualifier>\b__(?:gm|aicore|host|host_aicore)__\b)", re.ASCII)
+_QUALIFIER = re.compile(rf"{LITERAL}|(?P<qualifier>\b__(?:gm|aicore|host|host_aicore|kfc_workspace)__\b)", re.ASCII)
 _SPELLINGS = {"device": " __aicore__ ", "both": " __host_aicore__ ", "qualifier": " "}
 
 
@@ -28,6 +28,8 @@ def _respell(text: str, pattern: re.Pattern[str]) -> str:
     """Nearly all lines are the system's, and have none of the words. Under -g3 the #define lines are kept."""
     lines = text.split("\n")
     for number, line in enumerate(lines):
-        if ("aicore" in line or "__gm__" in line or "__host__" in line) and not line.startswith("#"):
+        if ("aicore" in line or "__gm__" in line or "__kfc_" in line or "__host__" in line) and not line.startswith(
+            "#"
+        ):
             lines[number] = pattern.sub(lambda found: _SPELLINGS.get(found.lastgroup or "", found[0]), line)
     return "\n".join(lines)

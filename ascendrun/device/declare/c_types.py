@@ -140,6 +140,7 @@ class InCpp(NamedTuple):
     constructors: tuple[str, ...] = ()  # the parameters of each further one
     prefixes: tuple[int, ...] = ()  # how many fields the vendor's constructors take, if not all of them
     is_whole_only: bool = False  # shorter constructors would compete for the brace lists of another struct
+    is_aggregate: bool = False  # it has no constructors at all
     unused: Mapping[str, int] = {}  # fields that no call reads, with their defaults
     default_type: str = ""  # of a template
     older_name: str = ""  # several are space-separated

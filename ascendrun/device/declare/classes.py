@@ -32,6 +32,7 @@ class ApiClass(NamedTuple):
     cpp_members: str
     is_scoped: bool
     is_value: bool
+    is_on_demand: bool
 
     @property
     def all_methods(self) -> list[Method]:
@@ -70,12 +71,14 @@ def api_class(
     cpp_members: str = "",
     is_scoped: bool = False,
     is_value: bool = False,
+    is_on_demand: bool = False,
 ) -> Callable[[Declared], Declared]:
     """Declare a class under its own name. The parameters of its `__init__` are the template's.
 
     In C++ an object is a handle, and the device makes what it stands for when it is first used. One that
     `is_scoped` is made by its constructor instead, and its destructor calls `leave_scope`. Copies of one that
     `is_value` are independent, so a header declares it. `base_arguments` are the base's template arguments.
+    One that `is_on_demand` has a header of its own, and it and its types exist only in sources that include that.
     """
 
     def declare(cls: Declared) -> Declared:
@@ -84,7 +87,16 @@ def api_class(
         constructor = Overload(cls.__name__, cls, template, None, False, partial(params_of, make) if template else list)
         base = next((each for each in CLASSES.values() if each.python is cls.__base__), None)
         CLASSES[cls.__name__] = ApiClass(
-            cls.__name__, cls, constructor, methods, base, base_arguments, cpp_members, is_scoped, is_value
+            cls.__name__,
+            cls,
+            constructor,
+            methods,
+            base,
+            base_arguments,
+            cpp_members,
+            is_scoped,
+            is_value,
+            is_on_demand,
         )
         return cls
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable
 from typing import Any, NamedTuple, Protocol
 
 from ascendrun.device.engine.launch import DeviceLaunch
-from ascendrun.device.enums import CUBE_CORE_PIPES, VECTOR_CORE_PIPES, TPosition
+from ascendrun.device.enums import CUBE_CORE_PIPES, MTE2, VECTOR_CORE_PIPES, TPosition
 from ascendrun.device.memo import keep
 from ascendrun.device.memory.spaces import LocalBuffer, OnChipMemory, memory_name_at, on_chip_layout
 from ascendrun.device.memory.tensors import LocalTensor
@@ -41,6 +41,10 @@ class Setting(NamedTuple):
     site: Site
 
 
+class CoreReturns(BaseException):
+    """A call ends the kernel on its core, as a macro with a `return` does in C++."""
+
+
 class Wait(NamedTuple):
     is_over: Callable[[], bool]
     what: str  # completes "core 0 waits ..."
@@ -73,6 +77,10 @@ class Core:
         self.registers = Registers()
         self.settings: dict[str, Setting] = {}  # by the name of the state
         self.front_end: object = None  # what the kernel's language keeps for this core
+        self.library_state: dict[Hashable, Any] = {}  # what the vendor's library would keep in global variables
+        self.reserved_flags: dict[int, Site] = {}  # the cross-core flags that the library has taken, and where
+        self.relay: Callable[[Step], Action] | None = None  # has the cube core run a vector core's copy into L1
+        self.at_return: list[Callable[[], None]] = []
 
         # Set while a C++ call or a library call runs. Otherwise the Python stack tells where the kernel is.
         self.site: Site | None = None
@@ -132,11 +140,13 @@ class Core:
         """Make a step on this core's own memory ready to run. Steps of one `likeness` look alike to observers."""
         mask, modes, conclude = step.mask_after, step.modes_after, step.conclude
         if not step.runs_on(self.pipes, self.is_cube):
-            self._require_mixed_kernel(step)
-            # Both kinds of core run a mixed kernel's code, and the compiler drops the other kind's calls.
+            if self.relay and step.pipe == MTE2 and step.writes_only("L1"):
+                return self.relay(step)
+            self.drop(step.name, step.pipe)
             announce: Announce = ignore_step
             run = compile_effects((), True)
         else:
+            self.launch.note_call(step.name, step.pipe, self.is_cube)
             announce = self._announcer(step, likeness)
             is_plain = self.takes_shortcuts and len(step.effects) == 1 and not (mask or modes or conclude)
             if is_plain and (copy := dense_copy(step.effects[0], announce)):
@@ -160,13 +170,15 @@ class Core:
             return self.observer.watch(step)
         return self._announcers.get(likeness) or keep(self._announcers, likeness, self.observer.watch(step))
 
-    def _require_mixed_kernel(self, step: Step) -> None:
+    def drop(self, name: str, pipe: int) -> None:
+        """Both kinds of core run a mixed kernel's code, and the compiler drops the other kind's calls."""
+        here, there = ("cube", "vector") if self.is_cube else ("vector", "cube")
         if not self.launch.is_mixed:
-            here, there = ("cube", "vector") if self.is_cube else ("vector", "cube")
             raise illegal(
-                f"{step.name} needs a {there} core, and this kernel runs on {here} cores only",
+                f"{name} needs a {there} core, and this kernel runs on {here} cores only",
                 f"give the kernel a {there} or a mixed type",
             )
+        self.launch.dropped_calls.setdefault((name, pipe, not self.is_cube), self.where())
 
     def run_once(self, name: str, step: Step) -> None:
         """Run a step that a call built on this core's own tensors."""
@@ -190,8 +202,13 @@ class Core:
         self.observer.pause()
         self.launch.scheduler.switch()
 
+    def leave_libraries(self) -> None:
+        while self.at_return:
+            self.at_return.pop()()
+
     def finish(self) -> None:
         """The kernel returned: report what it left behind."""
+        self.leave_libraries()
         while self.tpipe is not None:
             self.tpipe.leave_scope()
         self.events.report_pending()
@@ -202,7 +219,8 @@ class Core:
     def release(self) -> None:
         """Break the cycles that would keep the memories alive until a garbage collection."""
         self.forget_actions()
-        for held in (self._announcers, self.tensors, self.scopes, self.memories):
+        self.relay = None
+        for held in (self._announcers, self.tensors, self.scopes, self.memories, self.library_state, self.at_return):
             held.clear()
 
 

@@ -1,6 +1,6 @@
 """One launch of a kernel: its cores' numbers, and what they share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Iterator
 from typing import Any, NamedTuple
 
 from greenlet import getcurrent
@@ -9,6 +9,7 @@ from ascendrun.device.enums import CORES_PER_BLOCK, KernelType
 from ascendrun.device.memory.spaces import Allocation, GlobalMemory
 from ascendrun.device.soc import Soc
 from ascendrun.device.sync.cross_core_flags import Flags
+from ascendrun.report.faults import Violation, dubious
 from ascendrun.report.site import UNKNOWN_SITE, Site
 
 
@@ -37,6 +38,10 @@ class DeviceLaunch:
         self.takes_shortcuts = takes_shortcuts  # off, no cache or fast path is used, which must change no result
         # What the cores that last changed a word of a handshake had done by then, by the word and the round.
         self.handshake_notes: dict[tuple[Allocation, int], dict[int, Any]] = {}
+        self.library_state: dict[Hashable, Any] = {}  # what the vendor's library would keep in its workspace
+        # By name, pipe and whether it is the cube's: the calls that the wrong kind of core met, and those that ran.
+        self.dropped_calls: dict[tuple[str, int, bool], Site] = {}
+        self._calls: set[tuple[str, int, bool]] = set()
         self.completed = False
         self.scheduler = getcurrent()  # the greenlet that a pausing core hands over to
 
@@ -46,6 +51,17 @@ class DeviceLaunch:
         if self.cubes_per_block:
             return self.soc.cube_cores
         return self.soc.vector_cores
+
+    def note_call(self, name: str, pipe: int, is_cubes: bool) -> None:
+        self._calls.add((name, pipe, is_cubes))
+
+    def lost_calls(self) -> Iterator[tuple[Violation, Site]]:
+        """Those that only the wrong kind of core made. Only meaningful once every core has returned."""
+        for (name, pipe, is_cubes), site in self.dropped_calls.items():
+            if (name, pipe, is_cubes) not in self._calls:
+                here, there = ("vector", "cube") if is_cubes else ("cube", "vector")
+                message = f"{name} does nothing on a {here} core, and no {there} core makes such a call"
+                yield dubious(message, f"move it to code that the {there} cores run"), site
 
     def core_number(self, block: int, is_cube: bool, sub_block: int) -> int:
         """Cores are numbered through the launch, the vector cores first."""

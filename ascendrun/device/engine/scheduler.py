@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import reduce
 from typing import Any
 
 import numpy as np
 from greenlet import greenlet
 
-from ascendrun.device.engine.core import Core
+from ascendrun.device.engine.core import Core, CoreReturns
 from ascendrun.device.engine.crashes import as_fault
 from ascendrun.device.engine.launch import DeviceLaunch
 from ascendrun.device.engine.listener import Listener
@@ -116,7 +117,7 @@ class _CoreThread(greenlet):
     def _run_kernel(self) -> None:
         core = self.core
         try:
-            with np.errstate(all="ignore"):
+            with np.errstate(all="ignore"), suppress(CoreReturns):
                 core.launch.kernel.entry(*self._args)
             core.finish()
         except DeviceFault as fault:

@@ -151,6 +151,8 @@ class Allocation(Memory):
 
     # It holds an operator's input that is not in place, so the caller expects it to stay as it is.
     is_input = False
+    # The library passes data between cores through it, and orders its own accesses.
+    is_private = False
 
     def __init__(
         self, name: str, requested: int, size: int, site: Site = UNKNOWN_SITE, data: Array | None = None

@@ -57,6 +57,7 @@ class TPipe(BufferOwner):
         super().__init__(MAX_BUFFERS)
         self._core = running_core()
         self._cursors: dict[str, int] = {}
+        self._overlays: dict[str, int] = {}
         self._tscm_bytes = 0  # taken from the top of L1
         self._is_alive = self._keeps_l0_ids = False
         self._outer: TPipe | None = None
@@ -83,6 +84,7 @@ class TPipe(BufferOwner):
     def _start_layout(self) -> None:
         self.retire_slots()
         self._cursors.clear()
+        self._overlays.clear()
         self._tscm_bytes = 0
         self._core.events.release_all_ids()
 
@@ -95,6 +97,13 @@ class TPipe(BufferOwner):
         self._cursors[name] = start + size
         if self._tscm_bytes and name == "L1":
             self._check_l1()
+        return start
+
+    def overlay(self, position: TPosition, size: int) -> int:
+        """The address of bytes that all such callers share, as the Matmul objects do."""
+        name = memory_name_at(position)
+        start = self._overlays.setdefault(name, self.used_bytes(name))
+        self._cursors[name] = max(self.used_bytes(name), start + size)
         return start
 
     def addresses_for(self, queue: TQueBind, count: int, size: int) -> list[int]:

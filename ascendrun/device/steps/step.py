@@ -131,6 +131,7 @@ class Step:
         conclude: Callable[[Any], Any] | None = None,
     ) -> None:
         self.name = ""
+        self.remedy = ""  # for a race with another core, where the usual ones do not apply
         self.pipe = pipe
         self.effects = [effect for effect in effects if effect.dst is None or effect.dst.size]
         self.cost = cost  # names a class of work; the profiler owns the cycles
@@ -152,7 +153,7 @@ class Step:
         if not (self.violations or any(effect.flow or effect.atomic for effect in self.effects)):
             effects = [(e.dst, e.compute is None, e.is_arbitrary, *e.sources) for e in self.effects]
             order = (self.lead and self.lead.with_regions(tuple), self.drains, self.unit_flags)
-            self.likeness = (self.name, self.pipe, self.cost, self.repeats, order, *effects)
+            self.likeness = (self.name, self.remedy, self.pipe, self.cost, self.repeats, order, *effects)
 
     def with_effects(self, effects: list[Effect]) -> "Step":
         twin = _new(Step)
@@ -163,6 +164,9 @@ class Step:
         """UB is the vector core's memory, and all others are the cube core's."""
         memories = self._on_chip_memories() if self._memories is None else self._memories
         return self.pipe in pipes and (not memories or ("UB" in memories) != is_cube)
+
+    def writes_only(self, memory_name: str) -> bool:
+        return {region.memory.name for region, writes in self.regions() if writes} == {memory_name}
 
     def _on_chip_memories(self) -> set[str]:
         return {region.memory.name for region, _ in self.regions() if not region.memory.is_global}

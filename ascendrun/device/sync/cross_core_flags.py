@@ -52,9 +52,16 @@ class Flags:
         tokens = [queue.popleft()[0] for queue in sets.values()]
         for number in [number for number, queue in sets.items() if not queue]:
             del sets[number]
+        # In mode 4 the cube core tells its two partners apart by an id that is 16 higher.
+        counter = flag_id % FLAG_IDS + (FLAG_IDS * core.sub_block if mode == CUBE_AND_ONE_VECTOR else 0)
+        self._raise(core, counter, targets, tokens, site)
+
+    def set_for(self, core: _Core, pipe: int, flag_id: int, targets: Sequence[int]) -> None:
+        """For the library's replies. A chip raises the flag of both vector cores, and the other never looks at it."""
+        self._raise(core, flag_id, targets, [core.observer.set_flag(pipe)], core.where())
+
+    def _raise(self, core: _Core, counter: int, targets: Sequence[int], tokens: list[Any], site: Site) -> None:
         for target in targets:
-            # In mode 4 the cube core tells its two partners apart by an id that is 16 higher.
-            counter = flag_id % FLAG_IDS + (FLAG_IDS * core.sub_block if mode == CUBE_AND_ONE_VECTOR else 0)
             core.observer.raise_counter(target, counter, tokens, site)
             self._counters[target, counter].append((tokens, site))
 

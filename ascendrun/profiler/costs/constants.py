@@ -47,6 +47,8 @@ MMAD_FRACTAL_CYCLES: Mapping[str, float] = {
 }
 # The rate of a move within a core, by the memory that it writes (devkit; L1's own is assumed from L0A's).
 ON_CHIP_RATES: Mapping[str, float] = {"UB": 256, "L1": 256, "L0A": 256, "L0B": 128, "BT": 32, "FB": 32}
+# Cycles per fractal of the Matmul object's moves from L1, which its steps only count.
+FEED_FRACTAL_CYCLES: Mapping[str, float] = {f"feed {name}": 512 / ON_CHIP_RATES[name] for name in ("L0A", "L0B")}
 FIXPIPE_TO_L1_FRACTAL_CYCLES = 4  # devkit: 64 elements a cycle
 
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from ascendrun.device.enums import V
 from ascendrun.errors import Unsupported
 from ascendrun.profiler.costs.constants import (
+    FEED_FRACTAL_CYCLES,
     FIXPIPE_TO_L1_FRACTAL_CYCLES,
     MMAD_FRACTAL_CYCLES,
     ON_CHIP_RATES,
@@ -14,7 +15,9 @@ from ascendrun.profiler.costs.constants import (
 from ascendrun.profiler.costs.work import MOVES, SCALAR_ACCESS, SCALAR_MISS, Work
 
 # The empty class is for calls that are documented to do nothing.
-CLASSES = frozenset({"", SCALAR_ACCESS, SCALAR_MISS, *VECTOR_REPEAT_CYCLES, *MMAD_FRACTAL_CYCLES, *MOVES})
+CLASSES = frozenset(
+    {"", SCALAR_ACCESS, SCALAR_MISS, *VECTOR_REPEAT_CYCLES, *MMAD_FRACTAL_CYCLES, *FEED_FRACTAL_CYCLES, *MOVES}
+)
 _RESULT_FRACTAL_BYTES = 1024
 
 
@@ -44,6 +47,8 @@ def cost_of(work: Work, timing: Timing) -> Cost:
     if work.cost in MMAD_FRACTAL_CYCLES:
         hold = work.repeats * MMAD_FRACTAL_CYCLES[work.cost] + timing.mmad_gap
         return Cost(hold, max(timing.mmad_latency - timing.mmad_gap, 0))
+    if work.cost in FEED_FRACTAL_CYCLES:
+        return Cost(work.repeats * FEED_FRACTAL_CYCLES[work.cost] + timing.move_gap, 0)
     if work.cost in MOVES:
         if work.cost == "fixpipe":
             return Cost(work.repeats * FIXPIPE_TO_L1_FRACTAL_CYCLES + timing.move_gap, 0)

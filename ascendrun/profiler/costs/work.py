@@ -8,6 +8,7 @@ from ascendrun.device.memory.spaces import Allocation, LocalBuffer, Memory
 from ascendrun.device.steps.step import Step
 from ascendrun.profiler.costs.banks import Turns, turns_per_repeat
 from ascendrun.profiler.costs.bursts import Bursts, bursts_of
+from ascendrun.profiler.costs.constants import FEED_FRACTAL_CYCLES
 
 # The classes whose operands pass through UB's banks a repeat at a time.
 _LANE_WISE = frozenset({"simple", "cast", "divide", "transcendental", "multiply-add", "reduce repeat", "reduce block"})
@@ -55,7 +56,7 @@ def work_of(step: Step, bit_of: Callable[[LocalBuffer | None], int], has_known_b
             if not effect.is_arbitrary:
                 writes.append(effect.dst)
     if not step.effects:
-        return Work(step.name, step.pipe, step.cost)
+        return Work(step.name, step.pipe, step.cost, step.repeats * (step.cost in FEED_FRACTAL_CYCLES))
     is_wide, turns = False, _NO_CONFLICT
     route: tuple[str, str, int, Transfer | None] = ("", "", 0, None)
     if step.cost in MOVES:

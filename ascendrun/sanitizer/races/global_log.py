@@ -26,6 +26,7 @@ class GlobalAccess(NamedTuple):
     mode: str
     footprint: Footprint
     dtype: DType
+    remedy: str = ""
 
 
 class Walk:

@@ -16,6 +16,7 @@ class Party(NamedTuple):
     mode: str  # read, write or atomic write
     site: Site
     core: str = ""  # named when the two differ
+    remedy: str = ""  # its call's own, for a race between cores
 
     @property
     def role(self) -> str:
@@ -39,7 +40,8 @@ def describe_equal_stores(earlier: Party, later: Party, where: str) -> Violation
 def _fix(earlier: Party, later: Party, buffer: LocalBuffer | None) -> str:
     source, target = PIPE_NAMES[earlier.pipe], PIPE_NAMES[later.pipe]
     if earlier.core:
-        return "give each core its own bytes, or order the two with SyncAll or a cross-core flag after the access"
+        usual = "give each core its own bytes, or order the two with SyncAll or a cross-core flag after the access"
+        return usual if "read" not in (earlier.mode, later.mode) else earlier.remedy or later.remedy or usual
     if source == target:
         fix = f"put a pipe barrier on PIPE_{source} between them"
         return fix + ("; the compiler's auto-sync would" if earlier.pipe == V else "")

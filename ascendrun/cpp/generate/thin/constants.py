@@ -64,3 +64,11 @@ for name, value in _NUMBERS.items():
     declaration(name, f"constexpr uint32_t {name} = {value};")
 for name, text in _TRAITS.items():
     declaration(name, f"namespace AscendC {{ {text} }}")
+# The vendor's compiler has it, for tilings that are known at compile time.
+declaration(
+    "convert_from_bytes",
+    """template <typename T> constexpr T convert_from_bytes(const uint8_t* bytes) {
+        struct { uint8_t bytes[sizeof(T)]; } copy{};
+        for (size_t i = 0; i < sizeof(T); ++i) copy.bytes[i] = bytes[i];
+        return __builtin_bit_cast(T, copy); }""",
+)

@@ -25,6 +25,12 @@ inline uint64_t tiling_key()
     return running ? call<uint64_t>("tiling_key") : host_call<uint64_t>("tiling_key");
 }
 
+template <typename T>
+void split_workspace(T*& workspace)
+{
+    if (workspace) workspace = call<T*>("split_workspace", reinterpret_cast<const uint8_t*>(workspace));
+}
+
 // An exception cannot leave a destructor, so a core that is stopped inside one drops its remaining frames.
 inline void guard_destructors()
 {

@@ -15,7 +15,6 @@
 #define __cc__
 #define __fbuf__
 #define __biasbuf__
-#define __kfc_workspace__
 #define __forceinline__ inline
 #define __disable_kernel_type_autoinfer__
 #define __schedmode__(mode)
@@ -29,6 +28,7 @@
 #define __host__ __host__
 #define __gm__ __gm__
 #define __global__ __global__
+#define __kfc_workspace__ __kfc_workspace__
 #define __vector__ __vector__
 #define __cube__ __cube__
 #define KERNEL_TASK_TYPE_DEFAULT(type) __ascendrun_task_type__(type)

@@ -1,5 +1,6 @@
 // The host's queries for the scratch space and the tiling of library calls.
 #pragma once
+#include <iostream>  // the vendor's samples count on it
 #include <vector>
 
 #include "../ascendrun/shape.h"

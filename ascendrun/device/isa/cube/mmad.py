@@ -44,7 +44,7 @@ _SELF_ORDERING_FRACTALS = 10  # from this size of C on, the next Mmad needs no b
 _BLOCK = np.dtype((np.void, BLOCK_BYTES))
 _INT32 = np.iinfo(np.int32)
 
-_ACCUMULATOR = {
+ACCUMULATOR = {
     **dict.fromkeys((dtypes.float16, dtypes.bfloat16, dtypes.float32), dtypes.float32),
     **dict.fromkeys((dtypes.int8, dtypes.int4), dtypes.int32),
 }
@@ -161,7 +161,7 @@ def multiply(
     dtype, k = fm.dtype, params.k
     if not (params.m and params.n and k):
         return Step(M)
-    widen = _widener(core, dtype)
+    widen = widener(core, dtype)
     stored = k // 2 if dtype is dtypes.int4 else k
 
     def compute(a: Array, b: Array, c: Array | None = None) -> Array:
@@ -173,8 +173,11 @@ def multiply(
         return result_marks(row_marks(a, stored), row_marks(b, stored), c)
 
     sources = [left_operand(fm, params), right_operand(filter, params.n, k), *start]
-    cost = "hf32" if dtype is dtypes.float32 and core.modes.is_hf32 else dtype.name
-    return mmad_step(core, dst, params, sources, compute, flow, cost)
+    return mmad_step(core, dst, params, sources, compute, flow, cost_class(core, dtype))
+
+
+def cost_class(core: CoreView, dtype: DType) -> str:
+    return "mmad hf32" if dtype is dtypes.float32 and core.modes.is_hf32 else f"mmad {dtype.name}"
 
 
 def mmad_step(
@@ -190,7 +193,7 @@ def mmad_step(
     step = Step(
         M,
         Effect(result, sources, compute, flow),
-        cost=f"mmad {cost}",
+        cost=cost,
         repeats=ceil_div(m, ROWS) * ceil_div(n, ROWS) * sources[1].shape[2],
         drains=(m // ROWS) * (n // ROWS) >= _SELF_ORDERING_FRACTALS,
     )
@@ -203,8 +206,8 @@ def check_operands(core: CoreView, dst: LocalTensor, fm: LocalTensor, filter: Lo
     dst.require_memory("dst", "L0C")
     fm.require_memory("fm", "L0A")
     filter.require_memory("filter", "L0B")
-    if filter.dtype is not fm.dtype or _ACCUMULATOR.get(fm.dtype) is not dst.dtype:
-        help = "it takes " + ", ".join(f"two {operand} into {result}" for operand, result in _ACCUMULATOR.items())
+    if filter.dtype is not fm.dtype or ACCUMULATOR.get(fm.dtype) is not dst.dtype:
+        help = "it takes " + ", ".join(f"two {operand} into {result}" for operand, result in ACCUMULATOR.items())
         raise illegal(f"Mmad does not multiply {fm.dtype} by {filter.dtype} into {dst.dtype}", help)
     for name in "mnk":
         require_range(name, getattr(params, name), 0, _MAX_SIDE)
@@ -255,7 +258,7 @@ def accumulate(product: Array, start: Array | None) -> Array:
     return product if product.dtype == np.float32 else product.clip(_INT32.min, _INT32.max)
 
 
-def _widener(core: CoreView, dtype: DType) -> Callable[[Array], Array]:
+def widener(core: CoreView, dtype: DType) -> Callable[[Array], Array]:
     """To the type that BLAS multiplies in. float64 holds every integer sum exactly."""
     if dtype is dtypes.int4:
         return lambda pairs: unpack_int4(pairs).astype(np.float64)

@@ -46,10 +46,14 @@ _MODES: dict[tuple[DType, DType], tuple[QuantMode_t, ...]] = {
 }
 
 
+def modes_between(src: DType, dst: DType) -> tuple[QuantMode_t, ...]:
+    return _MODES.get((src, dst), ())
+
+
 def converter(src: DType, dst: DType, mode: QuantMode_t, has_relu: bool, word: int) -> Callable[..., Any] | None:
     """The function of the values, and in a vector mode of each one's word. None if assignment does it all."""
-    modes = _MODES.get((src, dst))
-    if modes is None:
+    modes = modes_between(src, dst)
+    if not modes:
         raise illegal(f"the Fixpipe does not make {dst} from {src}")
     if mode not in modes:
         needed = " or ".join(other.name for other in modes)

@@ -21,6 +21,7 @@ from ascendrun.device.isa.cube.mmad import (
     accumulate,
     as_rows,
     check_operands,
+    cost_class,
     first_value,
     mmad_step,
     result_marks,
@@ -76,7 +77,7 @@ def _mmad_sparse(core: CoreView, dst: LocalT, fm: LocalU, filter: LocalU, mmad_p
     left = fm.strided(shape, (2 * weights.shape[2] * FRACTAL_BYTES, BLOCK_BYTES, FRACTAL_BYTES, 1))
 
     def compute(a: Array, b: Array, indices: Array, c: Array | None = None) -> Array:
-        right = _expand(as_rows(b, kept), indices)[:, :k].reshape(-1, ROWS, k)
+        right = with_zeros(as_rows(b, kept), indices)[:, :k].reshape(-1, ROWS, k)
         return accumulate(np.matmul(as_rows(a, k).astype(np.float64), right.swapaxes(1, 2)), c)
 
     def flow(a: Array, b: Array, indices: Array, c: Array | None = None) -> Any:
@@ -84,10 +85,10 @@ def _mmad_sparse(core: CoreView, dst: LocalT, fm: LocalU, filter: LocalU, mmad_p
         return result_marks(row_marks(a, k), columns, c)
 
     sources = [left, weights, _indices_of(core, weights), *first_value(core, dst, replace(mmad_params, is_bias=False))]
-    return mmad_step(core, dst, mmad_params, sources, compute, flow, "int8")
+    return mmad_step(core, dst, mmad_params, sources, compute, flow, cost_class(core, fm.dtype))
 
 
-def _expand(weights: Array, packed: Array) -> Array:
+def with_zeros(weights: Array, packed: Array) -> Array:
     """The columns of B with their zeros put back. The second index of a pair counts from the second place."""
     count, kept = weights.shape
     indices = ((packed[..., None] >> np.arange(0, 8, 2)) & 3).reshape(count, -1)[:, :kept]

@@ -6,7 +6,8 @@ from ascendrun.device.engine.core import Core
 from ascendrun.device.enums import EVENT_PIPES, FIX, MTE2, MTE3, HardEvent, PipeID, S, pipe_index
 from ascendrun.device.sync import cross_core_flags
 from ascendrun.device.sync.events import Event
-from ascendrun.report.faults import illegal
+from ascendrun.report.faults import Violation, illegal
+from ascendrun.report.kinds import Kind
 
 # The flag ids that SyncAll uses.
 _ALL_CUBES, _VECTOR_TO_CUBE, _CUBE_TO_VECTOR, _ALL_OF_A_KIND = 11, 12, 13, 14
@@ -42,12 +43,24 @@ def pipe_barrier(core: Core, pipe: PipeID) -> None:
 def cross_core_set_flag(core: Core, flag_id: U16, mode_id: U8, pipe: PipeID) -> None:
     if pipe in (PipeID.PIPE_S, PipeID.PIPE_ALL):
         raise illegal(f"a cross-core flag cannot be set on {pipe.name}", "name the pipe whose work it follows")
+    _check_clash(core, flag_id)
     core.launch.flags.set(core, mode_id, pipe_index(pipe), _counter(flag_id, mode_id))
 
 
 @immediate("CrossCoreWaitFlag", template="uint8_t modeId = 0, PipeID pipe = PipeID::PIPE_S", older="WaitEvent")
 def cross_core_wait_flag(core: Core, flag_id: U16, mode_id: U8 = 0, pipe: PipeID = PipeID.PIPE_S) -> None:
+    _check_clash(core, flag_id)
     core.launch.flags.wait(core, _counter(flag_id, mode_id), f"for cross-core flag {flag_id}")
+
+
+def _check_clash(core: Core, flag_id: int) -> None:
+    if flag_id in core.reserved_flags:
+        free = min(set(range(cross_core_flags.FLAG_IDS)) - core.reserved_flags.keys())
+        places = [(core.reserved_flags[flag_id], "the objects are registered")]
+        message = (
+            f"cross-core flag {flag_id} belongs to the kernel's Matmul objects, whose signals would mix with these"
+        )
+        core.violate(Violation(Kind.FLAG, message, f"use another id, such as {free}", places=places))
 
 
 def _counter(flag_id: int, mode: int) -> int:
