@@ -60,6 +60,23 @@ def test_a_tiny_product_stays_on_one_core_and_two_cores_share_rows():
     assert piece(tiled(tiler_for(512, 512, 128, 2))) == (256, 512, 128)
 
 
+@pytest.mark.parametrize(
+    ("shape", "cores", "bases", "vendors"),
+    [
+        ((512, 128, 128), 2, (128, 64), (512, 64, 128)),
+        ((256, 128, 64), 16, (), (128, 16, 64)),
+        ((1024, 640, 256), 2, (256, 128), (512, 640, 256)),
+        ((64, 256, 256), 2, (), (32, 256, 256)),
+        ((640, 1024, 512), 48, (), (64, 256, 512)),
+        ((7680, 480, 320), 24, (), (320, 480, 320)),
+    ],
+)
+def test_pieces_that_the_vendors_samples_count_on(shape, cores, bases, vendors):
+    tiler = tiler_for(*shape, cores)
+    tiler.set_fix_split(*bases)
+    assert piece(tiled(tiler)) == vendors
+
+
 def test_vector_cores_are_used_in_pairs():
     assert [tiled(tiler_for(16 * rows, 256, 512, 48)).used_core_num % 2 for rows in range(2, 60)] == [0] * 58
 

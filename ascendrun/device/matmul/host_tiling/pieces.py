@@ -17,6 +17,7 @@ from ascendrun.device.matmul.host_tiling.settings import (
 from ascendrun.device.memory.spaces import ceil_div
 from ascendrun.device.soc import MAX_BLOCKS
 
+_USUAL_M, _USUAL_N = 128, 256
 _SMALL_PIECE = 512  # a product that fits the L0 memories is cut no finer, since starting a core would cost more
 
 
@@ -32,23 +33,23 @@ def choose_piece(settings: Settings) -> tuple[Mnk, int]:
     pieces = list(_pieces(settings))
     if not pieces:
         raise NoTilingError(f"{settings.cores} cores cannot cover {whole.m} x {whole.n} x {whole.k} with such pieces")
-    usual = _usual_base(settings)
     if settings.schedule == ScheduleType.N_BUFFER_33:
+        usual = _usual_base(settings)
         pieces = [piece for piece in pieces if max(counts_of(piece, usual)[::2]) <= MOST_BUFFERED] or pieces
     if _is_small(settings):
         least = Mnk(*(min(_SMALL_PIECE, length) for length in whole))
         pieces = [piece for piece in pieces if all(map(ge, piece, least))] or pieces
     else:
         # Short rows load slowly. Still, several cores with short rows beat one with long ones.
-        m = usual.m if settings.a.is_transposed and whole.m >= usual.m else 0
-        n = usual.n if not settings.b.is_transposed and whole.n >= usual.n else 0
+        m = _USUAL_M if settings.a.is_transposed and whole.m >= _USUAL_M else 0
+        n = _USUAL_N if not settings.b.is_transposed and whole.n >= _USUAL_N else 0
         pieces = [piece for piece in pieces if piece != whole and piece.m >= m and piece.n >= n] or pieces
     best = min(pieces, key=lambda piece: _cost(settings, piece))
     return best, prod(counts_of(whole, best))
 
 
 def _usual_base(settings: Settings) -> Mnk:
-    usual = Mnk(128, 256, 1024 // settings.a.bits)
+    usual = Mnk(_USUAL_M, _USUAL_N, 1024 // settings.a.bits)
     return Mnk(*(other if fixed == UNSET else fixed for fixed, other in zip(settings.base, usual, strict=True)))
 
 
@@ -90,8 +91,10 @@ def _cost(settings: Settings, piece: Mnk) -> tuple[int, ...]:
     has_tail = any(total % length for total, length in zip(whole, piece, strict=True))
     has_tail |= any(length % base for length, base in zip(piece, settings.base, strict=True))  # -1 divides all
     moved = (piece.m + piece.n) * piece.k + piece.m * piece.n
+    # Where the rows of B are short in any case, the vendor's library cuts N first, and kernels count on that.
+    narrow_cuts = cuts.n if whole.n < _USUAL_N and not settings.b.is_transposed else 0
     needs_even = has_tail and settings.base != Mnk()  # kernels that fix their bases seldom handle a tail
-    return is_unpaired, _mmads(settings, piece), needs_even, prod(piece), has_tail, moved, cuts.k, cuts.n
+    return is_unpaired, _mmads(settings, piece), needs_even, prod(piece), has_tail, -narrow_cuts, moved, cuts.k, cuts.n
 
 
 def _mmads(settings: Settings, piece: Mnk) -> int:
