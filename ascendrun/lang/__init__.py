@@ -51,7 +51,7 @@ half = float16
 get_tpipe_ptr = python_function(CALLS["get_tpipe_ptr"])
 pop_stack_buffer = python_function(CALLS["pop_stack_buffer"])
 # Imported when they are first named, from these modules.
-_OF_MATMUL = {"MatmulType": "config", **dict.fromkeys(("Matmul", "MatmulImpl", "register_matmul"), "matmul_object")}
+_OF_MATMUL = {"MatmulType": "config", "Matmul": "matmul_object", "register_matmul": "matmul_object"}
 
 __all__ = [
     *_OF_MATMUL,

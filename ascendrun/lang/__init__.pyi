@@ -81,7 +81,6 @@ from ascendrun.device.library.softmax.tiling import LogSoftMaxTiling as LogSoftM
 from ascendrun.device.isa.vector.masks import MaskMode as MaskMode
 from ascendrun.device.matmul.matmul_object import Matmul as Matmul
 from ascendrun.device.matmul.config import MatmulConfig as MatmulConfig
-from ascendrun.device.matmul.matmul_object import MatmulImpl as MatmulImpl
 from ascendrun.device.matmul.config import MatmulType as MatmulType
 from ascendrun.device.library.reduce.sums import MeanParams as MeanParams
 from ascendrun.device.isa.sync.hints import MemDsbT as MemDsbT

@@ -342,7 +342,7 @@ def _address_of(tensor: GlobalTensor) -> GlobalAddress:
 
 
 class Matmul(MatmulObject):
-    """In a mixed kernel the cube core serves it for the vector cores. In a kernel of cube cores it is MatmulImpl."""
+    """In a mixed kernel the cube core serves it for the vector cores, unless `is_served` is false."""
 
     def __init__(
         self,
@@ -352,14 +352,13 @@ class Matmul(MatmulObject):
         bias: MatmulType | None = None,
         matmul_config: MatmulConfig | None = None,
         matmul_policy: BuiltInPolicy = BuiltInPolicy.DEFAULT,
+        *,
+        is_served: bool | None = None,
     ) -> None:
-        is_served = not isinstance(self, MatmulImpl) and bool(running_core().launch.vectors_per_block)
+        if is_served is None:
+            is_served = bool(running_core().launch.vectors_per_block)
         config = snapshot(matmul_config or MatmulConfig(do_norm=True))
         super().__init__(a, b, c, bias or c, config, TCubeTiling(), False, BuiltInPolicy(matmul_policy), is_served)
-
-
-class MatmulImpl(Matmul):
-    """The cube core computes it in the kernel's own code."""
 
 
 def register_matmul(pipe: TPipe, workspace: GlobalAddress | None, *objects_and_tilings: Any) -> None:

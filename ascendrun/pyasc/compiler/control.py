@@ -1,6 +1,7 @@
 """What rewritten kernels call where pyasc's control flow differs from Python's."""
 
 import builtins
+import inspect
 from collections.abc import Iterable, Iterator
 from typing import Any, Generic, TypeVar
 
@@ -71,6 +72,28 @@ class StaticRange:
                 yield index
             finally:
                 unrolled.pop()
+
+
+class _Once(StaticRange):
+    def __init__(self, context: Any) -> None:
+        self._context = context
+
+    def __iter__(self) -> Iterator[Any]:
+        with self._context as value:
+            yield value
+
+
+class _Turns(Range):
+    def __init__(self, counts: Iterator[Scalar]) -> None:
+        self._counts = counts
+
+    def __iter__(self) -> Iterator[Scalar]:
+        return self._counts
+
+
+def entered(context: Any) -> Range | StaticRange:
+    """What a `with` loops over."""
+    return _Turns(context) if inspect.isgenerator(context) else _Once(context)
 
 
 def loop(values: Iterable[Any]) -> Iterable[Any]:

@@ -28,7 +28,7 @@ from ascendrun.runtime.arrays import as_array
 from ascendrun.runtime.entry import DeviceEntry, blocks_and_stream
 from ascendrun.runtime.launch import launch
 
-# Besides the first three, these steer only how pyasc compiles and caches, or its Matmul object.
+# Besides the first four, these steer only how pyasc compiles and caches.
 _OPTIONS = (
     *("kernel_type", "auto_sync", "insert_sync", "matmul_cube_only", "verify_sync", "run_passes", "opt_level"),
     *("debug", "strip_loc", "print_ir_before_all", "auto_sync_log", "bisheng_options", "always_compile"),
@@ -101,16 +101,17 @@ class JITFunction:
         inserts_sync = options.get("insert_sync")
         if inserts_sync is None and LocalTensorAuto in callees:
             inserts_sync = True
+        is_cube_only = bool(options.get("matmul_cube_only"))
         if runtime.options.check:
             for callee in callees:
                 if isinstance(callee, JITFunction):
                     callee._report_refused_syntax()
 
         def enter(*arguments: Any) -> None:
-            start_core(inserts_sync)
+            start_core(inserts_sync, is_cube_only)
             self._rewritten.function(*[constants.get(at, for_core(each)) for at, each in enumerate(arguments)])
 
-        kernel_type = KernelType(options.get("kernel_type") or KernelType.AIV_ONLY)
+        kernel_type = KernelType(options.get("kernel_type") or _inferred_type(callees, is_cube_only))
         auto_sync = options.get("auto_sync", True) is not False
         kernel = DeviceKernel(name, enter, kernel_type, site_of_function(self.fn.__code__), auto_sync=auto_sync)
         passed = [None if at in constants else value for at, value in enumerate(values)]
@@ -135,6 +136,13 @@ class JITFunction:
             session.current().runtime.report.add(
                 violation, Site(Frame(self.fn.__code__.co_filename, line)), subject=what
             )
+
+
+def _inferred_type(callees: list[Any], is_cube_only: bool) -> KernelType:
+    called = (name[-1] for each in callees if isinstance(each, JITFunction) for name in each._rewritten.called)
+    if "register_matmul" not in called:
+        return KernelType.AIV_ONLY
+    return KernelType.AIC_ONLY if is_cube_only else KernelType.MIX_AIC_1_2
 
 
 def _follow(value: Any, attributes: list[str]) -> Any:

@@ -175,6 +175,14 @@ class _Rewriter(ast.NodeTransformer):
         subject, node.iter = _control("loop", node.iter, self.visit(node.iter)), self._subject_variable(node)
         return self._block(node, subject, node.iter.id)
 
+    def visit_With(self, node: ast.With) -> Any:
+        """To pyasc it may be a loop, as over a Matmul object's tiles."""
+        if len(node.items) > 1:
+            return self.generic_visit(node)
+        subject = _control("entered", node, node.items[0].context_expr)
+        target = node.items[0].optional_vars or ast.Name(f"{_CONTROL}_entered", ast.Store())
+        return self.visit_For(ast.copy_location(ast.For(target, subject, node.body, []), node))
+
     def visit_While(self, node: ast.While) -> list[ast.stmt]:
         always = ast.Attribute(_load(_CONTROL), "ALWAYS", ast.Load())
         return self._block(node, always, self._subject_variable(node).id)

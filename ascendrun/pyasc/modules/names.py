@@ -106,16 +106,26 @@ def _not_simulated(module: str, name: str, listed: list[str]) -> Any:
     return missing(f"{module}.{name}", exported.feature_of(name))
 
 
+def _of_matmul(name: str) -> Any:
+    """Few programs need the module."""
+    is_listed = exported.feature_of(name) == "the Matmul object"
+    return vars(import_module("ascendrun.pyasc.api.matmul")).get(name) if is_listed else None
+
+
 @cache
 def language(name: str) -> Any:
     if name in _OWN:
         return _OWN[name]
+    if found := _of_matmul(name):
+        return found
     found = _from_table("QuantMode_t" if name == "QuantModes" else name)
     return _not_simulated("asc", name, exported.LANGUAGE + exported.INTERNAL) if found is None else found
 
 
 @cache
 def library(name: str) -> Any:
+    if found := _of_matmul(name):
+        return found
     if name in ("quant", "softmax", "rmsnorm"):
         return getattr(calls, name)
     if name in _RENAMED_STRUCTS:

@@ -22,7 +22,8 @@ _PLAIN = frozenset({int, type(None), DType})
 class CoreState:
     """What pyasc's compiler would have settled for the kernel, as one core has met it so far."""
 
-    def __init__(self, inserts_sync: bool | None) -> None:
+    def __init__(self, inserts_sync: bool | None, is_cube_only: bool) -> None:
+        self.is_cube_only = is_cube_only  # its Matmul objects have no server
         self.inserts_sync = inserts_sync  # None leaves it to the first LocalTensorAuto
         self.pipe: Any = None
         self.unrolled: list[int] = []  # the indices of the static_range loops that are running
@@ -34,8 +35,8 @@ def core_state() -> CoreState:
     return cast(CoreState, running_core().front_end)
 
 
-def start_core(inserts_sync: bool | None) -> None:
-    running_core().front_end = CoreState(inserts_sync)
+def start_core(inserts_sync: bool | None, is_cube_only: bool) -> None:
+    running_core().front_end = CoreState(inserts_sync, is_cube_only)
 
 
 class Handle:
