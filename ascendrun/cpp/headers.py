@@ -18,6 +18,8 @@ _LAUNCHER = """#include <acl/acl.h>
 _STAND_INS = {
     "acl/acl.h": "acl/*",
     "aclnn/opdev/op_errno.h": "opdev/op_errno.h",
+    "aclnn/opdev/fp16_t.h": "opdev/fp16_t.h",
+    "aclnn/opdev/bfloat16.h": "opdev/bfloat16.h",
     "aclnn/aclnn_base.h": "aclnn/* aclnnop/* aclnn_*.h",
     "ascendrun/matmul_registration.h": "matmul_intf.h */matmul_intf.h",
     "ascendrun/matmul.h": """
