@@ -25,10 +25,14 @@ class Arch(NamedTuple):
     orders_vector_pipe: bool  # dependent vector instructions need no barrier
     gm_rate: int  # bytes a cycle for one core, as tiling code is told
     l2_rate: int
+    pipe_fb_bytes: int  # what the vendor's TPipe lays out in FB, which is more than exists
 
     def __reduce__(self) -> str:
         """It is compared by identity, so another process must get its own constant and not a copy."""
         return "A2" if self is A2 else "A5"
+
+    def room_for_buffers(self, memory: str) -> int:
+        return self.pipe_fb_bytes if memory == "FB" else self.memory_bytes[memory]
 
     @property
     def tiling_ub_bytes(self) -> int:
@@ -43,8 +47,8 @@ def _kib(**sizes: int) -> dict[str, int]:
     return {name: size * KIB for name, size in sizes.items()}
 
 
-A2 = Arch("A2", 2201, _kib(UB=192, L1=512, L0A=64, L0B=64, L0C=128, BT=1, FB=2), 256, 32, False, 32, 110)
-A5 = Arch("950", 3510, _kib(UB=248, L1=512, L0A=64, L0B=64, L0C=256, BT=4, FB=4), 0, 0, True, 31, 100)
+A2 = Arch("A2", 2201, _kib(UB=192, L1=512, L0A=64, L0B=64, L0C=128, BT=1, FB=2), 256, 32, False, 32, 110, 7 * KIB)
+A5 = Arch("950", 3510, _kib(UB=248, L1=512, L0A=64, L0B=64, L0C=256, BT=4, FB=4), 0, 0, True, 31, 100, 16 * KIB)
 
 
 class Soc(NamedTuple):

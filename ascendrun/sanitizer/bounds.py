@@ -36,7 +36,8 @@ def check_on_chip(name: str, region: Region, writes: bool) -> list[Violation]:
             message += f", and leaves {memory.name}{negative_hint((stray - buffer.start) // region.dtype.itemsize)}"
         help = "check the count, the strides and the offset against the buffer's length"
         violations.append(Violation(Kind.OUT_OF_BOUNDS, message, help, places=[(buffer.site, "the buffer")]))
-    elif buffer is None and (region.low < 0 or region.high > memory.size):
+    elif (buffer is None or memory.name == "FB") and (region.low < 0 or region.high > memory.size):
+        # Elsewhere a buffer that leaves its memory is a finding by itself.
         message = f"{name} {_verb(writes)} bytes {region.low}:{region.high} of {memory.name}, which has {memory.size}"
         violations.append(Violation(Kind.OUT_OF_BOUNDS, message))
     return violations

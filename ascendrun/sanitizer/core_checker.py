@@ -304,7 +304,7 @@ class CoreChecker(Observer):
         self._fresh.is_bypassed = True
 
     def add_buffer(self, buffer: LocalBuffer) -> None:
-        if buffer.end > buffer.memory.size:
+        if buffer.end > self._core.soc.arch.room_for_buffers(buffer.memory.name):
             self._overflowing.setdefault(buffer.memory.name, buffer)
 
     def lend_fresh(self, slot: LocalBuffer) -> None:

@@ -9,6 +9,7 @@ from tests.harness import Output, launch, marked_lines, scratch, sync, try_in_ub
 F32, Event, Position = asc.float32, asc.HardEvent, asc.TPosition
 X = np.arange(64, dtype=np.float32)
 NO_PAD = asc.DataCopyPadExtParams(F32)
+CUBE = asc.KernelType.AIC_ONLY
 
 
 def only(outcome, kind, severity, lines, *phrases):
@@ -104,6 +105,19 @@ def test_an_over_committed_memory_lists_its_queues():
     assert [at.note for at in finding.locations] == ["2 x 40,960 bytes"] * 3
     assert launch(three_queues, 32 * 1024).findings == []
     assert launch(three_queues, 40 * 1024, soc="950").findings == []
+
+
+def fill_fb(laid_out, words):
+    pipe, in_l1, in_fb = asc.TPipe(), asc.TBuf(Position.C1), asc.TBuf(Position.C2PIPE2GM)
+    pipe.init_buffer(in_l1, 4096)
+    pipe.init_buffer(in_fb, laid_out)  # lay
+    asc.data_copy(in_fb.get(asc.uint64), in_l1.get(asc.uint64), asc.DataCopyParams(1, words // 16, 0, 0))  # copy
+
+
+def test_fb_is_judged_by_use_within_what_the_vendors_pipe_lays_out():
+    assert launch(fill_fb, 7168, 256, kernel_type=CUBE).findings == []
+    only(launch(fill_fb, 7168, 272, kernel_type=CUBE), "out-of-bounds", "error", ["copy"], "0:2176 of FB, which has 2048")
+    only(launch(fill_fb, 7200, 256, kernel_type=CUBE), "capacity", "error", ["lay"], "7,200 bytes of FB")
 
 
 def share_of_nine(x, is_careful):
