@@ -294,3 +294,23 @@ def test_a_kernel_without_a_host_has_its_sides_too(any_compiler, write):
     assert (out[0], out[32]) == (11, 12)
     with pytest.raises(ascendrun.BadInput, match="has 2 bytes in Python, but 4"):
         ascendrun.launch(kernel, out, b"ab")
+
+
+def test_host_code_that_a_cores_build_sheds_lends_its_lines_to_nothing(compiler, program):
+    result, _, builds = program(
+        f"""
+        template <int Kind> __aicore__ void lay_out() {{
+            if (Kind == AIC) LocalTensor<half>(TPosition::A2, 0, 1 << 20);
+        }}
+        __global__ __mix__(1, 2) void k() {{
+            lay_out<g_coreType>();
+        }}
+        volatile int count;
+        int main() {{
+            {"count = count + 1;" * 8000}
+            {START} k<<<1>>>();
+        }}""",
+        code=3,
+    )
+    (place,) = result.reply["findings"][0]["locations"]
+    assert (builds, place["line"], [caller["line"] for caller in place["callers"]]) == (2, 7, [10])

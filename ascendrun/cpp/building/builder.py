@@ -31,6 +31,10 @@ _RETURNS = ("-fsanitize=return",)
 # A position is a chain of return addresses. Every addr2line reads version 4 of the tables that give their lines.
 _STACKS = ("-gdwarf-4", "-g1", "-fno-omit-frame-pointer", "-fno-optimize-sibling-calls", "-funwind-tables")
 _PLAIN_ASSEMBLY = ("-S", "-frtti", "-fno-builtin", "-fno-lto", "-fno-verbose-asm")
+# Functions that the linker sheds keep their lines in the tables, from address 0. This makes the rest start far higher.
+_CLEAR_OF_SHED_CODE = (
+    b"" if sys.platform == "darwin" else b'extern "C" __attribute__((aligned(1 << 18))) void ascendrun_aligned() {}\n'
+)
 
 
 class Failure(Exception):
@@ -103,7 +107,7 @@ class Builder:
 
     def _link(self, translations: Sequence[Translation], number: int, has_twins: bool) -> None:
         texts = [each.text for each in translations]
-        texts.append(texts.pop() + part_declaration(number))
+        texts.append(texts.pop() + part_declaration(number) + (_CLEAR_OF_SHED_CODE if number else b""))
         objects = [str(self._folder / f"{index}.o") for index in range(len(texts))]
         for text, file in zip(texts, objects, strict=True):
             (self._compile_once if self._cpu_debug else self._compile)(text, Path(file), has_twins, translations)
