@@ -24,6 +24,7 @@ def test_they_convert_and_compare_by_the_toolkits_rules(compiler, run):
         "3 1 2048",  # a uint16_t is a number when assigned and bits in the constructor; a tie goes to even
         "2 4 127 0 -2147483648",  # to the nearest integer, saturating
         "11111-1",
+        "1 -65504",  # no quotient is a NaN or, for a divisor of 0, infinite
         "255 256 3 1.41406 1.5 256",  # 257 is a tie; a bfloat16 truncates to an integer
         "01 0.0078125",
     ]

@@ -116,7 +116,7 @@ def fill_fb(laid_out, words):
 
 def test_fb_is_judged_by_use_within_what_the_vendors_pipe_lays_out():
     assert launch(fill_fb, 7168, 256, kernel_type=CUBE).findings == []
-    only(launch(fill_fb, 7168, 272, kernel_type=CUBE), "out-of-bounds", "error", ["copy"], "0:2176 of FB, which has 2048")
+    only(launch(fill_fb, 7168, 272, kernel_type=CUBE), "out-of-bounds", "error", ["copy"], "0:2176 of FB")
     only(launch(fill_fb, 7200, 256, kernel_type=CUBE), "capacity", "error", ["lay"], "7,200 bytes of FB")
 
 

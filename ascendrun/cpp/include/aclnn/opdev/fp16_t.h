@@ -38,11 +38,18 @@ struct tagFp16 {
     operator int64_t() const { return toInt32(); }
     operator uint64_t() const { return toUInt32(); }
 
-#define ASCENDRUN_ARITHMETIC(sign)                                                          \
-    tagFp16 operator sign(tagFp16 other) const { return toDouble() sign other.toDouble(); } \
-    tagFp16 operator sign##=(tagFp16 other) { return *this = *this sign other; }
-    ASCENDRUN_ARITHMETIC(+) ASCENDRUN_ARITHMETIC(-) ASCENDRUN_ARITHMETIC(*) ASCENDRUN_ARITHMETIC(/)
-#undef ASCENDRUN_ARITHMETIC
+    tagFp16 operator+(tagFp16 other) const { return operand() + other.operand(); }
+    tagFp16 operator-(tagFp16 other) const { return operand() - other.operand(); }
+    tagFp16 operator*(tagFp16 other) const { return operand() * other.operand(); }
+    tagFp16 operator/(tagFp16 other) const
+    {
+        if (!other.rank()) return (val ^ other.val) >> 15 ? -65504 : 65504;
+        return rank() ? operand() / other.operand() : 0;
+    }
+    tagFp16 operator+=(tagFp16 other) { return *this = *this + other; }
+    tagFp16 operator-=(tagFp16 other) { return *this = *this - other; }
+    tagFp16 operator*=(tagFp16 other) { return *this = *this * other; }
+    tagFp16 operator/=(tagFp16 other) { return *this = *this / other; }
 
 #define ASCENDRUN_ORDER(sign) \
     bool operator sign(const tagFp16& other) const { return rank() sign other.rank(); }
@@ -50,6 +57,9 @@ struct tagFp16 {
 #undef ASCENDRUN_ORDER
 
 private:
+    // In the vendor's arithmetic an infinity is 65536, so fp16_t(rand()) / fp16_t(RAND_MAX) is 1.
+    double operand() const { return IsInf() ? IsInf() * 65536.0 : toDouble(); }
+
     // The vendor compares sign and magnitude, so a NaN lies beyond its infinity and equals itself.
     int rank() const { return val >> 15 ? 0x8000 - val : val; }
 
