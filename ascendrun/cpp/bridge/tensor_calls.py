@@ -15,8 +15,8 @@ from ascendrun.device.memory.tensors import GlobalAddress, GlobalTensor, LocalTe
 from ascendrun.device.objects.tensor_list import ListTensorDesc, TensorDesc
 from ascendrun.dtypes import DType
 from ascendrun.errors import BadInput, Unsupported
-from ascendrun.report.faults import DeviceFault
-from ascendrun.report.kinds import Kind
+from ascendrun.report.faults import DeviceFault, Violation
+from ascendrun.report.kinds import Kind, Severity
 from ascendrun.report.site import Site
 
 _STDOUT = 1
@@ -124,6 +124,11 @@ class TensorCalls(Services):
 
     def missing_return(self) -> None:
         raise DeviceFault(Kind.CRASH, *MISSING_RETURN)
+
+    def remainder_by_zero(self) -> None:
+        message = "a remainder is taken by 0, which C++ leaves undefined; a chip goes on"
+        help = "harmless only if nothing uses the result; skip it when the divisor is 0"
+        self._core.violate(Violation(Kind.ILLEGAL_OPERAND, message, help, Severity.WARNING))
 
     def parameters_differ(self) -> None:
         raise BadInput("an #if gives the kernel's parameters other sizes on the host than on this core")

@@ -12,6 +12,7 @@ from ascendrun.cpp.rewrite.kernel_kinds import KernelKinds
 from ascendrun.cpp.rewrite.launch_syntax import rewrite_launches
 from ascendrun.cpp.rewrite.launchers import declare_launchers, define_launcher, overload_launched_kernels
 from ascendrun.cpp.rewrite.qualifiers import without_qualifiers
+from ascendrun.cpp.rewrite.remainders import guard_remainders
 from ascendrun.cpp.rewrite.tokens import Edits, Place, Token
 from ascendrun.cpp.rewrite.unit import Unit
 from ascendrun.cpp.sides import Side
@@ -54,6 +55,7 @@ def _translate(unit: Unit, number: int, target: Target, missing: dict[str, tuple
     drop_kernel_qualifiers(tokens, edits)
     rewrite_core_type(unit, tokens, target.side, edits)
     rewrite_assertions(tokens, edits)
+    guard_remainders(unit.functions, dropped, edits)
     rewrite_launches(tokens, edits)
     overload_launched_kernels(unit, edits)
     declare_launchers(tokens, target.launchers, edits)

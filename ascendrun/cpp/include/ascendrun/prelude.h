@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "bridge.h"
+#include "divisor.h"
 #include "element_types.h"
 #include "launch.h"
 
