@@ -45,6 +45,11 @@ def test_a_failed_call_leaves_its_code_and_message_until_they_are_taken(scene):
     assert outcome.findings == [("error", "illegal-operand")] * 2
 
 
+def test_freeing_host_memory_that_acl_does_not_hold_fails(scene):
+    outcome = scene("acl", "free_host")
+    assert (numbers(outcome), outcome.findings) == ([100000, 0, 100000], [("warning", "illegal-operand")])
+
+
 def test_events_tell_their_status_and_the_time_between_them(scene):
     *statuses, nanoseconds = numbers(scene("acl", "events"))
     assert statuses == [0, 1, 1, 0]

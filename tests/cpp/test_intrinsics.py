@@ -40,6 +40,11 @@ def test_an_intrinsic_is_checked_as_its_call_is(scene, name, kind):
     assert any("vabs(" in line for line in result.lines())
 
 
+def test_a_preload_is_held_to_the_instruction_cache(scene):
+    result = scene("intrinsics", "long_preload")
+    assert (result.findings, result.lines()) == ([("warning", "illegal-operand")], ["icache_preload(64);"])
+
+
 def test_an_argument_that_the_call_cannot_express_is_refused(scene):
     assert "repeat stride above 255" in scene("intrinsics", "long_stride", code=4).reply["error"]
 

@@ -41,6 +41,7 @@ class AclCalls:
         self._events: dict[int, _Event] = {}
         self._events_made = 0
         self._sync_address = 0
+        self._host_allocations: set[int] = set()
         self._codes: dict[int, int] = {}  # of each thread's last failed call
         self._messages: dict[int, bytes] = {}
         self._taken: dict[int, ctypes.Array[ctypes.c_char]] = {}  # the program reads it until it asks again
@@ -203,6 +204,18 @@ class AclCalls:
             return Code.NONE
         if pointer:
             message = f"{call} gets a pointer that did not come from aclrtMalloc"
+            self._fail(site, message, Code.INVALID_PARAM, Severity.WARNING)
+        return Code.INVALID_PARAM
+
+    def malloc_host(self, site: Site, call: str, pointer: int) -> None:
+        self._host_allocations.add(pointer)
+
+    def free_host(self, site: Site, call: str, pointer: int) -> int:
+        if pointer in self._host_allocations:
+            self._host_allocations.remove(pointer)
+            return Code.NONE
+        if pointer:
+            message = f"{call} gets a pointer that did not come from aclrtMallocHost, or that is free already"
             self._fail(site, message, Code.INVALID_PARAM, Severity.WARNING)
         return Code.INVALID_PARAM
 

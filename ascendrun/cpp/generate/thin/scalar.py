@@ -17,6 +17,7 @@ for _name, (_params, _value) in {
 intrinsic("get_imm", "uint64_t offset", "return offset;", "", "uint64_t")
 intrinsic("sbitset0", "uint64_t value, int64_t bit", "return value & ~(uint64_t{1} << bit);", "", "uint64_t")
 intrinsic("sbitset1", "uint64_t value, int64_t bit", "return value | uint64_t{1} << bit;", "", "uint64_t")
+intrinsic("icache_preload", "int64_t length", "ICachePreLoad(length);", "")
 intrinsic("trap", "", "Trap();", "")
 intrinsic("set_deqscale", "half scale", "SetDeqScale(scale);", "")
 intrinsic("set_deqscale", "uint64_t", '::ascendrun::refuse("set_deqscale with packed settings or an address");', "")

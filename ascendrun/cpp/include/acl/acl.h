@@ -286,13 +286,15 @@ inline aclError aclrtMallocHost(void** pointer, size_t bytes)
     // Touching a large buffer page by page takes longer than filling it.
     if (address && bytes >= 4 << 20) madvise(reinterpret_cast<void*>(uintptr_t(address) & -4096), bytes, MADV_HUGEPAGE);
 #endif
+    if (address) ASCENDRUN_ACL(void, "malloc_host", ascendrun::number(address));
     return address ? ascendrun::give(pointer, address) : ACL_ERROR_INVALID_PARAM;
 }
 
 inline aclError aclrtFreeHost(void* pointer)
 {
-    std::free(pointer);
-    return pointer ? ACL_SUCCESS : ACL_ERROR_INVALID_PARAM;
+    const aclError code = ASCENDRUN_ACL_ON(pointer, "free_host");
+    if (code == ACL_SUCCESS) std::free(pointer);
+    return code;
 }
 
 inline aclError aclrtFreeHostWithDevSync(void* pointer) { return aclrtFreeHost(pointer); }
