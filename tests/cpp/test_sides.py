@@ -314,3 +314,19 @@ def test_host_code_that_a_cores_build_sheds_lends_its_lines_to_nothing(compiler,
     )
     (place,) = result.reply["findings"][0]["locations"]
     assert (builds, place["line"], [caller["line"] for caller in place["callers"]]) == (2, 7, [10])
+
+
+def test_attributes_give_a_kernel_its_cores(compiler, program):
+    heads = {
+        "cube": "__global__ __aicore__ __attribute__((aic))",
+        "vector": "__attribute__((noinline, aiv)) __global__ __aicore__",
+        "pair": "[[bisheng::core_ratio(1, 1)]] __global__ __aicore__",
+    }
+    say = 'printf("%s:%c ", name, "MCV"[g_coreType]);'
+    kernels = "".join(
+        f"{head} void {name}(const char* __restrict__ name) {{ {say} }}\n" for name, head in heads.items()
+    )
+    launches = "".join(f'{name}<<<1>>>("{name}");' for name in heads)
+    both_kinds = "constexpr TPosition kNamed[] = {TPosition::A1, TPosition::VECIN};\n"
+    _, words, _ = program(f"{both_kinds}{kernels}int main() {{ {START} {launches} }}")
+    assert words == ["cube:C", "pair:C", "pair:V", "vector:V"]

@@ -37,7 +37,8 @@ def _opening(kernel: Function, kinds: Kinds, has_twins: bool) -> str:
     """With `has_twins`, other builds run their own body on this build's closure. So all capture every parameter."""
     named = list(value_parameters(kernel.parameters[1:-1]))
     parameters = ", ".join(
-        f'::ascendrun::Parameter{{"{name}", __builtin_addressof({name}), sizeof({name})}}{"..." * is_pack}'
+        # Only a cast sheds __restrict.
+        f'::ascendrun::Parameter{{"{name}", (void*)__builtin_addressof({name}), sizeof({name})}}{"..." * is_pack}'
         for name, is_pack in named
     )
     keyed = "".join(f'::ascendrun::tiling_key() == ({key}) ? "{kind.name}" : ' for key, kind in kinds.items() if key)

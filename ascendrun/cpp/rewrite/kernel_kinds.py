@@ -5,13 +5,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 
 from ascendrun.cpp.rewrite.functions import Function
-from ascendrun.cpp.rewrite.tokens import Token, arguments_at, spell, text_at
+from ascendrun.cpp.rewrite.tokens import Token, arguments_at, closing, spell, text_at
 from ascendrun.cpp.rewrite.unit import Unit
 from ascendrun.cpp.sides import CORES, Side
 from ascendrun.device.enums import CORES_PER_BLOCK, MEMORY_AT, Hardware, KernelType
 
 TASK_TYPE = "__ascendrun_task_type__"
 QUALIFIERS = {"__vector__": KernelType.AIV_ONLY, "__cube__": KernelType.AIC_ONLY}
+_ATTRIBUTES = {"aiv": "__vector__", "aic": "__cube__", "core_ratio": "__mix__"}  # the qualifier that each stands for
 # The vendor's build passes over these for our chips.
 _TYPES_OF_OTHER_CHIPS = ("AICORE", "VECTORCORE", "MIX_AICORE", "MIX_VECTOR_CORE")
 _BY_CORES = {f"{cubes},{vectors}": kind for kind, (cubes, vectors) in CORES_PER_BLOCK.items()}
@@ -88,12 +89,16 @@ def _task_types(body: Sequence[Token]) -> Iterator[tuple[str, KernelType]]:
 
 
 def _qualified_kind(head: Sequence[Token]) -> KernelType | None:
+    attributes_end = 0
     for index, token in enumerate(head):
-        if token.text in QUALIFIERS:
-            return QUALIFIERS[token.text]
-        if token.text == "__mix__":
+        if (token.text, text_at(head, index + 1)) in (("__attribute__", "("), ("[", "[")):
+            attributes_end = closing(head, index + 1)
+        word = _ATTRIBUTES.get(token.text) if index < attributes_end else token.text
+        if word in QUALIFIERS:
+            return QUALIFIERS[word]
+        if word == "__mix__":
             spelled = "".join(each.text for each in arguments_at(head, index))
             if spelled not in _BY_CORES:
-                raise token.error(f"__mix__ takes (1, 2), (1, 1), (1, 0) or (0, 1), not ({spelled})")
+                raise token.error(f"{token.text} takes (1, 2), (1, 1), (1, 0) or (0, 1), not ({spelled})")
             return _BY_CORES[spelled]
     return None
