@@ -13,6 +13,7 @@ from ascendrun.device.declare.table import CALLS, HOST_FUNCTIONS, load_families
 from ascendrun.device.enums import CacheMode, DataFormat, HardEvent, Hardware, KernelType, PipeID, RoundMode, TPosition
 from ascendrun.device.memory.tensors import GlobalAddress, GlobalTensor
 from ascendrun.device.objects.allocator import LocalMemAllocator
+from ascendrun.device.objects.groups.barrier import GroupBarrier
 from ascendrun.device.objects.pools import TBufPool
 from ascendrun.device.objects.que_sync import TQueSync
 from ascendrun.device.objects.queues import TQue, TQueBind
@@ -62,6 +63,7 @@ __all__ = [
     "Field",
     "GlobalAddress",
     "GlobalTensor",
+    "GroupBarrier",
     "HardEvent",
     "Hardware",
     "JitFunction",

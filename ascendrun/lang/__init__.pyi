@@ -50,6 +50,7 @@ from ascendrun.device.isa.vector.gather_mask import GatherMaskParams as GatherMa
 from ascendrun.device.isa.vector.gather import GatherRepeatParams as GatherRepeatParams
 from ascendrun.device.memory.address import GlobalAddress as GlobalAddress
 from ascendrun.device.memory.tensors import GlobalTensor as GlobalTensor
+from ascendrun.device.objects.groups.barrier import GroupBarrier as GroupBarrier
 from ascendrun.device.isa.cube.mmad import HF32Mode as HF32Mode
 from ascendrun.device.isa.cube.mmad import HF32TransMode as HF32TransMode
 from ascendrun.device.enums import HardEvent as HardEvent
@@ -95,6 +96,7 @@ from ascendrun.device.isa.cube.nz_copy import Nz2NdParamsFull as Nz2NdParamsFull
 from ascendrun.device.library.layout.pad import PadParams as PadParams
 from ascendrun.device.library.layout.pad import PadTiling as PadTiling
 from ascendrun.device.enums import PipeID as PipeID
+from ascendrun.device.objects.groups.barrier import PipeMode as PipeMode
 from ascendrun.device.isa.cube.quantize import QuantMode_t as QuantMode_t
 from ascendrun.device.isa.cube.fixpipe_bursts import QuantParams as QuantParams
 from ascendrun.device.isa.vector.reduce.groups import ReduceOrder as ReduceOrder

@@ -78,7 +78,7 @@ def api_class(
     In C++ an object is a handle, and the device makes what it stands for when it is first used. One that
     `is_scoped` is made by its constructor instead, and its destructor calls `leave_scope`. Copies of one that
     `is_value` are independent, so a header declares it. `base_arguments` are the base's template arguments.
-    One that `is_on_demand` has a header of its own, and it and its types exist only in sources that include that.
+    One that `is_on_demand`, and the types of its package, exist only where a source or one of its headers names it.
     """
 
     def declare(cls: Declared) -> Declared:

@@ -1,6 +1,8 @@
 // Helpers inside the vendor's headers that have no page, but that published operators call.
 #pragma once
 
+#define PRELOAD(length) ::AscendC::ICachePreLoad(length)
+
 namespace AscendC {
 
 // It holds back the compiler and not the device.
