@@ -30,3 +30,26 @@ def test_softmax_and_a_norm_take_their_tilings_from_the_host(compiler, scene):
     run = scene("norms", "")
     assert run.printed.splitlines() == ["0 1 2 0", "0.125 1 7.000 9.472 1.000 3.750"]  # 9.472 is 8 + 4 / e
     assert run.findings == []
+
+
+def test_a_group_barrier_is_made_by_its_constructor(compiler, run, write):
+    source = """
+        #include "acl/acl.h"
+        #include "kernel_operator.h"
+        __global__ __vector__ void meet(GM_ADDR workspace) {
+            AscendC::GroupBarrier<AscendC::PipeMode::MTE3_MODE> barrier(workspace, 1, 1);
+            AscendC::GetBlockIdx() ? barrier.Arrive(0) : barrier.Wait(0);
+            AscendC::printf("%d %d\\n", int(AscendC::GetBlockIdx()), int(barrier.GetWorkspaceLen()));
+        }
+        int main() {
+            void* workspace;
+            aclrtSetDevice(0);
+            aclrtMalloc(&workspace, 512, ACL_MEM_MALLOC_HUGE_FIRST);
+            aclrtMemset(workspace, 512, 0, 512);
+            meet<<<2, nullptr, nullptr>>>(static_cast<uint8_t*>(workspace));
+            aclrtSynchronizeDevice();
+            return aclrtFree(workspace);
+        }
+    """
+    ran = run(write("meet.asc", source))
+    assert (ran.printed.splitlines(), ran.findings) == (["1 512", "0 512"], [])

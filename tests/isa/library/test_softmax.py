@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from ascendrun import lang as asc
-from tests.harness import in_ub, scratch, try_in_ub
+from tests.harness import in_ub, launch, scratch, try_in_ub
 from tests.isa.library.rows import (
     BOTH,
     CAPACITY,
@@ -157,20 +157,39 @@ def test_misuse(call, expected):
     assert set(verdicts(call, noise(256), noise(256), noise(256))) - {*UNDEFINED} == {*expected}
 
 
-def test_it_starts_with_a_barrier_and_ends_without_one():
-    def body(then, x, y):
+@pytest.mark.parametrize(
+    ("then", "expected"),
+    [
+        (lambda y, total, x, temp: asc.adds(x, y, 1, 16), ["race"]),
+        (lambda y, total, x, temp: (asc.pipe_barrier(asc.PipeID.PIPE_V), asc.adds(x, y, 1, 16)), []),
+        (lambda y, total, x, temp: asc.adds(x, total, 1, 8), []),
+        (lambda y, total, x, temp: asc.duplicate(temp, 0, 8), []),
+    ],
+)
+def test_without_auto_sync_only_its_last_store_needs_a_barrier(then, expected):
+    def body(y, total, largest, x):
+        temp = scratch(asc.float32, 128)
         asc.adds(x, y, 1, 16)
-        asc.softmax(x, x, EMPTY, shape(1, 16))
-        then(x, y)
+        asc.softmax(y, total, largest, x, temp.reinterpret_cast(asc.uint8), EMPTY, shape(1, 16))
+        then(y, total, x, temp)
 
-    def fenced(x, y):
-        asc.pipe_barrier(asc.PipeID.PIPE_V)
-        asc.adds(y, x, 1, 16)
+    assert try_in_ub(body, *noise((4, 16)), auto_sync=False).kinds == expected
 
-    def kinds(then):
-        return try_in_ub(lambda x, y: body(then, x, y), noise(16), noise(16), auto_sync=False).kinds
 
-    assert (kinds(fenced), kinds(lambda x, y: asc.adds(y, x, 1, 16))) == ([], ["race"])
+@pytest.mark.parametrize("auto_sync", [False, True])
+@pytest.mark.parametrize("operand", range(4))
+@pytest.mark.parametrize(("is_ordered", "expected"), [(True, set()), (False, {"race"})])
+def test_every_operand_of_flash_races_with_a_copy(auto_sync, operand, is_ordered, expected):
+    def kernel(gm):
+        asc.TPipe()
+        y, total, largest, x = tensors = [scratch(asc.float32, 8) for _ in range(4)]
+        asc.duplicate(x, 1, 8)
+        asc.pipe_barrier(asc.PipeID.PIPE_ALL)
+        asc.data_copy(tensors[operand], gm, 8)
+        asc.pipe_barrier(asc.PipeID.PIPE_ALL if is_ordered else asc.PipeID.PIPE_V)
+        asc.softmax_flash_v2(y, total, largest, x, y, total, largest, EMPTY, shape(1, 8))
+
+    assert set(launch(kernel, noise(8), auto_sync=auto_sync).kinds) == expected
 
 
 @pytest.mark.parametrize("dtype", BOTH)

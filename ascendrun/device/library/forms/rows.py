@@ -12,18 +12,18 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ascendrun.device.engine.decoding import CoreView
-from ascendrun.device.enums import RoundMode
+from ascendrun.device.enums import RoundMode, V
 from ascendrun.device.isa.numerics.rounding import narrow_float
 from ascendrun.device.isa.numerics.saturation import clamping_floats
 from ascendrun.device.isa.vector.reduce.tree import tree_sum
 from ascendrun.device.library.forms.call import library_step
-from ascendrun.device.library.forms.conduct import Conduct
+from ascendrun.device.library.forms.conduct import NONE, Conduct
 from ascendrun.device.library.forms.overlaps import IN_PLACE, share_bytes
 from ascendrun.device.memory.region import Region
 from ascendrun.device.memory.tensors import LocalTensor
 from ascendrun.device.soc import BLOCK_BYTES, REPEAT_BYTES
 from ascendrun.device.steps.registers import Registers
-from ascendrun.device.steps.step import Effect, Step
+from ascendrun.device.steps.step import Effect, Lead, Step
 from ascendrun.dtypes import Array, DType
 from ascendrun.report.faults import Violation, illegal
 from ascendrun.report.kinds import Kind, Severity
@@ -77,6 +77,7 @@ def rows_step(
     *further: Effect,
     valid: int | None = None,
     rounding: RoundMode = RoundMode.CAST_NONE,
+    is_scratch_early: bool = False,
     **options: Any,
 ) -> Step:
     """The main result comes last. A row has `valid` elements before its padding. The options are `library_step`'s."""
@@ -91,21 +92,24 @@ def rows_step(
 
     effects = []
     for role, result in results.items():
-        feeding = f"{result.of_elements} {result.of_rows} {result.of_columns}".split()
-        read = [each for each in roles if role == leader or each in feeding]
+        feeds = [each.split() for each in (result.of_elements, result.of_rows, result.of_columns)]
+        read = [each for each in roles if role == leader or any(each in feed for feed in feeds)]
         effects.append(
             Effect(
                 result.region,
                 [sources[each] for each in read],
                 work_out if role == leader else partial(_fetch, role),
-                partial(_flow, result._replace(region=None), read, valid),  # type: ignore[arg-type]
+                partial(_flow, feeds, read, valid),
                 rereads=role != leader,
                 uses_registers=True,
             )
         )
     step = library_step(core, name, conduct, *effects, *further, overlaps=[*_overlaps(sources, results)], **options)
-    if step.lead is not None:
-        step.lead = step.lead._replace(enclosed=[each.region for each in results.values() if each.is_early])
+    if step.lead is not None and conduct.first is NONE and not conduct.ends_with_barrier:
+        # Its first barrier comes before everything, and only its last instructions follow its last.
+        early = [each.region for each in results.values() if each.is_early]
+        early += [each.dst for each in step.effects if is_scratch_early and each.is_arbitrary and each.dst]
+        step.lead = Lead(V, reads=[*sources.values()], writes=early, enclosed=early, after=V)
     return step
 
 
@@ -120,14 +124,14 @@ def _fetch(role: str, registers: Registers, *_: Array) -> Array:
     return values
 
 
-def _flow(result: Result, roles: Sequence[str], valid: int | None, *marks: Array) -> Array:
-    feeds = [np.zeros((1, 1), np.uint8)]
+def _flow(ways: Sequence[list[str]], roles: Sequence[str], valid: int | None, *marks: Array) -> Array:
+    (of_elements, of_rows, of_columns), feeds = ways, [np.zeros((1, 1), np.uint8)]
     for role, each in zip(roles, marks, strict=True):
-        if role in result.of_elements.split():
+        if role in of_elements:
             feeds.append(each)
-        if role in result.of_rows.split():
+        if role in of_rows:
             feeds.append(each[:, :valid].max(axis=1, keepdims=True))
-        if role in result.of_columns.split():
+        if role in of_columns:
             feeds.append(each[:, :valid].max(axis=0, keepdims=True))
     return reduce(np.maximum, feeds)
 

@@ -117,6 +117,8 @@ def _v2_step(
         spoiled.append(sources["src"])
     if is_narrow:
         _check_narrow(core, rows, src, is_update, has_half_sums)
+    else:
+        rows.check_groups(core)
     if rows.is_nz:
         floats = tiling.split_m * (tiling.src_k + NZ_WIDTH * (3 if is_update else 1))
     elif rows.is_basic_block or is_narrow:

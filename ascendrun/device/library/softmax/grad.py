@@ -41,7 +41,8 @@ def _grad_step(
     if not is_for(tiling, shape):
         floats = grad_floats(k, src.dtype.itemsize, is_front and not is_nz)
         tiling = own_tiling(core, name, temp_buffer, shape, shape.src_m, lanes, floats, is_basic_block)
-    rows = Rows.of(core, name, src, tiling, shape.ori_src_k, is_basic_block, is_nz)
+    rows = Rows.of(core, name, src, tiling, shape.ori_src_k, is_basic_block, is_nz, takes_tail=True)
+    rows.check_groups(core)
     sources = {"grad": rows.data("grad", grad), "src": rows.data("src", src)}
     promised, tolerated = ("src", "grad") if name == "SoftmaxGrad" else ("", "grad src")
     region, elements = (rows.statistic(core, "dst", dst), "") if is_front else (rows.data("dst", dst), "grad src")

@@ -141,6 +141,7 @@ class Rows(NamedTuple):
         valid: int,
         is_basic_block: bool = False,
         is_nz: bool = False,
+        takes_tail: bool = False,
     ) -> "Rows":
         k, height = tiling.src_k, tiling.range_m * tiling.split_m + tiling.tail_m
         if not tiling.split_m:
@@ -153,23 +154,28 @@ class Rows(NamedTuple):
             raise illegal(f"{name} gets rows of {k} elements, of which {valid} are said to be the original ones")
         rows = Rows(name, tiling, height, valid, is_basic_block and not is_nz and core.soc.arch is A2, is_nz)
         if rows.is_basic_block:
-            rows._check_basic_block(core)
+            rows._check_basic_block(core, takes_tail)
         return rows
 
-    def _check_basic_block(self, core: CoreView) -> None:
+    def _check_basic_block(self, core: CoreView, takes_tail: bool) -> None:
         tiling, k = self.tiling, self.tiling.src_k
         help = "turn isBasicBlock off, or ask IsBasicBlockInSoftMax first"
         for is_broken, problem in (
             (k % FLOAT_LANES or k >= BASIC_ROW_LIMIT, f"rows of {k} are no multiple of 64 below {BASIC_ROW_LIMIT}"),
             (self.valid < k, f"they take all {k} elements of a row, not the original {self.valid}"),
-            (tiling.tail_m, f"they leave out the tiling's tail of {tiling.tail_m} rows"),
+            (tiling.tail_m and not takes_tail, f"they leave out the tiling's tail of {tiling.tail_m} rows"),
             (tiling.split_m * k >= BASIC_PASS_LIMIT, f"a pass of {tiling.split_m} rows is more than 255 repeats"),
         ):
             if is_broken:
                 core.violate(Violation(Kind.ILLEGAL_OPERAND, f"{self.name} cannot use basic blocks: {problem}", help))
                 return
-        if tiling.split_m % GROUP:
-            message = f"basic blocks store statistics for {GROUP} rows at a time, and a pass has {tiling.split_m}"
+
+    def check_groups(self, core: CoreView) -> None:
+        """For a call that stores statistics over whole blocks."""
+        if self.is_basic_block and (per_pass := self.tiling.split_m) * self.tiling.reduce_k % FLOAT_LANES:
+            message = (
+                f"basic blocks store statistics a whole repeat at a time, and a pass of {per_pass} rows ends in one"
+            )
             core.violate(dubious(message, f"give the tiling scratch for {GROUP} rows, or turn isBasicBlock off"))
 
     def data(self, role: str, tensor: LocalTensor) -> Region:

@@ -81,6 +81,7 @@ def _log_softmax(rows: Rows, src: Array) -> dict[str, Array]:
 
 
 def _statistics(core: CoreView, rows: Rows, **tensors: LocalTensor) -> dict[str, Result]:
+    rows.check_groups(core)
     return {
         role: Result(rows.statistic(core, role, tensor), of_rows="src", is_early=True)
         for role, tensor in tensors.items()
@@ -120,7 +121,10 @@ def softmax(
     results = _statistics(core, rows, max=max, sum=sum)
     results["dst"] = Result(rows.data("dst", dst), "src", "src", promised_on="src")
     sources, floats = {"src": rows.data("src", src)}, _floats(rows, src.dtype, sum.dtype is not float32)
-    return rows.step(core, AFTER_A_BARRIER, partial(_softmax, rows), sources, results, temp_buffer, floats)
+    formula, ends_in_dst = partial(_softmax, rows), src.dtype is float32 and not rows.is_nz
+    return rows.step(
+        core, AFTER_A_BARRIER, formula, sources, results, temp_buffer, floats, is_scratch_early=ends_in_dst
+    )
 
 
 @library_call("SoftMax", template=f"{_FLAGS}, {_CONFIG}", types=on(FLOATS), python="softmax")
