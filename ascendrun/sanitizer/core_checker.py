@@ -267,6 +267,10 @@ class CoreChecker(Observer):
         if flag_id is not None:
             self._state.counters.note_wait(self.clocks, flag_id)
 
+    def serve(self, client: int | None) -> None:
+        self.pause()
+        self.clocks.serve(client)
+
     def read_global(self, allocation: Allocation, offset: int, dtype: DType, count: int, site: Site) -> None:
         self.pause()
         if self._fresh.load(allocation, offset):

@@ -238,7 +238,7 @@ class Engine:
         is_atomic = atomic and isinstance(dst, GlobalTensor)
         if is_atomic and atomic in _ATOMICS:
             CALLS[_ATOMICS[atomic]](self.core, spec.c.dtype)
-        pipeline.store(cause, dst[offset + start], sums, exit, table, tile.column)  # type: ignore[index]
+        pipeline.store(cause, dst[offset + start], sums, exit, table, tile)  # type: ignore[index]
         if is_atomic:
             disable_dma_atomic(self.core)
 

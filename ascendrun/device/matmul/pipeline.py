@@ -125,14 +125,17 @@ class Pipeline:
         self._l0_half, self._is_fresh = (self._l0_half + 1) % self._l0_halves, False
 
     def store(
-        self, cause: Cause, dst: BaseTensor, sums: LocalTensor, exit: Exit, table: Matrix | None, column: int
+        self, cause: Cause, dst: BaseTensor, sums: LocalTensor, exit: Exit, table: Matrix | None, tile: Tile
     ) -> None:
         core, observer, words = self._core, self._core.observer, None
         if not self.has_unit_flag:
             observer.wait(FIX, observer.signal(M))
         if table is not None:
             self._quant.slots.forget_contents()
-            words, window = self._quant.bring(cause, table, Block(column, exit.width, 0, 1), 1)
+            count = exit.width if exit.is_nz else tile.width
+            words, window = self._quant.bring(cause, table, Block(tile.column, count, 0, 1), 1)
+            if count < exit.width and table.is_global:  # for the padding of ND_ALIGN
+                issue(core, cause, steps.pad, words, count, exit.width)
             words = words[window.offset // dtypes.uint64.itemsize]
             observer.wait(FIX, observer.signal(MTE2))
         issue(core, cause, steps.store, dst.origin, sums, words, exit, base=dst.base)

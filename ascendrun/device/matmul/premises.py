@@ -1,7 +1,6 @@
 """An object's memory on the cube core: taking it from the TPipe, whether a product fits it, and whose turn it is."""
 
 from collections.abc import Callable
-from functools import cached_property
 
 from ascendrun.device.engine.core import Core
 from ascendrun.device.engine.stack_buffer import no_tpipe
@@ -35,6 +34,7 @@ class Premises:
         self._core, self._spec, self._tiling, self._end = core, spec, tiling, end
         self._site = core.where()
         self._entered_at: Site | None = None
+        self._pipeline: Pipeline | None = None
         self._layout = layout = layout_of(spec, tiling, core.soc)
         # In share mode 1, the objects of the block's two vector cores have half of the shared bytes each.
         is_second = tiling.share_mode == 1 and sub_block == 1
@@ -47,13 +47,15 @@ class Premises:
             for position, own, shared in needs
         ]
 
-    @cached_property
+    @property
     def pipeline(self) -> Pipeline:
         """It is judged only now, since kernels also set up objects that they leave unused, with empty tilings."""
-        self._check_tiling()
-        halves = 2 if self._tiling.db_l0a == self._tiling.db_l0b == 2 else 1
-        l1_start, l0c_start = self._starts
-        return Pipeline(self._core, self._spec, self._layout, l1_start, l0c_start, halves, self._site)
+        if self._pipeline is None:
+            self._check_tiling()
+            halves = 2 if self._tiling.db_l0a == self._tiling.db_l0b == 2 else 1
+            l1_start, l0c_start = self._starts
+            self._pipeline = Pipeline(self._core, self._spec, self._layout, l1_start, l0c_start, halves, self._site)
+        return self._pipeline
 
     def enter(self, cause: Cause) -> Pipeline:
         if self._entered_at is None:

@@ -102,6 +102,7 @@ class Server:
         self._mailbox = Mailbox.of(core)
         self._holder: int | None = None
         self._last_turn = 1
+        self._takes_turns = any(each[0].spec.a.ib_share or each[0].spec.b.ib_share for each in engines)
         self._buffers: dict[LocalBuffer | None, LocalBuffer | None] = {None: None}
         self._copies: dict[Step, Action] = {}
 
@@ -117,6 +118,7 @@ class Server:
             self.client = client = self._next_client() or 0
             request = queues[client].popleft()
             core.site = request.site
+            core.observer.serve(None if self._takes_turns else client)
             core.observer.take_counter(None, [request.token])
             if request.work is None:
                 present -= 1
@@ -128,6 +130,7 @@ class Server:
             self._mailbox.served[client] += 1
             self._holder = client if request.holds else None
             self._last_turn = client if request.alternates else self._last_turn
+        core.observer.serve(None)
         del core.launch.library_state[Mailbox, core.block]
 
     def _next_client(self) -> int | None:

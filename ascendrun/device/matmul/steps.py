@@ -73,6 +73,11 @@ def load(core: CoreView, slot: LocalTensor, src: GlobalTensor, piece: Piece) -> 
     return Step(MTE2, *effects, cost="copy", repeats=ceil_div(columns, group))
 
 
+def pad(core: CoreView, slot: LocalTensor, start: int, end: int) -> Step:
+    size = slot.dtype.itemsize
+    return Step(MTE2, fill(slot.strided((end - start,), (size,), offset=start * size), 0), cost="copy", repeats=1)
+
+
 def feed(core: CoreView, memory: str, fractals: int, spoils: bool) -> Step:
     """The time that an operand takes from L1 to L0A or L0B. Its values skip that stop, as they would not all fit."""
     whole = core.memory_named(memory)

@@ -84,7 +84,7 @@ class _Once(StaticRange):
 
 
 class _Turns(Range):
-    def __init__(self, counts: Iterator[Scalar]) -> None:
+    def __init__(self, counts: Iterator[Any]) -> None:
         self._counts = counts
 
     def __iter__(self) -> Iterator[Scalar]:

@@ -20,6 +20,7 @@ class Clocks:
         self.issued: Clock = list(NOTHING)
         self.of_pipe: list[Clock] = [list(NOTHING) for _ in PIPES]
         self.of_others: Knowledge = {}
+        self._for_client: dict[int | None, Knowledge] = {None: self.of_others}
         self._of_own_pipes = [self.of_pipe[pipe] for pipe in pipes]
 
     def signal(self, pipe: int) -> Clock:
@@ -53,6 +54,14 @@ class Clocks:
         own = self.of_others.pop(self.core_number, None)
         if own is not None:
             self.wait(S, own)
+
+    def serve(self, client: int | None) -> None:
+        """What one client has told a server does not order its work for another."""
+        if client is None:
+            self._for_client = {None: merged(list(self._for_client.values()))}
+        elif client not in self._for_client:
+            self._for_client[client] = dict(self._for_client[None])
+        self.of_others = self._for_client[client]
 
     def known(self, pipe: int, core_number: int, other_pipe: int) -> int:
         """How much of another pipe's work is complete before this pipe's next instruction."""
