@@ -13,7 +13,8 @@ from benchmarks.measure import Measurement, measure, measure_checked
 
 _ROW = "{:<20}{:>9}{:>11}{:>9}{:>11}{:>11}{:>10}{:>10}{:>8}  {}"
 _HEADERS = ("case", "numpy s", "checked s", "checked", "unchecked", "numpy MiB", "peak MiB", "profiled", "target", "")
-_CALL_PATH = "call-path"
+# These run in processes of their own, since this one must not import numpy.
+_MODULES = {"call-path": "benchmarks.call_path", "matmul-estimates": "benchmarks.calibration.held_out"}
 _CPP_ROW = "{:<20}{:>9}{:>11}{:>9}{:>8}  {}"
 _CPP_HEADERS = ("case", "Python s", "C++ s", "ratio", "target", "")
 
@@ -53,7 +54,7 @@ def main() -> None:
     arguments = parser.parse_args()
     if arguments.runs < 1:
         parser.error("--runs must be at least 1")
-    known = [*(case.name for case in CASES), *CPP_CASES, *PROJECT_CASES, _CALL_PATH]
+    known = [*(case.name for case in CASES), *CPP_CASES, *PROJECT_CASES, *_MODULES]
     for name in arguments.names:
         if not any(name in each for each in known):
             parser.error(f"no case matches {name}; there are {', '.join(known)}")
@@ -72,9 +73,10 @@ def main() -> None:
         print("\n" + _CPP_ROW.format(*_CPP_HEADERS).rstrip())
         for figure in chain(measure_cpp(cpp_names, arguments.runs), measure_projects(project_names, arguments.runs)):
             print(_cpp_row(figure), flush=True)
-    if _CALL_PATH in chosen:  # in a process of its own, since this one must not import numpy
-        print(flush=True)
-        subprocess.run([sys.executable, "-m", "benchmarks.call_path", str(arguments.runs)], check=True)
+    for name, module in _MODULES.items():
+        if name in chosen:
+            print(flush=True)
+            subprocess.run([sys.executable, "-m", module, str(arguments.runs)], check=True)
 
 
 if __name__ == "__main__":

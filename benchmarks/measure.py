@@ -56,7 +56,8 @@ def _prepared(case: Case) -> Iterator[tuple[str, list[str]]]:
     options, shape = shlex.split(case.options), ["--shape", case.shape] if case.shape else []
     with tempfile.TemporaryDirectory(prefix="ascendrun-bench-") as folder:
         run([*ASCENDRUN, "gen", case.operator, ".", *shape, *options], folder)
-        yield folder, [*ASCENDRUN, case.operator, *options, *shlex.split(case.run_options)]
+        command = ["op", case.operator] if case.operator.endswith(".py") else [case.operator]
+        yield folder, [*ASCENDRUN, *command, *options, *shlex.split(case.run_options)]
 
 
 def timed(command: list[str], folder: str) -> Sample:

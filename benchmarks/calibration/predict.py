@@ -1,5 +1,6 @@
 """Runs a row once on the device, and then gives the model's times for it under any constants."""
 
+from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from ascendrun.profiler.replay.shared_memory import Cache
 from ascendrun.profiler.replay.timeline import Timeline
 from ascendrun.runtime import Options, Runtime
 from benchmarks.calibration.rows import Row
+from benchmarks.calibration.verdict import Verdict, judge
 
 
 class Prediction(NamedTuple):
@@ -36,3 +38,17 @@ class Recorded:
         duration_us = (timeline.duration_us - launch_us) * row.scale + launch_us * row.includes_launch
         us_per_cycle = row.scale / len(cores) / self._soc.clock_mhz
         return Prediction(duration_us, {p: sum(core.busy[p] for core in cores) * us_per_cycle for p in row.pipe_us})
+
+
+def compare(rows: Sequence[Row]) -> tuple[list[Recorded], Verdict]:
+    """Print the shipped model's times beside the board's."""
+    print(f"{'row':<11}{'board us':>13}{'model us':>13}{'error':>9}")
+    recordings, predicted = [], {}
+    for row in rows:
+        recordings.append(Recorded(row))
+        us = predicted[row.name] = recordings[-1].predict(Timing()).duration_us
+        note = f"  scaled up from 1/{row.scale} of the work" if row.scale > 1 else ""
+        print(f"{row.name:<11}{row.measured_us:>13,.1f}{us:>13,.1f}{us / row.measured_us - 1:>+9.1%}{note}", flush=True)
+    verdict = judge(rows, predicted)
+    print(f"\nall {len(rows)}: {verdict}")
+    return recordings, verdict

@@ -21,6 +21,11 @@ class Verdict(NamedTuple):
     def passes(self) -> bool:
         return self.median <= MEDIAN_LIMIT and self.worst <= WORST_LIMIT and not self.misordered
 
+    def __str__(self) -> str:
+        wrong = "".join(f"; {fast} should beat {slow}" for fast, slow in self.misordered)
+        in_order = f"{self.pairs - len(self.misordered)} of {self.pairs} pairs in order"
+        return f"median {self.median:5.1%}, worst {self.worst:5.1%}, {in_order}{wrong}"
+
 
 def judge(rows: Sequence[Row], predicted_us: Mapping[str, float]) -> Verdict:
     errors = [abs(predicted_us[row.name] / row.measured_us - 1) for row in rows]

@@ -34,7 +34,9 @@ class Case:
             self.n = n = up(n, 32)
         self.formats = [rng.choice([ND, ND, NZ]) for _ in "ab"]
         self.turns = [rng.random() < 0.5 for _ in "ab"]
-        self.a, self.b = (whole_numbers(shape, self.dtype.numpy, seed + at) for at, shape in enumerate([(m, k), (k, n)]))
+        self.a, self.b = (
+            whole_numbers(shape, self.dtype.numpy, seed + at) for at, shape in enumerate([(m, k), (k, n)])
+        )
         self.sums = asc.int32 if self.dtype is asc.int8 else asc.float32
         self.bias = whole_numbers(n, self.sums.numpy, seed) if rng.random() < 0.5 else None
         self.is_scaled = self.dtype is asc.int8 and self.c_dtype is not asc.int32
@@ -216,7 +218,9 @@ def test_cores_that_follow_the_host_s_tiling_make_the_whole_product(seed):
         row, column = core % down * t.single_core_m, core // down % across * t.single_core_n
         depth = core // (down * across) * t.single_core_k
         if core < t.used_core_num:
-            matmul.set_tail(*map(min, (t.single_core_m, t.single_core_n, t.single_core_k), (m - row, n - column, k - depth)))
+            matmul.set_tail(
+                *map(min, (t.single_core_m, t.single_core_n, t.single_core_k), (m - row, n - column, k - depth))
+            )
             matmul.set_tensor_a(a[row * k + depth :])
             matmul.set_tensor_b(b[depth * n + column :])
             matmul.iterate_all(c[row * n + column :], en_atomic=1)
