@@ -17,6 +17,8 @@ _NOT_FOR_A2 = re.compile(r"(^|/)(op_api|arch(3[5-9]|[4-9]\d))/|_(arch35|apt)\.\w
 _COMMENT = re.compile(r'("(?:\\.|[^"\\\n])*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
 _OP_ADD = re.compile(r"^[ \t]*(?!#)[^\n#]*?\bOP_ADD\s*\(\s*(\w+)", re.MULTILINE)
 _INCLUDE_UPWARDS = re.compile(r'#\s*include\s*"(?:\.\./)+(\w+)/')
+_USES_CUBE = re.compile(r"\b(REGIST_MATMUL_OBJ|MatmulImpl|Mmad)\b")
+_KIND_BY_KEY = re.compile(r"\b(KERNEL_TASK_TYPE|ASCENDC_TPL_KERNEL_TYPE_SEL)\s*\(")
 
 
 class Project:
@@ -60,6 +62,20 @@ class Project:
     @cached_property
     def kernel_sources(self) -> list[Path]:
         return files_for_a2(self.kernel_folder, SOURCE_SUFFIXES)
+
+    @cached_property
+    def api_sources(self) -> list[Path]:
+        """Where a hand-written layer above the operator may be."""
+        files = (file for folder in (self.folder / "op_api", self.host_folder) for file in sorted(folder.rglob("*")))
+        return [file for file in files if file.suffix in SOURCE_SUFFIXES and file.is_file()]
+
+    @cached_property
+    def counts_cube_cores(self) -> bool:
+        """For GetCoreNum. Only the engine behind hand-written layers goes by the kernel's kind, if it has one."""
+        kernel = "".join(map(code_of, files_for_a2(self.kernel_folder, SOURCE_SUFFIXES + HEADER_SUFFIXES)))
+        if not _USES_CUBE.search(kernel) or _KIND_BY_KEY.search(kernel):
+            return False
+        return any("ADD_TO_LAUNCHER_LIST_AICORE" in code_of(file) for file in self.api_sources)
 
     @cached_property
     def operator_names(self) -> list[str]:

@@ -33,6 +33,13 @@ def test_the_ci_script_sweeps_both_softmaxes(workdir):
     assert shell(f"{ROOT}/examples/ci/sweep.sh missing").returncode == 2
 
 
+def test_the_flash_attention_example_passes_a_strict_sweep(any_compiler, cli_json):
+    example = ROOT / "examples" / "flash_attention"
+    assert cli_json(f"sweep {example} --strict --cases 12")["passed"] == 12
+    shapes = "--shape 2,70,40 --shape k=2,300,40 --shape v=2,300,40"
+    assert cli_json(f"op {example} {shapes} --random 0 --verify --strict --no-auto-sync")["verify"]["passed"]
+
+
 def test_the_cpp_template_works_and_its_segfault_is_a_finding(cli, cli_json):
     cli("new scale --cpp")
     assert "3 passed" in shell("pytest -q scale").stdout

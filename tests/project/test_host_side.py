@@ -88,6 +88,25 @@ def test_the_platform_is_the_chosen_chips(tiling):
     assert numbers(tiling, asked, head=head, options="--blocks 6")[:2] == [6, 3]
 
 
+@pytest.mark.parametrize(
+    ("kernel", "layer", "cores"),
+    [
+        ("Mmad(c, a, b, params);", "ADD_TO_LAUNCHER_LIST_AICORE(Probe);", 24),
+        ("Mmad(c, a, b, params);", "", 48),
+        ("Add(c, a, b, 8); // no Mmad", "ADD_TO_LAUNCHER_LIST_AICORE(Probe);", 48),
+        (
+            "KERNEL_TASK_TYPE(1, KERNEL_TYPE_AIV_ONLY); Mmad(c, a, b, params);",
+            "ADD_TO_LAUNCHER_LIST_AICORE(Probe);",
+            48,
+        ),
+    ],
+)
+def test_get_core_num_counts_cube_cores_where_the_vendors_engine_does(tiling, kernel, layer, cores):
+    files = {"probe/op_kernel/probe.cpp": kernel, "probe/op_api/probe.cpp": layer}
+    asked = ["platform_ascendc::PlatformAscendC(context->GetPlatformInfo()).GetCoreNum()"]
+    assert numbers(tiling, asked, files=files) == [cores]
+
+
 def test_the_platform_file_is_that_of_a2(tiling):
     head = """#include "platform/platform_infos_def.h"
     static bool Says(gert::TilingContext* context, const char* section, const char* key, const char* expected) {

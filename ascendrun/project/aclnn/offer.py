@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ascendrun.project.aclnn.signatures import Api, apis_of
-from ascendrun.project.layout import SOURCE_SUFFIXES, Project, code_of
+from ascendrun.project.layout import Project, code_of
 from ascendrun.project.names import plain_name
 
 if TYPE_CHECKING:
@@ -64,6 +64,4 @@ class Offer:
 
     @cached_property
     def _hand_written(self) -> Mapping[str, Path]:
-        folders = (self.project.folder / "op_api", self.project.host_folder)
-        files = (file for folder in folders for file in sorted(folder.rglob("*")) if file.suffix in SOURCE_SUFFIXES)
-        return {name: file for file in filter(Path.is_file, files) for name in _DEFINED.findall(code_of(file))}
+        return {name: file for file in self.project.api_sources for name in _DEFINED.findall(code_of(file))}

@@ -130,7 +130,7 @@ class HostSide:
         request = request_for(problem, [*operator.definition.attributes, *operator.private_attributes])
         if not is_cached(self._library.file.parent) or not self._library.file.exists():  # another run has dropped it
             del self._library
-        return self._run(self._library, entry, request, _chip_of(problem), problem.operator)
+        return self._run(self._library, entry, request, _chip_of(problem, self.project), problem.operator)
 
     def _run(self, library: Made, entry: str, request: bytes, chip: Chip, name: str) -> Told:
         outcome = worker.run(worker.Job(str(library.file), f"ascendrun_{entry}", request, chip, self.timeout))
@@ -172,9 +172,10 @@ def _impossible_launch(problem: Problem, tiling: Tiling, has_set_blocks: bool) -
     return Violation(Kind.ILLEGAL_OPERAND, f"the tiling function of {problem.operator} succeeds {what}", help)
 
 
-def _chip_of(problem: Problem) -> Chip:
+def _chip_of(problem: Problem, project: Project) -> Chip:
     soc, cores = problem.soc, problem.cores
-    return Chip(soc._replace(vector_cores=cores, cube_cores=max(cores // 2, 1)) if cores else soc, problem.ub_bytes)
+    told = soc._replace(vector_cores=cores, cube_cores=max(cores // 2, 1)) if cores else soc
+    return Chip(told, problem.ub_bytes, project.counts_cube_cores)
 
 
 def _site(library: Made, stack: bytes) -> Site:

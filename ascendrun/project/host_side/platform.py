@@ -28,10 +28,13 @@ class Chip(NamedTuple):
 
     soc: Soc
     ub_bytes: int | None = None  # if a test makes one up
+    counts_cube_cores: bool = False
 
     @property
     def figures(self) -> dict[str, int]:
-        return chip_figures(self.soc) | ({"UB": self.ub_bytes, "tiling_UB": self.ub_bytes} if self.ub_bytes else {})
+        figures = chip_figures(self.soc)
+        figures["cores"] = self.soc.cube_cores if self.counts_cube_cores else self.soc.vector_cores
+        return figures | ({"UB": self.ub_bytes, "tiling_UB": self.ub_bytes} if self.ub_bytes else {})
 
     def entry(self, section: str, key: str) -> str:
         """Empty for one that the chip's file lacks, as it does a known key in other letter case."""

@@ -37,7 +37,7 @@ uint32_t PlatFormInfos::GetCoreNumByType(const std::string& type) const
     return ascendrun::chip_figure(type == "VectorCore" || type == "AIV" ? "vector_cores" : "cube_cores");
 }
 
-uint32_t PlatFormInfos::GetCoreNum() const { return cores_ ? cores_ : GetCoreNumByType("VectorCore"); }
+uint32_t PlatFormInfos::GetCoreNum() const { return cores_ ? cores_ : ascendrun::chip_figure("cores"); }
 
 }  // namespace fe
 
