@@ -24,9 +24,9 @@ NOT_FOR_USERS = ("lanes", "overlap", "rounding", "host_queries", "fractals", "te
 INTRODUCTION = """# Supported calls
 
 Generated from the tables of calls and classes by `make generated`. Each call works from C++ and from Python. A valid
-Ascend C name that is not simulated ends the run with exit code 4 and is named; that includes the Matmul object,
-`SoftmaxFlash`, `BatchNorm`, `GroupNorm`, and most of the 950's cube core.
-[Writing kernels](kernels.md) describes tensors, queues and pools.
+Ascend C name that is not simulated ends the run with exit code 4 and is named; that includes `SoftmaxFlash`,
+`BatchNorm`, `GroupNorm`, and most of the 950's cube core. [Writing kernels](kernels.md) describes tensors, queues and
+pools, and `MatmulObject` is the base of [`Matmul` and `MatmulImpl`](matmul.md).
 
 Types are those of the call's first operand. A dash means that it has none, takes any, or has a rule of its own, which
 the error message states. The notes say what was chosen where the vendor's pages leave the bits open.
