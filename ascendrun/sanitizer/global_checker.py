@@ -96,6 +96,8 @@ class GlobalChecker:
         if allocation.is_input and access.mode != READ:
             violation = bounds.written_input(access.name, allocation, access.dtype, low, high)
             state.report.add(violation, site, self._core.label, subject=allocation.name)
+        if access.core_number != self._clocks.identity:
+            access = access._replace(core_number=self._clocks.identity)
         log = state.log_of(allocation)
         reported: dict[Hashable, Walk] = {}
         changed: Array | None = None
@@ -150,8 +152,8 @@ class GlobalChecker:
         is_harmless: bool,
     ) -> None:
         other, label = walk.access, self._core.label
-        is_same_core = other.core_number == access.core_number
-        cores = ("", "") if is_same_core else (self._state.launch.core_label(other.core_number), label)
+        is_same_core = other.core_number == access.core_number >= 0
+        cores = ("", "") if is_same_core else (self._name_core(other), self._name_core(access))
         earlier = Party(other.name, other.pipe, other.mode, walk.site, cores[0], other.remedy)
         later = Party(access.name, access.pipe, access.mode, site, cores[1], access.remedy)
         self._state.report_race(
@@ -162,3 +164,7 @@ class GlobalChecker:
             is_harmless,
             allocation.name,
         )
+
+    def _name_core(self, access: GlobalAccess) -> str:
+        number, label = access.core_number, self._state.launch.core_label
+        return label(number) if number >= 0 else f"the cube core for {label(~number)}"

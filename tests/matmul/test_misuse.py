@@ -156,6 +156,83 @@ def the_cube_s_own_object_on_vector_cores_only(a, b, c, is_wrong):
         multiply(matmul, a, b, c)
 
 
+def norm(**fields):
+    return asc.MatmulConfig(do_norm=True, **fields)
+
+
+@case(ONE_VECTOR, "error", "illegal-operand", "since C is declared at GM")
+def a_tile_into_ub_though_c_lies_in_global_memory(a, b, c, is_wrong):
+    matmul = kit.registered(c=FLOATS if is_wrong else FLOATS._replace(position=kit.UB))
+    tile = scratch(asc.float32, SIDE * SIDE)
+    matmul.set_tensor_a(a)
+    matmul.set_tensor_b(b)
+    while matmul.iterate():
+        matmul.get_tensor_c(tile, en_sequential_write=True)
+        asc.pipe_barrier(asc.PipeID.PIPE_ALL)
+    matmul.end()
+    multiply(matmul, a, b, c)
+
+
+@case(ONE_VECTOR, "warning", "illegal-operand", "enableSetTail is false")
+def a_setter_that_the_configuration_leaves_out(a, b, c, is_wrong):
+    matmul = kit.registered(config=norm(enable_set_tail=not is_wrong), cut=kit.tiling(single_core_m=16))
+    matmul.set_tail(SIDE)
+    multiply(matmul, a, b, c)
+
+
+@case(ONE_VECTOR, "error", "illegal-operand", "iterateMode leaves IterateAll out")
+def a_call_that_the_configuration_leaves_out(a, b, c, is_wrong):
+    multiply(kit.registered(config=norm(iterate_mode=4 if is_wrong else 2)), a, b, c)
+
+
+@case(ONE_VECTOR, "error", "illegal-operand", "before SetTensorA")
+def iterate_without_operands(a, b, c, is_wrong):
+    matmul = kit.registered(cut=kit.tiling(base=(SIDE, SIDE, SIDE)))
+    if not is_wrong:
+        matmul.set_tensor_a(a)
+        matmul.set_tensor_b(b)
+    while matmul.iterate():
+        matmul.get_tensor_c(c)
+    matmul.end()
+
+
+@case(ONE_VECTOR, "warning", "illegal-operand", "the product has started")
+def a_bias_in_the_middle_of_a_product(a, b, c, is_wrong):
+    matmul = kit.registered(bias=HALVES, cut=kit.tiling(is_bias=1))
+    matmul.set_tensor_a(a)
+    matmul.set_tensor_b(b)
+    while matmul.iterate():
+        if is_wrong:
+            matmul.set_bias(a)
+        matmul.get_tensor_c(c)
+    matmul.end()
+
+
+@case(CUBE, "warning", "illegal-operand", "depthA1 is 3")
+def a_depth_that_does_not_match_its_steps(a, b, c, is_wrong):
+    config = asc.MatmulConfig(do_multi_data_load=True)
+    multiply(kit.registered(config=config, cut=kit.tiling(depth_a1=3 if is_wrong else 1)), a, b, c)
+
+
+@case(CUBE, "error", "illegal-operand", "baseK is 8")
+def a_base_k_of_half_a_block(a, b, c, is_wrong):
+    multiply(kit.registered(cut=kit.tiling(base=(16, 16, 8 if is_wrong else 16))), a, b, c)
+
+
+@case(CUBE, "error", "illegal-operand", "fixes it to one tile")
+def more_tiles_than_a_constant_shape_has(a, b, c, is_wrong):
+    side = 16 if is_wrong else SIDE
+    multiply(kit.registered(config=norm(single_core_m=side, single_core_n=side, basic_m=16, basic_n=16)), a, b, c)
+
+
+@case(CUBE, "warning", "illegal-operand", "ISTRANS false")
+def a_transpose_that_the_type_lacks(a, b, c, is_wrong):
+    matmul = kit.registered(a=HALVES._replace(is_trans=not is_wrong))
+    matmul.set_tensor_a(a, True)
+    matmul.set_tensor_b(b)
+    matmul.iterate_all(c)
+
+
 def run(name, is_wrong):
     kernel, kernel_type = CASES[name][:2]
     return kit.on_a_and_b(lambda a, b, c: kernel(a, b, c, is_wrong), kernel_type)

@@ -105,14 +105,8 @@ def a_request_follows_stores_but_not_loads(a, b, halves, floats, out, waits):
 
 @case(TWO_VECTORS)
 def a_request_does_not_follow_another_core_s_stores(a, b, halves, floats, out, waits):
-    matmul, is_writer = kit.registered(), asc.get_sub_block_idx() == 0
-    if is_writer:
-        copy(halves, a)
-    if waits:
-        hand_over(Pipe.PIPE_MTE3, True, mode=1)
-        hand_over(Pipe.PIPE_MTE3, False)
-    if not is_writer:
-        multiply(matmul, halves, b, out)
+    matmul = kit.registered()
+    both_use(asc.get_sub_block_idx() == 0, lambda: copy(halves, a), lambda: multiply(matmul, halves, b, out), waits)
 
 
 @case(ONE_VECTOR)
@@ -151,14 +145,37 @@ def a_synchronous_iterate_only_sends_a_request(a, b, halves, floats, out, waits)
 
 @case(TWO_VECTORS)
 def a_reply_does_not_reach_the_other_vector_core(a, b, halves, floats, out, waits):
-    matmul, is_client = kit.registered(), asc.get_sub_block_idx() == 0
-    if is_client:
-        multiply(matmul, a, b, floats)
+    matmul = kit.registered()
+    both_use(asc.get_sub_block_idx() == 0, lambda: multiply(matmul, a, b, floats), lambda: copy(out, floats), waits)
+
+
+def both_use(is_first, first, second, waits):
+    """One vector core does `first`, and the other `second`."""
+    if is_first:
+        first()
     if waits:
         hand_over(Pipe.PIPE_MTE3, True, mode=1)
         hand_over(Pipe.PIPE_MTE3, False)
-    if not is_client:
-        copy(out, floats)
+    if not is_first:
+        second()
+
+
+@case(TWO_VECTORS)
+def both_vector_cores_have_a_product_written_to_one_place(a, b, halves, floats, out, waits):
+    matmul = kit.registered()
+    both_use(asc.get_sub_block_idx(), lambda: multiply(matmul, b, a, out), lambda: multiply(matmul, a, b, out), waits)
+
+
+@case(TWO_VECTORS)
+def one_vector_core_s_product_is_the_other_s_operand(a, b, halves, floats, out, waits):
+    first, second = (asc.Matmul(kit.HALVES, kit.HALVES, c) for c in (kit.HALVES, kit.FLOATS))
+    asc.register_matmul(asc.TPipe(), None, first, kit.tiling(), second, kit.tiling())
+
+    def use():
+        multiply(second, halves, b, floats)
+        multiply(second, a, b, out)
+
+    both_use(asc.get_sub_block_idx(), lambda: multiply(first, a, b, halves), use, waits)
 
 
 @case(ONE_VECTOR)

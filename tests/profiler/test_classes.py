@@ -32,8 +32,7 @@ def cost_expressions():
     for call in (node for node in nodes if isinstance(node, ast.Call)):
         yield from (keyword.value for keyword in call.keywords if keyword.arg == "cost")
         name = getattr(call.func, "attr", getattr(call.func, "id", ""))
-        if name != "mmad_step":  # it takes only the second word
-            yield from (call.args[at] for at in positions.get(name, ()) if at < len(call.args))
+        yield from (call.args[at] for at in positions.get(name, ()) if at < len(call.args))
 
 
 def patterns(node):
@@ -46,14 +45,14 @@ def patterns(node):
 
 def test_every_class_in_the_table_has_a_cost():
     named = {pattern for node in cost_expressions() for pattern in patterns(node)}
-    assert {"simple", "reduce block", "multiply-add", "library", r"mmad \w+"} <= named
+    assert {"simple", "reduce block", "multiply-add", "library", r"feed \w+"} <= named
     assert [pattern for pattern in named if not any(re.fullmatch(pattern, known) for known in CLASSES)] == []
 
 
 def test_every_type_that_the_cube_takes_has_a_cost():
-    from ascendrun.device.isa.cube.mmad import _ACCUMULATOR
+    from ascendrun.device.isa.cube.mmad import ACCUMULATOR
 
-    assert {f"mmad {dtype.name}" for dtype in _ACCUMULATOR} <= CLASSES
+    assert {f"mmad {dtype.name}" for dtype in ACCUMULATOR} <= CLASSES
 
 
 @pytest.mark.parametrize("cost", ["teleport", ""])

@@ -39,7 +39,7 @@ def test_findings_let_the_script_finish_and_fail_the_run(cli_json, capfd, write_
         ("add[1](np.zeros(1), np.zeros(1), 64)", 3, "Add does not take float64"),
         ("add[0](np.zeros(1), np.zeros(1), 64)", 2, "add.py:22: add is launched on 0 blocks"),
         ("def broken(:", 2, "is not valid Python"),
-        ("asc.adv.Matmul()", 4, "asc.adv.Matmul (the Matmul object) is not simulated"),
+        ("asc.adv.get_matmul_api_tiling()", 4, "get_matmul_api_tiling (the Matmul object) is not simulated"),
         ("", 0, "launched no kernel"),
     ],
 )
@@ -85,7 +85,7 @@ def run_pytest(*arguments, code):
 @pytest.fixture
 def suite(write_program):
     Path("conftest.py").write_text("from asc.runtime import config")
-    tests = {"whole": WHOLE, "ragged": RAGGED, "matmul": "asc.adv.Matmul()"}
+    tests = {"whole": WHOLE, "ragged": RAGGED, "matmul": "asc.adv.get_matmul_api_tiling()"}
     write_program("test_add.py", "".join(f"def test_{name}():\n    {body}\n" for name, body in tests.items()))
 
 
@@ -99,7 +99,7 @@ def test_pytest_passes_tests_and_fails_the_run_on_findings(suite):
 def test_pytest_names_what_is_not_simulated(suite):
     output = run_pytest("--ascendrun", "--ascendrun-ignore", "out-of-bounds", code=4)
     assert "1 failed, 2 passed" in output
-    assert "unsupported: asc.adv.Matmul" in output
+    assert "unsupported: asc.adv.get_matmul_api_tiling" in output
     assert "out-of-bounds" not in output
 
 

@@ -44,9 +44,9 @@ def count_short_cuts(monkeypatch):
         original(laps, stride, count)
 
     @around(GlobalChecker, "check_for")
-    def _(original, checker, name, pipe, mode, region, changes):
+    def _(original, checker, name, pipe, mode, region, *rest):
         log = checker._state.log_of(region.memory)
-        check = original(checker, name, pipe, mode, region, changes)
+        check = original(checker, name, pipe, mode, region, *rest)
         return counted(check, lambda: f"open walks {_direction(log.open_walk)}")
 
     @around(Definedness, "tracker")

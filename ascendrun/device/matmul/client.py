@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NoReturn
 
+from ascendrun.device.declare.c_types import camel_case
 from ascendrun.device.enums import MTE3, M
 from ascendrun.device.matmul import batches
 from ascendrun.device.matmul.config import CubeFormat
@@ -18,12 +19,19 @@ from ascendrun.device.memory.spaces import round_up
 from ascendrun.device.memory.tensors import BaseTensor, GlobalTensor, LocalTensor
 from ascendrun.device.soc import BLOCK_BYTES
 from ascendrun.device.sync.cross_core_flags import CUBE_AND_VECTOR
-from ascendrun.report.faults import Violation, illegal
+from ascendrun.report.faults import Violation, ignored, illegal
 from ascendrun.report.kinds import Kind
 from ascendrun.report.site import Site
 
 _REPLIES = 14  # an asynchronous call answers for each of its first 13 results, and once for all the rest
-_SENT_AT_ONCE = (Engine.init, Engine.set_org_shape, Engine.set_hf32)
+_SENT_AT_ONCE = (Engine.init, Engine.set_org_shape, Engine.set_hf32, Engine.set_user_data)
+# The server has no code for these unless its configuration says so.
+_SWITCHES: dict[Callable[..., None], str] = {
+    Engine.set_tail: "enable_set_tail",
+    Engine.set_org_shape: "enable_set_org_shape",
+    Engine.set_quant: "enable_quant_vector",
+}
+_ITERATE_MODES = {"Iterate": 0b11, "IterateAll": 0b11, "IterateBatch": 0b100, "IterateNBatch": 0b1000}
 _BY_REQUEST = (
     "a request follows only its own core's earlier stores on MTE3; order any other core with SyncAll or a flag"
 )
@@ -57,17 +65,20 @@ class Client(Role):
         self._shape = (t.single_core_m, t.single_core_n, t.single_core_k)
 
     def configure(self, call: str, setter: Callable[..., None], *args: Any) -> None:
-        if setter in _SENT_AT_ONCE:
+        if setter in _SWITCHES and not getattr(self.spec.config, _SWITCHES[setter]):
+            self.core.violate(ignored(call, f"the configuration's {camel_case(_SWITCHES[setter])} is false"))
+        elif setter in _SENT_AT_ONCE:
             if setter is Engine.init:
                 self._note_tiling(*args)
                 args = (self._tiling,)
-            self._lost |= dict.fromkeys(self._pending, (call, self.core.where()))
-            self._post(lambda server, engine: setter(engine, *args))
+            self._post(call, lambda server, engine: setter(engine, *args))
         elif setter is Engine.disable_bias:
             self._pending.pop("SetBias", None)
         else:
             if setter is Engine.set_tail:
                 m, n, k = (old if new == OPEN else new for old, new in zip(self._shape, args, strict=True))
+                if (m, n, k) == self._shape and not self._lost:
+                    return
                 self._shape = (m, n, k)
             elif setter is Engine.set_input and isinstance(args[1], LocalTensor) and args[1].memory.name == "UB":
                 args = (args[0], self._transit.send(Cause(call), args[0], args[1]), args[2])
@@ -76,7 +87,12 @@ class Client(Role):
     def set_workspace(self, workspace: GlobalTensor) -> None:
         self._workspace = workspace
 
-    def _post(self, work: _Work, *, holds: bool = False, alternates: bool = False) -> None:
+    def _post(self, call: str, work: _Work, *, holds: bool = False, alternates: bool = False) -> None:
+        """Only the request that starts a product takes the settings along."""
+        for setting in self._pending:
+            self._lost[setting] = (call, self.core.where())
+            if holds:
+                self.core.violate(ignored(setting, "the product has started", "call it before the first Iterate"))
         self._pending = {}
         if not self._is_silent:
             number = self._number
@@ -89,13 +105,15 @@ class Client(Role):
     def _start(self, call: str, work: _Work, *, holds: bool = False, alternates: bool = False) -> None:
         """Post a product, with the settings since the last request. A bias lasts for one product only."""
         self.core.launch.note_call(call, M, False)
+        if not self.spec.config.iterate_mode & _ITERATE_MODES[call]:
+            raise illegal(f"the configuration's iterateMode leaves {call} out, so the cube core would never answer")
         settings = self._pending if self._has_new_operands else {}
         for setting, (spoiler, site) in self._lost.items():
             if setting not in settings:
                 message = f"{setting} has no effect on this {call}, since a later {spoiler} dropped it"
                 places = [(site, "a request of its own")]
                 self.core.violate(Violation(Kind.ILLEGAL_OPERAND, message, f"call {spoiler} first", places=places))
-        self._lost, self._tiles_done, self._results_taken = {}, 0, 0
+        self._pending, self._lost, self._tiles_done, self._results_taken = {}, {}, 1, 0
 
         def apply_and_work(server: Server, engine: Engine) -> None:
             if settings:
@@ -104,7 +122,7 @@ class Client(Role):
                 setter(engine, *(server.own(each) if isinstance(each, LocalTensor) else each for each in args))
             work(server, engine)
 
-        self._post(apply_and_work, holds=holds, alternates=alternates)
+        self._post(call, apply_and_work, holds=holds, alternates=alternates)
 
     def _reply(self, server: Server) -> None:
         server.reply(self._flag, self._hearers)
@@ -121,8 +139,10 @@ class Client(Role):
             self.lacks("Iterate into L0C" if into is not None else "Iterate with both operands shared")
         cause, is_first = self._cause("Iterate", is_sync), self._has_new_operands
         if not is_first:
+            if not self._tiles_done:
+                raise illegal("Iterate is called before SetTensorA")
             self._tiles_done += 1
-            if self._tiles_done >= count_of_tiles(self.spec, self._tiling, *self._shape):
+            if self._tiles_done > count_of_tiles(self.spec, self._tiling, *self._shape):
                 return False
 
         def compute_one(server: Server, engine: Engine) -> None:
@@ -142,7 +162,7 @@ class Client(Role):
             self._was_sync = is_sync
             self._start("Iterate", compute_one if is_sync else compute_all, holds=is_sync)
         elif is_sync:
-            self._post(compute_one, holds=True)
+            self._post("Iterate", compute_one, holds=True)
         return True
 
     @property
@@ -190,13 +210,18 @@ class Client(Role):
                 raise illegal("GetTensorC into global memory follows a synchronous Iterate, and there was none")
             self._transit.fetch(cause, dst, self.next_tile("GetTensorC"), self._rows(dst, how.padding))
             return self.await_fetch()
+        if not self.spec.config.enable_get_tensor_c:
+            raise illegal("the configuration's enableGetTensorC is false, so the cube core would never answer")
+        if isinstance(dst, LocalTensor) and dst.memory.name == "UB" and self.spec.c.memory != "UB":
+            message = f"GetTensorC does not fill a tensor in UB, since C is declared at {self.spec.c.position.name}"
+            raise illegal(message, "declare C at position VECIN")
 
         def work(server: Server, engine: Engine, target: BaseTensor) -> None:
             engine.get_tensor_c(cause, target, how.atomic, how.is_sequential)
 
         padding = how.padding and (*how.padding[:2], 0, 0)
         how = how._replace(is_sync=how.is_sync or isinstance(dst, LocalTensor), padding=padding)
-        self._deliver(cause, dst, how, work, lambda work: self._post(work, holds=True))
+        self._deliver(cause, dst, how, work, lambda work: self._post("GetTensorC", work, holds=True))
         if also is not None and isinstance(dst, GlobalTensor):
             self._transit.fetch(cause, also, dst, self._rows(also))
             self.await_fetch()
@@ -321,7 +346,7 @@ class Client(Role):
 
     def end(self) -> None:
         if self._was_sync:
-            self._post(lambda server, engine: engine.end())
+            self._post("End", lambda server, engine: engine.end())
 
     def lacks(self, call: str) -> NoReturn:
         raise illegal(f"{call} does not exist on a vector core whose Matmul object the cube core serves")

@@ -94,6 +94,9 @@ class Engine:
             self.core.violate(ignored("quantisation", f"{self.spec.a.dtype} into {self.spec.c.dtype} has none"))
         self._quant = quant
 
+    def set_user_data(self) -> None:
+        """Only callbacks read it."""
+
     def set_hf32(self, is_on: bool, rounding: int) -> None:
         self.core.enter_modes(self.core.modes._replace(is_hf32=is_on, hf32_ties_to_zero=rounding == 1))
 
@@ -177,7 +180,7 @@ class Engine:
 
     def _begin(self, cause: Cause, product: Product) -> None:
         self.core.launch.note_call(cause.name, M, True)
-        self.premises.check_product(product)
+        self.premises.check_product(product, self._frame.width)
         self.premises.pipeline.start_product()
         self._product = product
         self._tiles = tiles_of(self.spec, self.tiling, *product[:3]) if min(product[:3]) > 0 else iter(())
@@ -236,7 +239,9 @@ class Engine:
         start, end, exit = landing_of(spec, tile, frame, spec.modes[table is not None], word)
         self.reach = max(self.reach, (offset + end) * spec.c.dtype.itemsize)
         is_atomic = atomic and isinstance(dst, GlobalTensor)
-        if is_atomic and atomic in _ATOMICS:
+        if is_atomic:
+            if atomic not in _ATOMICS:
+                raise illegal(f"enAtomic is {atomic}", "it is 0 for a plain store, and 1 to 3 for add, max and min")
             CALLS[_ATOMICS[atomic]](self.core, spec.c.dtype)
         pipeline.store(cause, dst[offset + start], sums, exit, table, tile)  # type: ignore[index]
         if is_atomic:

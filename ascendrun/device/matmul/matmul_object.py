@@ -33,7 +33,7 @@ from ascendrun.device.memory.tensors import BaseTensor, GlobalAddress, GlobalTen
 from ascendrun.device.objects.tpipe import TPipe
 from ascendrun.dtypes import DType
 from ascendrun.errors import Unsupported
-from ascendrun.report.faults import ignored, illegal, whole
+from ascendrun.report.faults import dubious, ignored, illegal, whole
 
 _Operand = Annotated[Sequence[Any], CType(Passed.LISTS, "auto", (tuple,))]
 _Address = Annotated[GlobalAddress, address("uint8_t")]
@@ -141,6 +141,8 @@ class MatmulObject:
             raise illegal(
                 f"{name} is declared at position {declared.position.name}, and {call} gets a tensor in {where}"
             )
+        if transpose and not declared.is_trans:
+            self._core.violate(dubious(f"{call} transposes {name}, whose type has ISTRANS false", "set it to true"))
         self.role.configure(call, Engine.set_input, name, tensor, bool(transpose))
 
     @method("SetQuantScalar")
@@ -157,6 +159,10 @@ class MatmulObject:
     @method("SetHF32")
     def set_hf32(self, enable_hf32: bool = False, trans_mode: I32 = 0) -> None:
         self.role.configure("SetHF32", Engine.set_hf32, bool(enable_hf32), trans_mode)
+
+    @method("SetUserDefInfo")
+    def set_user_def_info(self, tiling_ptr: U64) -> None:
+        self.role.configure("SetUserDefInfo", Engine.set_user_data)
 
     @method("SetBatchNum")
     def set_batch_num(self, batch_a: I32, batch_b: I32) -> None:

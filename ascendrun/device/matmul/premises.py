@@ -5,8 +5,8 @@ from collections.abc import Callable
 from ascendrun.device.engine.core import Core
 from ascendrun.device.engine.stack_buffer import no_tpipe
 from ascendrun.device.enums import TPosition
-from ascendrun.device.isa.cube.fractals import ROWS, require_a2
-from ascendrun.device.matmul.config import BatchMode, CubeFormat
+from ascendrun.device.isa.cube.fractals import ROWS, per_block, require_a2
+from ascendrun.device.matmul.config import BatchMode, BuiltInPolicy, CubeFormat
 from ascendrun.device.matmul.cube_tiling import TCubeTiling
 from ascendrun.device.matmul.fit import misfits
 from ascendrun.device.matmul.layout import layout_of
@@ -101,8 +101,19 @@ class Premises:
         if reasons:
             message = "; ".join(reasons)
             raise DeviceFault(Kind.CAPACITY, message, "use smaller bases or depths, or let GetTiling choose", given)
+        self._check_steps(in_l1)
 
-    def check_product(self, product: Product) -> None:
+    def _check_steps(self, operands: str) -> None:
+        """The vendor's code asserts these, but only in a build for debugging."""
+        t = self._tiling
+        if self._spec.config.do_multi_data_load and self._spec.policy is not BuiltInPolicy.N_BUFFER_33:
+            rules = {"A": (t.depth_a1, t.step_m, t.step_k_a), "B": (t.depth_b1, t.step_n, t.step_k_b)}
+            for name, (depth, across, along) in rules.items():
+                if name in operands and depth not in (across * along, 2 * across * along):
+                    message = f"the tiling's depth{name}1 is {depth}, and its steps are {across} x {along}"
+                    self._core.violate(dubious(message, "under MDL a depth is once or twice the product of its steps"))
+
+    def check_product(self, product: Product, width_of_c: int) -> None:
         spec, t, (m, n, k) = self._spec, self._tiling, product[:3]
         assert self.pipeline
         if min(m, n, k) < 1:
@@ -111,9 +122,10 @@ class Premises:
             raise illegal(f"A has the format VECTOR, and the product has {m} rows", "use ND, or a singleCoreM of 1")
         if product.indices and product.b.has_k_down:
             raise illegal("a sparse B must be transposed")
-        for name, side, base in (("baseM", m, t.base_m), ("baseN", n, t.base_n)):
-            if base % ROWS and side > base:
-                raise illegal(f"the tiling's {name} is {base}, which is not a multiple of {ROWS}")
+        self._check_bases(m, n, k)
+        if 0 < width_of_c < n and m > 1 and spec.c.memory == "GM" and spec.c.format is CubeFormat.ND:
+            message = f"the product has {n} columns, and the rows of C have {width_of_c}"
+            self._core.violate(dubious(message, "give the whole matrix's shape in the tiling, or with SetOrgShape"))
         for matrix, lines in ((product.a, m), (product.b, n)):
             row = lines if matrix.has_k_down else k
             if not (matrix.group or spec.is_batched) and matrix.pitch < row and min(lines, k) > 1:
@@ -123,6 +135,19 @@ class Premises:
             spec.check_bias(product.bias.tensor.dtype)
             if not t.is_bias:
                 raise illegal("SetBias is called, and the tiling's isBias is 0", "call EnableBias(true) on the host")
+
+    def _check_bases(self, m: int, n: int, k: int) -> None:
+        t, config = self._tiling, self._spec.config
+        sides = (("M", m, t.base_m, ROWS), ("N", n, t.base_n, ROWS), ("K", k, t.base_k, per_block(self._spec.a.dtype)))
+        for name, side, base, multiple in sides:
+            if base % multiple and side > base:
+                raise illegal(f"the tiling's base{name} is {base}, which is not a multiple of {multiple}")
+            if config.do_basic_block and name != "K" and side % base and side > 1:
+                self._core.violate(dubious(f"{name} is {side}, and basic blocks of {base} take no tail"))
+        is_single = 0 < config.single_core_m <= config.basic_m and config.single_core_n <= config.basic_n
+        if config.do_norm and is_single and (m > t.base_m or n > t.base_n):
+            message = f"the product is {m} x {n}, and the configuration's shape fixes it to one tile"
+            raise illegal(message, "give the largest shape as singleCoreM and singleCoreN")
 
     def check_batch(self, product: Product, count_a: int, count_b: int) -> None:
         if self._spec.config.batch_mode not in _WHOLE_BATCH_NOT_IN_L1:

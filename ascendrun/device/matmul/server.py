@@ -118,7 +118,7 @@ class Server:
             self.client = client = self._next_client() or 0
             request = queues[client].popleft()
             core.site = request.site
-            core.observer.serve(None if self._takes_turns else client)
+            core.observer.serve(None if self._takes_turns else core.launch.core_number(core.block, False, client))
             core.observer.take_counter(None, [request.token])
             if request.work is None:
                 present -= 1

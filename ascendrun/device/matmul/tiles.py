@@ -33,6 +33,8 @@ def tiles_of(spec: Spec, tiling: TCubeTiling, m: int, n: int, k: int) -> Iterato
 
 
 def count_of_tiles(spec: Spec, tiling: TCubeTiling, m: int, n: int, k: int) -> int:
+    if min(tiling.base_m, tiling.base_n, tiling.base_k) < 1:  # the cube core reports that
+        return 0
     parts = ceil_div(k, tiling.base_k) if spec.config.is_partial_output else 1
     return ceil_div(m, tiling.base_m) * ceil_div(n, tiling.base_n) * parts
 

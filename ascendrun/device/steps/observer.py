@@ -45,7 +45,7 @@ class Observer:
         """The core waited for the sets behind these tokens. No id means a handshake through memory."""
 
     def serve(self, client: int | None) -> None:
-        """The core's next work is for this one of its clients, whose turn could have come earlier. None is for all."""
+        """The next work is for the core of this number, whose turn could come at any time. None is for all."""
 
     def read_result(self, pipe: int) -> None:
         """The scalar unit reads a register in which the pipe leaves results."""

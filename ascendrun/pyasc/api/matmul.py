@@ -88,7 +88,7 @@ class Matmul(Handle):
         """Only callbacks read it, and pyasc has none."""
 
     def set_user_def_info(self, tiling_ptr: Any) -> None:
-        """The same."""
+        on_device(self.on_core.set_user_def_info, 0)
 
     def get_offset_c(self) -> None:
         refuse("get_offset_c, which the vendor's library does not implement either,")

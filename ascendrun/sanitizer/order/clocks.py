@@ -20,6 +20,9 @@ class Clocks:
         self.issued: Clock = list(NOTHING)
         self.of_pipe: list[Clock] = [list(NOTHING) for _ in PIPES]
         self.of_others: Knowledge = {}
+        # A server's work for a client counts as that of a core of its own, whose number is the client's inverted.
+        self.identity = core_number
+        self._selves = {core_number}
         self._for_client: dict[int | None, Knowledge] = {None: self.of_others}
         self._of_own_pipes = [self.of_pipe[pipe] for pipe in pipes]
 
@@ -47,7 +50,7 @@ class Clocks:
     def publish(self, pipe: int) -> Knowledge:
         own = self.signal(pipe)
         own[S] = self.issued[S]
-        return {**self.of_others, self.core_number: tuple(own)}
+        return {**self.of_others, **dict.fromkeys(self._selves, tuple(own))}
 
     def learn(self, knowledge: Knowledge) -> None:
         merge_into(self.of_others, knowledge)
@@ -56,16 +59,20 @@ class Clocks:
             self.wait(S, own)
 
     def serve(self, client: int | None) -> None:
-        """What one client has told a server does not order its work for another."""
+        """Neither what one client has told a server nor the work done for it orders the work for another."""
         if client is None:
+            self._selves.update(~each for each in self._for_client if each is not None)
             self._for_client = {None: merged(list(self._for_client.values()))}
-        elif client not in self._for_client:
-            self._for_client[client] = dict(self._for_client[None])
+        else:
+            self._selves = {self.core_number, ~client}
+            if client not in self._for_client:
+                self._for_client[client] = dict(self._for_client[None])
+        self.identity = self.core_number if client is None else ~client
         self.of_others = self._for_client[client]
 
     def known(self, pipe: int, core_number: int, other_pipe: int) -> int:
         """How much of another pipe's work is complete before this pipe's next instruction."""
-        if core_number == self.core_number:
+        if core_number in self._selves:
             return self.issued[S] if pipe == other_pipe == S else self.of_pipe[pipe][other_pipe]
         return self.of_others.get(core_number, NOTHING)[other_pipe]
 

@@ -103,7 +103,7 @@ public:
     using BType = B;
     using CType = C;
     using BiasType = Bias;
-    using Base::GetTensorC, Base::SetTensorA;
+    using Base::GetTensorC, Base::SetTensorA, Base::SetTensorB;
 
     void Init(const AscendC::TCubeTiling* tiling, const void* = nullptr) const
     {
@@ -118,6 +118,7 @@ public:
     }
 
     void SetTensorA(typename A::T) const { refuse("a scalar as the Matmul object's A"); }
+    void SetTensorB(typename B::T) const { refuse("a scalar as the Matmul object's B"); }
 
     template <typename T> void SetWorkspace(const AscendC::GlobalTensor<T>& tensor) const { SetWorkspace(tensor.GetPhyAddr(), 0); }
     void SetWorkspace(const void* address, int) const { this->set_workspace_at((uint8_t*)address); }
@@ -140,10 +141,16 @@ public:
     template <bool sync = true, typename... Arguments>
     auto GetBatchC(const Arguments&... arguments) const { return GetBatchTensorC<sync>(arguments...); }
 
-    // On A2 the first serves no part of the object, and the others only its callbacks.
+    // On A2 the first serves no part of the object, and the other only its callbacks.
     void SetLocalWorkspace(const AscendC::LocalTensor<uint8_t>&) const {}
     template <typename T> void SetSelfDefineData(const T&) const {}
-    void SetUserDefInfo(uint64_t) const {}
+
+    void SetNBatchOutNum(int32_t) const
+    {
+        if (Unpacked<Config>::config.bmmOutMode != BatchOutMode::SINGLE_BATCH) refuse("SetNBatchOutNum");
+    }
+
+    template <bool sync = true> void GetOffsetC() const { refuse("GetOffsetC"); }
 
 private:
     static void require_simulated()

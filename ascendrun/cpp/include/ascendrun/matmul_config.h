@@ -164,6 +164,9 @@ struct MatmulApiStaticTiling : AscendC::TCubeTiling {
 
 namespace AscendC {
 
+constexpr MatmulConfig ToMatmulConfig(const MatmulConfig& config) { return config; }
+constexpr MatmulConfig ToMatmulConfig(const MatmulApiStaticTiling& tiling) { return tiling.cfg; }
+
 // It keeps the configuration's shapes, and loads as much of K at a time as L1 holds twice over.
 template <class A, class B, class C, class Bias>
 constexpr MatmulApiStaticTiling GetMatmulApiTiling(const MatmulConfig& config, int32_t l1Size = 512 << 10)
@@ -187,6 +190,26 @@ constexpr MatmulApiStaticTiling GetMatmulApiTiling(const MatmulConfig& config, i
     tiling.stepM = tiling.stepN = tiling.dbL0C = 1;
     tiling.iterateOrder = tiling.transLength = tiling.shareMode = tiling.shareUbSize = 0;
     tiling.shareL1Size = depth * pair + rows, tiling.shareL0CSize = m * n * sizeof(float);
+    return tiling;
+}
+
+// The shapes are tuples of M, N and K: of a core's piece, of what L1 holds twice over, and of a block.
+template <class A, class B, class C, class Bias, class Piece, class InL1, class Block>
+constexpr MatmulApiStaticTiling GetMatmulApiTiling(const MatmulConfig& config, int32_t l1Size = 512 << 10)
+{
+    const auto sides = [](auto shape) {
+        constexpr int last = std::tuple_size_v<decltype(shape)> - 1;  // B may have a K of its own
+        return ascendrun::Array<uint32_t, 4>{std::get<0>(shape), std::get<1>(shape), std::get<2>(shape), std::get<last>(shape)};
+    };
+    const auto piece = sides(Piece{}), held = sides(InL1{}), block = sides(Block{});
+    if (!(held.items[0] && held.items[1] && held.items[2])) return GetMatmulApiTiling<A, B, C, Bias>(config, l1Size);
+    MatmulConfig shaped = config;
+    ascendrun::adopt(shaped, MatmulShapeParams{piece.items[0], piece.items[1], piece.items[2], block.items[0], block.items[1], block.items[2]});
+    MatmulApiStaticTiling tiling = GetMatmulApiTiling<A, B, C, Bias>(shaped, l1Size);
+    int32_t* const steps[] = {&tiling.stepM, &tiling.stepN, &tiling.stepKa, &tiling.stepKb};
+    for (int axis = 0; axis < 4; ++axis) *steps[axis] = CeilDivision(held.items[axis], block.items[axis]);
+    tiling.depthA1 = 2 * tiling.stepM * tiling.stepKa, tiling.depthB1 = 2 * tiling.stepN * tiling.stepKb;
+    tiling.cfg = config, tiling.Kb = piece.items[3], tiling.shareL1Size = 0;
     return tiling;
 }
 
