@@ -156,6 +156,13 @@ def the_cube_s_own_object_on_vector_cores_only(a, b, c, is_wrong):
         multiply(matmul, a, b, c)
 
 
+@case(ONE_VECTOR, "warning", "illegal-operand", "Fill does nothing on a cube core")
+def c_is_cleared_by_the_cube_core(a, b, c, is_wrong):
+    asc.TPipe()
+    if asc.is_cube_core() or not is_wrong:
+        asc.fill(c, SIDE * SIDE, 0.0)
+
+
 def norm(**fields):
     return asc.MatmulConfig(do_norm=True, **fields)
 

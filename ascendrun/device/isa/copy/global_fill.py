@@ -35,8 +35,10 @@ def init_output(core: Core, gm_workspace_addr: GlobalT, size: U32, value: Scalar
 
 
 def _fill(core: Core, name: str, dst: GlobalTensor, size: int, value: Any, piece_bytes: int) -> None:
-    if core.is_cube:
+    if core.is_cube:  # the vendor's code returns, whatever the kind of kernel
+        core.launch.dropped_calls.setdefault((name, MTE3, False), core.where())
         return
+    core.launch.note_call(name, MTE3, False)
     scratch, width = stack_buffer(core, needed=BLOCK_BYTES).reinterpret_cast(dst.dtype), dst.dtype.itemsize
     piece = min(scratch.size, piece_bytes // width)
     _fill_scratch(core, name, scratch, piece, dst.dtype.scalar(value))
