@@ -163,6 +163,14 @@ def c_is_cleared_by_the_cube_core(a, b, c, is_wrong):
         asc.fill(c, SIDE * SIDE, 0.0)
 
 
+@case(CUBE, "error", "capacity", "bytes of L1")
+def a_bias_in_an_l1_that_the_operands_fill(a, b, c, is_wrong):
+    matmul = kit.registered(bias=HALVES, cut=kit.tiling(base=(128, 128, 64), depth_a1=16, depth_b1=16, is_bias=1))
+    if is_wrong:
+        matmul.set_bias(a)
+    multiply(matmul, a, b, c)
+
+
 def norm(**fields):
     return asc.MatmulConfig(do_norm=True, **fields)
 

@@ -1,5 +1,8 @@
 """A tile's way through the cube core: MTE2 brings stretches of K into L1, M sums them in L0C, and FIX takes it out."""
 
+from collections.abc import Callable
+from functools import partial
+
 from ascendrun import dtypes
 from ascendrun.device.engine.core import Core
 from ascendrun.device.enums import FIX, MTE1, MTE2, M, TPosition
@@ -23,9 +26,10 @@ _ABSENT = (None, None)
 class _Stream:
     """One operand on its way through its slots."""
 
-    def __init__(self, core: Core, slots: Slots, depth: int) -> None:
+    def __init__(self, core: Core, lay_out: Callable[[], list[LocalTensor]], user: int, depth: int) -> None:
         self._core = core
-        self.slots = slots
+        self._lay_out = lay_out
+        self.slots = Slots(core, [], MTE2, user)
         self._depth = depth
         self.in_use: LocalTensor | None = None
 
@@ -39,6 +43,8 @@ class _Stream:
         held = Block(block.line, block.lines, start, self.end_of_load(start, whole_k) - start)
         slot = self.slots.holding(held)
         if slot is None:
+            if not self.slots:  # only now, since tilings also reserve a bias that is never used and does not fit
+                self.slots.extend(self._lay_out())
             slot, (offset, piece) = self.slots.claim(held), matrix.piece(held)
             issue(self._core, cause, steps.load, slot, matrix.tensor.origin, piece, base=matrix.tensor.base + offset)
         self.in_use = slot
@@ -61,9 +67,9 @@ class Pipeline:
 
         def stream(position: TPosition, share: Share, dtype: DType, user: int = MTE1) -> _Stream:
             nonlocal l1_start
-            tensors = lay_out(core, position, l1_start, share.slots, share.size, dtype, site) if share.total else []
+            tensors = partial(lay_out, core, position, l1_start, share.slots, share.size, dtype, site)
             l1_start += share.total
-            return _Stream(core, Slots(core, tensors, MTE2, user), share.depth)
+            return _Stream(core, tensors, user, share.depth)
 
         self._a = stream(TPosition.A1, layout.a, spec.a.dtype)
         self._b = stream(TPosition.B1, layout.b, spec.b.dtype)

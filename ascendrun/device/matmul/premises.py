@@ -92,9 +92,8 @@ class Premises:
         in_l1 = "".join(name[-2] for name in sizes if name.startswith("depth"))
         soc = self._core.soc
         reasons = misfits(t, soc, spec.a.dtype, spec.b.dtype, bias, in_l1=in_l1, is_sparse=spec.b.is_sparse)
-        for name, start, size in zip(
-            ("L1", "L0C"), self._starts, (self._layout.l1_bytes, self._layout.sums.total), strict=True
-        ):
+        needs = (self._layout.a.total + self._layout.b.total, self._layout.sums.total)
+        for name, start, size in zip(("L1", "L0C"), self._starts, needs, strict=True):
             if not reasons and start + size > (room := self._core.soc.arch.memory_bytes[name]):
                 taken = f" after the kernel's own {start:,}" if start else ""
                 reasons.append(f"the object's buffers take {size:,} bytes of {name}{taken}, and there are {room:,}")

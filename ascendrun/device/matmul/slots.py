@@ -26,6 +26,9 @@ class Slots:
     def __len__(self) -> int:
         return len(self._tensors)
 
+    def extend(self, tensors: list[LocalTensor]) -> None:
+        self._tensors += tensors
+
     def holding(self, contents: Hashable) -> LocalTensor | None:
         return self._holders.get(contents)
 
