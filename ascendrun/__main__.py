@@ -14,7 +14,7 @@ def main() -> None:
         from ascendrun.cli.app import app
 
         gc.freeze()
-        gc.set_threshold(50_000)  # decoded steps are many and long-lived
+        gc.set_threshold(400_000)  # decoded steps are many and long-lived
         gc.enable()
         app(prog_name="ascendrun")
     except KeyboardInterrupt:

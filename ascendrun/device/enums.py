@@ -1,6 +1,7 @@
 """Pipes, positions, events and kernel types, numbered as in Ascend C."""
 
 from enum import IntEnum
+from functools import cache
 
 
 class PipeID(IntEnum):
@@ -21,6 +22,7 @@ VECTOR_CORE_PIPES = (S, V, MTE2, MTE3)
 CUBE_CORE_PIPES = (S, MTE2, MTE3, MTE1, M, FIX)
 
 
+@cache
 def pipe_index(pipe: PipeID) -> int:
     return PIPE_NAMES.index(pipe.name.removeprefix("PIPE_"))
 

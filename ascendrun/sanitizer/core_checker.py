@@ -1,45 +1,32 @@
-"""The observer of one core. It turns each step into a function that runs every check on it."""
+"""The observer of one core: it moves the clocks, and hands each access to the check for its kind."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
+
+import numpy as np
 
 from ascendrun.device.engine.core import Core
 from ascendrun.device.enums import FIX, MTE1, MTE2, MTE3, M, S, V
-from ascendrun.device.memory.region import Region
 from ascendrun.device.memory.spaces import Allocation, LocalBuffer
-from ascendrun.device.steps.observer import Announce, Observer
-from ascendrun.device.steps.step import Lead, Step
-from ascendrun.dtypes import DType, int32
+from ascendrun.device.memory.tensors import BaseTensor, LocalTensor
+from ascendrun.device.steps.observer import Announce, Observer, Offsets, Permit
+from ascendrun.device.steps.step import Step
+from ascendrun.dtypes import Array, DType, int32
 from ascendrun.report.faults import Violation
 from ascendrun.report.site import Site
 from ascendrun.sanitizer import bounds
 from ascendrun.sanitizer.detours import Detours
-from ascendrun.sanitizer.global_checker import GlobalCheck, GlobalChecker
+from ascendrun.sanitizer.global_checker import GlobalChecker
 from ascendrun.sanitizer.launch_state import LaunchState
-from ascendrun.sanitizer.naming import buffer_of, name_elements
 from ascendrun.sanitizer.order.built_in import BuiltInOrder
 from ascendrun.sanitizer.order.clocks import NOTHING, Clock, Clocks, Knowledge
 from ascendrun.sanitizer.order.polling import FreshLines
-from ascendrun.sanitizer.order.unit_flags import UnitFlagOrder
-from ascendrun.sanitizer.races.equal_stores import changes_of_step
-from ascendrun.sanitizer.races.global_log import ATOMIC, READ, WRITE, GlobalLog
-from ascendrun.sanitizer.races.on_chip import UNLINKED, AccessGraph, OnChipAccess
-from ascendrun.sanitizer.races.wording import Party
+from ascendrun.sanitizer.races.accesses import READ, WRITE
+from ascendrun.sanitizer.ranges.spans import distinct
 from ascendrun.sanitizer.scalar_batches import BatchedScalars, ScalarAccesses
+from ascendrun.sanitizer.step_checks import StepChecks
 from ascendrun.sanitizer.undefined.flow import Definedness
 from ascendrun.sanitizer.undefined.shadow import DEFINED
-
-
-def _in_turn(functions: Sequence[Callable[..., None]]) -> Callable[..., None]:
-    if len(functions) == 1:
-        return functions[0]
-
-    def call_all(*args: Any) -> None:
-        for function in functions:
-            function(*args)
-
-    return call_all
 
 
 class CoreChecker(Observer):
@@ -49,138 +36,33 @@ class CoreChecker(Observer):
         self._core = core
         self._state = state
         self._order = BuiltInOrder(core, state.auto_sync)
-        self._graph = AccessGraph(self._order, state.takes_shortcuts)
         self._global = GlobalChecker(core, state, self.clocks, self._order, self.detours)
         self._definedness = Definedness(
             state.origins, state.footprints, self.detours, core.label, state.takes_shortcuts
         )
         scalars = BatchedScalars if state.takes_shortcuts else ScalarAccesses
-        self._scalars = scalars(self.watch, self._definedness)
+        self._scalars = scalars(self, self._definedness)
+        self.steps = StepChecks(
+            core.label, state, self.clocks, self._order, self.detours, self._global, self._definedness, self._scalars
+        )
+        self._pending = self._scalars.pending
         self._fresh = FreshLines()
-        self._unit_flags = UnitFlagOrder(self.clocks, self.detours)
         self._overflowing: dict[str, LocalBuffer] = {}
+        self.hear = self.steps.hear  # type: ignore[method-assign]
         self.read_scalar = self._scalars.read  # type: ignore[method-assign]
         self.write_scalar = self._scalars.write  # type: ignore[method-assign]
 
     def watch(self, step: Step) -> Announce:
-        return self.prepare(step)[0]
-
-    def prepare(self, step: Step) -> tuple[Announce, tuple[OnChipAccess, ...], GlobalLog | None]:
-        """The step's check, the accesses that it stamps on chip, and the log of global memory that it adds to."""
-        name, pipe, footprint_of = step.name, step.pipe, self._state.footprints.of
-        violations = [v._replace(message=f"{name}: {v.message}") for v in step.violations] if step.violations else []
-        on_chip: dict[OnChipAccess, Region] = {}  # an access may have been met first through a buffer that is gone
-        global_checks: list[GlobalCheck] = []
-        log, lead = None, step.lead
-        if lead is not None and lead.pipe == pipe and pipe in self._order.self_ordered:
-            lead = None
-        for region, writes in step.regions():
-            if isinstance(region.memory, Allocation):
-                is_atomic = any(effect.atomic and effect.dst is region for effect in step.effects)
-                mode = ATOMIC if is_atomic else WRITE if writes else READ
-                global_checks.append(
-                    self._global.check_for(
-                        name, pipe, mode, region, partial(changes_of_step, step, region), step.remedy
-                    )
-                )
-                log = self._state.log_of(region.memory)
-            else:
-                violations += bounds.check_on_chip(name, region, writes)
-                if lead is None or region not in (lead.enclosed if writes else lead.reads):
-                    on_chip[self._graph.access(step, region, footprint_of(region), writes)] = region
-        trackers = [self._definedness.tracker(name, effect) for effect in step.effects]
-        drains = step.drains and pipe not in self._order.self_ordered
-        if violations or drains:
-            trackers.append(partial(self._conclude, violations, pipe if drains else None))
-        announce = self._announcer(
-            pipe, on_chip, _in_turn(global_checks) if global_checks else None, _in_turn(trackers)
-        )
-        if step.unit_flags:
-            announce = self._unit_flags.around(announce, pipe, step.unit_flags)
-        if lead is None:
-            return announce, tuple(on_chip), log
-        announce_lead, first = self._prepare_lead(step, lead)
-        return _in_turn([announce_lead, announce]), (*first, *on_chip), log
-
-    def _prepare_lead(self, step: Step, lead: Lead) -> tuple[Announce, tuple[OnChipAccess, ...]]:
-        part, clocks, footprint_of = Step(lead.pipe), self.clocks, self._state.footprints.of
-        part.name = step.name
-        on_chip = {
-            self._graph.access(part, region, footprint_of(region), writes): region
-            for regions, writes in ((lead.reads, False), (lead.writes, True))
-            for region in regions
-            if region.size
-        }
-
-        def hand_over(site: Site, base: int) -> None:
-            clocks.wait(step.pipe, clocks.signal(lead.pipe))
-
-        announce, awaited = self._announcer(lead.pipe, on_chip, None, hand_over), lead.after
-        if awaited is not None:
-            announce = _in_turn([lambda site, base: self.wait(lead.pipe, self.signal(awaited)), announce])
-        return announce, tuple(on_chip)
-
-    def _announcer(
-        self, pipe: int, on_chip: dict[OnChipAccess, Region], check: GlobalCheck | None, track: Announce
-    ) -> Announce:
-        issued, clock = self.clocks.issued, self.clocks.of_pipe[pipe]
-        accesses, pending = tuple(on_chip), self._scalars.pending
-
-        def announce(site: Site, base: int) -> None:
-            if pending:
-                self._scalars.flush()
-            now = issued[pipe] = issued[pipe] + 1
-            for access in accesses:
-                for rival in access.rivals:
-                    if rival.stamp > clock[rival.pipe]:
-                        self._examine(access, on_chip[access], site, now)
-                        break
-                access.stamp = now
-                access.site = site
-            if check is not None:
-                check(site, base, now)
-            track(site, base)
-
-        return announce
-
-    def _conclude(self, violations: list[Violation], drained: int | None, site: Site, base: int) -> None:
-        for violation in violations:
-            self.violate(violation, site)
-        if drained is not None:
-            self.clocks.barrier(drained)
-
-    def _examine(self, access: OnChipAccess, region: Region, site: Site, now: int) -> None:
-        """Look closely at an on-chip access that may race."""
-        self.detours.count += 1
-        if access.rivals is UNLINKED:
-            if self._graph.is_crowded:
-                self._graph.thin_out()
-            self._graph.link(access)
-        clock = self.clocks.of_pipe[access.pipe]
-        for rival in access.rivals:
-            if rival.stamp <= clock[rival.pipe] or (rival.pipe == access.pipe and rival.stamp == now):
-                continue
-            if self._order.inserts_wait(access.pipe):
-                self.clocks.wait(S, self.clocks.signal(rival.pipe))
-            elif (access.pipe, rival.pipe) != (M, FIX) or rival.writes or not self._unit_flags.has_read(rival.stamp):
-                self._report_race(rival, access, region, site)
-
-    def _report_race(self, rival: OnChipAccess, access: OnChipAccess, region: Region, site: Site) -> None:
-        def locate() -> tuple[str, LocalBuffer | None]:
-            start, end = access.meet(rival) or (0, 0)
-            buffer = buffer_of(region, start)
-            return name_elements(region.memory, buffer, region.dtype, start, end), buffer
-
-        earlier = Party(rival.name, rival.pipe, WRITE if rival.writes else READ, rival.site)
-        later = Party(access.name, access.pipe, WRITE if access.writes else READ, site)
-        self._state.report_race(earlier, later, self._core.label, locate)
+        return self.steps.prepare(step).check
 
     def signal(self, pipe: int) -> Clock:
-        self.pause()
+        if self._pending:
+            self._scalars.flush()
         return self.clocks.signal(pipe)
 
     def wait(self, pipe: int, token: Clock) -> None:
-        self.pause()
+        if self._pending:
+            self._scalars.flush()
         self.clocks.wait(pipe, token)
 
     def pause(self) -> None:
@@ -281,16 +163,48 @@ class CoreChecker(Observer):
             self._definedness.check_scalar_read(allocation, None, dtype, offset, end, site)
 
     def write_global(
-        self, allocation: Allocation, offset: int, dtype: DType, element: Any, cached: bool, site: Site
+        self, allocation: Allocation, offset: int, dtype: DType, changes: bool, cached: bool, site: Site
     ) -> None:
         self.pause()
-        self._global.check_scalar(WRITE, allocation, offset, dtype, 1, site, element)
+        self._global.check_scalar(WRITE, allocation, offset, dtype, 1, site, changes)
         if 0 <= offset <= allocation.size - dtype.itemsize:
             self._state.origins.shadow_of(allocation).define(offset, offset + dtype.itemsize)
         if not cached:
             self._state.polled_words.publish_word(self.clocks, allocation, offset)
         else:
-            self._state.cache_lines.check_store(self.clocks, allocation, offset, element, site)
+            self._state.cache_lines.check_store(self.clocks, allocation, offset, dtype.itemsize, changes, site)
+
+    def permit(self, tensor: BaseTensor, writes: bool, site: Site) -> Permit | None:
+        memory = tensor.memory
+        if isinstance(tensor, LocalTensor):
+            return Permit(self._definedness.shadow_of(memory).marks, partial(self._check_local, tensor, writes, site))
+        assert isinstance(memory, Allocation)
+        if memory.is_input if writes else self._fresh:
+            return None
+        shadow = self._state.origins.shadow_of(memory)
+        marks = shadow.marks if writes or not shadow.spans_cover(0, memory.requested) else None
+        return Permit(marks, partial(self._check_global, memory, tensor.dtype, writes, site))
+
+    def _check_local(self, tensor: LocalTensor, writes: bool, site: Site, offsets: Offsets, changes: Array) -> None:
+        self.pause()
+        self._scalars.check_offsets(tensor, offsets, writes, site)
+
+    def _check_global(
+        self, allocation: Allocation, dtype: DType, writes: bool, site: Site, offsets: Offsets, changes: Array
+    ) -> None:
+        """Their marks have been seen to. Those that are not harmless all together are checked one by one."""
+        self.pause()
+        clocks, lines, width, mode = self.clocks, self._state.cache_lines, dtype.itemsize, WRITE if writes else READ
+        places = np.arange(offsets.start, offsets.stop, width) if isinstance(offsets, range) else distinct(offsets)
+        one_by_one = zip(map(int, offsets), map(bool, changes), strict=False)
+        if not self._global.admit_scalars(mode, allocation, places, dtype, site):
+            for offset, is_new in one_by_one:
+                self._global.check_scalar(mode, allocation, offset, dtype, 1, site, is_new)
+                if writes:
+                    lines.check_store(clocks, allocation, offset, width, is_new, site)
+        elif writes and not lines.admit_stores(clocks.core_number, allocation, places, width, site):
+            for offset, is_new in one_by_one:
+                lines.check_store(clocks, allocation, offset, width, is_new, site)
 
     def handshake(self, allocation: Allocation, start: int, end: int, reads: bool, site: Site) -> None:
         self.pause()

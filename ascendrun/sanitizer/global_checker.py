@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Hashable
 from functools import partial
-from typing import Any
+
+import numpy as np
 
 from ascendrun.device.engine.core import Core
 from ascendrun.device.enums import S
@@ -16,14 +17,16 @@ from ascendrun.sanitizer.launch_state import LaunchState
 from ascendrun.sanitizer.naming import name_elements
 from ascendrun.sanitizer.order.built_in import BuiltInOrder
 from ascendrun.sanitizer.order.clocks import Clocks
-from ascendrun.sanitizer.races.equal_stores import Changes, changes_of_element
-from ascendrun.sanitizer.races.global_log import READ, WRITE, GlobalAccess, Walk
+from ascendrun.sanitizer.races.accesses import READ, WRITE, GlobalAccess
+from ascendrun.sanitizer.races.equal_stores import Changes
+from ascendrun.sanitizer.races.global_log import GlobalLog, Walk
 from ascendrun.sanitizer.races.wording import Party
 from ascendrun.sanitizer.ranges.footprint import Footprint
 
 # Checks one access, given its site, its base and its stamp.
 GlobalCheck = Callable[[Site, int, int], None]
 _CROWD = 128  # more cores than any chip holds at once
+_SCALAR_NAMES = {READ: "a scalar read", WRITE: "a scalar store"}
 
 
 class GlobalChecker:
@@ -35,7 +38,7 @@ class GlobalChecker:
         self._order = order
         self._accesses: dict[GlobalAccess, GlobalAccess] = {}
         self._scalar_checks: dict[Hashable, GlobalCheck] = {}
-        self._element: Any = None  # of the scalar store that is being checked
+        self._changed_bytes = 0  # of the scalar store that is being checked: all of them or none
 
     def check_for(
         self, name: str, pipe: int, mode: str, region: Region, changes: Changes, remedy: str = ""
@@ -45,7 +48,8 @@ class GlobalChecker:
         footprint = self._state.footprints.of(region)
         access = GlobalAccess(name, self._core.number, pipe, mode, footprint, region.dtype, remedy)
         access = self._accesses.setdefault(access, access)
-        log = self._state.log_of(allocation)
+        log, clocks, detours = self._state.log_of(allocation), self._clocks, self._detours
+        last_read = min(allocation.requested, allocation.size) - footprint.length if mode == READ else -1
 
         def check(site: Site, base: int, now: int) -> None:
             low, walk = base + offset, log.open_walk
@@ -58,28 +62,60 @@ class GlobalChecker:
             ):
                 walk.next_low = low + walk.step
                 walk.next_stamp = now + walk.stamp_step
+            elif log.claims and log.claims.reads is not None and 0 <= low <= last_read and clocks.identity >= 0:
+                detours.count += 1
+                log.claims.reads[access, site, low] = now
             else:
-                self._examine(allocation, access, site, low, now, partial(changes, base))
+                self._examine(allocation, log, access, site, low, now, changes, base)
 
         return check
 
     def check_scalar(
-        self, mode: str, allocation: Allocation, offset: int, dtype: DType, count: int, site: Site, element: Any = None
+        self,
+        mode: str,
+        allocation: Allocation,
+        offset: int,
+        dtype: DType,
+        count: int,
+        site: Site,
+        changes: bool = False,
     ) -> None:
-        """A store gives its `element`."""
-        self._element = element
-        key = (allocation, mode, dtype, count)
-        if key not in self._scalar_checks:
+        self._changed_bytes = changes * dtype.itemsize
+        check = self._scalar_checks.get(key := (allocation, mode, dtype, count))
+        if check is None:
             region = Region(allocation, None, dtype, 0, (count,), (dtype.itemsize,))
-            name = "a scalar store" if mode == WRITE else "a scalar read"
-            self._scalar_checks[key] = self.check_for(
-                name, S, mode, region, lambda at: changes_of_element(allocation, self._element, at)
+            check = self._scalar_checks[key] = self.check_for(
+                _SCALAR_NAMES[mode], S, mode, region, lambda at: np.arange(at, at + self._changed_bytes)
             )
-        self._clocks.issued[S] += 1
-        self._scalar_checks[key](site, offset, self._clocks.issued[S])
+        issued = self._clocks.issued
+        issued[S] += 1
+        check(site, offset, issued[S])
+
+    def admit_scalars(self, mode: str, allocation: Allocation, offsets: Array, dtype: DType, site: Site) -> bool:
+        """Whether these elements, which lie inside the allocation, are all sure to race with nothing."""
+        self._detours.count += 1
+        footprint = self._state.footprints.of(Region(allocation, None, dtype, 0, (1,), (dtype.itemsize,)))
+        access = GlobalAccess(_SCALAR_NAMES[mode], self._core.number, S, mode, footprint, dtype)
+        self._clocks.issued[S] += len(offsets)
+        if mode == WRITE:
+            self._state.origins.shadow_of(allocation).last_store = (site, dtype)
+        return self._state.log_of(allocation).admit(access, site, offsets, self._clocks.issued[S], self._follows)
+
+    def _follows(self, access: GlobalAccess, other: GlobalAccess, stamp: int) -> bool:
+        return self._clocks.known(access.pipe, other.core_number, other.pipe) >= stamp or (
+            other.core_number == access.core_number and self._order.holds(other.pipe, other.mode != READ, access.pipe)
+        )
 
     def _examine(
-        self, allocation: Allocation, access: GlobalAccess, site: Site, low: int, now: int, changes: Callable[[], Array]
+        self,
+        allocation: Allocation,
+        log: GlobalLog,
+        access: GlobalAccess,
+        site: Site,
+        low: int,
+        now: int,
+        changes: Changes,
+        base: int,
     ) -> None:
         self._detours.count += 1
         state, high = self._state, low + access.footprint.length
@@ -98,7 +134,8 @@ class GlobalChecker:
             state.report.add(violation, site, self._core.label, subject=allocation.name)
         if access.core_number != self._clocks.identity:
             access = access._replace(core_number=self._clocks.identity)
-        log = state.log_of(allocation)
+        if log.admit(access, site, low, now, self._follows):
+            return
         reported: dict[Hashable, Walk] = {}
         changed: Array | None = None
         for walk, start, end in list(log.unordered(access, low, self._clocks)):
@@ -106,7 +143,7 @@ class GlobalChecker:
                 other = walk.access
                 is_harmless = other.mode == access.mode == WRITE and other.core_number != access.core_number
                 if is_harmless:
-                    changed = changes() if changed is None else changed
+                    changed = changes(base) if changed is None else changed
                     is_harmless = not self._meets(walk, access.pipe, allocation, changed)
                 report = partial(self._report, allocation, walk, access, site, start, end, is_harmless)
                 may_be_poll = other.pipe == access.pipe == S and other.mode == READ

@@ -4,28 +4,31 @@ They come by the million, so they are gathered per source line and checked as on
 does anything else. No clock moves in between, so the verdict is the same.
 """
 
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable, Sequence
+from functools import partial
 
 import numpy as np
 
 from ascendrun.device.enums import S
+from ascendrun.device.memo import keep
 from ascendrun.device.memory.tensors import LocalTensor
-from ascendrun.device.steps.observer import Announce
+from ascendrun.device.steps.observer import Announce, Observer, Offsets
 from ascendrun.device.steps.step import Effect, Step
 from ascendrun.report.site import Site
+from ascendrun.sanitizer.ranges.spans import distinct
 from ascendrun.sanitizer.undefined.flow import Definedness
 
-_CHECKS_KEPT = 1024
+_CHECKS_KEPT, _RUNS_UNPREPARED = 1024, 4
 _MOST_BATCHES = 64  # a read may search them all
 
 
 class ScalarAccesses:
     """Checks each access at once."""
 
-    def __init__(self, watch: Callable[[Step], Announce], definedness: Definedness) -> None:
+    def __init__(self, checker: Observer, definedness: Definedness) -> None:
         # The indices that are not checked yet, by the tensor, the site, and whether they are stores.
         self.pending: dict[tuple[LocalTensor, Site, bool], set[int]] = {}
-        self._watch = watch
+        self._checker = checker
         self._definedness = definedness
         self._checks: dict[Hashable, Announce] = {}
 
@@ -57,14 +60,25 @@ class ScalarAccesses:
         batches = list(self.pending.items())
         self.pending.clear()
         for (tensor, site, writes), indices in batches:
-            key = (tensor, writes, tuple(indices))
-            check = self._checks.get(key)
-            if check is None:
-                if len(self._checks) >= _CHECKS_KEPT:
-                    self._checks.clear()
-                check = self._checks[key] = self._watch(_as_step(tensor, indices, writes))
+            check = self._check_of(tensor, tuple(indices), writes)
             indices.clear()  # which tells its tensor to add no more
             check(site, 0)
+
+    def check_offsets(self, tensor: LocalTensor, offsets: Offsets, writes: bool, site: Site) -> None:
+        """Accesses by their addresses. Their reads have found defined bytes."""
+        start, width = tensor.start, tensor.dtype.itemsize
+        if isinstance(offsets, range):
+            indices: Sequence[int] = range((offsets.start - start) // width, (offsets.stop - start) // width)
+        else:
+            indices = tuple(((distinct(offsets) - start) // width).tolist())
+        self._check_of(tensor, indices, writes)(site, 0)
+
+    def _check_of(self, tensor: LocalTensor, indices: Sequence[int], writes: bool) -> Announce:
+        key = (tensor, writes, indices)
+        return self._checks.get(key) or keep(self._checks, key, self._check_for(_as_step(*key)), _CHECKS_KEPT)
+
+    def _check_for(self, step: Step) -> Announce:
+        return self._checker.watch(step)
 
 
 class BatchedScalars(ScalarAccesses):
@@ -83,13 +97,26 @@ class BatchedScalars(ScalarAccesses):
         if not (marks.startswith(bytes(width), tensor.start + index * width) or self._is_just_written(tensor, index)):
             self._check_defined(tensor, index, site)
 
+    def _check_for(self, step: Step) -> Announce:
+        """A batch that keeps coming is worth a prepared check."""
+        runs = 0
+        check: Announce = partial(self._checker.hear, step)
+
+        def announce(site: Site, base: int) -> None:
+            nonlocal runs, check
+            if (runs := runs + 1) == _RUNS_UNPREPARED:
+                check = self._checker.watch(step)
+            check(site, base)
+
+        return announce
+
     def _is_just_written(self, tensor: LocalTensor, index: int) -> bool:
         return any(key[0] is tensor and key[2] and index in batch for key, batch in self.pending.items())
 
 
-def _as_step(tensor: LocalTensor, indices: set[int], writes: bool) -> Step:
-    width, first = tensor.dtype.itemsize, int(min(indices))
-    if max(indices) - first + 1 == len(indices):
+def _as_step(tensor: LocalTensor, writes: bool, indices: Sequence[int]) -> Step:
+    width, first = tensor.dtype.itemsize, int(indices.start if isinstance(indices, range) else min(indices))
+    if isinstance(indices, range) or max(indices) - first + 1 == len(indices):
         region = tensor.span(len(indices), offset=first * width, align=width)
     else:
         region = tensor.indexed(np.array(sorted(indices), np.int64) * width, align=width)

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from ascendrun.cpp.bridge.host_calls import Framework
+from ascendrun.cpp.building import unchanged
 from ascendrun.cpp.building.build import build
 from ascendrun.cpp.building.preprocess import Sources
 from ascendrun.cpp.program import launch
@@ -46,7 +47,9 @@ def test_odd_sources_in_odd_places(compiler, process, write):
     assert f"{folder}/核 k.asc:7  AscendC::Duplicate(t, 1.0f, n);" in result.stderr.decode()
 
 
-def test_a_stale_build_is_never_used(run, write, private_cache):
+@pytest.mark.parametrize("settled_ns", [-(10**9), 10**18])
+def test_a_stale_build_is_never_used(run, write, private_cache, monkeypatch, settled_ns):
+    monkeypatch.setattr(unchanged, "_SETTLED_NS", settled_ns)  # with and without going by the files' stamps
     source = write("main.asc", '#include <cstdio>\n#include "value.h"\nint main() { std::printf("%d", VALUE); }')
     header = write("far/value.h", "#define VALUE (1 + EXTRA)")
     assert run(source, "-I", "far", "-D", "EXTRA=0").printed == "1"
@@ -63,12 +66,30 @@ def test_a_stale_build_is_never_used(run, write, private_cache):
     assert run(source, "-I", "far", "-D", "EXTRA=0").printed == "4"
 
 
+@pytest.mark.parametrize("variable", [None, "CPATH", "CPLUS_INCLUDE_PATH"])
+def test_unchanged_sources_need_no_preprocessor_until_a_header_is_hidden(run, write, monkeypatch, variable):
+    flags = [] if variable else ["-I", "near", "-I", "far"]
+    if variable:
+        monkeypatch.setenv(variable, "near:far")
+    monkeypatch.setattr(unchanged, "_SETTLED_NS", -(10**9))
+    source = write("main.asc", '#include <cstdio>\n#include "sub/value.h"\nint main() { std::printf("%d", VALUE); }')
+    write("near/sub/other.h", "")
+    write("far/sub/value.h", "#define VALUE 1")
+    assert run(source, *flags).printed == "1"
+    with monkeypatch.context() as patch:
+        patch.setattr("ascendrun.cpp.building.build.preprocess", None)
+        assert run(source, *flags).printed == "1"
+    write("near/sub/value.h", "#define VALUE 2")
+    assert run(source, *flags).printed == "2"
+
+
 def test_parallel_first_runs_share_a_cache(any_compiler, process, write, workdir):
     source = write("main.asc", '#include <cstdio>\n#include "cpu_debug_launch.h"\nint main() { std::puts("ran"); }')
     cache = {"ASCENDRUN_CACHE": str(workdir / "cache")}
     with ThreadPoolExecutor() as pool:
         assert list(pool.map(lambda _: process("run", source, env=cache).stdout, range(3))) == [b"ran\n"] * 3
-    assert len([path for path in (workdir / "cache").iterdir() if not path.name.startswith("headers")]) == 1
+    assert len([*(workdir / "cache").glob("*/*.so")]) == 1
+    assert all(path.name.startswith(("headers", "build-")) for path in (workdir / "cache").iterdir())
 
 
 @pytest.mark.parametrize(

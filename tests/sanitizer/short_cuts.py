@@ -2,15 +2,20 @@
 
 from collections import Counter
 
+from ascendrun.device.engine import core, stretching
 from ascendrun.sanitizer import scalar_batches
 from ascendrun.sanitizer.global_checker import GlobalChecker
+from ascendrun.sanitizer.listener import Sanitizer
 from ascendrun.sanitizer.loop_skipping.laps import Laps
-from ascendrun.sanitizer.races.on_chip import UNLINKED, AccessGraph
+from ascendrun.sanitizer.races import global_log
+from ascendrun.sanitizer.races.claims import Claims
+from ascendrun.sanitizer.races.on_chip import Envelope
 from ascendrun.sanitizer.undefined.flow import Definedness
 
 SHORT_CUTS = {
     *("laps upwards", "laps downwards", "laps on a cube core", "open walks upwards", "open walks downwards"),
-    *("known places", "scalar batches", "thinning"),
+    *("known places", "scalar batches", "envelopes", "races in envelopes", "stretched steps"),
+    *("claims by pipe", "claims by cell", "claims that fail", "unnoted reads"),
 }
 
 
@@ -55,18 +60,44 @@ def count_short_cuts(monkeypatch):
         return counted(track, lambda: "known places") if any(each.buffer for each in effect.sources) else track
 
     @around(scalar_batches, "_as_step")
-    def _(original, tensor, indices, writes):
+    def _(original, tensor, writes, indices):
         taken["scalar batches"] += len(indices) - 1
-        return original(tensor, indices, writes)
+        return original(tensor, writes, indices)
 
-    @around(AccessGraph, "thin_out")
-    def _(original, graph):
-        linked = [other for other in graph._accesses.values() if other.rivals is not UNLINKED]
-        original(graph)
-        taken["thinning"] += sum(other.rivals is UNLINKED for other in linked)
+    def tally(owner, method, name, count=bool):
+        @around(owner, method)
+        def _(original, *args):
+            result = original(*args)
+            taken[name] += count(result)
+            return result
+
+    tally(Envelope, "add", "envelopes", lambda _: 1)
+    tally(stretching, "_moved", "stretched steps")
+    tally(Claims, "_follows_all", "claims by pipe")
+    tally(Claims, "_rivals", "claims by cell", lambda rivals: not rivals)
+    tally(Claims, "admit", "claims that fail", lambda is_harmless: not is_harmless)
+
+    @around(Envelope, "runs_after")
+    def _(original, *args):
+        runs = [*original(*args)]
+        taken["races in envelopes"] += len(runs)
+        return runs
+
+    @around(Sanitizer, "end_launch")
+    def _(original, sanitizer, launch):
+        taken["unnoted reads"] += sum(
+            len(log.claims.reads or ()) for log in sanitizer.state.logs.values() if log.claims
+        )
+        original(sanitizer, launch)
 
     return taken
 
 
 def _direction(walk):
     return "upwards" if walk.step > 0 else "downwards"
+
+
+def hasten_short_cuts(monkeypatch):
+    """Small programs then take those that are meant for long irregular ones."""
+    monkeypatch.setattr(global_log, "_MOST_DEBT", 20)
+    monkeypatch.setattr(core, "_USUAL_FORMS", 1)

@@ -11,7 +11,7 @@ import pytest
 
 from tests.sanitizer.oracle_calls import judge
 from tests.sanitizer.programs import generate
-from tests.sanitizer.short_cuts import SHORT_CUTS, count_short_cuts
+from tests.sanitizer.short_cuts import SHORT_CUTS, count_short_cuts, hasten_short_cuts
 
 SEEDS = range(64)
 
@@ -72,13 +72,25 @@ def test_with_and_without_short_cuts_a_program_gets_the_oracles_verdict(seed):
     program = generate(seed)
     verdict, defined = judge(program)
     quick, plain = (compare(program, verdict, defined, shortcuts=shortcuts) for shortcuts in (True, False))
-    assert outline(quick) == outline(plain)
+    with pytest.MonkeyPatch.context() as patch:
+        hasten_short_cuts(patch)
+        hasty = compare(program, verdict, defined)
+        memory = program.run(check=False).memory
+    assert outline(quick) == outline(plain) == outline(hasty)
+    assert memory == program.run(check=False, shortcuts=False).memory
+
+
+def run_both_ways(program, **options):
+    with pytest.MonkeyPatch.context() as patch:
+        if program.seed % 2:
+            hasten_short_cuts(patch)
+        return program.run(**options)
 
 
 def test_the_programs_reach_every_short_cut_and_every_verdict(monkeypatch):
     taken, kinds = count_short_cuts(monkeypatch), set()
     for seed in SEEDS:
-        kinds |= {finding.kind for finding in generate(seed).run().findings} or {"none"}
+        kinds |= {finding.kind for finding in run_both_ways(generate(seed)).findings} or {"none"}
     assert kinds == {"none", "race", "undefined", "out-of-bounds", "queue"}
     assert {name for name, count in taken.items() if count >= 20} == SHORT_CUTS
 
@@ -88,12 +100,12 @@ def test_the_switch_turns_every_short_cut_off(monkeypatch):
     for program in map(generate, SEEDS):
         before = set(+taken)
         if before != SHORT_CUTS:
-            program.run()
+            run_both_ways(program)
             programs += [program] * (set(+taken) != before)
     assert set(+taken) == SHORT_CUTS
     taken.clear()
     for program in programs:
-        program.run(shortcuts=False)
+        run_both_ways(program, shortcuts=False)
     assert not +taken
 
 

@@ -87,6 +87,28 @@ def test_a_scattered_store_costs_no_more_after_many_others():
     assert efforts[-1] < 1.2 * efforts[1]
 
 
+@pytest.mark.parametrize("is_racy", [False, True])
+def test_a_permute_costs_the_same_per_row_at_any_size_and_its_races_are_exact(is_racy):
+    def kernel(y, tokens):
+        asc.TPipe()
+        row, core = scratch(F32, 8), asc.get_block_idx()
+        asc.duplicate(row, core, 8)
+        sync(asc.HardEvent.V_MTE3)
+        for token in range(core * tokens // 2, (core + 1) * tokens // 2):
+            for head in range(8):
+                asc.data_copy(y[8 * (head * tokens + token) :], row, 8)
+        if is_racy and core:
+            asc.data_copy(y[8 * (3 * tokens + 5) :], row, 8)
+
+    def run(tokens):
+        messages.append([each.message for each in launch(kernel, Output(F32, 64 * tokens), tokens, blocks=2).findings])
+
+    messages = []
+    small, large = (calls_made(run, tokens) for tokens in (200, 2000))
+    assert large < 11 * small
+    assert [f"y[{8 * 6005}:{8 * 6006}]" in message for message in messages[1]] == [True] * is_racy
+
+
 def test_columns_that_fill_a_matrix_take_no_memory_per_byte():
     rows, samples = 256, []
 
@@ -115,3 +137,61 @@ def test_many_blocks_on_one_place_count_once_each():
 
     (finding,) = launch(kernel, Output(F32, 1), blocks=400, ignore=["cache-line"]).findings
     assert (finding.kind, finding.count) == ("race", 399)
+
+
+@pytest.mark.parametrize("repeated", [20, 400])
+def test_an_index_that_a_scatter_repeats_is_a_race_however_late(repeated):
+    order = np.random.default_rng(0).permutation(500).tolist()
+    order[repeated] = order[repeated - 1]
+
+    def kernel(x, y):
+        asc.TPipe()
+        rows = scratch(F32, 16)
+        asc.data_copy(rows, x, 16)
+        sync(asc.HardEvent.MTE2_MTE3)
+        for turn, at in enumerate(order):
+            asc.data_copy(y[8 * at :], rows[turn % 2 * 8 :], 8)
+
+    (finding,) = launch(kernel, np.arange(16, dtype=np.float32), Output(F32, 4000), ignore=["undefined"]).findings
+    assert finding.kind == "race" and f"y[{8 * order[repeated]}:" in finding.message
+
+
+@pytest.mark.parametrize("is_racy", [False, True])
+def test_rows_that_all_cores_read_are_updated_after_a_barrier_at_an_even_cost(is_racy):
+    def kernel(y, rows):
+        asc.TPipe()
+        tile, core = scratch(F32, 400), asc.get_block_idx()
+        for row in range(0, rows, 50):
+            asc.data_copy(tile, y[8 * row :], 400)
+            asc.pipe_barrier(asc.PipeID.PIPE_ALL)
+        asc.sync_all()
+        if is_racy and core < 2:
+            asc.data_copy(tile, y[8 * ((rows - 1) * 7919 % rows) :], 8)  # the last row of the last core
+        for turn in range(core * rows // 4, (core + 1) * rows // 4):
+            place = y[8 * (turn * 7919 % rows) :]
+            for dst, src in ((tile, place), (place, tile)):
+                asc.pipe_barrier(asc.PipeID.PIPE_ALL)
+                asc.data_copy(dst, src, 8)
+
+    def run(rows):
+        findings = launch(kernel, Output(F32, 8 * rows), rows, blocks=4, ignore=["undefined"]).findings
+        assert [each.kind for each in findings] == ["race"] * is_racy
+
+    small, large = (calls_made(run, rows) for rows in (800, 8000))
+    assert large < 12 * small
+
+
+def test_columns_that_fill_a_tile_cost_the_same_each():
+    def kernel(x, columns):
+        asc.TPipe()
+        tile = scratch(F32, 32 * columns)
+        for _ in range(3):
+            for column in range(columns):
+                asc.data_copy(tile[8 * column :], x[32 * column :], asc.DataCopyParams(4, 1, 0, columns - 1))
+            asc.pipe_barrier(asc.PipeID.PIPE_ALL)
+
+    def run(columns):
+        assert launch(kernel, np.zeros(32 * columns, np.float32), columns).findings == []
+
+    small, large = (calls_made(run, columns) for columns in (32, 320))
+    assert large < 12 * small

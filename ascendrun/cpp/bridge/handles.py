@@ -46,7 +46,10 @@ class Handles:
 
     def address_of(self, held: object) -> int:
         """Of the C++ object that stands for it."""
-        return next(address for address, each in self.scoped.items() if each is held) if held else 0
+        for address, each in self.scoped.items():
+            if each is held:
+                return address
+        return 0
 
     def place(self, tensor: LocalTensor) -> bytes:
         """An ascendrun::Place."""

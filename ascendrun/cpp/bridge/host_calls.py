@@ -105,11 +105,13 @@ class HostCalls:
             core.registers.is_workspace_apart = on_cpu is not None
             calls = CoreCalls(core, self._stacks, framework.tiling_key)
             try:
-                self._program.core_runners[core.is_cube](body, calls, core.block, blocks, core.is_cube)
+                windows = calls.windows.words.buffer_info()[0]
+                self._program.core_runners[core.is_cube](body, calls, windows, core.block, blocks, core.is_cube)
             except (BadInput, Unsupported):
                 self._failed_at = core.site
                 raise
             finally:
+                calls.windows.announce()
                 calls.clear()
 
         name_allocations(self._runtime.memory, self._acl.allocations, parameters, count)

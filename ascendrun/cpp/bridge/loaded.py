@@ -10,12 +10,16 @@ import numpy as np
 from ascendrun.cpp.bridge.stacks import Stacks
 from ascendrun.cpp.product import Product
 from ascendrun.cpp.sides import Side
+from ascendrun.device.steps import halves
 from ascendrun.errors import BadInput
 from ascendrun.report.site import Frame, Site
 from ascendrun.runtime import Runtime
 
 # It is called with the interpreter's lock held, and an error that it leaves is raised.
-_RUN_CORE = ctypes.PYFUNCTYPE(None, ctypes.c_void_p, ctypes.py_object, ctypes.c_int64, ctypes.c_int64, ctypes.c_bool)
+_RUN_CORE = ctypes.PYFUNCTYPE(
+    None, ctypes.c_void_p, ctypes.py_object, ctypes.c_void_p, ctypes.c_int64, ctypes.c_int64, ctypes.c_bool
+)
+_HALVES = ctypes.PYFUNCTYPE(ctypes.c_long, ctypes.c_void_p)
 
 
 class Loaded:
@@ -39,6 +43,8 @@ class Loaded:
                 if table.part == part:
                     held = np.ctypeslib.as_array((ctypes.c_uint8 * table.size).from_address(base + table.offset))
                     runtime.adopt(table.name, held, table.is_constant)
+        if getattr(host := self._library(0), "ascendrun_has_halves", int)():
+            halves.offer(_HALVES(("ascendrun_halves", host)))
 
     def symbol(self, name: str, if_missing: str) -> Any:
         try:

@@ -2,19 +2,24 @@
 
 import ctypes
 from array import array
-from collections.abc import Callable, Sequence
-from functools import cache
+from collections.abc import Callable
+from functools import cache, partial
 from typing import Any
 
+import numpy as np
+
 from ascendrun.cpp.bridge.handles import Handles
+from ascendrun.cpp.bridge.wire import read_value, spans_of_values
 from ascendrun.cpp.generate.spelling import row_name
 from ascendrun.device.declare import families
 from ascendrun.device.declare.c_types import CType, Passed, fields_of
 from ascendrun.device.declare.classes import CLASSES
 from ascendrun.device.declare.table import Call, Overload, load_families
 from ascendrun.device.engine.core import Core
-from ascendrun.device.memory.tensors import GlobalAddress, LocalTensor
+from ascendrun.device.memo import keep
+from ascendrun.device.memory.tensors import GlobalAddress, LocalTensor, origin_of
 from ascendrun.device.objects.tpipe import NO_PIPE
+from ascendrun.dtypes import Array, DType
 from ascendrun.report.faults import illegal
 from ascendrun.report.site import Site
 
@@ -22,28 +27,71 @@ from ascendrun.report.site import Site
 Prepared = Callable[[int, int], Any]
 
 
-def prepare_row(core: Core, handles: Handles, message: bytes, name: str, site: Site, sent: Sequence[Any]) -> Prepared:
-    overload = _overload_named(name)
-    values = [as_parameter(param.ctype, value) for param, value in zip(overload.params, sent, strict=True)]
-    outputs = [index for index, param in enumerate(overload.params) if param.ctype.kind is Passed.OUT]
-    null = 0 if overload.returns and overload.returns.kind is Passed.ADDRESS else None
+class RowLine:
+    """The calls of one row from one place. It reads only those arguments that it has not seen before."""
 
-    def run(base: int, _: int) -> Any:
-        core.site = site
-        action = core.actions.get(message)
-        if action is None:
-            core.remember(message, action := overload.action(core, values))
-        result = action(site, base)
-        return null if result is None else as_result(handles, result)
+    def __init__(self, core: Core, handles: Handles, name: str, site: Site, call: bytes) -> None:
+        self._core, self._handles, self._site = core, handles, site
+        self._overload = overload = _overload_named(name)
+        kinds = [param.ctype for param in overload.params]
+        self.is_reusable = sum(ctype.element is not None and not ctype.length for ctype in kinds) < 2
+        self._call = slice(len(call))
+        self._arguments: list[tuple[slice, CType, dict[bytes, Any]]] = [
+            (span, ctype, {}) for span, ctype in zip(spans_of_values(call), kinds, strict=True)
+        ]
+        self._outputs = [index for index, ctype in enumerate(kinds) if ctype.kind is Passed.OUT]
+        self._null = 0 if overload.returns and overload.returns.kind is Passed.ADDRESS else None
 
-    def run_with_outputs(_: int, __: int) -> None:
-        core.site = site
-        filled = {index: overload.params[index].ctype.accepts[0]() for index in outputs}
-        overload.action(core, [filled.get(index, value) for index, value in enumerate(values)])(site, 0)
+    def prepare(self, message: bytes) -> Prepared:
+        self._core.site, values = self._site, []
+        for span, ctype, known in self._arguments:
+            value = known.get(words := message[span], known)
+            if value is known:
+                value = keep(known, words, as_parameter(ctype, read_value(words, self._handles)))
+            values.append(value)
+        if self._outputs:
+            return partial(self._run_with_outputs, values)
+        if self._overload.late_scalar is not None:
+            return self._with_scalar(message[self._call], values)
+        core, site, call, null = self._core, self._site, message[self._call], self._null
+
+        def run(base: int, _: int) -> Any:
+            core.site = site
+            action = core.actions.get(call)
+            if action is None:
+                core.remember(call, action := self._overload.action(core, values))
+            result = action(site, base)
+            return null if result is None else as_result(self._handles, result)
+
+        return run
+
+    def _with_scalar(self, call: bytes, values: list[Any]) -> Prepared:
+        core, site, keys = self._core, self._site, ((call, False), call)
+        scalar, bits, magnitude = _cell_for(origin_of(values[0]).dtype)
+
+        def run(_: int, payload: int) -> None:
+            core.site, is_nonzero = site, bool(payload & magnitude)
+            action = core.actions.get(keys[is_nonzero])
+            if action is None:
+                core.remember(keys[is_nonzero], action := self._overload.action_for_scalars(core, values, is_nonzero))
+            bits[()] = payload
+            action(site, scalar)
+
+        return run
+
+    def _run_with_outputs(self, values: list[Any], _: int, __: int) -> None:
+        core, overload = self._core, self._overload
+        core.site = self._site
+        filled = {index: overload.params[index].ctype.accepts[0]() for index in self._outputs}
+        overload.action(core, [filled.get(index, value) for index, value in enumerate(values)])(self._site, 0)
         for index, output in filled.items():
-            _store(handles, values[index], output)
+            _store(self._handles, values[index], output)
 
-    return run_with_outputs if outputs else run
+
+def _cell_for(dtype: DType) -> tuple[Array, Array, int]:
+    """Room for a scalar, the same as an integer, and the bits of which one is set unless it is 0."""
+    scalar, width = np.zeros((), dtype.numpy), 8 * dtype.itemsize
+    return scalar, scalar.view(f"i{dtype.itemsize}"), (1 << width - dtype.is_float()) - 1
 
 
 def _store(handles: Handles, address: int, output: LocalTensor | list[int]) -> None:

@@ -7,11 +7,12 @@ from ascendrun import dtypes
 from ascendrun.cpp.bridge.handles import Handles
 from ascendrun.cpp.bridge.row_calls import Prepared
 from ascendrun.cpp.bridge.services import MISSING_RETURN, Services, assertion_message, hot, require_tiling_key
+from ascendrun.cpp.bridge.windows import IS_ASKING, Windows
 from ascendrun.device.engine.core import Core
 from ascendrun.device.memory import scalar_access
 from ascendrun.device.memory.dump import dump_text
-from ascendrun.device.memory.spaces import Memory
-from ascendrun.device.memory.tensors import GlobalAddress, GlobalTensor, LocalTensor, origin_of
+from ascendrun.device.memory.spaces import Allocation, Memory
+from ascendrun.device.memory.tensors import BaseTensor, GlobalAddress, GlobalTensor, LocalTensor, origin_of
 from ascendrun.device.objects.tensor_list import ListTensorDesc, TensorDesc
 from ascendrun.dtypes import DType
 from ascendrun.errors import BadInput, Unsupported
@@ -31,8 +32,9 @@ def _bits_type(dtype: DType) -> DType:
 class TensorCalls(Services):
     """A local tensor comes with an index beside the message, and a global one with a byte offset."""
 
-    def __init__(self, core: Core, handles: Handles, tiling_key: int | None) -> None:
+    def __init__(self, core: Core, handles: Handles, windows: Windows, tiling_key: int | None) -> None:
         super().__init__(core, handles)
+        self._windows = windows
         self._tiling_key = tiling_key
 
     def set_user_tag(self, tensor: LocalTensor, tag: int) -> None:
@@ -48,41 +50,31 @@ class TensorCalls(Services):
 
     @hot
     def get_value(self, site: Site, tensor: LocalTensor | GlobalTensor) -> Prepared:
-        core, bits = self._core, _bits_type(tensor.dtype)
-        if isinstance(tensor, GlobalTensor):
-            allocation, dtype = tensor.origin.memory, tensor.dtype
+        core, bits, origin = self._core, _bits_type(tensor.dtype), origin_of(tensor)
+        if isinstance(origin, LocalTensor):
+            get = origin.reinterpret_cast(bits).get_value
+            return self._or_window(lambda index, _: get(index), origin, False, site, site)
+        allocation, dtype = origin.memory, origin.dtype
+        assert isinstance(allocation, Allocation)
 
-            def load(offset: int, _: int) -> object:
-                core.site = site
-                return scalar_access.load_global(core, GlobalAddress(allocation, offset, dtype), 1).view(bits.numpy)[0]
+        def load(offset: int, _: int) -> int:
+            return int.from_bytes(scalar_access.load_bytes(core, allocation, offset, dtype), "little", signed=True)
 
-            return load
-        get = origin_of(tensor).reinterpret_cast(bits).get_value
-
-        def read(index: int, _: int) -> object:
-            core.site = site
-            return get(index)
-
-        return read
+        return self._or_window(load, origin, False, site, site)
 
     @hot
     def set_value(self, site: Site, tensor: LocalTensor | GlobalTensor) -> Prepared:
-        core, bits = self._core, _bits_type(tensor.dtype)
-        if isinstance(tensor, GlobalTensor):
-            allocation, dtype = tensor.origin.memory, tensor.dtype
+        core, bits, origin = self._core, _bits_type(tensor.dtype), origin_of(tensor)
+        if isinstance(origin, LocalTensor):
+            return self._or_window(origin.reinterpret_cast(bits).set_value, origin, True, site, site)
+        allocation, dtype = origin.memory, origin.dtype
+        assert isinstance(allocation, Allocation)
 
-            def store(offset: int, value: int) -> None:
-                core.site = site
-                scalar_access.store_global(core, GlobalAddress(allocation, offset, dtype), value, bits=bits)
+        def store(offset: int, value: int) -> None:
+            element = value.to_bytes(dtype.itemsize, "little", signed=True)
+            scalar_access.store_bytes(core, allocation, offset, dtype, element)
 
-            return store
-        put = origin_of(tensor).reinterpret_cast(bits).set_value
-
-        def write(index: int, value: int) -> None:
-            core.site = site
-            put(index, value)
-
-        return write
+        return self._or_window(store, origin, True, site, site)
 
     @hot
     def peek(self, site: Site, tensor: LocalTensor | GlobalTensor) -> Prepared:
@@ -95,7 +87,26 @@ class TensorCalls(Services):
             at = start + position * scale
             return int.from_bytes(memory.data[at : at + width].tobytes(), "little")
 
-        return read
+        return self._or_window(read, origin_of(tensor), False, site, None)
+
+    def _or_window(
+        self, access: Prepared, tensor: BaseTensor, writes: bool, site: Site, announced_as: Site | None
+    ) -> Prepared:
+        """One access. If the line asks for it, the next ones go through a window."""
+        core, windows, words = self._core, self._windows, self._windows.words
+
+        def run(position: int, value: int) -> object:
+            core.site = site
+            result = access(position, value)
+            if words[IS_ASKING]:
+                windows.open(tensor, writes, announced_as)
+            return result
+
+        return run
+
+    @hot
+    def close_windows(self, site: Site) -> Prepared:
+        return lambda _, __: self._windows.close()
 
     def dump_tensor(self, tensor: LocalTensor | GlobalTensor, label: int, count: int, shape: Sequence[int]) -> None:
         print_text(dump_text(*_first_byte(tensor), tensor.dtype, label, count, shape))

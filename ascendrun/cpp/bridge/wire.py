@@ -17,6 +17,7 @@ from ascendrun.errors import Unsupported
 from ascendrun.report.site import Site
 
 _CAPACITY_BYTES = 8 * 1024
+_WORDS = {"n": 1, "f": 3, "p": 3, "l": 5, "g": 5, "b": 5}  # of a value with its tag, where that is not 2
 _HEADER = struct.Struct("2q")
 
 
@@ -42,10 +43,40 @@ def read_message(message: bytes, stacks: Stacks) -> Message:
 
 def read_values(call: bytes, places: Places | None = None) -> list[Any]:
     """Structs and arrays come as lists, enums and bools as integers."""
+    words = iter(_words_of(call))
+    return [_value(chr(tag), words, places) for tag in words]
+
+
+def read_value(data: bytes, places: Places) -> Any:
+    words = iter(memoryview(data).cast("q").tolist())
+    return _value(chr(next(words)), words, places)
+
+
+def spans_of_values(call: bytes) -> Iterator[slice]:
+    """Where the bytes of each argument lie."""
+    words, start = _words_of(call), 0
+    while start < len(words):
+        end = _end_of_value(words, start)
+        yield slice(_HEADER.size + 8 * start, _HEADER.size + 8 * end)
+        start = end
+
+
+def line_of(message: bytes) -> bytes:
+    """All but the arguments."""
+    return message[: _HEADER.size] + message[8 * _HEADER.unpack_from(message)[1] :]
+
+
+def _words_of(call: bytes) -> list[int]:
     if len(call) >= _CAPACITY_BYTES:
         raise Unsupported("a call with this many tensors or array items is not simulated")
-    words = iter(memoryview(call).cast("q")[2:].tolist())
-    return [_value(chr(tag), words, places) for tag in words]
+    return memoryview(call).cast("q")[2:].tolist()
+
+
+def _end_of_value(words: list[int], start: int) -> int:
+    end = start + _WORDS.get(tag := chr(words[start]), 2)
+    for _ in range(words[start + 1] if tag == "[" else 0):
+        end = _end_of_value(words, end)
+    return end
 
 
 def _value(tag: str, words: Iterator[int], places: Places | None) -> Any:

@@ -50,6 +50,8 @@ class Function:
         sent = [f'"{self._row}"', *(["*this"] if is_method else []), *self.values()]
         value = _result(self.overload.returns, ", ".join(sent))[1]
         body = f"return {value};"
+        if self.overload.faces.is_constant:
+            body = f"static ::ascendrun::PerCore kept; return kept.is_known() ? kept.value : kept.keep({value});"
         if self._outputs:
             items = ["result"] if len(self._outputs) == 1 else [f"result.items[{i}]" for i in range(len(self._outputs))]
             stores = "".join(f" {output} = {item};" for output, item in zip(self._outputs, items, strict=True))
@@ -113,6 +115,8 @@ class Function:
             return declared.name + "::value" * (ctype.spelling in TAG_ENUMS)
         if all(other is not param for other in self.given):
             return "nullptr" if param.default is None else literal(ctype, param.default)
+        if ctype.is_late:
+            return f"::ascendrun::Late{{::ascendrun::to_bits({name})}}"
         if ctype.kind is Passed.OBJECT:
             return "*" * ctype.spelling.endswith("*") + name
         if ctype.kind is Passed.OUT:

@@ -53,6 +53,7 @@ class CType(NamedTuple):
     element: "CType | None" = None  # of an array
     length: int = 0  # of an array; 0 if the caller decides
     may_be_unbound: bool = False  # a tensor that the call may ignore, so it is a fault only once it is used
+    is_late: bool = False  # a scalar that the step gets when it runs. Its decoder learns only whether it is 0
 
 
 _INTEGERS = (int, np.integer, np.bool_)
@@ -113,6 +114,7 @@ IdleT = Annotated[LocalTensor, idle(local("T"))]
 GlobalT = Annotated[GlobalTensor, global_("T")]
 GlobalU = Annotated[GlobalTensor, global_("U")]
 ScalarT = Annotated[Any, scalar("T")]
+LateScalarT = Annotated[Any, scalar("T")._replace(is_late=True)]
 TypeT = Annotated[DType, type_("T")]
 BitMask = Annotated[Sequence[int], array(integer(dtypes.uint64), 2)]
 

@@ -7,12 +7,15 @@ from functools import cache, cached_property
 from importlib import import_module
 from typing import Any, NamedTuple, TypeVar
 
+import numpy as np
+
 from ascendrun import dtypes
 from ascendrun.device.declare.c_types import CType, OfTensor, Params, Passed, as_c_value, camel_case, ctype_of
 from ascendrun.device.declare.keys import key_of, snapshot
 from ascendrun.device.engine.core import Action, Core
 from ascendrun.device.engine.decoding import CoreFacts, CoreView, action_for
 from ascendrun.device.engine.placement import Placement
+from ascendrun.device.engine.stretching import Stretch, stretched
 from ascendrun.device.memory.tensors import BaseTensor, GlobalTensor, origin_of
 from ascendrun.device.steps.step import Step
 from ascendrun.dtypes import DType
@@ -71,6 +74,7 @@ class Faces(NamedTuple):
     is_cpp_member: bool = False  # C++ has it only as a method
     pyasc_result: DType | None = None  # where pyasc gives an integer another type
     pyasc_keywords: Mapping[str, str] = {}  # with the parameters that they mean
+    is_constant: bool = False  # on one core, so C++ asks once and its scalar loops go on undisturbed
     is_pyasc_sync: bool = False  # pyasc erases it when it inserts synchronisation itself
 
 
@@ -94,8 +98,10 @@ class Overload:
         declare: Callable[[], list[Param]] | None = None,
         result: Any = None,
         faces: Faces = PLAIN,
+        stretch: Stretch | None = None,
     ) -> None:
         self.name = name
+        self._stretch = stretch
         self.body = body
         self._template = template
         self.faces = faces
@@ -116,6 +122,10 @@ class Overload:
     @cached_property
     def global_operand(self) -> int | None:
         return next((i for i, param in enumerate(self.params) if param.ctype.kind is Passed.GLOBAL), None)
+
+    @cached_property
+    def late_scalar(self) -> int | None:
+        return next((i for i, param in enumerate(self.params) if param.ctype.is_late), None)
 
     @property
     def family(self) -> str:
@@ -143,8 +153,12 @@ class Overload:
 
     def action(self, core: Core, values: Sequence[Any]) -> Action:
         """What runs the call on this core, given a value for every parameter."""
+        if self.late_scalar is not None:
+            scalar = np.asarray(origin_of(values[0]).dtype.scalar(values[self.late_scalar]))  # quicker as an array
+            action = self.action_for_scalars(core, values, bool(scalar != 0))
+            return lambda site, base: action(site, scalar)
         if self.decodes:
-            return action_for(core, self, values)
+            return self._decoded(core, values)
         violations: list[Violation] = []
         body, operands = self.body, self._convert(core, values, violations, _fixed)
 
@@ -158,6 +172,19 @@ class Overload:
                 core.site = outer
 
         return run_at_once
+
+    def action_for_scalars(self, core: Core, values: Sequence[Any], is_nonzero: bool) -> Action:
+        """Of a call with a late scalar. It takes that in place of a base."""
+        others = [int(is_nonzero) if at == self.late_scalar else value for at, value in enumerate(values)]
+        action = core.actions.get(key := (self, key_of(others)))
+        if action is None:
+            core.remember(key, action := self._decoded(core, others))
+        return action
+
+    def _decoded(self, core: Core, values: Sequence[Any]) -> Action:
+        if self._stretch and core.has_many_forms(self.name) and (step := stretched(core, self, self._stretch, values)):
+            return core.accept(step)
+        return action_for(core, self, values)
 
     def key(self, values: Sequence[Any], placement: Placement) -> Hashable:
         return key_of(values, placement.stand_in)
@@ -340,6 +367,7 @@ def instruction(
     older: str = "",
     result: Any = None,
     faces: Faces = PLAIN,
+    stretch: Stretch | None = None,
 ) -> Callable[[Body], Body]:
     """Declare `body(core: CoreView, ...) -> Step`. It runs once for all cores, on stand-ins for the tensors.
 
@@ -347,19 +375,21 @@ def instruction(
     """
 
     def declare(body: Body) -> Body:
-        register(Overload(name, body, template, types, decodes=True, result=result, faces=faces), python, older)
+        register(Overload(name, body, template, types, True, None, result, faces, stretch), python, older)
         return body
 
     return declare
 
 
-def instruction_with(name: str, body: Callable[..., Step], /, **annotations: Any) -> None:
+def instruction_with(
+    name: str, body: Callable[..., Step], stretch: Stretch | None = None, /, **annotations: Any
+) -> None:
     """Declare one more signature for a body that serves several."""
 
     def declare() -> list[Param]:
         return [Param(param, ctype_of(annotation)) for param, annotation in annotations.items()]
 
-    register(Overload(name, body, "typename T", None, True, declare))
+    register(Overload(name, body, "typename T", None, True, declare, stretch=stretch))
 
 
 def immediate(

@@ -1,6 +1,7 @@
 """One cube or vector core: its memories, its registers, and the calls that it has ready to run."""
 
 from collections.abc import Callable, Hashable
+from functools import partial
 from typing import Any, NamedTuple, Protocol
 
 from ascendrun.device.engine.launch import DeviceLaunch
@@ -9,7 +10,7 @@ from ascendrun.device.memo import keep
 from ascendrun.device.memory.spaces import LocalBuffer, OnChipMemory, memory_name_at, on_chip_layout
 from ascendrun.device.memory.tensors import LocalTensor
 from ascendrun.device.running import running_unit
-from ascendrun.device.steps.compiling import compile_effects, dense_copy
+from ascendrun.device.steps.compiling import Runner, compile_effects, dense_copy, run_effects
 from ascendrun.device.steps.observer import Announce, NoObserver, Observer, ignore_step
 from ascendrun.device.steps.registers import FULL_MASK, Modes, Registers, VectorMask
 from ascendrun.device.steps.step import Step
@@ -19,11 +20,13 @@ from ascendrun.report.faults import Violation, illegal
 from ascendrun.report.python_stack import Scopes
 from ascendrun.report.site import Site
 
-# Runs one call. It gets the call's site and the byte offset of its global tensor, and gives the call's result.
-Action = Callable[[Site, int], Any]
+# Runs one call, and gives its result. It gets the site, and the byte offset of its global tensor or else its scalar.
+Action = Callable[[Site, Any], Any]
 
 _MOST_MODES = 64
 _POLLS_PER_TURN = 1000
+# Of one call's steps, the first are compiled at once, and more of them when they have run often.
+_USUAL_FORMS, _FREQUENT_RUNS, _MOST_FORMS = 8, 10, 512
 
 
 class BufferLayout(Protocol):
@@ -80,6 +83,7 @@ class Core:
         self.library_state: dict[Hashable, Any] = {}  # what the vendor's library would keep in global variables
         self.reserved_flags: dict[int, Site] = {}  # the cross-core flags that the library has taken, and where
         self.relay: Callable[[Step], Action] | None = None  # has the cube core run a vector core's copy into L1
+        self.catch_up: Callable[[], object] | None = None  # announces what the kernel's language has put off
         self.at_return: list[Callable[[], None]] = []
 
         # Set while a C++ call or a library call runs. Otherwise the Python stack tells where the kernel is.
@@ -88,7 +92,7 @@ class Core:
         # By the key that the kernel's language gives a call. Each state of the modes has its own.
         self.actions: dict[Hashable, Any] = {}
         self._actions_by_modes = {self.modes: self.actions}
-        self._announcers: dict[Hashable, Announce] = {}
+        self._forms: dict[str, int] = {}  # how many steps of each call have been compiled
 
         self.waiting: Wait | None = None
         self.barriers = 0  # calls of SyncAll
@@ -136,25 +140,49 @@ class Core:
         for actions in self._actions_by_modes.values():
             actions.clear()
 
-    def accept(self, step: Step, likeness: Hashable = None) -> Action:
-        """Make a step on this core's own memory ready to run. Steps of one `likeness` look alike to observers."""
-        mask, modes, conclude = step.mask_after, step.modes_after, step.conclude
+    def has_many_forms(self, name: str) -> bool:
+        """Whether the next step of this call is likely to be one that seldom comes again."""
+        return self._forms.get(name, 0) >= _USUAL_FORMS and self.takes_shortcuts
+
+    def accept(self, step: Step) -> Action:
+        """Make a step on this core's own memory ready to run."""
         if not step.runs_on(self.pipes, self.is_cube):
             if self.relay and step.pipe == MTE2 and step.writes_only("L1"):
                 return self.relay(step)
             self.drop(step.name, step.pipe)
-            announce: Announce = ignore_step
-            run = compile_effects((), True)
-        else:
-            self.launch.note_call(step.name, step.pipe, self.is_cube)
-            announce = self._announcer(step, likeness)
-            is_plain = self.takes_shortcuts and len(step.effects) == 1 and not (mask or modes or conclude)
-            if is_plain and (copy := dense_copy(step.effects[0], announce)):
-                return copy
-            run = compile_effects(step.effects, self.takes_shortcuts)
+            return self._action(step, ignore_step, compile_effects((), True))
+        self.launch.note_call(step.name, step.pipe, self.is_cube)
+        if self.has_many_forms(step.name) and not (step.violations or step.unit_flags):
+            return self._interpreted(step)
+        return self._compiled(step)
 
-        def action(site: Site, base: int) -> Any:
-            announce(site, base)
+    def _compiled(self, step: Step) -> Action:
+        """Slow to make and quick to run."""
+        self._forms[step.name] = self._forms.get(step.name, 0) + 1
+        announce = self.observer.watch(step)
+        is_plain = len(step.effects) == 1 and not (step.mask_after or step.modes_after or step.conclude)
+        if is_plain and self.takes_shortcuts and (copy := dense_copy(step.effects[0], announce)):
+            return copy
+        return self._action(step, announce, compile_effects(step.effects, self.takes_shortcuts))
+
+    def _interpreted(self, step: Step) -> Action:
+        """The reverse. If the step turns out to be frequent, it is compiled after all."""
+        action, runs = self._action(step, partial(self.observer.hear, step), partial(run_effects, step.effects)), 0
+
+        def count_and_run(site: Site, base: Any) -> Any:
+            nonlocal action, runs
+            runs += 1
+            if runs == _FREQUENT_RUNS and self._forms[step.name] < _MOST_FORMS:
+                action = self._compiled(step)
+            return action(site, base)
+
+        return count_and_run
+
+    def _action(self, step: Step, announce: Announce, run: Runner) -> Action:
+        mask, modes, conclude, takes_scalar = step.mask_after, step.modes_after, step.conclude, step.takes_scalar
+
+        def action(site: Site, base: Any) -> Any:
+            announce(site, 0 if takes_scalar else base)
             run(base)
             if mask:
                 self.mask = mask
@@ -163,12 +191,6 @@ class Core:
             return conclude(self) if conclude else None
 
         return action
-
-    def _announcer(self, step: Step, likeness: Hashable) -> Announce:
-        """Steps that differ only in a scalar, as in a loop over rows, share one."""
-        if likeness is None or not self.takes_shortcuts:
-            return self.observer.watch(step)
-        return self._announcers.get(likeness) or keep(self._announcers, likeness, self.observer.watch(step))
 
     def drop(self, name: str, pipe: int) -> None:
         """Both kinds of core run a mixed kernel's code, and the compiler drops the other kind's calls."""
@@ -192,13 +214,16 @@ class Core:
             self._pause()
             self.waiting = None
 
-    def note_poll(self) -> None:
+    def note_poll(self, count: int = 1) -> None:
         """A core that keeps looking at global memory may be spinning on it, so the others get a turn."""
-        self._polls += 1
-        if self._polls % _POLLS_PER_TURN == 0:
+        self._polls += count
+        if self._polls >= _POLLS_PER_TURN:
+            self._polls = 0
             self._pause()
 
     def _pause(self) -> None:
+        if self.catch_up:
+            self.catch_up()
         self.observer.pause()
         self.launch.scheduler.switch()
 
@@ -219,8 +244,8 @@ class Core:
     def release(self) -> None:
         """Break the cycles that would keep the memories alive until a garbage collection."""
         self.forget_actions()
-        self.relay = None
-        for held in (self._announcers, self.tensors, self.scopes, self.memories, self.library_state, self.at_return):
+        self.relay = self.catch_up = None
+        for held in (self.tensors, self.scopes, self.memories, self.library_state, self.at_return):
             held.clear()
 
 

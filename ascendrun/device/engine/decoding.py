@@ -185,8 +185,7 @@ def _place(key: Hashable, decoder: Decoder, placement: Placement, values: Sequen
     core = placement.core
     found = STEPS.find(key, placement) if core.takes_shortcuts else None
     step, premises = found or _decode(key, decoder, placement, values)
-    likeness = step.likeness and (step.likeness, *placement.places)
-    return core.accept(placement.step(step), likeness), premises
+    return core.accept(placement.step(step)), premises
 
 
 def _decode(key: Hashable, decoder: Decoder, placement: Placement, values: Sequence[Any]) -> tuple[Step, Premises]:

@@ -66,10 +66,6 @@ class Placement:
         self._stand_ins: dict[LocalBuffer, LocalBuffer] = {}
         self._regions: dict[Region, Region] = {}
 
-    @property
-    def places(self) -> tuple[Hashable, ...]:
-        return self._allocation, *self._buffers.values()
-
     def stand_in(self, tensor: BaseTensor) -> Any:
         origin: Any = origin_of(tensor)
         if isinstance(origin, GlobalTensor):

@@ -96,6 +96,17 @@ class Region:
         twin.is_dense, twin.bypasses_l2 = self.is_dense, self.bypasses_l2
         return twin
 
+    def moved(self, memory: Memory, buffer: LocalBuffer | None, shift: int, later: int, longer: int) -> "Region":
+        """Of a tensor that lies `shift` bytes further on. A single row may also start some elements later, or grow."""
+        twin, width = self.placed(memory, buffer), self.dtype.itemsize
+        twin.anchor += shift
+        shift += later * width
+        twin.start, twin.low, twin.high = self.start + shift, self.low + shift, self.high + shift + longer * width
+        if longer:
+            twin.size += longer
+            twin.shape = (*self.shape[:-1], twin.size)
+        return twin
+
     def addresses(self) -> Array:
         """The address of each element."""
         if self.offsets is not None:

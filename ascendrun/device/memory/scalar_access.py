@@ -15,7 +15,7 @@ from ascendrun.report.site import Site
 class _Hooks(Protocol):
     def read_global(self, allocation: Allocation, offset: int, dtype: DType, count: int, site: Site) -> None: ...
     def write_global(
-        self, allocation: Allocation, offset: int, dtype: DType, element: Any, cached: bool, site: Site
+        self, allocation: Allocation, offset: int, dtype: DType, changes: bool, cached: bool, site: Site
     ) -> None: ...
 
 
@@ -30,7 +30,7 @@ class ScalarUnit(Protocol):
 
 def to_kernel_value(element: Any) -> Any:
     """Integers become plain ints. Floats keep their width, so that arithmetic on them rounds as on a chip."""
-    return element.item() if element.dtype.kind in "iub" else element
+    return int(element) if isinstance(element, np.integer) else bool(element) if type(element) is np.bool_ else element
 
 
 def require_whole_bytes(dtype: DType) -> None:
@@ -38,32 +38,40 @@ def require_whole_bytes(dtype: DType) -> None:
         raise illegal(f"the scalar unit cannot address single {dtype} elements")
 
 
-def load_global(core: ScalarUnit, address: GlobalAddress, count: int) -> Array:
-    allocation, offset, dtype = address.allocation, address.offset, address.dtype
-    require_whole_bytes(dtype)
+def load_bytes(core: ScalarUnit, allocation: Allocation, offset: int, dtype: DType, count: int = 1) -> bytes:
     core.note_poll()
     core.observer.read_global(allocation, offset, dtype, count, core.where())
-    if not _is_inside(allocation, offset, count * dtype.itemsize):
-        return np.full(count, poison(dtype))
-    return np.frombuffer(allocation.data, dtype.numpy, count, offset)
+    size = count * dtype.itemsize
+    if not _is_inside(allocation, offset, size):
+        return np.full(count, poison(dtype)).tobytes()
+    return allocation.data[offset : offset + size].tobytes()
 
 
-def store_global(
-    core: ScalarUnit, address: GlobalAddress, value: Any, *, cached: bool = True, bits: DType | None = None
+def store_bytes(
+    core: ScalarUnit, allocation: Allocation, offset: int, dtype: DType, element: bytes, cached: bool = True
 ) -> None:
-    """Store one element, through the core's data cache unless `cached` is off. `bits` is the type of a bit pattern."""
-    allocation, offset, dtype = address.allocation, address.offset, address.dtype
-    require_whole_bytes(dtype)
-    stored = bits or dtype
-    element = stored.scalar(value)
-    core.observer.write_global(allocation, offset, dtype, element, cached, core.where())
-    if _is_inside(allocation, offset, dtype.itemsize):
-        np.frombuffer(allocation.data, stored.numpy, 1, offset)[0] = element
+    """Store one element, through the core's data cache unless `cached` is off."""
+    is_inside, place = _is_inside(allocation, offset, len(element)), allocation.data.data[offset:][: len(element)]
+    core.observer.write_global(allocation, offset, dtype, not is_inside or place != element, cached, core.where())
+    if is_inside:
+        place[:] = element
+
+
+def load_global(core: ScalarUnit, address: GlobalAddress, count: int) -> Array:
+    require_whole_bytes(address.dtype)
+    return np.frombuffer(
+        load_bytes(core, address.allocation, address.offset, address.dtype, count), address.dtype.numpy
+    )
+
+
+def store_global(core: ScalarUnit, address: GlobalAddress, value: Any, *, cached: bool = True) -> None:
+    require_whole_bytes(address.dtype)
+    store_bytes(core, address.allocation, address.offset, address.dtype, address.dtype.scalar(value).tobytes(), cached)
 
 
 def read_global(address: GlobalAddress, size: int) -> bytes:
     """`size` bytes, as a kernel reads its tiling struct."""
-    return load_global(running_unit(), address.view(uint8), size).tobytes()
+    return load_bytes(running_unit(), address.allocation, address.offset, uint8, size)
 
 
 def _is_inside(allocation: Allocation, offset: int, size: int) -> bool:

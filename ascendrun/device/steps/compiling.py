@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 
 from ascendrun.device.memory.region import Region
+from ascendrun.device.steps.halves import native_run
 from ascendrun.device.steps.observer import Announce, ignore_step
 from ascendrun.device.steps.step import Effect, WithScalar
+from ascendrun.dtypes import Array
 from ascendrun.report.site import UNKNOWN_SITE, Site
 
-Runner = Callable[[int], Any]  # it gets the offset of the call's global tensor
+Runner = Callable[[Any], Any]  # it gets the offset of the call's global tensor, or its scalar
 _ALL = slice(None)
 
 
@@ -36,13 +38,15 @@ def _fastest(effect: Effect) -> Runner:
         return _general(effect)
     if compute is None and (by_rows := _copy_by_rows(effect, dst, sources[0])):
         return by_rows
-    out, views = dst.fixed_view(), [source.fixed_view() for source in sources]
+    out = dst.fixed_view()
+    views: list[Any] = [source.fixed_view() for source in sources]
     if out is None or any(view is None for view in views):
         copy = dense_copy(effect, ignore_step)
         return partial(copy, UNKNOWN_SITE) if copy else _general(effect)
-    if isinstance(compute, WithScalar) and isinstance(compute.operation, np.ufunc):
-        views.append(np.asarray(compute.scalar))
-        compute = compute.operation
+    if native := native_run(compute.operation if isinstance(compute, WithScalar) else compute, out, views):
+        return native
+    if isinstance(compute, WithScalar):
+        return _with_scalar(compute.operation, views, out)
     if isinstance(compute, np.ufunc):
         ufunc: Any = compute
         first, second = views[0], views[-1]
@@ -61,6 +65,18 @@ def _fastest(effect: Effect) -> Runner:
 
     def assign_result(base: int) -> None:
         out[...] = compute(*views)
+
+    return assign_result
+
+
+def _with_scalar(operation: Callable[..., Any], views: Sequence[Any], out: Array) -> Runner:
+    if operation in (np.add, np.multiply):
+        return lambda scalar: operation(views[0], scalar, out)
+    if isinstance(operation, np.ufunc):
+        return lambda scalar: operation(*views, scalar, out=out)
+
+    def assign_result(scalar: Any) -> None:
+        out[...] = operation(*views, scalar)
 
     return assign_result
 
@@ -119,12 +135,20 @@ def dense_copy(effect: Effect, announce: Announce) -> Callable[[Site, int], None
 
 
 def _general(effect: Effect) -> Runner:
-    dst, sources, compute, atomic = effect.dst, effect.sources, effect.compute, effect.atomic
+    return partial(run_effects, (effect,))
 
-    def run(base: int) -> None:
-        values = [source.load(base) for source in sources]
-        result = compute(*values) if compute else values[0]
+
+def run_effects(effects: Sequence[Effect], base: Any) -> None:
+    for effect in effects:
+        dst, compute, values = effect.dst, effect.compute, []
+        if effect.in_order:
+            run_effects(effect.in_order, base)
+            continue
+        for source in effect.sources:
+            values.append(source.load(base))
+        if type(compute) is WithScalar:
+            result = compute.operation(*values, base)
+        else:
+            result = compute(*values) if compute else values[0]
         if dst is not None:
-            dst.store(atomic(dst.load(base), result) if atomic else result, base)
-
-    return run
+            dst.store(effect.atomic(dst.load(base), result) if effect.atomic else result, base)

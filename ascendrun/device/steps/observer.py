@@ -3,12 +3,12 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from operator import is_
-from typing import Any
+from typing import Any, NamedTuple
 
 from ascendrun.device.memory.spaces import Allocation, LocalBuffer
-from ascendrun.device.memory.tensors import LocalTensor
+from ascendrun.device.memory.tensors import BaseTensor, LocalTensor
 from ascendrun.device.steps.step import Step
-from ascendrun.dtypes import DType
+from ascendrun.dtypes import Array, DType
 from ascendrun.report.faults import Violation
 from ascendrun.report.site import Site
 
@@ -19,12 +19,27 @@ def ignore_step(site: Site, base: int) -> None:
     pass
 
 
+# Addresses in a memory, in the order in which they were used.
+Offsets = range | Array
+
+
+class Permit(NamedTuple):
+    """The terms for scalar accesses that are announced afterwards, all at once."""
+
+    marks: Array | None = None  # a read must find zeros in these, and a store leaves zeros
+    announce: Callable[[Offsets, Array], None] | None = None  # it also gets whether each store changed its element
+
+
 class Observer:
     """Hears what one core does, in program order. A token is the observer's own note of a moment."""
 
     def watch(self, step: Step) -> Announce:
         """Meet a decoded step. The result is called with the site and base before each of its runs."""
         return ignore_step
+
+    def hear(self, step: Step, site: Site, base: int) -> None:
+        """A run of a step that may not come again."""
+        self.watch(step)(site, base)
 
     def signal(self, pipe: int) -> Any:
         """An event fires once the pipe's earlier work is done. Returns a token."""
@@ -60,9 +75,13 @@ class Observer:
         pass
 
     def write_global(
-        self, allocation: Allocation, offset: int, dtype: DType, element: Any, cached: bool, site: Site
+        self, allocation: Allocation, offset: int, dtype: DType, changes: bool, cached: bool, site: Site
     ) -> None:
         """`element` is a numpy scalar with the bytes that are about to be stored."""
+
+    def permit(self, tensor: BaseTensor, writes: bool, site: Site) -> Permit | None:
+        """Whether a line may read or write elements of this buffer or allocation unannounced, until another hook."""
+        return None
 
     def handshake(self, allocation: Allocation, start: int, end: int, reads: bool, site: Site) -> None:
         """A call polls these bytes or stores a signal in them. Such accesses are meant to race."""
@@ -115,6 +134,12 @@ class NoObserver(Observer):
     def watch(self, step: Step) -> Announce:
         return is_  # type: ignore[return-value]
 
+    def hear(self, step: Step, site: Site, base: int) -> None:
+        pass
+
+    def permit(self, tensor: BaseTensor, writes: bool, site: Site) -> Permit:
+        return Permit()
+
     def signaller(self, pipe: int) -> Callable[[], Any]:
         return tuple
 
@@ -149,6 +174,9 @@ class ObserverPair(Observer):
             second(site, base)
 
         return announce
+
+    def permit(self, tensor: BaseTensor, writes: bool, site: Site) -> None:
+        """Each hears every access."""
 
     def wait(self, pipe: int, token: Any) -> None:
         self._first.wait(pipe, token[0])

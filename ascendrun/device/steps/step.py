@@ -1,6 +1,6 @@
 """A decoded instruction: what it reads, what it writes and how. It is built once, and never changes."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from ascendrun.device.memory.region import Region
@@ -79,14 +79,13 @@ class Effect:
 
 
 class WithScalar:
-    """A `compute` whose second operand is fixed. If the operation is a ufunc, it writes straight to `dst`."""
+    """A `compute` whose last operand is the call's scalar, which comes with each run. So one step serves all values."""
 
-    def __init__(self, operation: Callable[..., Any], scalar: Any) -> None:
+    def __init__(self, operation: Callable[..., Any]) -> None:
         self.operation = operation
-        self.scalar = scalar
 
-    def __call__(self, values: Array) -> Any:
-        return self.operation(values, self.scalar)
+    def __call__(self, *values: Any) -> Any:
+        return self.operation(*values)
 
 
 def fill(dst: Region, value: Any) -> Effect:
@@ -143,17 +142,14 @@ class Step:
         self.unit_flags: UnitFlagUse | None = None
         self.conclude = conclude  # what the scalar unit does afterwards; it takes the core and gives the call's result
         self.modes_after: Modes | None = None
-        self.likeness: Hashable = None  # all that observers can see of it, if that can be compared
+        self.takes_scalar = False
         self._memories: set[str] | None = None
 
     def finish(self, modes_after: Modes | None) -> None:
         """The decoder is done with it."""
         self.modes_after = modes_after
         self._memories = self._on_chip_memories()
-        if not (self.violations or any(effect.flow or effect.atomic for effect in self.effects)):
-            effects = [(e.dst, e.compute is None, e.is_arbitrary, *e.sources) for e in self.effects]
-            order = (self.lead and self.lead.with_regions(tuple), self.drains, self.unit_flags)
-            self.likeness = (self.name, self.remedy, self.pipe, self.cost, self.repeats, order, *effects)
+        self.takes_scalar = bool(self.effects) and isinstance(self.effects[0].compute, WithScalar)
 
     def with_effects(self, effects: list[Effect]) -> "Step":
         twin = _new(Step)
@@ -173,6 +169,11 @@ class Step:
 
     def regions(self) -> list[tuple[Region, bool]]:
         """Every operand, and whether it is written."""
-        readers = [effect for effect in self.effects if not effect.rereads]
-        reads = [(source, False) for effect in readers for source in effect.sources if source.size]
-        return reads + [(effect.dst, True) for effect in self.effects if effect.dst is not None]
+        reads, writes = [], []
+        for effect in self.effects:
+            for source in () if effect.rereads else effect.sources:
+                if source.size:
+                    reads.append((source, False))
+            if effect.dst is not None:
+                writes.append((effect.dst, True))
+        return reads + writes

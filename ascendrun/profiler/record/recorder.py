@@ -128,7 +128,7 @@ class Recorder(Observer):
         self._note_scalar(Work("GetValue", S, cost, source="GM", target="S", moved_bytes=count * dtype.itemsize), site)
 
     def write_global(
-        self, allocation: Allocation, offset: int, dtype: DType, element: Any, cached: bool, site: Site
+        self, allocation: Allocation, offset: int, dtype: DType, changes: bool, cached: bool, site: Site
     ) -> None:
         cost = self._cache_line(allocation, offset) if cached else SCALAR_MISS
         self._note_scalar(Work("SetValue", S, cost, source="S", target="GM", moved_bytes=dtype.itemsize), site)

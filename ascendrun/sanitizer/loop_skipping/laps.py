@@ -6,7 +6,7 @@ only compared with a script, call by call, and the checker's numbers are advance
 first call that differs, the part of the lap that did match is checked in full, and checking goes on as usual.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from ascendrun.device.memory.spaces import Allocation
@@ -14,7 +14,8 @@ from ascendrun.report.site import Site
 from ascendrun.sanitizer.detours import Detours
 from ascendrun.sanitizer.launch_state import LaunchState
 from ascendrun.sanitizer.order.clocks import Clock, Clocks
-from ascendrun.sanitizer.races.global_log import READ, Walk
+from ascendrun.sanitizer.races.accesses import READ
+from ascendrun.sanitizer.races.global_log import Walk
 from ascendrun.sanitizer.races.on_chip import OnChipAccess
 
 _FEWEST_LAPS = 8
@@ -32,7 +33,7 @@ class Cue(NamedTuple):
     given: Clock | None = None  # the token that the hook returned last, and will change in place
     site: Site | None = None  # of a step
     base: int = 0
-    accesses: tuple[OnChipAccess, ...] = ()
+    accesses: Sequence[OnChipAccess] = ()
 
     @property
     def entries(self) -> tuple[Any, ...]:

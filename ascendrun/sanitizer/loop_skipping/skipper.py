@@ -18,18 +18,22 @@ from ascendrun.sanitizer.loop_skipping.laps import Cue, Laps
 from ascendrun.sanitizer.order.clocks import Clock
 
 _ScalarHook = Callable[[LocalTensor, int, Site], Any]
+_SCRIPTED = ("watch", "signaller", "releaser", "waiter", "taker")
+_UNSCRIPTED = tuple(name for name in vars(Observer) if name[0] != "_" and name not in _SCRIPTED)
 
 
 class LoopSkipper(Observer):
-    __slots__ = ("read_scalar", "write_scalar")  # Python is slow to find an attribute that hides a method
+    __slots__ = _UNSCRIPTED  # Python is slow to find an attribute that hides a method
 
     def __init__(self, checker: CoreChecker, state: LaunchState) -> None:
         self._checker = checker
         self._laps = Laps(checker.clocks, checker.detours, state)
+        for name in _UNSCRIPTED:
+            setattr(self, name, self._stopping(getattr(checker, name)))
         self._guard_scalars()
 
     def watch(self, step: Step) -> Announce:
-        check, accesses, log = self._checker.prepare(step)
+        check, accesses, log = self._checker.steps.prepare(step)
         laps, script, free_until = self._laps, self._laps.script, 0
 
         def announce(site: Site, base: int) -> None:
@@ -100,25 +104,11 @@ class LoopSkipper(Observer):
             setattr(self, name, self._scalar_guard(name))
 
     def _stopping(self, hook: Callable[..., Any]) -> Callable[..., Any]:
-        """For a function that a hook hands out."""
+        laps, script = self._laps, self._laps.script
 
         def forward(*args: Any) -> Any:
-            self._laps.stop()
+            if script:
+                laps.stop()
             return hook(*args)
 
         return forward
-
-
-def _unscripted(name: str) -> Callable[..., Any]:
-    def forward(self: LoopSkipper, *args: Any) -> Any:
-        if self._laps.script:
-            self._laps.stop()
-        result = getattr(self._checker, name)(*args)
-        return self._stopping(result) if callable(result) else result
-
-    return forward
-
-
-for _name in vars(Observer).keys() - vars(LoopSkipper).keys():
-    if not _name.startswith("_"):
-        setattr(LoopSkipper, _name, _unscripted(_name))

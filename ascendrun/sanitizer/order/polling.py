@@ -59,6 +59,10 @@ class FreshLines:
         self._by_default = False
         self._exceptions: set[CacheLine] = set()
 
+    def __bool__(self) -> bool:
+        """Whether a load may be a poll."""
+        return self.is_bypassed or self._by_default or bool(self._exceptions)
+
     def flush(self, allocation: Allocation | None, offset: int) -> None:
         if allocation is None:
             self._by_default, self._exceptions = True, set()

@@ -2,18 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any
+
+import numpy as np
 
 from ascendrun.device.engine.launch import DeviceLaunch
 from ascendrun.device.enums import S
 from ascendrun.device.memory.spaces import Allocation
+from ascendrun.dtypes import Array
 from ascendrun.report.faults import Violation
 from ascendrun.report.findings import Report
 from ascendrun.report.kinds import Kind
 from ascendrun.report.site import Site
 from ascendrun.sanitizer.order.clocks import Clocks
 from ascendrun.sanitizer.order.polling import LINE_BYTES, CacheLine
-from ascendrun.sanitizer.races.equal_stores import changes_of_element
+from ascendrun.sanitizer.ranges.spans import distinct
 
 
 class _Copy:
@@ -40,13 +42,30 @@ class CacheLines:
         self._shared: dict[CacheLine, None] = {}
         self._dirty: dict[int, set[CacheLine]] = defaultdict(set)
 
-    def check_store(self, clocks: Clocks, allocation: Allocation, offset: int, element: Any, site: Site) -> None:
+    def check_store(
+        self, clocks: Clocks, allocation: Allocation, offset: int, width: int, changes: bool, site: Site
+    ) -> None:
         key, own = (allocation, offset // LINE_BYTES), clocks.core_number
-        copies, bits = self._lines[key], (1 << element.itemsize) - 1 << offset % LINE_BYTES
-        self._dirty[own].add(key)
+        copies, bits = self._lines[key], (1 << width) - 1 << offset % LINE_BYTES
         if len(copies) > (own in copies):
-            self._meet_others(clocks, key, bits, len(changes_of_element(allocation, element, offset)) > 0, site)
-        copy = copies.get(own) or copies.setdefault(own, _Copy(site))
+            self._meet_others(clocks, key, bits, changes, site)
+        self._store(own, key, bits, site)
+
+    def admit_stores(self, own: int, allocation: Allocation, offsets: Array, width: int, site: Site) -> bool:
+        """Notes stores, which come in the order of their addresses, unless another core has one of their lines."""
+        numbers = distinct(offsets // LINE_BYTES)
+        keys = [(allocation, number) for number in numbers.tolist()]
+        if any(len(copies) > (own in copies) for copies in filter(None, map(self._lines.get, keys))):
+            return False
+        firsts = np.searchsorted(offsets, numbers * LINE_BYTES)
+        masks = np.bitwise_or.reduceat(np.uint64((1 << width) - 1) << (offsets % LINE_BYTES).astype(np.uint64), firsts)
+        for key, bits in zip(keys, masks.tolist(), strict=True):
+            self._store(own, key, bits, site)
+        return True
+
+    def _store(self, own: int, key: CacheLine, bits: int, site: Site) -> None:
+        self._dirty[own].add(key)
+        copy = self._lines[key].get(own) or self._lines[key].setdefault(own, _Copy(site))
         copy.site, copy.stored, copy.flushed = site, copy.stored | bits, None
 
     def _meet_others(self, clocks: Clocks, key: CacheLine, bits: int, changes: bool, site: Site) -> None:

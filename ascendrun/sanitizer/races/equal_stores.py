@@ -5,12 +5,10 @@ memory, so the later one is harmless where it changes nothing.
 """
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
 from ascendrun.device.memory.region import Region
-from ascendrun.device.memory.spaces import Allocation
 from ascendrun.device.steps.compiling import compile_effects
 from ascendrun.device.steps.step import Step
 from ascendrun.dtypes import Array
@@ -29,13 +27,6 @@ def changes_of_step(step: Step, stored: Region, base: int) -> Array:
     for each, old in zip(written, saved, strict=True):
         each[:] = old
     return changed
-
-
-def changes_of_element(allocation: Allocation, element: Any, offset: int) -> Array:
-    """One element is one value, so all its bytes change or none."""
-    new = element.tobytes()
-    is_same = offset >= 0 and allocation.data[offset : offset + len(new)].tobytes() == new
-    return np.arange(offset, offset + (0 if is_same else len(new)))
 
 
 def _bytes_under(region: Region, base: int) -> Array:

@@ -1,32 +1,24 @@
 """Races in global memory.
 
 Each allocation has a log of the launch's accesses. A source line that walks through memory in even steps makes
-a single entry, so a regular loop costs the same however many tiles it has.
+a single entry, so a regular loop costs the same however many tiles it has. Where accesses are not regular, `Claims`
+proves them harmless instead, and they enter the log only if one of them may race.
 """
 
 from collections.abc import Hashable, Iterator
-from typing import NamedTuple
+from itertools import chain
 
-from ascendrun.dtypes import DType
+from ascendrun.dtypes import Array
 from ascendrun.report.site import UNKNOWN_SITE, Site
 from ascendrun.sanitizer.order.clocks import Clocks
+from ascendrun.sanitizer.races.accesses import WRITE, GlobalAccess
+from ascendrun.sanitizer.races.claims import Claims, Follows, Record
 from ascendrun.sanitizer.ranges.footprint import Footprint
 from ascendrun.sanitizer.ranges.index import RangeIndex
 
-READ, WRITE, ATOMIC = "read", "write", "atomic write"
 _MOST_SPREAD = 4  # a sparser walk usually has others in its gaps, so looking ahead for free space would not pay
-
-
-class GlobalAccess(NamedTuple):
-    """Everything about an access but where and when."""
-
-    name: str
-    core_number: int
-    pipe: int
-    mode: str
-    footprint: Footprint
-    dtype: DType
-    remedy: str = ""
+# A log's debt grows with each new walk and each that a search turns up, and shrinks with each even step.
+_WALK_COST, _STEP_CREDIT, _MOST_DEBT, _MOST_CREDIT = 16, 4, 2048, 32768
 
 
 class Walk:
@@ -125,11 +117,29 @@ class GlobalLog:
         self._indexes: dict[str, RangeIndex[Walk]] = {}
         self._growing: dict[tuple[GlobalAccess, Site], Walk] = {}
         self._closed: dict[Hashable, Walk] = {}
+        self._debt = 0
+        self.claims: Claims | None = None
+
+    def admit(self, access: GlobalAccess, site: Site, low: int | Array, stamp: int, follows: Follows) -> bool:
+        """Whether the access is harmless and noted. If not, it is for `unordered` and `record`."""
+        if self.claims is None:
+            if not self._looks_ahead or (self._debt < _MOST_DEBT and isinstance(low, int)):
+                return False
+            self.claims = Claims(self._size, sorted(self._records(), key=lambda record: record[3]), self._enter)
+            self._looks_ahead, self.open_walk = False, NO_WALK
+        return self.claims.admit(access, site, low, stamp, follows)
+
+    def _records(self) -> Iterator[Record]:
+        for walk in chain(*self._indexes.values()):
+            for at in range(walk.count):
+                yield walk.access, walk.site, walk.first_low + at * walk.step, walk.first_stamp + at * walk.stamp_step
 
     def _rivals(self, mode: str, low: int, high: int) -> Iterator[Walk]:
         for other_mode, index in self._indexes.items():
             if mode == WRITE or other_mode != mode:
-                yield from index.overlapping(low, high)
+                found = index.overlapping(low, high)
+                self._debt += len(found)
+                yield from found
 
     def unordered(self, access: GlobalAccess, low: int, clocks: Clocks) -> Iterator[tuple[Walk, int, int]]:
         """The logged walks that conflict with this access and do not happen before it, with the shared bytes."""
@@ -142,20 +152,26 @@ class GlobalLog:
                     yield walk, *shared
 
     def record(self, access: GlobalAccess, site: Site, low: int, stamp: int, clocks: Clocks) -> None:
+        walk = self._enter(access, site, low, stamp)
+        if self._looks_ahead:
+            free_count = self._count_free(walk, clocks) if walk is self.open_walk else 0
+            walk.free_until = walk.next_stamp + free_count * walk.stamp_step
+            self.open_walk, self._debt = walk, max(self._debt - _STEP_CREDIT * (1 + free_count), -_MOST_CREDIT)
+
+    def _enter(self, access: GlobalAccess, site: Site, low: int, stamp: int) -> Walk:
         key = (access, site)
         walk = self._growing.get(key)
         if walk is None or not walk.extend(low, stamp):
             if walk is not None:
                 self._close(walk)
+            self._debt += _WALK_COST
             leap = low - walk.next_low + walk.step if walk else 0
             walk = self._growing[key] = Walk(access, site, low, stamp, leap)
         start, end = walk.extent
         if not (walk.reach[0] <= start and end <= walk.reach[1]) or not walk.step:
             room = (end - start) * (7 if walk.count > 16 else walk.count > 2)
             self._file(walk, start - room * (walk.step < 0), end + room * (walk.step > 0))
-        free_count = self._count_free(walk, clocks) if walk is self.open_walk and self._looks_ahead else 0
-        walk.free_until = walk.next_stamp + free_count * walk.stamp_step
-        self.open_walk = walk
+        return walk
 
     def forget(self, walk: Walk) -> None:
         self._indexes[walk.access.mode].remove(walk)

@@ -3,29 +3,47 @@
 A tile loop touches the same few places again and again. So each distinct access is one object, which knows
 its rivals (the accesses that share a byte with it, one of the two writing) and when it last ran. Checking it
 is then one comparison per rival, however strided or masked it is.
+
+Accesses that seldom come again would crowd that graph. One `Envelope` stands in it for all that a pipe reads or writes
+of a buffer, and its parts are looked at only where the envelope may race.
 """
 
 from collections import defaultdict
-from collections.abc import Hashable
-from itertools import chain
+from collections.abc import Callable, Hashable, Iterator
+from typing import NamedTuple
+
+import numpy as np
 
 from ascendrun.device.memory.region import Region
 from ascendrun.device.memory.spaces import Memory
-from ascendrun.device.steps.step import Step
-from ascendrun.report.site import UNKNOWN_SITE
+from ascendrun.dtypes import Array, uint8
+from ascendrun.report.site import UNKNOWN_SITE, Site
 from ascendrun.sanitizer.order.built_in import BuiltInOrder
-from ascendrun.sanitizer.ranges.footprint import Footprint
+from ascendrun.sanitizer.order.clocks import Clock
+from ascendrun.sanitizer.ranges.footprint import Footprint, Footprints
 from ascendrun.sanitizer.ranges.index import RangeIndex
 
-_CROWD = 64
+_FEWEST_PARTS = 4096
+_BLOCK_BITS = 5
+
+
+class Rival(NamedTuple):
+    """One run of an access."""
+
+    stamp: int
+    site: Site
+    name: str
+    region: Region
+    pipe: int
+    writes: bool
 
 
 class OnChipAccess:
     __slots__ = ("footprint", "name", "pipe", "region", "rivals", "site", "stamp", "writes")
 
-    def __init__(self, step: Step, region: Region, footprint: Footprint, writes: bool) -> None:
-        self.name = step.name
-        self.pipe = step.pipe
+    def __init__(self, name: str, pipe: int, region: Region, footprint: Footprint, writes: bool) -> None:
+        self.name = name
+        self.pipe = pipe
         self.region = region
         self.footprint = footprint
         self.writes = writes
@@ -36,6 +54,58 @@ class OnChipAccess:
     def meet(self, other: "OnChipAccess") -> tuple[int, int] | None:
         return self.footprint.meet(self.region.low, other.footprint, other.region.low)
 
+    def runs_after(self, known: int, region: Region) -> Iterator[Rival]:
+        """Those with a higher stamp that may touch the region, the latest first."""
+        yield Rival(self.stamp, self.site, self.name, self.region, self.pipe, self.writes)
+
+
+class Envelope(OnChipAccess):
+    __slots__ = ("_footprint_of", "_marked", "_most_parts", "_parts", "_stamps")
+
+    def __init__(self, pipe: int, region: Region, footprint_of: Callable[[Region], Footprint], writes: bool) -> None:
+        super().__init__("", pipe, region, footprint_of(region), writes)
+        self._footprint_of = footprint_of
+        self._parts: list[tuple[int, Site, str, Region]] = []
+        self._most_parts = _FEWEST_PARTS
+        self._stamps = np.zeros((self.footprint.length >> _BLOCK_BITS) + 1, np.int64)  # of each block's last part
+        self._marked = 0  # the parts that those stamps know of
+
+    def add(self, stamp: int, site: Site, name: str, region: Region) -> None:
+        self.stamp = stamp
+        self._parts.append((stamp, site, name, region))
+        if len(self._parts) > self._most_parts:
+            latest = {_likeness(*part[2:]): part for part in self._parts}
+            self._parts = sorted(latest.values(), key=lambda part: part[0])
+            self._marked, self._most_parts = 0, max(2 * len(latest), _FEWEST_PARTS)
+
+    def runs_after(self, known: int, region: Region) -> Iterator[Rival]:
+        self._mark_blocks()
+        stamps = self._stamps[self._blocks_under(region)]
+        for part in reversed(self._parts) if stamps[stamps.argmax()] > known else ():
+            stamp, _, _, own = part
+            if stamp <= known:
+                break
+            if own.low < region.high and region.low < own.high:
+                yield Rival(*part, self.pipe, self.writes)
+
+    def _mark_blocks(self) -> None:
+        for stamp, _, _, region in self._parts[self._marked :]:
+            self._stamps[self._blocks_under(region)] = stamp
+        self._marked = len(self._parts)
+
+    def _blocks_under(self, region: Region) -> slice | Array:
+        start = self.region.low
+        is_inside = start <= region.low and region.high <= self.region.high
+        if not region.is_dense and is_inside and not (region.low - start) % (1 << _BLOCK_BITS):
+            return self._footprint_of(region).cells(_BLOCK_BITS) + (region.low - start >> _BLOCK_BITS)
+        return slice(max(region.low - start, 0) >> _BLOCK_BITS, (region.high - start - 1 >> _BLOCK_BITS) + 1)
+
+
+def _likeness(name: str, region: Region) -> Hashable:
+    """A later access hides an earlier one that is alike."""
+    layout = region.high if region.is_dense else (region.shape, region.strides, id(region.offsets))
+    return name, region.low, layout
+
 
 # An access that is not in the graph has this one rival, which always fails the check and so gets it linked.
 NEEDS_LINKING = object.__new__(OnChipAccess)
@@ -44,24 +114,48 @@ UNLINKED: list[OnChipAccess] = [NEEDS_LINKING]
 
 
 class AccessGraph:
-    def __init__(self, order: BuiltInOrder, thins_out: bool) -> None:
+    def __init__(self, order: BuiltInOrder, footprints: Footprints) -> None:
         self._order = order
-        self._thins_out = thins_out
-        self._room = _CROWD  # for more accesses, before they are thinned out
+        self._footprint_of = footprints.of
         self._accesses: dict[Hashable, OnChipAccess] = {}
+        self._envelopes: dict[Hashable, Envelope] = {}
         # By pipe, so that the many accesses of a pipe that orders itself need not look at each other.
         self._indexes: dict[Memory, dict[int, RangeIndex[OnChipAccess]]] = defaultdict(lambda: defaultdict(RangeIndex))
 
-    def access(self, step: Step, region: Region, footprint: Footprint, writes: bool) -> OnChipAccess:
-        key = (step.name, step.pipe, region.memory, region.low, footprint, writes)
+    def access(self, name: str, pipe: int, region: Region, writes: bool) -> OnChipAccess:
+        footprint = self._footprint_of(region)
+        key = (name, pipe, region.memory, region.low, footprint, writes)
         access = self._accesses.get(key)
         if access is None:
-            access = self._accesses[key] = OnChipAccess(step, region, footprint, writes)
+            access = self._accesses[key] = OnChipAccess(name, pipe, region, footprint, writes)
         return access
 
-    def link(self, access: OnChipAccess) -> None:
-        """Put the access in the graph."""
-        self._room -= 1
+    def envelope(self, pipe: int, region: Region, writes: bool) -> Envelope:
+        """Of a region that lies inside its buffer, or else its memory."""
+        buffer, memory = region.buffer, region.memory
+        start, end = (buffer.start, buffer.end) if buffer else (0, memory.size)
+        envelope = self._envelopes.get(key := (memory, start, end, pipe, writes))
+        if envelope is None:
+            whole = Region(memory, buffer, uint8, start, (end - start,), (1,))
+            envelope = self._envelopes[key] = Envelope(pipe, whole, self._footprint_of, writes)
+        return envelope
+
+    def unordered(self, access: OnChipAccess, region: Region, clock: Clock) -> Iterator[tuple[Rival, int, int]]:
+        """What this run of the access may race with, and the bytes that they share."""
+        if access.rivals is UNLINKED:
+            self._link(access)
+        latest: dict[Hashable, Rival] = {}  # it hides earlier runs of the same access, in an envelope or not
+        for rival in access.rivals:
+            if rival.stamp > clock[rival.pipe] and rival.region.low < region.high and region.low < rival.region.high:
+                for run in rival.runs_after(clock[rival.pipe], region):
+                    key = (run.name, run.pipe, run.writes, run.region.low, self._footprint_of(run.region))
+                    if key not in latest or latest[key].stamp < run.stamp:
+                        latest[key] = run
+        for run in latest.values():
+            if shared := self._footprint_of(region).meet(region.low, self._footprint_of(run.region), run.region.low):
+                yield run, *shared
+
+    def _link(self, access: OnChipAccess) -> None:
         region, pipe, holds = access.region, access.pipe, self._order.holds
         indexes, low, high = self._indexes[region.memory], region.low, region.high
         indexes[pipe].put(access, low, high)
@@ -75,24 +169,3 @@ class AccessGraph:
                         access.rivals.append(other)
                     if other is not access and not holds(pipe, access.writes, other_pipe):
                         other.rivals.append(access)
-
-    @property
-    def is_crowded(self) -> bool:
-        return self._thins_out and self._room < 0
-
-    def thin_out(self) -> None:
-        """In a crowd, drop each access that a later one from its line covers: its races would be that one's too."""
-        indexes, hidden = [index for by_pipe in self._indexes.values() for index in by_pipe.values()], set()
-        for index in indexes:
-            reaches: dict[Hashable, int] = {}
-            for access in sorted(index, key=lambda access: -access.stamp):
-                key = (access.site, access.writes, access.region.low)
-                if access.footprint.length <= reaches.get(key, 0):
-                    index.remove(access)
-                    access.rivals = UNLINKED
-                    hidden.add(access)
-                elif access.footprint.is_dense:
-                    reaches[key] = access.footprint.length
-        for access in chain(*indexes) if hidden else ():
-            access.rivals = [rival for rival in access.rivals if rival not in hidden]
-        self._room = max(_CROWD, sum(map(len, indexes)) // 2)

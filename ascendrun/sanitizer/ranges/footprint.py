@@ -17,6 +17,7 @@ class Footprint:
         self._offsets = None if region.offsets is None else region.addresses().ravel() - region.low
         self._width = region.dtype.itemsize
         self._axes: list[tuple[int, int]] = []
+        self._cells: dict[int, Array] = {}
         if region.offsets is None:
             # An axis whose rows touch or overlap only widens the row.
             for stride, count in sorted(zip(map(abs, region.strides), region.shape, strict=True)):
@@ -36,6 +37,14 @@ class Footprint:
         ends = starts + self._width
         breaks = starts[1:] > ends[:-1]
         return starts[np.r_[True, breaks]], ends[np.r_[breaks, True]]
+
+    def cells(self, bits: int) -> Array:
+        """The numbers of the cells of 2**bits bytes that it touches, if it starts where one does."""
+        if bits not in self._cells:
+            firsts, ends = self.runs[0] >> bits, (self.runs[1] - 1 >> bits) + 1
+            counts = ends - firsts
+            self._cells[bits] = np.arange(counts.sum()) + np.repeat(ends - counts.cumsum(), counts)
+        return self._cells[bits]
 
     def meet(self, low: int, other: "Footprint", other_low: int, size: int | None = None) -> tuple[int, int] | None:
         """The first run of bytes that both cover, each placed at its own address. With a size, only in 0:size."""

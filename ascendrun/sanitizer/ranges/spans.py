@@ -8,6 +8,14 @@ import numpy as np
 from ascendrun.dtypes import Array
 
 
+def distinct(values: Array) -> Array:
+    """In order, in an array of their own. np.unique takes several times as long, and imports much."""
+    if values.tobytes() == values[:1].tobytes() * len(values):
+        return values[:1].copy()
+    values = np.sort(values)
+    return np.concatenate((values[:1], values[1:][values[1:] != values[:-1]]))
+
+
 class Spans:
     """The ranges are in order, and those that touch are joined."""
 

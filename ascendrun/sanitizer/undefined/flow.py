@@ -1,6 +1,6 @@
 """Moves the marks of undefined bytes along with the data. They flow silently until `origins` reports them."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from functools import partial, reduce
 
 import numpy as np
@@ -48,9 +48,7 @@ class Definedness:
         self._in_slot: dict[LocalBuffer, set[int]] = {}
 
     def shadow_of(self, memory: Memory) -> LocalShadow:
-        if memory not in self._shadows:
-            self._shadows[memory] = LocalShadow(memory.size)
-        return self._shadows[memory]
+        return self._shadows.get(memory) or self._shadows.setdefault(memory, LocalShadow(memory.size))
 
     def add_slot(self, slot: LocalBuffer) -> tuple[memoryview, memoryview, set[int]]:
         """Returns what freeing it changes: its marks, their new values, and the numbers that leave `known`."""
@@ -90,8 +88,10 @@ class Definedness:
     def tracker(self, name: str, effect: Effect) -> Announce:
         """What to do for each run of the effect."""
         dst, follow = effect.dst, partial(self._follow, name, effect)
-        if dst is None or effect.is_arbitrary or effect.atomic or not self._takes_shortcuts or _leaves_chip(dst):
+        if dst is None or effect.is_arbitrary or not self._takes_shortcuts or _leaves_chip(dst):
             return follow
+        if effect.atomic:
+            return follow if any(map(_leaves_chip, effect.sources)) else partial(self.follow_once, name, effect)
         sources: dict[int, Region] = {}
         remote = None
         for region in effect.sources:
@@ -106,6 +106,30 @@ class Definedness:
         if remote:
             return self._load_tracker(name, dst, remote, follow)
         return self._local_tracker(name, dst, sources, follow)
+
+    def follow_once(self, name: str, effect: Effect, site: Site, base: int) -> None:
+        """One run of an effect whose operands on chip lie inside their memories."""
+        dst, self._detours.count = effect.dst, self._detours.count + 1
+        is_simple = not effect.is_arbitrary and (dst is None or dst.is_dense)
+        sources = [*effect.sources, dst] if effect.atomic and dst else effect.sources
+        if not (is_simple and self._moves_defined_bytes(sources, dst, base)):
+            self._follow(name, effect, site, base)
+
+    def _moves_defined_bytes(self, sources: Sequence[Region], dst: Region | None, base: int) -> bool:
+        for region in sources:
+            if isinstance(region.memory, Allocation):
+                if not self.origins.shadow_of(region.memory).defines(region, base):
+                    return False
+            elif region.buffer in self.free_slots or not (dst is None or self._is_defined(region)):
+                return False
+        if dst is None:
+            return True
+        if isinstance(dst.memory, Allocation):
+            if is_inside := -dst.low <= base <= dst.memory.size - dst.high:
+                self.origins.shadow_of(dst.memory).define(base + dst.low, base + dst.high)
+            return is_inside
+        self.shadow_of(dst.memory).view[dst.low : dst.high] = _ZEROS[: dst.high - dst.low]
+        return dst.buffer not in self.free_slots
 
     def _local_tracker(self, name: str, dst: Region, sources: dict[int, Region], follow: Announce) -> Announce:
         known, needed, number = self.known, set(sources), self._number(dst)
@@ -204,6 +228,10 @@ class Definedness:
         sources = [self._read(name, src, site, base) for src in effect.sources]
         if effect.is_arbitrary:
             mark = self.origins.mark(site, name, False, lambda: f"bytes that {name} leaves undefined")
+            if dst.is_dense and not (dst.memory.is_global or _leaves_chip(dst)):
+                self.shadow_of(dst.memory).marks[dst.low : dst.high] = mark
+                self.known.clear()
+                return
             words = shadow.spread(np.array(mark), dst)
         elif any(source.any() for source in sources):
             words = _flow(effect, dst, sources)

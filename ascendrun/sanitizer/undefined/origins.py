@@ -37,9 +37,7 @@ class Origins:
         self._shadows: dict[Allocation, GlobalShadow] = {}
 
     def shadow_of(self, allocation: Allocation) -> GlobalShadow:
-        if allocation not in self._shadows:
-            self._shadows[allocation] = GlobalShadow(allocation)
-        return self._shadows[allocation]
+        return self._shadows.get(allocation) or self._shadows.setdefault(allocation, GlobalShadow(allocation))
 
     def forget(self, allocation: Allocation) -> None:
         self._shadows.pop(allocation, None)

@@ -74,7 +74,7 @@ class GlobalShadow:
             self._spans.add_all(*np.concatenate(rows, axis=1))
             self._tiles, self._row_count = {}, 0
 
-    def _spans_cover(self, start: int, end: int) -> bool:
+    def spans_cover(self, start: int, end: int) -> bool:
         """A quick test that never looks at marks, so it may miss bytes that are defined."""
         if start < 0 or end <= self.defined_until:
             return start >= 0
@@ -87,7 +87,7 @@ class GlobalShadow:
         return end <= self.defined_until or end <= self._spans.reach(start)
 
     def is_defined(self, start: int, end: int) -> bool:
-        if self._spans_cover(start, end):
+        if self.spans_cover(start, end):
             return True
         if start < 0 or end > self._allocation.size or self.marks[start:end].any():
             return False
@@ -99,7 +99,7 @@ class GlobalShadow:
         start, end = base + region.low, base + region.high
         if region.is_dense:
             return self.is_defined(start, end)
-        return self._spans_cover(start, end) or not read_words(self.marks, region, base).any()
+        return self.spans_cover(start, end) or not read_words(self.marks, region, base).any()
 
     @property
     def marks(self) -> Array:

@@ -28,6 +28,7 @@ namespace ascendrun {
 // It lies on its core's stack, whose addresses the other cores use too while it is paused.
 struct Core {
     Object* calls;
+    Windows* windows;
     const StackFrame* bottom;  // where the kernel's stacks end
     int64_t block, blocks;
     int64_t serial;
@@ -121,6 +122,8 @@ Result host_call(const char* name, const Values&... values)
     return take<Result>(send(python().host_calls, message, running));
 }
 
+inline void close_windows();
+
 ASCENDRUN_HOT inline Object* send_from_core(Message& message)
 {
     Core* core = running;
@@ -129,6 +132,13 @@ ASCENDRUN_HOT inline Object* send_from_core(Message& message)
         return nullptr;
     }
     if (core->is_stopped) return nullptr;
+    Windows* const windows = core->windows;
+    const bool ends_loop = !windows->is_scalar_call;
+    windows->is_scalar_call = false;
+    if (ends_loop) {
+        windows->streak = 0;
+        if (windows->open) close_windows();
+    }
     Object* result = send(core->calls, message, core);
     resume(core);
     if (!result) {
@@ -145,6 +155,20 @@ Result call(const char* name, const Values&... values)
     (message.put(values), ...);
     return take<Result>(send_from_core(message));
 }
+
+inline void close_windows()
+{
+    running->windows->is_scalar_call = true;
+    call("close_windows");
+}
+
+// An answer that stays the same on a core.
+struct PerCore {
+    int64_t serial, value;
+
+    bool is_known() const { return running && serial == running->serial; }
+    int64_t keep(int64_t answer) { return serial = running ? running->serial : 0, value = answer; }
+};
 
 // Ends the run, naming valid Ascend C that is not simulated.
 inline void refuse(const char* what)

@@ -138,10 +138,11 @@ using IfLoose = std::enable_if_t<Loose<Kernel>::template is_needed<Given...>(), 
 
 // Python calls this once on each core, in the part that serves its kind.
 extern "C" __attribute__((used, visibility("default"))) inline void ascendrun_run_core(
-    const ascendrun::KernelBody* body, ascendrun::Object* calls, int64_t block, int64_t blocks, bool is_cube)
+    const ascendrun::KernelBody* body, ascendrun::Object* calls, ascendrun::Windows* windows, int64_t block, int64_t blocks,
+    bool is_cube)
 {
     using namespace ascendrun;
-    Core core{calls, static_cast<const StackFrame*>(__builtin_frame_address(0)), block, blocks, ++cores_started, is_cube, false, {}};
+    Core core{calls, windows, static_cast<const StackFrame*>(__builtin_frame_address(0)), block, blocks, ++cores_started, is_cube, false, {}};
     guard_destructors();
     resume(&core);
     note_stack(python().last_site, &body->entry, 1);

@@ -25,6 +25,26 @@ struct LastSite {
     } stacks[2];
 };
 
+constexpr int kWindows = 32, kJournalLength = 1 << 14;
+constexpr int kStreak = 8;  // scalar accesses in a row, after which a window is likely to pay
+
+// What one line may read or write of one buffer or allocation. windows.py opens and closes them.
+struct Window {
+    uint64_t line;  // a hash of its call stack
+    int64_t owner, low, high;
+    intptr_t data, marks;
+    int64_t count, runs, next;  // a run is a series of neighbours, upwards
+    int64_t* offsets;
+    bool* changes;
+};
+
+struct Windows {
+    int64_t open, streak, is_scalar_call, is_asking;
+    uint64_t line;  // that asks
+    int64_t owner;
+    Window each[kWindows];
+};
+
 struct Link {
     Object* (*bytes)(const void*, intptr_t);
     Object* (*integer)(long long);

@@ -130,4 +130,15 @@ struct Beside {
     }
 };
 
+// The bits of a scalar operand, which leave no trace in the words.
+struct Late {
+    int64_t bits;
+
+    void write_to(Message& message) const
+    {
+        message.put(nullptr);
+        message.payload = bits;
+    }
+};
+
 }  // namespace ascendrun

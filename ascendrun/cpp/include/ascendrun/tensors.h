@@ -3,6 +3,7 @@
 #include "bridge.h"
 #include "element.h"
 #include "shape.h"
+#include "windows.h"
 
 namespace AscendC {
 
@@ -132,13 +133,14 @@ public:
 
     T GetValue(uint32_t index) const
     {
-        return ascendrun::from_bits<T>(ascendrun::call<int64_t>("get_value", *this, beside(index)));
+        return read("get_value", index);
     }
 
     template <typename U = T>
     void SetValue(uint32_t index, U&& value) const
     {
-        const T element = static_cast<T>(static_cast<U&&>(value));
+        std::remove_cv_t<T> element = static_cast<T>(static_cast<U&&>(value));
+        if (ascendrun::through_window<true, sizeof(T)>(owner(), address_of(index), &element)) return;
         ascendrun::call("set_value", *this, beside(index, ascendrun::to_bits(element)));
     }
 
@@ -169,7 +171,7 @@ public:
 
     T peek(uint32_t index) const
     {
-        return ascendrun::from_bits<T>(ascendrun::call<int64_t>("peek", *this, beside(index)));
+        return read("peek", index);
     }
 
     void write_to(ascendrun::Message& message) const
@@ -183,6 +185,23 @@ public:
     ascendrun::Place address_;
 
 private:
+    __attribute__((always_inline)) T read(const char* how, uint32_t index) const
+    {
+        std::remove_cv_t<T> element;
+        if (ascendrun::through_window<false, sizeof(T)>(owner(), address_of(index), &element)) return element;
+        return ascendrun::from_bits<T>(ascendrun::call<int64_t>(how, *this, beside(index)));
+    }
+
+    __attribute__((always_inline)) int64_t owner() const
+    {
+        return reinterpret_cast<intptr_t>(address_.bufferHandle) << 8 | address_.logicPos;
+    }
+
+    __attribute__((always_inline)) int64_t address_of(uint32_t index) const
+    {
+        return static_cast<int32_t>(address_.bufferAddr) + static_cast<int32_t>(index) * int64_t{sizeof(T)};
+    }
+
     static ascendrun::Beside beside(uint32_t index, int64_t bits = 0) { return {static_cast<int32_t>(index), bits}; }
 };
 
@@ -221,11 +240,12 @@ public:
 
     Value GetValue(uint64_t index) const
     {
-        return ascendrun::from_bits<Value>(ascendrun::call<int64_t>("get_value", moving(bytes(index))));
+        return read("get_value", index);
     }
 
     void SetValue(uint64_t index, Value value) const
     {
+        if (ascendrun::through_window<true, sizeof(T)>(allocation_, offset_ + index * sizeof(T), &value)) return;
         ascendrun::call("set_value", moving(bytes(index), ascendrun::to_bits(value)));
     }
 
@@ -245,7 +265,7 @@ public:
 
     Value peek(uint64_t index) const
     {
-        return ascendrun::from_bits<Value>(ascendrun::call<int64_t>("peek", moving(bytes(index))));
+        return read("peek", index);
     }
 
     void write_to(ascendrun::Message& message) const
@@ -283,6 +303,13 @@ public:
     uint64_t size_ = 0;
 
 private:
+    __attribute__((always_inline)) Value read(const char* how, uint64_t index) const
+    {
+        Value element;
+        if (ascendrun::through_window<false, sizeof(T)>(allocation_, offset_ + index * sizeof(T), &element)) return element;
+        return ascendrun::from_bits<Value>(ascendrun::call<int64_t>(how, moving(bytes(index))));
+    }
+
     static int64_t bytes(uint64_t elements) { return static_cast<int64_t>(elements * ascendrun::bits_of<T>) / 8; }
 };
 

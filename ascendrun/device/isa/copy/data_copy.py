@@ -1,5 +1,6 @@
 """DataCopy and DataCopyPad: rows of bytes between global memory and the chip, or within UB."""
 
+from collections.abc import Sequence
 from copy import copy
 from math import prod
 from typing import Annotated, Any
@@ -25,6 +26,7 @@ from ascendrun.device.declare.keys import key_of
 from ascendrun.device.declare.table import immediate, instruction, instruction_with
 from ascendrun.device.engine.core import Core
 from ascendrun.device.engine.decoding import CoreView
+from ascendrun.device.engine.stretching import Measure, Stretch
 from ascendrun.device.enums import FIX, MTE1, MTE2, MTE3, TPosition, V
 from ascendrun.device.isa.copy.atomic import combiner
 from ascendrun.device.memory.region import Region
@@ -260,10 +262,29 @@ def _copy_out_padded(core: CoreView, dst: GlobalTensor, src: LocalTensor, params
     return move(core, MTE3, out, source, count)
 
 
+def _measure_count(values: Sequence[Any]) -> Measure | None:
+    dst, _, count = values
+    return None if dst.points_nowhere or count * dst.dtype.itemsize % BLOCK_BYTES else Measure(int(count), 1, None)
+
+
+def _measure_row(values: Sequence[Any]) -> Measure | None:
+    dst, _, params, *pad = values
+    if dst.points_nowhere or params.block_count != 1 or any(each.left_padding or each.right_padding for each in pad):
+        return None
+    count, rest = divmod(int(params.block_len), dst.dtype.itemsize)
+    if rest or (isinstance(params, DataCopyParams) and params.block_len >> 16):
+        return None
+    gaps = (params.src_stride, params.dst_stride)
+    return Measure(count, 1, (gaps, params.block_len % BLOCK_BYTES, key_of(pad)) if pad else gaps)
+
+
+_BY_COUNT, _BY_ROW = Stretch(_measure_count), Stretch(_measure_row, pads=True)
 for _dst, _src in ((LocalT, GlobalT), (GlobalT, LocalT), (LocalT, LocalT)):
-    instruction_with("DataCopy", _copy_count, dst=_dst, src=_src, count=U32)
+    instruction_with("DataCopy", _copy_count, _BY_COUNT, dst=_dst, src=_src, count=U32)
     if _dst is not _src:
         instruction_with("DataCopy", copy_blocks, dst=_dst, src=_src, repeat_params=DataCopyParams)
 for _rows, _pad in ((DataCopyExtParams, DataCopyPadExtParams), (DataCopyParams, DataCopyPadParams)):
-    instruction_with("DataCopyPad", _copy_in_padded, dst=LocalT, src=GlobalT, data_copy_params=_rows, pad_params=_pad)
-    instruction_with("DataCopyPad", _copy_out_padded, dst=GlobalT, src=LocalT, data_copy_params=_rows)
+    instruction_with(
+        "DataCopyPad", _copy_in_padded, _BY_ROW, dst=LocalT, src=GlobalT, data_copy_params=_rows, pad_params=_pad
+    )
+    instruction_with("DataCopyPad", _copy_out_padded, _BY_ROW, dst=GlobalT, src=LocalT, data_copy_params=_rows)

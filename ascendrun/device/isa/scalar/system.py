@@ -10,13 +10,15 @@ from ascendrun.dtypes import int32
 from ascendrun.report.faults import DeviceFault
 from ascendrun.report.kinds import Kind
 
+_PLACE = Faces(pyasc_result=int32, is_constant=True)
 
-@immediate("GetBlockIdx", faces=Faces(pyasc_result=int32))
+
+@immediate("GetBlockIdx", faces=_PLACE)
 def get_block_idx(core: Core) -> I64:
     return core.block if core.is_cube else core.number
 
 
-@immediate("GetBlockNum", faces=Faces(pyasc_result=int32))
+@immediate("GetBlockNum", faces=_PLACE)
 def get_block_num(core: Core) -> I64:
     return core.launch.blocks
 

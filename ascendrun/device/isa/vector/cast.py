@@ -20,7 +20,7 @@ from ascendrun.report.faults import Violation, illegal
 from ascendrun.report.kinds import Kind
 
 
-@vector("Cast", UnaryRepeatParams, template="typename T, typename U", count=U32)
+@vector("Cast", UnaryRepeatParams, template="typename T, typename U", count=U32, stretches=True)
 def cast(core: CoreView, dst: LocalT, src: LocalU, round_mode: RoundMode, lanes: Lanes) -> Step:
     if not _has_instruction(core, src.dtype, dst.dtype, round_mode):
         return lanes.step(cost="cast")

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ascendrun import dtypes
-from ascendrun.device.declare.c_types import LocalT, ScalarT
+from ascendrun.device.declare.c_types import LateScalarT, LocalT
 from ascendrun.device.declare.table import Types
 from ascendrun.device.engine.decoding import CoreView
 from ascendrun.device.isa.numerics.saturation import saturating
@@ -25,7 +25,7 @@ def _no_shortcut(dtype: DType, scalar: Any) -> None:
 
 
 def unary(name: str, compute: Compute, types: Types, cost: str = "simple", count_only: bool = False) -> None:
-    @vector(name, None if count_only else UnaryRepeatParams, types=types, plain_count=True)
+    @vector(name, None if count_only else UnaryRepeatParams, types=types, plain_count=True, stretches=True)
     def decode(core: CoreView, dst: LocalT, src: LocalT, lanes: Lanes) -> Step:
         effect = Effect(destination(dst, lanes), [lanes.region(src, "src")], saturating(core, dst.dtype, compute))
         return lanes.step(effect, cost=cost)
@@ -40,7 +40,7 @@ def binary(
     count_only: bool = False,
     shortcut: Shortcut = _no_shortcut,
 ) -> None:
-    @vector(name, None if count_only else BinaryRepeatParams, types=types)
+    @vector(name, None if count_only else BinaryRepeatParams, types=types, stretches=True)
     def decode(core: CoreView, dst: LocalT, src0: LocalT, src1: LocalT, lanes: Lanes) -> Step:
         operation = saturating(core, dst.dtype, shortcut(dst.dtype, None) or compute)
         effect = Effect(destination(dst, lanes), two_sources(src0, src1, lanes), operation)
@@ -50,11 +50,10 @@ def binary(
 def with_scalar(
     name: str, compute: Compute, types: Types, cost: str = "simple", shortcut: Shortcut = _no_shortcut
 ) -> None:
-    @vector(name, UnaryRepeatParams, types=types)
-    def decode(core: CoreView, dst: LocalT, src: LocalT, scalar: ScalarT, lanes: Lanes) -> Step:
-        value = src.dtype.scalar(scalar)
-        operation = saturating(core, dst.dtype, shortcut(dst.dtype, value) or compute)
-        effect = Effect(destination(dst, lanes), [lanes.region(src, "src")], WithScalar(operation, value))
+    @vector(name, UnaryRepeatParams, types=types, stretches=True)
+    def decode(core: CoreView, dst: LocalT, src: LocalT, scalar: LateScalarT, lanes: Lanes) -> Step:
+        operation = saturating(core, dst.dtype, shortcut(dst.dtype, scalar) or compute)
+        effect = Effect(destination(dst, lanes), [lanes.region(src, "src")], WithScalar(operation))
         return lanes.step(effect, cost=cost)
 
 

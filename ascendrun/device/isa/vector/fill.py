@@ -18,6 +18,7 @@ from ascendrun.device.declare.c_types import (
     U16,
     U32,
     InCpp,
+    LateScalarT,
     LocalT,
     Params,
     ScalarT,
@@ -25,28 +26,29 @@ from ascendrun.device.declare.c_types import (
 from ascendrun.device.declare.table import BYTES, FLOATS, INTS, LONGS, WIDTH_16_32, instruction, on
 from ascendrun.device.engine.decoding import CoreView
 from ascendrun.device.enums import S, V
-from ascendrun.device.isa.vector.lanes import Lanes, Mask, leading_lanes, require_normal_mode, with_mask
+from ascendrun.device.isa.vector.lanes import Lanes, Mask, by_count, leading_lanes, require_normal_mode, with_mask
 from ascendrun.device.isa.vector.overlap import require_disjoint
 from ascendrun.device.soc import A2, BLOCK_BYTES, REPEAT_BYTES
 from ascendrun.device.steps.registers import FULL_MASK
-from ascendrun.device.steps.step import Effect, Lead, Step, fill
+from ascendrun.device.steps.step import Effect, Lead, Step, WithScalar, fill
 from ascendrun.dtypes import Array, DType
 from ascendrun.report.faults import dubious
 
 _ANY_WIDTH = WIDTH_16_32 | BYTES | LONGS
+_THE_SCALAR = WithScalar(np.asarray)
 
 
-@instruction("Duplicate", types=on(WIDTH_16_32, _ANY_WIDTH | {dtypes.bool_}))
-def duplicate(core: CoreView, dst: LocalT, scalar: ScalarT, count: I32) -> Step:
+@instruction("Duplicate", types=on(WIDTH_16_32, _ANY_WIDTH | {dtypes.bool_}), stretch=by_count(lambda: 2))
+def duplicate(core: CoreView, dst: LocalT, scalar: LateScalarT, count: I32) -> Step:
     lanes = Lanes.counted(core, dst.dtype.bits, count)
-    return lanes.step(fill(lanes.region(dst, "dst"), dst.dtype.scalar(scalar)))
+    return lanes.step(Effect(lanes.region(dst, "dst"), (), _THE_SCALAR))
 
 
 @with_mask("Duplicate", template="typename T, bool isSetMask = true", types=on(WIDTH_16_32))
 def duplicate_masked(
     core: CoreView,
     dst: LocalT,
-    scalar: ScalarT,
+    scalar: LateScalarT,
     mask: Mask,
     repeat_times: U8,
     dst_block_stride: U16,
@@ -54,7 +56,7 @@ def duplicate_masked(
     is_set_mask: bool = True,
 ) -> Step:
     lanes = Lanes.masked(core, dst.dtype.bits, mask, repeat_times, None, is_set_mask)
-    return lanes.step(fill(lanes.region(dst, "dst", (dst_block_stride, dst_repeat_stride)), dst.dtype.scalar(scalar)))
+    return lanes.step(Effect(lanes.region(dst, "dst", (dst_block_stride, dst_repeat_stride)), (), _THE_SCALAR))
 
 
 @instruction("Duplicate", types=on((), _ANY_WIDTH | {dtypes.bool_}))

@@ -1,7 +1,7 @@
 """The operand form of vector instructions: a count, or a mask with repeats and strides."""
 
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property, partial
 from typing import Annotated, Any
 
@@ -10,6 +10,7 @@ import numpy as np
 from ascendrun.device.declare.c_types import I32, STRIDE_MODES, U8, U16, U64, BitMask, InCpp, Params, ctype_of
 from ascendrun.device.declare.table import PLAIN, Body, Faces, Overload, Param, Types, params_of, register
 from ascendrun.device.engine.decoding import CoreFacts, CoreView
+from ascendrun.device.engine.stretching import Measure, Stretch
 from ascendrun.device.enums import V
 from ascendrun.device.isa.vector.overlap import examine_aliasing
 from ascendrun.device.memory.region import Region
@@ -18,7 +19,7 @@ from ascendrun.device.memory.tensors import LocalTensor
 from ascendrun.device.soc import A2, BLOCK_BYTES, MIB, REPEAT_BYTES
 from ascendrun.device.steps.registers import FULL_MASK, VectorMask
 from ascendrun.device.steps.step import Effect, Lead, Step
-from ascendrun.dtypes import Array
+from ascendrun.dtypes import Array, uint8
 from ascendrun.report.faults import Violation, dubious, illegal
 from ascendrun.report.kinds import Kind
 
@@ -212,6 +213,22 @@ def _integer_as_count(core: CoreView, mask: int) -> VectorMask:
     return register
 
 
+def by_count(at: Callable[[], int], kind: Callable[[int, int], Hashable] | None = None, **how: bool) -> Stretch:
+    """For a count form. `at` gives the count's place, and `kind` its class from it and the lanes of a repeat."""
+
+    def measure(values: Sequence[Any]) -> Measure | None:
+        place, bits, others = at(), 8, []
+        for index, value in enumerate(values):
+            if isinstance(value, LocalTensor):
+                bits = max(bits, getattr(value, "dtype", uint8).bits)
+            elif index != place:
+                others.append(value)
+        count, per_repeat = int(values[place]), REPEAT_BYTES * 8 // bits
+        return Measure(count, -(-count // per_repeat), (kind and kind(count, per_repeat), *others))
+
+    return Stretch(measure, **how)
+
+
 def vector(
     name: str,
     params: type[Params] | None,
@@ -224,6 +241,7 @@ def vector(
     sized_by: str = "",
     plain_count: bool = False,
     ignores_flag: bool = False,
+    stretches: bool = False,
 ) -> Callable[[Body], Body]:
     """Declare `body(core, ..., lanes) -> Step` in its count, mask and bit-mask forms.
 
@@ -231,6 +249,7 @@ def vector(
     may place `bool isSetMask = true`; otherwise it goes last. A repeat holds 256 bytes of the widest tensor,
     or of the one named by `sized_by`. With `count=None` there is no count form; with `plain_count` that form
     has no `isSetMask`. With no `params` it is the only form. With `ignores_flag` the mask is always set.
+    A row `stretches` if its count form is one effect that takes each operand whole, whatever the count.
     """
     flagged = template if "isSetMask" in template else template + ", bool isSetMask = true"
 
@@ -239,9 +258,9 @@ def vector(
         for mask in masks if params is None else [*masks, U64, BitMask]:
             has_flag = mask is not None or not plain_count
             form = _Form(body, params, count, mask, sized_by, has_flag, ignores_flag)
-            register(
-                Overload(name, form.decode, flagged if has_flag else template, types, True, form.declare), python, older
-            )
+            stretch = by_count(form.at) if stretches and mask is None else None
+            head = flagged if has_flag else template
+            register(Overload(name, form.decode, head, types, True, form.declare, stretch=stretch), python, older)
         return body
 
     return declare
@@ -287,6 +306,9 @@ class _Form:
     @cached_property
     def _names(self) -> list[str]:
         return list(inspect.signature(self._body).parameters)[1:]
+
+    def at(self) -> int:
+        return self._names.index("lanes")
 
     def declare(self) -> list[Param]:
         own, at = params_of(self._body, skip="lanes"), self._names.index("lanes")

@@ -16,12 +16,15 @@ from ascendrun.device.engine.decoding import CoreFacts
 from ascendrun.device.isa.numerics.saturation import clamping_floats
 from ascendrun.device.isa.vector.lanes import Lanes
 from ascendrun.device.memory.region import Region
+from ascendrun.device.memory.spaces import round_up
 from ascendrun.dtypes import Array, DType
 from ascendrun.report.faults import Violation
 from ascendrun.report.kinds import Kind
 
 # A count of leading lanes or, in the second form that `with_mask` declares, two words of bits.
 Mask = Annotated[int | Sequence[int], integer(dtypes.int32)]
+_NO_TERM = -0.0  # the only zero that changes no sum
+_SIGN, _INFINITY = 0x8000, 0x7C00  # of a half
 Settle = Callable[[Array], Array]
 
 
@@ -40,6 +43,11 @@ def tree_sum(rows: Array, settle: Settle = np.asarray) -> Array:
     """The sum along the last axis. An odd element out moves up a level as it is."""
     if rows.shape[-1] == 1:
         return settle(rows[..., 0])
+    if rows.ndim == 2 and rows.shape[1].bit_count() == 1:  # no pair spans two rows, and one long loop is quicker
+        terms = rows.ravel()
+        while len(terms) > len(rows):
+            terms = settle(terms[::2] + terms[1::2])
+        return terms
     while (length := rows.shape[-1]) > 1:
         pairs = settle(rows[..., : length - 1 : 2] + rows[..., 1::2])
         rows = np.concatenate((pairs, rows[..., -1:]), axis=-1) if length % 2 else pairs
@@ -48,6 +56,19 @@ def tree_sum(rows: Array, settle: Settle = np.asarray) -> Array:
 
 def finder(kind: ReduceType) -> Callable[..., Any]:
     return np.ndarray.argmax if kind is ReduceType.MAX else np.ndarray.argmin
+
+
+def first_extreme(kind: ReduceType, values: Array) -> int:
+    """numpy is slow to compare halves. On one side of 0, those that are numbers rank as their bits do."""
+    if values.dtype == np.float16:
+        signed, unsigned = (values.ravel().view(word) for word in (np.int16, np.uint16))
+        highest, lowest = signed.argmax(), unsigned.argmax()
+        if signed[highest] <= _INFINITY and unsigned[lowest] <= _SIGN | _INFINITY:
+            if kind is ReduceType.MAX and signed[highest] > 0:
+                return int(highest)
+            if kind is ReduceType.MIN and unsigned[lowest] > _SIGN:
+                return int(lowest)
+    return int(finder(kind)(values))
 
 
 def bits_type(dtype: DType) -> DType:
@@ -61,6 +82,7 @@ class Groups:
     def __init__(self, lanes: Lanes, width: int) -> None:
         repeat, lane = lanes.positions
         self.width = width
+        self._is_counted = lanes.count is not None
         self.per_repeat = lanes.per_repeat // width
         self.places = (repeat * lanes.per_repeat + lane).ravel()  # of each active lane, counted over all repeats
         self.numbers, first, row = np.unique(self.places // width, return_index=True, return_inverse=True)
@@ -76,9 +98,16 @@ class Groups:
         return values.reshape(-1, self.width) if self._is_full else values.ravel()[self._picks]
 
     def sums(self, values: Array, settle: Settle) -> Array:
+        """With a count, it takes any number of values."""
+        if self._is_counted:
+            if values.size % self.width:
+                padded = np.empty(round_up(values.size, self.width), values.dtype)
+                padded[: values.size], padded[values.size :] = values, _NO_TERM
+                values = padded
+            return tree_sum(values.reshape(-1, self.width), settle)
         rows = self.rows(values)
         if not self._is_full:
-            rows[self._is_idle] = -0.0  # the only zero that changes no sum
+            rows[self._is_idle] = _NO_TERM
         return tree_sum(rows, settle)
 
     def extremes(self, values: Array, kind: ReduceType) -> tuple[Array, Array]:

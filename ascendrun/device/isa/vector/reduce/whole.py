@@ -20,9 +20,18 @@ from ascendrun.device.engine.decoding import CoreView
 from ascendrun.device.enums import MTE3, S, V
 from ascendrun.device.isa.vector.compare import bit_numbers
 from ascendrun.device.isa.vector.hidden_scratch import spoil
-from ascendrun.device.isa.vector.lanes import Lanes, leading_lanes, leave_counter_mode, with_mask
+from ascendrun.device.isa.vector.lanes import Lanes, by_count, leading_lanes, leave_counter_mode, with_mask
 from ascendrun.device.isa.vector.reduce.rounds import Rounds, Search, sum_rounds
-from ascendrun.device.isa.vector.reduce.tree import Groups, Mask, ReduceType, bits_type, finder, settler, tree_sum
+from ascendrun.device.isa.vector.reduce.tree import (
+    Groups,
+    Mask,
+    ReduceType,
+    bits_type,
+    finder,
+    first_extreme,
+    settler,
+    tree_sum,
+)
 from ascendrun.device.memory.region import Region
 from ascendrun.device.memory.tensors import LocalTensor
 from ascendrun.device.soc import A2, REPEAT_BYTES
@@ -32,6 +41,7 @@ from ascendrun.dtypes import Array, int32, uint32
 from ascendrun.report.faults import require_range
 
 _PACKED = 8  # the repeat stride of contiguous data
+_EVERY_PLACE: Any = range(1 << 31)
 _SUM_ON_950 = frozenset({int32, uint32})
 
 
@@ -121,7 +131,12 @@ def _sum_in_tree(
     )
 
 
-@instruction("ReduceSum", template="typename T, bool isSetMask = true", types=on(FLOATS, _SUM_ON_950 | LONGS))
+@instruction(
+    "ReduceSum",
+    template="typename T, bool isSetMask = true",
+    types=on(FLOATS, _SUM_ON_950 | LONGS),
+    stretch=by_count(lambda: 3, reduces=True),
+)
 def reduce_sum(
     core: CoreView, dst: LocalT, src: LocalT, shared_tmp_buffer: IdleT, count: I32, is_set_mask: bool = True
 ) -> Step:
@@ -163,23 +178,33 @@ def _search(
         repeats, tail, is_promised = lanes.repeats, 0, selection[2] == _PACKED and lanes.count is None
     search = Search(per_repeat, repeats, tail, has_index)
     out, settle, find = _result(dst, has_index), settler(core, src.dtype), finder(kind)
-    places = (source.addresses().ravel() - src.start) // src.dtype.itemsize
-    numbers, word = bit_numbers(lanes).ravel(), out.dtype.numpy
+    places = numbers = _EVERY_PLACE
+    if len(selection) > 1:
+        places, numbers = (source.addresses().ravel() - src.start) // src.dtype.itemsize, bit_numbers(lanes).ravel()
+    word = out.dtype.numpy
 
     def compute(registers: Registers, x: Array) -> Array:
-        best = find(x)
+        best = first_extreme(kind, x)
         value = settle(x.ravel()[best : best + 1].copy())
         lane = search.last_lane(*divmod(int(numbers[best]), per_repeat))
         registers.extremes = Extremes(value, np.array([lane]), find, is_promised)
-        return np.concatenate((value.view(word), places[best : best + 1].astype(word))) if has_index else value
+        return np.concatenate((value.view(word), np.array([places[best]]).astype(word))) if has_index else value
 
     return _step(
         core, lanes, source, out, compute, search.rounds(lanes.mask_after), work if core.soc.arch is A2 else None
     )
 
 
+def _class_of_search(count: int, per_repeat: int) -> tuple[int, int]:
+    repeats, tail = divmod(count, per_repeat)
+    return repeats, tail > 0 if repeats else tail
+
+
+_BY_ROUNDS = by_count(lambda: 3, _class_of_search, reduces=True)
+
+
 def _extreme(name: str, kind: ReduceType) -> None:
-    @instruction(name, template="typename T", types=on(FLOATS, INTS | UNSIGNED | LONGS))
+    @instruction(name, template="typename T", types=on(FLOATS, INTS | UNSIGNED | LONGS), stretch=_BY_ROUNDS)
     def counted(
         core: CoreView, dst: LocalT, src: LocalT, shared_tmp_buffer: IdleT, count: I32, cal_index: bool = False
     ) -> Step:
