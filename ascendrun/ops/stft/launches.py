@@ -104,10 +104,10 @@ def describe(case: Case, launch: Launch) -> Layout:
         Buffer("interleaved rows", SLOTS, PARTS * t.size_per_repeat),
         Buffer("gather offsets", 1, PARTS * t.size_per_repeat),
         Buffer("plan tile", 1, tiling.TILE_ROWS * tiling.TILE_DEPTH * ITEM_BYTES, "L1"),
-        Buffer("frame tile", 1, tiling.TILE_FRAMES * tiling.TILE_DEPTH * ITEM_BYTES, "L1"),
-        Buffer("plan slice", 1, tiling.TILE_ROWS * tiling.SLICE_DEPTH * ITEM_BYTES, "L0A"),
-        Buffer("frame slice", 1, tiling.TILE_FRAMES * tiling.SLICE_DEPTH * ITEM_BYTES, "L0B"),
-        Buffer("product tile", 1, tiling.TILE_ROWS * tiling.TILE_FRAMES * ITEM_BYTES, "L0C"),
+        Buffer("frame tile", SLOTS, tiling.TILE_FRAMES * tiling.TILE_DEPTH * ITEM_BYTES, "L1"),
+        Buffer("plan slice", SLOTS, tiling.TILE_ROWS * tiling.SLICE_DEPTH * ITEM_BYTES, "L0A"),
+        Buffer("frame slice", SLOTS, tiling.TILE_FRAMES * tiling.SLICE_DEPTH * ITEM_BYTES, "L0B"),
+        Buffer("product tile", SLOTS, tiling.TILE_ROWS * tiling.TILE_FRAMES * ITEM_BYTES, "L0C"),
     ]
     return Layout(shares, buffers, unit="bins")
 

@@ -7,6 +7,7 @@ from ascendrun.ops.stft.tiling import (
     FRACTAL_ROWS,
     ITEM_BYTES,
     SLICE_DEPTH,
+    SLOTS,
     TILE_DEPTH,
     TILE_FRAMES,
     TILE_ROWS,
@@ -30,10 +31,10 @@ class Product:
         self.frame_slices = asc.TQue(asc.TPosition.B2, 1)
         self.product_tiles = asc.TQue(asc.TPosition.CO1, 1)
         pipe.init_buffer(self.plan_tiles, 1, TILE_ROWS * TILE_DEPTH * ITEM_BYTES)
-        pipe.init_buffer(self.frame_tiles, 1, TILE_FRAMES * TILE_DEPTH * ITEM_BYTES)
-        pipe.init_buffer(self.plan_slices, 1, TILE_ROWS * SLICE_DEPTH * ITEM_BYTES)
-        pipe.init_buffer(self.frame_slices, 1, TILE_FRAMES * SLICE_DEPTH * ITEM_BYTES)
-        pipe.init_buffer(self.product_tiles, 1, TILE_ROWS * TILE_FRAMES * ITEM_BYTES)
+        pipe.init_buffer(self.frame_tiles, SLOTS, TILE_FRAMES * TILE_DEPTH * ITEM_BYTES)
+        pipe.init_buffer(self.plan_slices, SLOTS, TILE_ROWS * SLICE_DEPTH * ITEM_BYTES)
+        pipe.init_buffer(self.frame_slices, SLOTS, TILE_FRAMES * SLICE_DEPTH * ITEM_BYTES)
+        pipe.init_buffer(self.product_tiles, SLOTS, TILE_ROWS * TILE_FRAMES * ITEM_BYTES)
 
     def run(self, products: asc.GlobalTensor, frames: asc.GlobalTensor) -> None:
         for row, m in pieces(self.rows, TILE_ROWS):

@@ -12,10 +12,10 @@ PARTS = 2  # a bin's real and imaginary part, each with its own row of the plan
 SLOTS = 2
 
 FRACTAL_ROWS = 16
-# A tile of each operand nearly fills L1, and a slice of it L0A or L0B.
-TILE_ROWS = TILE_FRAMES = 144
+# A tile of the plan and two of frames nearly fill L1, and two slices L0A or L0B.
+TILE_ROWS = TILE_FRAMES = 96
 TILE_DEPTH = 400
-SLICE_DEPTH = 104
+SLICE_DEPTH = 80
 
 _FRAME_SLOT_BYTES = 51200
 _FRAMING_BYTES = 72640  # the UB that the vendor's tiling sets aside for framing
