@@ -10,6 +10,7 @@ from itertools import chain
 from benchmarks.cases import CASES, Case, cases
 from benchmarks.cpp import CPP_CASES, PROJECT_CASES, Figure, measure_cpp, measure_projects
 from benchmarks.measure import Measurement, measure, measure_checked
+from benchmarks.users import PATTERNS, PROGRAMS, measure_patterns, measure_programs
 
 _ROW = "{:<20}{:>9}{:>11}{:>9}{:>11}{:>11}{:>10}{:>10}{:>8}  {}"
 _HEADERS = ("case", "numpy s", "checked s", "checked", "unchecked", "numpy MiB", "peak MiB", "profiled", "target", "")
@@ -36,6 +37,29 @@ def _cpp_row(figure: Figure) -> str:
     return _CPP_ROW.format(figure.name, *times, target, "met" if figure.is_met else "MISSED")
 
 
+def _print_programs(names: list[str], runs: int) -> None:
+    print("\n" + _ROW.format(*_HEADERS[:7], "", *_HEADERS[8:]).rstrip())
+    for name, (numpy, checked, unchecked) in measure_programs(names, runs):
+        ratio, target = checked.seconds / numpy.seconds, PROGRAMS[name]
+        times = (
+            f"{numpy.seconds:.3f}",
+            f"{checked.seconds:.3f}",
+            f"{ratio:.2f}x",
+            f"{unchecked.seconds / numpy.seconds:.2f}x",
+        )
+        peaks = (numpy.peak_bytes >> 20, checked.peak_bytes >> 20)
+        print(_ROW.format(name, *times, *peaks, "", f"{target:g}x", "met" if ratio <= target else "MISSED"), flush=True)
+
+
+def _print_patterns(names: list[str], runs: int) -> None:
+    print(f"\n{'at ten times the size':<22}{'seconds':>9}{'time':>8}{'memory':>8}{'checks':>8}")
+    for name, (small, large, unchecked) in measure_patterns(names, runs):
+        time, memory = large.seconds / small.seconds, large.peak_bytes / small.peak_bytes
+        checks = large.seconds / unchecked.seconds
+        verdict = "met" if max(time, memory) <= 12 and checks <= 4 else "MISSED"
+        print(f"{name:<22}{large.seconds:>9.2f}{time:>7.1f}x{memory:>7.1f}x{checks:>7.1f}x  {verdict}", flush=True)
+
+
 def _print_growth(chosen: list[str], runs: int) -> None:
     print(f"{'at ten times the size':<22}{'seconds':>9}{'time':>8}{'peak MiB':>10}{'memory':>8}")
     for case, tenfold in zip(CASES, cases(10), strict=True):
@@ -54,7 +78,7 @@ def main() -> None:
     arguments = parser.parse_args()
     if arguments.runs < 1:
         parser.error("--runs must be at least 1")
-    known = [*(case.name for case in CASES), *CPP_CASES, *PROJECT_CASES, *_MODULES]
+    known = [*(case.name for case in CASES), *PROGRAMS, *PATTERNS, *CPP_CASES, *PROJECT_CASES, *_MODULES]
     for name in arguments.names:
         if not any(name in each for each in known):
             parser.error(f"no case matches {name}; there are {', '.join(known)}")
@@ -68,6 +92,9 @@ def main() -> None:
         print(_ROW.format(*_HEADERS).rstrip())
         for case in operator_cases:
             print(_row(case, measure(case, arguments.runs)).rstrip(), flush=True)
+    for print_table, cases_of_table in ((_print_programs, PROGRAMS), (_print_patterns, PATTERNS)):
+        if names := [name for name in cases_of_table if name in chosen]:
+            print_table(names, arguments.runs)
     cpp_names, project_names = ([name for name in each if name in chosen] for each in (CPP_CASES, PROJECT_CASES))
     if cpp_names or project_names:
         print("\n" + _CPP_ROW.format(*_CPP_HEADERS).rstrip())
