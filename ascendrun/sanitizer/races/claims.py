@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 
-from ascendrun.device.memo import keep
 from ascendrun.dtypes import Array
 from ascendrun.report.site import Site
 from ascendrun.sanitizer.races.accesses import ATOMIC, READ, WRITE, GlobalAccess
@@ -23,7 +22,7 @@ Record = tuple[GlobalAccess, Site, int, int]  # with its address and its stamp
 
 _CONFLICTS = {READ: (WRITE, ATOMIC), WRITE: (WRITE, READ, ATOMIC), ATOMIC: (WRITE, READ)}
 _WIDEST_CELL, _MOST_CELLS = 12, 25  # as powers of two
-_LAYOUTS_KEPT, _FEW_CELLS = 256, 200
+_FEW_CELLS = 200
 _Place = slice | Array  # an index of cells
 
 
@@ -56,7 +55,6 @@ class Claims:
         self._groups: list[tuple[_Claim, ...]] = [()]  # by the numbers in the cells
         self._repeats: dict[Hashable, _Claim] = {}
         self._unlogged: dict[_Claim, None] = {}
-        self._layouts: dict[Footprint, Array | None] = {}
         for record in logged:
             self._note(*record, _is_later_in_its_pipe)
         # Until the first store, a read may just be put here with its stamp.
@@ -176,17 +174,10 @@ class Claims:
         if (low | length) % (1 << self._shift):
             self._refine(low | length)
         if not footprint.is_dense and 0 <= low <= self._size - length:
-            layout = self._layouts[footprint] if footprint in self._layouts else self._lay_out(footprint)
-            if layout is not None and not low % (1 << self._shift):
-                return layout + (low >> self._shift)
+            self._refine(footprint.edges)
+            if not (low | footprint.edges) % (1 << self._shift):
+                return footprint.cells(self._shift) + (low >> self._shift)
         return slice(max(low, 0) >> self._shift, (low + length - 1 >> self._shift) + 1)
-
-    def _lay_out(self, footprint: Footprint) -> Array | None:
-        starts, ends = footprint.runs
-        edges = int(np.bitwise_or.reduce(starts | ends))
-        self._refine(edges)
-        layout = None if edges % (1 << self._shift) else footprint.cells(self._shift)
-        return keep(self._layouts, footprint, layout, _LAYOUTS_KEPT)
 
     def _refine(self, edges: int) -> None:
         """Make the cells as narrow as the lowest bit of this number."""
@@ -196,7 +187,6 @@ class Claims:
                 if ledger.cells is not None:
                     ledger.cells = ledger.cells.repeat(1 << self._shift - shift)
             self._shift = shift
-            self._layouts.clear()
 
 
 def _is_later_in_its_pipe(access: GlobalAccess, other: GlobalAccess, stamp: int) -> bool:

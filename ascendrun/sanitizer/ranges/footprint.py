@@ -38,6 +38,11 @@ class Footprint:
         breaks = starts[1:] > ends[:-1]
         return starts[np.r_[True, breaks]], ends[np.r_[breaks, True]]
 
+    @cached_property
+    def edges(self) -> int:
+        """Its lowest bit is the widest cell on which every run starts and ends."""
+        return int(np.bitwise_or.reduce(self.runs[0] | self.runs[1]))
+
     def cells(self, bits: int) -> Array:
         """The numbers of the cells of 2**bits bytes that it touches, if it starts where one does."""
         if bits not in self._cells:
