@@ -7,6 +7,7 @@ from ascendrun.device.library.forms.call import TempBuffer, library_call
 from ascendrun.device.library.forms.conduct import Conduct
 from ascendrun.device.library.forms.rows import Result
 from ascendrun.device.library.softmax.layout import (
+    NO_SHAPE,
     NotedOriginal,
     NotedShape,
     Rows,
@@ -20,8 +21,6 @@ from ascendrun.device.library.softmax.tiling import SoftMaxTiling, grad_floats
 from ascendrun.device.memory.tensors import LocalTensor
 from ascendrun.device.steps.step import Step
 from ascendrun.dtypes import Array, float32
-
-_NO_SHAPE = SoftMaxShapeInfo()
 
 
 def _grad_step(
@@ -68,7 +67,7 @@ def softmax_grad(
     temp_buffer: TempBuffer,
     tiling: SoftMaxTiling,
     is_front: bool = False,
-    info: SoftMaxShapeInfo = _NO_SHAPE,
+    info: SoftMaxShapeInfo = NO_SHAPE,
     is_reuse_source: bool = False,
     is_data_format_nz: bool = False,
     src_shape: NotedShape = (),
@@ -88,7 +87,7 @@ def softmax_grad_front(
     src: LocalT,
     temp_buffer: TempBuffer,
     tiling: SoftMaxTiling,
-    info: SoftMaxShapeInfo = _NO_SHAPE,
+    info: SoftMaxShapeInfo = NO_SHAPE,
     is_basic_block: bool = False,
     is_data_format_nz: bool = False,
     src_shape: NotedShape = (),

@@ -67,6 +67,9 @@ class SoftMaxShapeInfo(Params):
     ori_src_k: U32 = 0
 
 
+NO_SHAPE = SoftMaxShapeInfo()
+
+
 def shape_of(name: str, info: SoftMaxShapeInfo, noted: Sequence[int], original: Sequence[int]) -> SoftMaxShapeInfo:
     """The call's own, or else what the kernel noted on the source."""
     if info.src_m and info.src_k:

@@ -20,6 +20,7 @@ from ascendrun.device.library.forms.precision import exp, ln
 from ascendrun.device.library.forms.rows import FLOAT_LANES, Result, matrix, require_whole_blocks
 from ascendrun.device.library.softmax.layout import (
     AFTER_A_BARRIER,
+    NO_SHAPE,
     NZ_WIDTH,
     NotedOriginal,
     NotedShape,
@@ -41,7 +42,6 @@ from ascendrun.device.steps.step import Effect, Lead, Step
 from ascendrun.dtypes import Array, DType, float32
 
 SOFTMAX_DEFAULT_CFG = SoftmaxConfig()
-_NO_SHAPE = SoftMaxShapeInfo()
 _FLAGS = "typename T, bool isReuseSource = false, bool isBasicBlock = false"
 _CONFIG = "const SoftmaxConfig& config = SOFTMAX_DEFAULT_CFG"
 _WITH_STATISTICS = f"{_FLAGS}, bool isDataFormatNZ = false, {_CONFIG}, typename U = T"
@@ -106,7 +106,7 @@ def softmax(
     src: LocalT,
     temp_buffer: TempBuffer,
     tiling: SoftMaxTiling,
-    info: SoftMaxShapeInfo = _NO_SHAPE,
+    info: SoftMaxShapeInfo = NO_SHAPE,
     is_reuse_source: bool = False,
     is_basic_block: bool = False,
     is_data_format_nz: bool = False,
@@ -134,7 +134,7 @@ def softmax_alone(
     src: LocalT,
     temp_buffer: TempBuffer,
     tiling: SoftMaxTiling,
-    info: SoftMaxShapeInfo = _NO_SHAPE,
+    info: SoftMaxShapeInfo = NO_SHAPE,
     is_reuse_source: bool = False,
     is_basic_block: bool = False,
     config: SoftmaxConfig = SOFTMAX_DEFAULT_CFG,
@@ -165,7 +165,7 @@ def log_softmax(
     src: LocalT,
     temp_buffer: TempBuffer,
     tiling: LogSoftMaxTiling,
-    info: SoftMaxShapeInfo = _NO_SHAPE,
+    info: SoftMaxShapeInfo = NO_SHAPE,
     is_reuse_source: bool = False,
     is_data_format_nz: bool = False,
     src_shape: NotedShape = (),
@@ -189,7 +189,7 @@ def simple_softmax(
     src: LocalT,
     temp_buffer: TempBuffer,
     tiling: SoftMaxTiling,
-    info: SoftMaxShapeInfo = _NO_SHAPE,
+    info: SoftMaxShapeInfo = NO_SHAPE,
     is_reuse_source: bool = False,
     is_basic_block: bool = False,
     is_data_format_nz: bool = False,
