@@ -18,6 +18,7 @@ from ascendrun.device.library.forms.precision import exp
 from ascendrun.device.library.forms.rows import BLOCK_LANES, FLOAT_LANES, Result, matrix
 from ascendrun.device.library.softmax.layout import (
     AFTER_A_BARRIER,
+    NO_SHAPE,
     NZ_WIDTH,
     NotedOriginal,
     NotedShape,
@@ -43,7 +44,7 @@ from ascendrun.report.faults import Violation, illegal
 from ascendrun.report.kinds import Kind, Severity
 
 _IdleU = Annotated[LocalTensor, idle(local("U"))]
-_DEFAULT_CONFIG, _NO_SHAPE = SoftmaxConfig(), SoftMaxShapeInfo()
+_DEFAULT_CONFIG = SoftmaxConfig()
 _FLAGS = (
     "bool isUpdate = false, bool isReuseSource = false, bool isBasicBlock = false, bool isDataFormatNZ = false, "
     "const SoftmaxConfig& config = SOFTMAX_DEFAULT_CFG"
@@ -159,7 +160,7 @@ def softmax_flash_v2(
     in_max: _IdleU,
     temp_buffer: TempBuffer,
     tiling: SoftMaxTiling,
-    info: SoftMaxShapeInfo = _NO_SHAPE,
+    info: SoftMaxShapeInfo = NO_SHAPE,
     is_update: bool = False,
     is_reuse_source: bool = False,
     is_basic_block: bool = False,
@@ -201,7 +202,7 @@ def softmax_flash_v2_with_block_max(
     in_max: IdleT,
     temp_buffer: TempBuffer,
     tiling: SoftMaxTiling,
-    info: SoftMaxShapeInfo = _NO_SHAPE,
+    info: SoftMaxShapeInfo = NO_SHAPE,
     is_update: bool = False,
     is_reuse_source: bool = False,
     is_basic_block: bool = False,
