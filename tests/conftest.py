@@ -33,8 +33,9 @@ def _words(command, extra):
 
 @pytest.fixture(autouse=True)
 def private_cache(tmp_path_factory, monkeypatch):
-    """One cache for the whole session, so that each program is built once."""
-    folder = tmp_path_factory.getbasetemp() / "cpp-cache"
+    """One cache for the whole run and all its processes, so that each program is built once."""
+    own = tmp_path_factory.getbasetemp()
+    folder = (own.parent if "PYTEST_XDIST_WORKER" in os.environ else own) / "cpp-cache"
     monkeypatch.setenv("ASCENDRUN_CACHE", str(folder))
     return folder
 

@@ -18,7 +18,7 @@ from ascendrun.suite.workbench import Conditions, Workbench
 def run_item(item: Item, conditions: Conditions) -> Verdict:
     """It takes over the process's working folder and standard streams."""
     sys.dont_write_bytecode = True
-    os.environ.update(PYTHONDONTWRITEBYTECODE="1", ASCENDRUN_CACHE=str(cache_folder()))  # which may be relative
+    os.environ.update(PYTHONDONTWRITEBYTECODE="1", ASCENDRUN_CACHE=str(cache_folder().parent))  # it may be relative
     with scratch_folder() as scratch, _working_in(scratch / "work", scratch / "log"):
         bench = Workbench(conditions, scratch / "work", scratch / "log")
         try:

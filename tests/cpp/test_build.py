@@ -53,9 +53,9 @@ def test_a_stale_build_is_never_used(run, write, private_cache, monkeypatch, set
     source = write("main.asc", '#include <cstdio>\n#include "value.h"\nint main() { std::printf("%d", VALUE); }')
     header = write("far/value.h", "#define VALUE (1 + EXTRA)")
     assert run(source, "-I", "far", "-D", "EXTRA=0").printed == "1"
-    builds = {path: path.stat().st_ino for path in private_cache.glob("*/*.so")}
+    builds = {path: path.stat().st_ino for path in private_cache.glob("*/*/*.so")}
     assert run(source, "-I", "far", "-D", "EXTRA=0").printed == "1"
-    assert {path: path.stat().st_ino for path in private_cache.glob("*/*.so")} == builds
+    assert {path: path.stat().st_ino for path in private_cache.glob("*/*/*.so")} == builds
 
     assert run(source, "-I", "far", "-D", "EXTRA=1").printed == "2"
     before = header.stat()
@@ -88,8 +88,8 @@ def test_parallel_first_runs_share_a_cache(any_compiler, process, write, workdir
     cache = {"ASCENDRUN_CACHE": str(workdir / "cache")}
     with ThreadPoolExecutor() as pool:
         assert list(pool.map(lambda _: process("run", source, env=cache).stdout, range(3))) == [b"ran\n"] * 3
-    assert len([*(workdir / "cache").glob("*/*.so")]) == 1
-    assert all(path.name.startswith(("headers", "build-")) for path in (workdir / "cache").iterdir())
+    assert len([*(workdir / "cache").glob("*/*/*.so")]) == 1
+    assert all(path.name.startswith(("headers", "build-")) for path in (workdir / "cache").glob("*/*"))
 
 
 @pytest.mark.parametrize(

@@ -132,7 +132,7 @@ def test_a_timeout_names_the_last_call(compiler, scene):
 def test_lines_outlive_the_build(scene, monkeypatch, workdir):
     monkeypatch.setenv("ASCENDRUN_CACHE", str(workdir / "cache"))
     result = scene("stacks", "evicted", code=3)
-    assert list((workdir / "cache").glob("*/*.so")) == []
+    assert list((workdir / "cache").rglob("*.so")) == []
     assert stacks(result) == [["fill", "first"], ["fill", "second"], ["barrier", "before the crash", "crash"]]
 
 

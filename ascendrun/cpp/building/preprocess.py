@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ascendrun.cpp import headers
-from ascendrun.cpp.building.cache import stand_ins_folder, write_whole
+from ascendrun.cpp.building.cache import stand_ins_folder, write_if_other
 from ascendrun.cpp.building.modes import CPU_DEBUG_MACROS, GOOGLE_TEST_FOLDERS, INSTALL_GOOGLE_TEST
 from ascendrun.cpp.rewrite.tokens import opened_files
 from ascendrun.cpp.sides import CORES, Side, macros_of
@@ -106,7 +106,12 @@ def _run(compiler: Compiler, sources: Sources, file: Path, soc: Soc, macros: dic
         arguments += ["-include", str(forced.absolute())]
     arguments += ["-E", "-x", "c++", str(file.absolute())]
     supplied = set()
-    while not (outcome := compiler.run([*compiler.language, *arguments])).succeeded:
+    while True:
+        outcome = compiler.run([*compiler.language, *arguments])
+        if _mend_stand_ins(stand_ins, outcome.output + os.fsencode(outcome.messages)):
+            continue
+        if outcome.succeeded:
+            return Preprocessed(outcome.output, written=_written(sources, file, outcome.output))
         missing = _MISSING_HEADER.search(outcome.messages)
         header = missing[1] or missing[2] if missing else ""
         text = headers.stand_in_for(header)
@@ -117,6 +122,12 @@ def _run(compiler: Compiler, sources: Sources, file: Path, soc: Soc, macros: dic
             raise BadInput(f"there is no {header}: {INSTALL_GOOGLE_TEST}")
         if text is None or header in supplied:
             return Preprocessed(b"", outcome.messages or "the preprocessor failed, and gave no reason")
-        write_whole(stand_ins / header, text)
+        write_if_other(stand_ins / header, text)
         supplied.add(header)
-    return Preprocessed(outcome.output, written=_written(sources, file, outcome.output))
+
+
+def _mend_stand_ins(folder: Path, printed: bytes) -> bool:
+    """Whether any of those that the preprocessor has read was damaged."""
+    names = {os.fsdecode(name) for name in re.findall(rb"/%s/([\w./+-]+)" % folder.name.encode(), printed)}
+    texts = {folder / name: headers.stand_in_for(name) for name in names}
+    return sum(write_if_other(file, text) for file, text in texts.items() if text is not None) > 0

@@ -10,7 +10,7 @@ import time
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
-from ascendrun.cpp.building.cache import build_folder, is_cached, stand_ins_folder, write_whole
+from ascendrun.cpp.building.cache import build_folder, is_cached, mark_used, stand_ins_folder, write_whole
 from ascendrun.cpp.building.preprocess import Preprocessed, Sources
 from ascendrun.cpp.product import Product
 from ascendrun.cpp.rewrite.tokens import opened_files, unescape
@@ -31,10 +31,10 @@ class LastBuild:
         self._record = folder / "last.json"
 
     def find(self) -> Product | None:
-        with suppress(OSError, ValueError):
+        with suppress(OSError, ValueError, TypeError):
             name, stamps = json.loads(self._record.read_bytes())
             build = self._record.parent.with_name(name)
-            if stamps == _stamps(stamps) and is_cached(build) and is_cached(self._record.parent):
+            if stamps == _stamps(stamps) and is_cached(build) and mark_used(self._record.parent):
                 return Product.load(build)
         return None
 

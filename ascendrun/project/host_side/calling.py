@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ascendrun.cpp.bridge.stacks import Stacks
-from ascendrun.cpp.building.cache import cache_folder, is_cached, scratch_in
+from ascendrun.cpp.building.cache import cache_folder, mark_used, scratch_in
 from ascendrun.cpp.building.checks import checks_of
 from ascendrun.cpp.building.preprocess import Sources
 from ascendrun.cpp.toolchain.compiler import Compiler
@@ -140,7 +140,7 @@ class HostSide:
         if self._is_debugging != Compiler.is_debugging:  # a project is loaded before its command's options are read
             self._is_debugging = Compiler.is_debugging
             del self._library
-        if not is_cached(self._library.file.parent) or not self._library.file.exists():  # another run has dropped it
+        if not mark_used(self._library.file.parent) or not self._library.file.exists():  # another run has dropped it
             del self._library
         return self._run(self._library, entry, request, _chip_of(problem, self.project), problem.operator)
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ascendrun.cpp.building.cache import build_folder, drop_old_builds, is_cached, write_whole
+from ascendrun.cpp.building.cache import build_folder, drop_old_builds, mark_used, write_whole
 
 # The digest of each file that was read. It is empty for a place where a header was looked for in vain.
 Inputs = Mapping[str, str]
@@ -29,10 +29,11 @@ class Memo:
         self._record = self.folder / "made.json"
 
     def find(self) -> Made | None:
-        with suppress(OSError, ValueError):
+        with suppress(OSError, ValueError, TypeError):
             name, inputs, facts = json.loads(self._record.read_bytes())
-            if inputs == digests(inputs) and is_cached(self.folder) and (self.folder / name).is_file():
-                return Made(self.folder / name, inputs, facts)
+            file = self.folder / name
+            if inputs == digests(inputs) and digest(str(file)) == file.stem and mark_used(self.folder):
+                return Made(file, inputs, facts)
         return None
 
     def keep(self, draft: Path, inputs: Inputs, facts: Any = None) -> Made:

@@ -28,7 +28,7 @@ def objects_of(toolkit: Toolkit, sources: Sequence[Source], options: Sequence[st
     missing = [index for index, each in enumerate(made) if not each]
     toolkit.prepare()
     jobs: list[Callable[[], Any]] = [_job(toolkit, sources[index], memos[index], options) for index in missing]
-    lacks_support = not toolkit.support_object.exists()
+    lacks_support = not toolkit.has_support_object
     results = _in_parallel([toolkit.make_support_object] * lacks_support + jobs)[lacks_support:]
     return [each or results.pop(0) for each in made]
 

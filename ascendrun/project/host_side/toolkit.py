@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 
 from ascendrun.cpp.building import checks
-from ascendrun.cpp.building.cache import build_folder, is_cached, scratch_in, stored_as, write_whole
+from ascendrun.cpp.building.cache import build_folder, is_cached, scratch_in, stored_as, write_if_other, write_whole
 from ascendrun.cpp.headers import INCLUDE
 from ascendrun.cpp.toolchain.compiler import Compiler
 from ascendrun.errors import BadInput
@@ -47,7 +47,7 @@ class Toolkit:
                     (copy := draft / header.relative_to(INCLUDE)).parent.mkdir(parents=True, exist_ok=True)
                     shutil.copyfile(header, copy)
                 (draft / self._prelude.name).write_text('#include "op_host/precompiled.h"\n')
-        if not self._precompiled.exists():
+        if not _is_whole(self._precompiled):
             prelude = ["-x", "c++-header", str(self._prelude)]
             try:
                 self._make(self._precompiled, ["-fpch-instantiate-templates", *prelude])
@@ -66,6 +66,10 @@ class Toolkit:
     def support_object(self) -> Path:
         return self.folder / f"support-{_support_digest()}.o"
 
+    @property
+    def has_support_object(self) -> bool:
+        return _is_whole(self.support_object)
+
     def make_support_object(self) -> None:
         source = [f"-I{self.folder / 'op_host'}", "-c", str(_SUPPORT / "support.cpp")]
         self._make(self.support_object, [*self.with_prelude, *source])
@@ -73,10 +77,10 @@ class Toolkit:
     def supply(self, name: str) -> list[Path]:
         """Writes the stand-in for a header of the vendor's. It gives the generated files that this one includes."""
         own = stand_ins.own_header_for(name)
-        if own and not (self.stand_ins / name).exists():
+        if own:
             included = f'#include "{self.folder / "op_host" / own}"\n'
             systems = f"#if __has_include_next(<{name}>)\n#include_next <{name}>\n#endif\n"
-            write_whole(self.stand_ins / name, included + systems * name.startswith("nlohmann/"))
+            write_if_other(self.stand_ins / name, included + systems * name.startswith("nlohmann/"))
         return [self._write_queries()] if own and own.startswith("library_") else []
 
     def as_installed(self, messages: str) -> str:
@@ -84,8 +88,7 @@ class Toolkit:
         return messages.replace(f"{self.folder}/", f"{INCLUDE}/")
 
     def _write_queries(self) -> Path:
-        if not (file := self.folder / _QUERIES).exists() or file.read_text() != _queries():
-            write_whole(file, _queries())
+        write_if_other(file := self.folder / _QUERIES, _queries())
         return file
 
     def _make(self, file: Path, arguments: Sequence[str]) -> None:
@@ -96,7 +99,17 @@ class Toolkit:
             )
             if not done.succeeded:
                 raise BadInput(f"the compiler cannot build the headers for host code\n{done.messages.strip()}")
+            write_whole(_seal_of(file, scratch / file.name), "")
             (scratch / file.name).replace(file)
+
+
+def _seal_of(file: Path, content: Path) -> Path:
+    """An empty file whose name vouches for that content. Two runs may each make their own."""
+    return file.with_name(f"{file.name}.{digest(str(content))}")
+
+
+def _is_whole(file: Path) -> bool:
+    return file.exists() and _seal_of(file, file).exists()
 
 
 def options_for(compiler: Compiler) -> list[str]:
