@@ -5,7 +5,9 @@ The names in `__all__` are public, as are those of `ascendrun.lang` and `ascendr
 
 import importlib
 
-__version__ = "0.1.0"
+from ascendrun.home import VERSION
+
+__version__ = VERSION
 TYPE_CHECKING = False  # type checkers take this as true; importing it would slow the command line's start
 
 if TYPE_CHECKING:

@@ -1,5 +1,6 @@
-"""Where the package lies, for the parts that tell its files from a user's. They can then move freely."""
+"""The package's version, and where it lies, for the parts that tell its files from a user's."""
 
 import os
 
+VERSION = "0.1.0"
 PACKAGE = os.path.join(os.path.dirname(__file__), "")

@@ -1,6 +1,7 @@
 """Building commands, so that each has an example, `--json` and `-q`."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import click
@@ -11,7 +12,14 @@ from ascendrun.cli.output.reply import Reply
 from ascendrun.errors import BadInput
 from ascendrun.ops import Operator
 from ascendrun.ops._loading.registry import operator_names
-from ascendrun.project.loading import NO_CHOICES, Choices, find_operator, is_project_path
+from ascendrun.project.loading import (
+    NO_CHOICES,
+    Choices,
+    find_operator,
+    is_project_path,
+    operator_as_typed,
+    with_users_reference,
+)
 
 
 def examples(*lines: str) -> str:
@@ -41,7 +49,7 @@ def operator_command(
 
     def act(reply: Reply, /, **values: Any) -> None:
         own = {name: value for name, value in values.items() if not any(name == x.name for x in options.PROJECT)}
-        action(_with_reference(operator, values), reply, **own)
+        action(with_users_reference(operator, *_reference_in(values)), reply, **own)
 
     reserved = ["--help", *(word for param in options.REPLY for word in param.opts)]
     is_project = is_project_path(operator.path) if operator.path else False
@@ -55,16 +63,15 @@ def operator_command(
     return make_command(operator.name, act, params, help, example, _OperatorCommand)
 
 
-def _with_reference(operator: Operator, values: Mapping[str, Any]) -> Operator:
-    spec, takes_torch = values.get("reference"), values.get("torch", False)
-    if spec is None:
-        if takes_torch:
-            raise BadInput("--torch says how to call a reference; give --reference too")
-        return operator
-    from ascendrun.project.reference import with_reference
+def loader_of(operator: Operator) -> Callable[[], Operator]:
+    """What loads the running command's operator again, in any process."""
+    values = click.get_current_context().params
+    choices = _choices_in(values) if operator.path and is_project_path(operator.path) else NO_CHOICES
+    return partial(operator_as_typed, operator.argument, choices, *_reference_in(values))
 
-    words = [*operator.load_options, "--reference", spec, *["--torch"] * takes_torch]
-    return with_reference(operator, spec, takes_torch)._replace(load_options=words)
+
+def _reference_in(values: Mapping[str, Any]) -> tuple[str | None, bool]:
+    return values.get("reference"), values.get("torch", False)
 
 
 class _OperatorCommand(click.Command):
@@ -112,5 +119,8 @@ class OperatorGroup(click.Group):
 def _choices(args: Sequence[str]) -> Choices:
     """They are read ahead of the other options. The command itself reads them again, and reports any mistake."""
     reader = click.Command(None, params=[*options.PROJECT, options.TIMEOUT], add_help_option=False)
-    values = reader.make_context(None, [*args], ignore_unknown_options=True, resilient_parsing=True).params
+    return _choices_in(reader.make_context(None, [*args], ignore_unknown_options=True, resilient_parsing=True).params)
+
+
+def _choices_in(values: Mapping[str, Any]) -> Choices:
     return Choices(values["op"], values["defines"] or (), values["include_folders"] or (), values["timeout"])

@@ -27,7 +27,7 @@ def run_under_gdb(command: Callable[[], None], operator: Operator, reply: Reply,
         return reply, None
 
     with under_gdb(values.get("timeout")) as start:
-        ending = start(work, LastSite.shared(), stdout=2 if reply.as_json else 1)
+        ending = start(work, LastSite.shared(), stdout=reply.programs_stdout)
     if ending.value is None:
         return show_ending(reply, ending.report, ending.error, options.launch_options(values))
     told, error = ending.value

@@ -13,9 +13,8 @@ from ascendrun.cli.output.reply import Reply, Status
 from ascendrun.errors import AscendrunError, BadInput, Unsupported, is_debugger_quit
 from ascendrun.runtime import LaunchFailed
 
-# What a shell reports for a process that SIGINT or SIGPIPE ended.
-INTERRUPTED = 130
-PIPE_CLOSED = 141
+INTERRUPTED = Status.INTERRUPTED.value
+PIPE_CLOSED = 141  # what a shell reports for SIGPIPE
 
 
 def finish(reply: Reply) -> NoReturn:

@@ -10,6 +10,7 @@ import click
 
 from ascendrun import dtypes
 from ascendrun.device.soc import DEFAULT_SOC, MAX_BLOCKS, SOCS
+from ascendrun.host.io.files import STANDARD_OUTPUT
 from ascendrun.runtime import Options
 
 _LONGEST_TIMEOUT = 86_400
@@ -23,10 +24,15 @@ class _OutputPath(click.Path):
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         if not os.path.basename(value):  # Path would drop the final slash
             self.fail(f"'{value}' does not name a file", param, ctx)
+        if value == str(STANDARD_OUTPUT):
+            click.get_current_context().obj.give_stdout_to_file()
+        elif Path(value) == STANDARD_OUTPUT:  # ./-
+            return Path(value).absolute()
         return Path(value)
 
 
 OUTPUT_PATH = _OutputPath()
+SOURCES = click.Argument(["sources"], type=PATH, nargs=-1, metavar="[INPUT]...")
 
 
 def non_negative(text: str) -> float:
@@ -123,8 +129,9 @@ MEMORY = click.Option(["--memory"], is_flag=True, help="Draw the on-chip buffers
 CHECK_FINITE = click.Option(["--check-finite"], is_flag=True, help="Find what made an output's infinities and NaNs.")
 INQUIRY = (click.Option(["--why"], metavar="[NAME:]I,J", help="Trace how this element got its value."), CHECK_FINITE)
 GDB = click.Option(["--gdb"], is_flag=True, help="Run the C++ under gdb, which can print tensors.")
+SCHEDULER = click.Option(["--scheduler"], metavar="ADDRESS", help="Run on a Dask cluster that sees these files.")
 # Released operators may have attributes of these names, which keep their options.
-YIELDING = (GDB, MEMORY, TIMEOUT, PORTABLE, *REFERENCE, VALUES, SHORT, *INQUIRY)
+YIELDING = (GDB, MEMORY, TIMEOUT, PORTABLE, *REFERENCE, VALUES, SHORT, *INQUIRY, SCHEDULER)
 LAUNCH = (
     click.Option(["--no-check"], is_flag=True, help="Turn the sanitizer off."),
     click.Option(["--strict"], is_flag=True, help="Let warnings fail the run too."),
@@ -137,7 +144,7 @@ LAUNCH = (
 )
 CHECKS = tuple(option for option in LAUNCH if option.name not in ("memory", "profile", "trace"))
 JOBS = click.Option(
-    ["--jobs"], type=click.IntRange(1, 1024), metavar="N", help="Processes. By default one a host core."
+    ["--jobs"], type=click.IntRange(1, 1024), metavar="N", help="At once. By default one a core, or a cluster's thread."
 )
 SHARD = click.Option(["--shard"], type=_shard, default="1/1", metavar="K/N", help="Run only the Kth of N parts.")
 JUNIT = click.Option(["--junit"], type=OUTPUT_PATH, metavar="FILE", help="Write a JUnit XML report.")
@@ -161,7 +168,7 @@ def launch_options(values: Mapping[str, Any]) -> Options:
 
 def check_arguments(checks: Options) -> list[str]:
     """The words that ask for these checks."""
-    flags = {"--strict": checks.strict, "--portable": checks.portable}
+    flags = {"--strict": checks.strict, "--portable": checks.portable, "--check-finite": checks.check_finite}
     flags |= {"--no-check": not checks.check, "--no-auto-sync": not checks.auto_sync}
     rules = (word for rule in checks.ignore for word in ("--ignore", rule))
     return [*(flag for flag, is_set in flags.items() if is_set), *rules]

@@ -8,7 +8,7 @@ from ascendrun.dtypes import Array
 from ascendrun.errors import BadInput
 from ascendrun.host.compare import Comparison
 from ascendrun.host.io.dataset import usual_paths
-from ascendrun.host.io.files import Content, about, check_outputs, read_struct_file, write_files
+from ascendrun.host.io.files import STANDARD_OUTPUT, Content, about, check_outputs, read_struct_file, write_files
 from ascendrun.host.io.inputs import load_inputs, random_inputs
 from ascendrun.host.io.tensor_files import TypeClaim, encode_tensor, open_tensor
 from ascendrun.host.plan import Plan, replay_tiling
@@ -23,7 +23,7 @@ NamedFiles = Mapping[str | None, Path]
 class Files(NamedTuple):
     """The files that the user named."""
 
-    source: Path
+    sources: Sequence[Path]  # a folder, or a file for each input
     outputs: NamedFiles
     goldens: NamedFiles
     tiling: Path | None = None
@@ -38,7 +38,7 @@ class Program:
         """With a seed, random inputs take the place of the files."""
         self.files = files
         loaded = (
-            load_inputs(operator, settings, files.source) if seed is None else random_inputs(operator, settings, seed)
+            load_inputs(operator, settings, *files.sources) if seed is None else random_inputs(operator, settings, seed)
         )
         self.plan: Plan = loaded.plan
         self.inputs = loaded.arrays
@@ -88,6 +88,8 @@ def _by_tensor(plan: Plan, files: NamedFiles, option: str) -> dict[str, Path]:
     for given, path in files.items():
         name = given or outputs[0].spec.name
         listed = [each.name for each in outputs if each.spec.is_list and each.spec.name == name]
+        if listed and path == STANDARD_OUTPUT:
+            raise BadInput(f"{name} is a list, and - takes one tensor; write {option} {listed[0]}=-")
         paths = {each: path.with_stem(f"{path.stem}{number}") for number, each in enumerate(listed)} or {name: path}
         for each in paths:
             if each not in (output.name for output in outputs):

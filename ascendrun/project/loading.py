@@ -39,6 +39,21 @@ def find_operator(name: str, choices: Choices = NO_CHOICES) -> Operator:
     return registry.find_operator(name)
 
 
+def operator_as_typed(name: str, choices: Choices, reference: str | None, takes_torch: bool) -> Operator:
+    return with_users_reference(find_operator(name, choices), reference, takes_torch)
+
+
+def with_users_reference(operator: Operator, spec: str | None, takes_torch: bool) -> Operator:
+    if spec is None:
+        if takes_torch:
+            raise BadInput("--torch says how to call a reference; give --reference too")
+        return operator
+    from ascendrun.project.reference import with_reference
+
+    words = [*operator.load_options, "--reference", spec, *["--torch"] * takes_torch]
+    return with_reference(operator, spec, takes_torch)._replace(load_options=words)
+
+
 def operator_at(path: str, choices: Choices = NO_CHOICES) -> Operator:
     if not is_project_path(path):
         from ascendrun.ops._loading.loader import load_operator

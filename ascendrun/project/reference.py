@@ -26,11 +26,11 @@ DEFAULT_FUNCTION = "golden"
 def with_reference(operator: Operator, spec: str, torch: bool) -> Operator:
     """What can be checked without running the file is checked now."""
     path, colon, function = spec.rpartition(":")
-    if not colon or function.endswith(".py") or "/" in function:
+    if not colon or function.lower().endswith(".py") or "/" in function:
         path, function = spec, DEFAULT_FUNCTION
     if not Path(path).is_file():
         raise BadInput(f"--reference {path}: {'it is a folder' if Path(path).is_dir() else 'no such file'}")
-    if not path.endswith(".py") or not all(part.isidentifier() for part in function.split(".")):
+    if not path.lower().endswith(".py") or not all(part.isidentifier() for part in function.split(".")):
         raise BadInput(f"--reference takes FILE.py or FILE.py:FUNCTION, not {spec}")
     file = ReferenceFile(Path(path))
     if not file.may_define(function.partition(".")[0]):

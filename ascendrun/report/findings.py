@@ -152,6 +152,9 @@ class Report:
         self._portable = portable
         self._folded: dict[Hashable, Finding] = {}
 
+    def __repr__(self) -> str:
+        return f"Report(findings={self.findings}, silenced={self.silenced}, profile={self.profile})"
+
     def __getstate__(self) -> dict[str, Any]:
         """The keys for folding mean something only in the process that made them."""
         return vars(self) | {"_folded": {}, "inquiry": None}

@@ -1,6 +1,11 @@
 """Positions in a program. A position is a whole call stack, cheap to take and decoded only for a report."""
 
+from functools import lru_cache
+from pathlib import Path
 from typing import NamedTuple
+
+_ENCODINGS = ["utf_8", "gb18030", "latin_1"]
+_UNREACHED = 9  # a threshold: code is no prose, so its untidiness and its language say nothing of its encoding
 
 
 class Frame(NamedTuple):
@@ -43,18 +48,16 @@ UNKNOWN_SITE = Site()
 
 def source_text(file: str, line: int) -> str:
     """The text of a line, or nothing if the file cannot be read."""
-    lines = _read_lines(file)
+    try:
+        lines = _lines_of(Path(file).read_bytes())
+    except OSError:
+        return ""
     return lines[line - 1].strip() if 0 < line <= len(lines) else ""
 
 
-def _read_lines(file: str) -> list[str]:
-    try:
-        with open(file, "rb") as stream:
-            content = stream.read()
-    except OSError:
-        return []
-    try:
-        text = content.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        text = content.decode("gb18030", errors="replace")
-    return text.split("\n")
+@lru_cache(maxsize=16)
+def _lines_of(content: bytes) -> list[str]:
+    from charset_normalizer import from_bytes
+
+    readings = from_bytes(content, cp_isolation=_ENCODINGS, threshold=_UNREACHED, language_threshold=_UNREACHED)
+    return str(readings.best()).split("\n")

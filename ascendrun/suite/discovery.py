@@ -53,7 +53,7 @@ def _groups_at(path: Path, kinds: Collection[str]) -> Iterator[Group]:
             return
     if path.is_dir():
         yield from _groups_below(path, kinds)
-    elif path.suffix == ".py":
+    elif path.suffix.lower() == ".py":
         yield _operator_group(path.parent if path.name == "__init__.py" else path)
 
 

@@ -1,4 +1,4 @@
-"""Running items on every host core, and then the sweeps of the projects in which nothing else could run."""
+"""Running items on many workers, and then the sweeps of the projects in which nothing else could run."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ascendrun.cpp.bridge.link import LastSite
 from ascendrun.host.execute import Progress
 from ascendrun.host.sweep.trial import FAILURES
-from ascendrun.runtime.isolate import Ending, Pool, TimedOut, Unexpected
+from ascendrun.runtime.isolate import STOPS, Ending, TimedOut, Unexpected, Workplace
 from ascendrun.suite.discovery import Group
 from ascendrun.suite.item import Item, Verdict
 from ascendrun.suite.workbench import Conditions
@@ -24,26 +24,36 @@ class Result(NamedTuple):
     verdict: Verdict
 
 
-def run_groups(groups: Sequence[Group], conditions: Conditions, jobs: int, progress: Progress | None) -> list[Result]:
-    """The results are in the groups' order."""
+class Run(NamedTuple):
+    results: list[Result]  # in the groups' order
+    stop: BaseException | None = None  # what ended it early
+    unfinished: int = 0
+
+
+def run_groups(groups: Sequence[Group], conditions: Conditions, place: Workplace, progress: Progress | None) -> Run:
     items = [item for group in groups for item in group.items]
     verdicts = {item.key: Verdict("unsupported", reason=item.refusal) for item in items if item.refusal}
-    limit = conditions.timeout + _GRACE_SECONDS
-    with Pool(partial(run_item, conditions=conditions), jobs, limit, LastSite.shared) as pool:
+    limit, stop, total = conditions.timeout + _GRACE_SECONDS, None, len(items)
+    with place.open(partial(run_item, conditions=conditions), limit, LastSite.shared) as workers:
 
         def run(batch: Sequence[Item]) -> None:
+            nonlocal total
             total = len(verdicts) + len(batch)
-            for position, ending, seconds in pool.answers(batch):
+            for position, ending, seconds in workers.answers(batch):
                 verdict = ending.value or _judge_unfinished(ending, limit, conditions.timeout)
                 verdicts[batch[position].key] = verdict._replace(seconds=seconds)
                 if progress:
                     progress(len(verdicts), total)
 
-        run([item for item in items if not item.refusal])
-        idle = [group for group in groups if all(verdicts[item.key].status in _DID_NOT_RUN for item in group.items)]
-        run([item for group in idle for item in group.fallbacks])
+        try:
+            run([item for item in items if not item.refusal])
+            idle = [group for group in groups if all(verdicts[item.key].status in _DID_NOT_RUN for item in group.items)]
+            run([item for group in idle for item in group.fallbacks])
+        except STOPS as error:
+            stop = error
     listed = ((group, item) for group in groups for item in (*group.items, *group.fallbacks))
-    return [Result(group.shown, item, verdicts[item.key]) for group, item in listed if item.key in verdicts]
+    results = [Result(group.shown, item, verdicts[item.key]) for group, item in listed if item.key in verdicts]
+    return Run(results, stop, total - len(verdicts))
 
 
 def worst_status(results: Sequence[Result]) -> str:

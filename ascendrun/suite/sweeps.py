@@ -10,6 +10,7 @@ from ascendrun.host.sweep.trial import Subject
 from ascendrun.project.definition import refusal_of_chips
 from ascendrun.project.layout import Project, code_of, is_project
 from ascendrun.project.loading import Choices, operator_at
+from ascendrun.runtime.isolate import Workplace
 from ascendrun.suite.item import Item, Verdict
 from ascendrun.suite.workbench import Workbench
 
@@ -44,9 +45,12 @@ def arguments(item: Item, soc: Soc) -> list[str]:
 def run(item: Item, bench: Workbench) -> Verdict:
     operator = operator_at(str(item.path), Choices(op=item.details))
     is_short = is_project(item.path)  # each further type would cost a build
-    scope = Scope(Settings(), [bench.soc.name], None if is_short else _CASES, (1, 1), 1, bench.seconds_left / 2)
-    scope = scope._replace(is_short=is_short)
-    return _verdict(sweep(Subject(operator, bench.options, seed=0), scope), has_reference=operator.golden is not None)
+    count, seconds = None if is_short else _CASES, bench.seconds_left / 2
+    scope = Scope(Settings(), [bench.soc.name], count, (1, 1), Workplace(jobs=1), seconds, is_short=is_short)
+    results = sweep(Subject(operator, bench.options, seed=0), scope)
+    if results.stop:
+        raise results.stop
+    return _verdict(results, has_reference=operator.golden is not None)
 
 
 def _verdict(results: SweepResults, has_reference: bool) -> Verdict:

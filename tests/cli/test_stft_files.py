@@ -1,5 +1,6 @@
 """`ascendrun stft` on the files that people have, and on those that it must refuse."""
 
+import re
 import resource
 import struct
 import sys
@@ -59,6 +60,48 @@ def test_other_containers_are_read_whole_or_refused(cli, kind):
     assert "cut short" in cli(SMALL, name, code=2).stderr
 
 
+# What ffmpeg, sox and espeak, arecord, GStreamer and Python's wave declare when they cannot seek back.
+@pytest.mark.parametrize("size", [0xFFFFFFFF, 0x7FFFF000, 0x80000000, 0x7FFF0000, 0])
+def test_a_wav_written_to_a_pipe_is_read_unless_it_ends_within_a_sample(cli, size):
+    whole = wav(struct.pack("<6h", 1, -2, 3, -4, 16384, 0), channels=2, size=size)
+    whole = whole[:4] + struct.pack("<I", min(size + 36, 0xFFFFFFFF)) + whole[8:]
+    Path("a.wav").write_bytes(whole)
+    assert (read("a.wav").arrays[0] * 32768).tolist() == [[1, 3, 16384], [-2, -4, 0]]
+    Path("a.wav").write_bytes(whole[:-2])
+    assert "cut short" in cli(SMALL, "a.wav", code=2).stderr
+
+
+def test_the_chunks_after_an_empty_wav_are_not_its_samples(cli):
+    Path("a.wav").write_bytes(wav(b"", extra=chunk(b"note", bytes(64))))
+    assert "0 samples" in cli(SMALL, "a.wav", code=2).stderr
+
+
+@pytest.mark.parametrize("name", ["-", "/dev/stdin"])
+def test_audio_may_come_through_a_pipe(process, name):
+    process(f"{SMALL} -o y.npy", name, input=wav(struct.pack("<8h", *[16384] * 8), size=0xFFFFFFFF))
+    assert np.load("y.npy")[0, 0].tolist() == [[4, 0]]
+    assert b"nothing came through" in process(SMALL, name, input=b"", code=2).stderr
+
+
+@pytest.mark.parametrize("name", ["a.aiff", "a.au", "a.caf", "a.w64", "a.nist", "a.voc", "a.ogg", "a.mp3"])
+def test_other_formats_are_read_whole_or_refused(cli, name):
+    if Path(name).suffix[1:].upper() not in soundfile.available_formats():
+        pytest.skip("this libsndfile lacks the format")
+    tone = 0.5 * np.sin(np.arange(80000) * 0.1)
+    soundfile.write(name, tone, 16000)
+    assert np.abs(read(name).arrays[0] - tone)[1000:-1000].max() < (0.1 if name in ("a.ogg", "a.mp3") else 1e-4)
+    whole = Path(name).read_bytes()
+    Path(name).write_bytes(whole[: len(whole) * 7 // 8])
+    assert re.search("cut short|damaged", cli(SMALL, name, code=2).stderr)
+
+
+def test_a_folder_gives_another_format_only_for_want_of_the_usual_ones(workdir):
+    soundfile.write("input_signal.aiff", np.full(4, 0.5), 8000)
+    assert read(".").arrays[0].tolist() == [0.5] * 4
+    Path("x.bin").write_bytes(wav(struct.pack("<2h", 8192, 8192)))  # and a WAV is one under any name
+    assert read(".").arrays[0].tolist() == [0.25] * 2
+
+
 @pytest.mark.parametrize(("samples", "message"), [(8 * 3600 * 16000, "cut short"), (0, "gives no length")])
 def test_a_flac_header_with_a_wrong_length_is_refused(cli, samples, message):
     soundfile.write("a.flac", np.ones(99, np.int16), 16000)
@@ -113,7 +156,7 @@ def test_bad_signals_and_options_are_refused(cli, samples, options, message):
 @pytest.mark.parametrize("content", [b"", b"just some text\n" * 9, wav(bytes(64))[:30], b"fLaC" + bytes(99)])
 def test_a_file_that_is_not_audio_is_refused(cli, content):
     Path("a.wav").write_bytes(content)
-    assert "a.wav: not a WAV or FLAC file" in cli(SMALL, "a.wav", code=2).stderr
+    assert "a.wav: not audio that soundfile reads" in cli(SMALL, "a.wav", code=2).stderr
 
 
 def test_raw_files_declared_as_another_type_are_not_read(cli):

@@ -26,7 +26,6 @@ from ascendrun.runtime.isolate import Ending, run_in_child
 if TYPE_CHECKING:
     from ascendrun.pyasc.script import Script
 
-_STDOUT, _STDERR = 1, 2
 _PROGRAM_ARGUMENTS = "ascendrun.program_arguments"
 
 
@@ -47,11 +46,11 @@ def _run(
     runtime = Runtime(soc, options.launch_options(values)._replace(host_program=True))
     sources = Sources(files, defines, include_folders, forced_includes=forced_includes, libraries=libraries)
     arguments, script = click.get_current_context().meta[_PROGRAM_ARGUMENTS], None
-    stdout = _STDERR if reply.as_json else _STDOUT
+    stdout = reply.programs_stdout
     reply.summary_to_stderr = True  # stdout is the program's
     start = _gdb(files, timeout) if values["gdb"] else run_in_child
     main: Callable[[], object]
-    if any(file.suffix == ".py" for file in files):
+    if _has_script(files):
         main = script = _script(sources, project_folder, arguments, runtime)
     else:
         project = _project(sources, project_folder)
@@ -78,10 +77,14 @@ def _run(
     show_answer(reply, ending.report)
 
 
+def _has_script(files: Sequence[Path]) -> bool:
+    return any(file.suffix.lower() == ".py" for file in files)
+
+
 def _gdb(files: Sequence[Path], timeout: float | None) -> Callable[..., Ending]:
     from ascendrun.cpp.debugger.session import under_gdb
 
-    if any(file.suffix == ".py" for file in files):
+    if _has_script(files):
         raise BadInput("--gdb is for C++, and a pyasc script has none; call breakpoint() in it")
     return click.get_current_context().with_resource(under_gdb(timeout))
 

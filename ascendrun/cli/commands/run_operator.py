@@ -4,10 +4,10 @@ import sys
 from collections.abc import Sequence
 from contextlib import redirect_stdout
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import click
-from click.core import ParameterSource
 
 from ascendrun.cli import options
 from ascendrun.cli.command import operator_command
@@ -19,6 +19,7 @@ from ascendrun.dtypes import Array
 from ascendrun.errors import BadInput
 from ascendrun.host.compare import Comparison
 from ascendrun.host.execute import Execution, execute
+from ascendrun.host.io.dataset import INPUT_FOLDER
 from ascendrun.host.program import Files, Program
 from ascendrun.host.reference import reference_name
 from ascendrun.ops import Input, Operator
@@ -42,7 +43,7 @@ def run_command(operator: Operator) -> click.Command:
     is_lone = len(operator.outputs) < 2 and not any(spec.is_list for spec in operator.outputs)
     usual = "output/output.bin" if is_lone else "output/output_NAME.bin"
     params = [
-        click.Argument(["source"], type=options.PATH, default="input", required=False, metavar="[INPUT]"),
+        options.SOURCES,
         *operator_options(operator, "Element type, for raw files that nothing else gives one."),
         *shape_options(operator, required=False, help="Shape, for raw files and --random."),
         click.Option(["--random"], type=click.IntRange(0), metavar="SEED", help="Run on random inputs, not files."),
@@ -53,7 +54,7 @@ def run_command(operator: Operator) -> click.Command:
             type=options.TEXT_WITH_PATH,
             multiple=True,
             metavar=metavar,
-            help=f"A .npy name keeps shape and type.  [default: {usual}]",
+            help=f"A .npy name keeps shape and type; - is stdout.  [default: {usual}]",
         ),
         click.Option(["--verify"], is_flag=True, help="Compare with the operator's numpy reference."),
         *(options.REFERENCE if operator.path else ()),
@@ -80,8 +81,8 @@ def _input_help(operator: Operator) -> str:
     names += [attribute.file for attribute in operator.all_attributes.values() if attribute.file]
     if not names:
         return "It reads no files."
-    lone_file = ", or that file itself" if len(names) == 1 and not any(s.is_list for s in operator.inputs) else ""
-    return f"INPUT is the folder that holds {' and '.join(names)}{lone_file}; by default input/."
+    files = ", or that file itself" if len(names) == 1 else ", or those files in that order"
+    return f"INPUT is the folder that holds {' and '.join(names)}{files * bool(operator.inputs)}; by default input/."
 
 
 def _file_help(spec: Input) -> str:
@@ -102,7 +103,7 @@ def _run(operator: Operator, reply: Reply, /, **values: Any) -> None:
     if verify and operator.golden is None:
         raise BadInput(f"{operator.name} has no reference to --verify with; give --reference FILE.py or --golden FILE")
     if values["random"] is not None:
-        if click.get_current_context().get_parameter_source("source") is not ParameterSource.DEFAULT:
+        if values["sources"]:
             raise BadInput("INPUT and --random each give the inputs; give only one")
         if any(not spec.optional for spec in operator.inputs) and not values["shape"]:
             raise BadInput("--random needs --shape")
@@ -111,7 +112,9 @@ def _run(operator: Operator, reply: Reply, /, **values: Any) -> None:
     exports = {each.name: path for each in operator.exports if (path := values[_EXPORT_PREFIX + each.name])}
     outputs = named_files(operator, "-o", values["output"], options.OUTPUT_PATH)
     goldens = named_files(operator, "--golden", values["golden"], options.PATH)
-    files = Files(values["source"], outputs, goldens, values["tiling"], exports, values["trace"])
+    files = Files(
+        values["sources"] or [Path(INPUT_FOLDER)], outputs, goldens, values["tiling"], exports, values["trace"]
+    )
     program = Program(operator, settings(operator, values), files, values["random"])
     if values["random"] is None:
         _show_inputs(reply, program)
@@ -157,18 +160,18 @@ def _check_question(text: str, program: Program) -> None:
 
 
 def _execute(reply: Reply, program: Program, launch_options: Options, timeout: float | None) -> Execution:
-    """Under `--json`, what the kernel prints goes to stderr."""
     plan = program.plan
     if timeout is not None or (plan.kernel.entry.is_native and not reply.is_under_gdb):
         from ascendrun.cpp.bridge.link import LastSite
         from ascendrun.runtime.isolate import run_in_child
 
         work = partial(execute, plan, program.inputs, launch_options)
-        ending = run_in_child(work, LastSite.shared(), timeout=timeout, stdout=2 if reply.as_json else 1)
+        ending = run_in_child(work, LastSite.shared(), timeout=timeout, stdout=reply.programs_stdout)
         if ending.error:
             show_ending(reply, ending.report, ending.error, launch_options)
         return ending.value or Execution(None, ending.report)
-    with reply.progress(plan.operator.name) as progress, redirect_stdout(sys.stderr if reply.as_json else sys.stdout):
+    printed_to = sys.stdout if reply.programs_stdout == 1 else sys.stderr
+    with reply.progress(plan.operator.name) as progress, redirect_stdout(printed_to):
         return execute(plan, program.inputs, launch_options, progress)
 
 

@@ -8,40 +8,27 @@ from typing import Any
 import click
 
 from ascendrun.cli import options
-from ascendrun.cli.command import OperatorGroup, operator_command
+from ascendrun.cli.command import OperatorGroup, loader_of, operator_command
 from ascendrun.cli.commands.run_operator import run_command
 from ascendrun.cli.operator_options import as_arguments, operator_options, settings, shape_options
 from ascendrun.cli.output.findings import show_finding, show_unchecked
+from ascendrun.cli.output.long_runs import show_stop, write_junit
 from ascendrun.cli.output.reply import Reply, Status, plural
 from ascendrun.cli.output.summary import describe_comparison, verdict_json
 from ascendrun.cli.output.survey import show_survey
 from ascendrun.errors import BadInput
-from ascendrun.host.io.files import check_outputs, write_files
+from ascendrun.host.io.files import check_outputs
 from ascendrun.host.reference import reference_name
 from ascendrun.host.sweep.campaign import Failure, NothingRan, Scope, SweepResults, sweep
-from ascendrun.host.sweep.junit import JunitCase, junit_xml
+from ascendrun.host.sweep.junit import JunitCase
 from ascendrun.host.sweep.trial import Doubt, Outcome, Subject, Trial
 from ascendrun.ops import Operator
 from ascendrun.runtime import Report
-from ascendrun.runtime.isolate import host_cores
+from ascendrun.runtime.isolate import Workplace
 
 _HELP = "Run an operator on awkward sizes, types and chips, and shrink any failure."
 _MOST_CASES = 1_000_000
-_LONGEST_TIMEOUT = 86_400
 _SHOWN_DOUBTS = 3
-
-
-def _parse_shard(text: str) -> tuple[int, int]:
-    shard, _, shards = text.partition("/")
-    if not (shard.isdecimal() and shards.isdecimal() and 1 <= int(shard) <= int(shards)):
-        raise ValueError(f"'{text}' is not K/N with K from 1 to N, such as 2/4")
-    return int(shard), int(shards)
-
-
-def _parse_timeout(text: str) -> float:
-    if not 0 < float(text) <= _LONGEST_TIMEOUT:
-        raise ValueError(f"{text} is not a number of seconds above 0 and up to {_LONGEST_TIMEOUT}")
-    return float(text)
 
 
 _OPTIONS = (
@@ -51,10 +38,12 @@ _OPTIONS = (
     options.SHORT,
     options.VALUES,
     click.Option(["--seed"], type=click.IntRange(0), default=0, metavar="N", help="Seed of the cases and their data."),
-    click.Option(["--jobs"], type=click.IntRange(1, 1024), metavar="N", help="Processes. By default one a host core."),
-    click.Option(["--shard"], type=_parse_shard, default="1/1", metavar="K/N", help="Run only the Kth of N parts."),
-    click.Option(["--timeout"], type=_parse_timeout, default="120", metavar="S", help="For each case.  [default: 120]"),
-    click.Option(["--junit"], type=options.OUTPUT_PATH, metavar="FILE", help="Write a JUnit XML report."),
+    click.Option(["--profile"], is_flag=True, help="Report each case's estimated time."),
+    options.JOBS,
+    options.SCHEDULER,
+    options.SHARD,
+    options.timeout_for("each case", 120),
+    options.JUNIT,
     *options.CHECKS,
     options.CHECK_FINITE,
 )
@@ -75,28 +64,30 @@ def _sweep(operator: Operator, reply: Reply, /, junit: Path | None, **values: An
     check_outputs([junit] if junit else [])
     subject = Subject(operator, options.launch_options(values), values["seed"])
     Report(subject.options.ignore)  # refuses a malformed rule
-    jobs = values["jobs"] or host_cores()
-    scope = Scope(settings(operator, values), values["socs"], values["cases"], values["shard"], jobs, values["timeout"])
+    place = Workplace(values["jobs"], values.get("scheduler"))
+    scope = Scope(
+        settings(operator, values), values["socs"], values["cases"], values["shard"], place, values["timeout"]
+    )
     shapes = list(dict.fromkeys(shape for name, shape in values.get("shape", ()) if name is None))
     scope = scope._replace(shapes=shapes, is_short=values.get("short", False))
     try:
-        with reply.progress(f"sweep {operator.name}", "cases") as progress:
-            results = sweep(subject, scope, progress)
+        with reply.long_progress(f"sweep {operator.name}", "cases") as progress:
+            results = sweep(subject, scope, progress, loader_of(operator))
     except NothingRan as error:
         _show_doubts(reply, subject, error.doubts)
         raise
 
-    reply.status = Status[results.status.upper().replace("-", "_")]
+    reply.status = Status.named(results.status)
     _show_coverage(reply, subject, scope, results)
     if operator.sweep.hints:
         show_survey(reply, results)
         _show_doubts(reply, subject, results.doubts)
+    if subject.options.profile:
+        _show_estimates(reply, subject, results)
     _show_failures(reply, subject, results)
+    stopped = show_stop(reply, results.stop, results.unfinished, "case")
     if junit:
-        write_files({junit: [junit_xml(f"sweep.{operator.name}", _entries(subject, results))]})
-        reply.owes_files = False
-        reply.facts["junit"] = junit
-        reply.say("wrote", str(junit))
+        write_junit(reply, junit, f"sweep.{operator.name}", [*_entries(subject, results), *stopped])
 
 
 def _show_coverage(reply: Reply, subject: Subject, scope: Scope, results: SweepResults) -> None:
@@ -123,6 +114,17 @@ def _show_coverage(reply: Reply, subject: Subject, scope: Scope, results: SweepR
     reply.say("passed", "; ".join([f"{len(passed)} of {len(trials)}", *notes]), None if results.failures else "green")
     if subject.options.check:
         show_unchecked(reply, (note for outcome in outcomes for note in outcome.unchecked))
+
+
+def _show_estimates(reply: Reply, subject: Subject, results: SweepResults) -> None:
+    rows = []
+    for case, (trial, outcome) in zip(reply.facts["cases"], results.outcomes.items(), strict=True):
+        case["profile"] = outcome.estimate and outcome.estimate._asdict()
+        if estimate := outcome.estimate:
+            bound = estimate.bound + " (uncalibrated chip)" * (not estimate.calibrated)
+            rows.append((shlex.join(_case_words(subject, trial, outcome)), f"{estimate.duration_us:11.2f}", bound))
+    if rows:
+        reply.table(["case", "estimate us", "bound by"], rows)
 
 
 def _show_doubts(reply: Reply, subject: Subject, doubts: Sequence[Doubt]) -> None:
@@ -182,18 +184,11 @@ def _case_words(subject: Subject, trial: Trial, outcome: Outcome) -> list[str]:
 
 
 def _command(subject: Subject, trial: Trial, outcome: Outcome) -> str:
-    checks = subject.options
-    flags = {"--strict": checks.strict, "--portable": checks.portable, "--check-finite": checks.check_finite}
-    flags |= {"--no-check": not checks.check, "--no-auto-sync": not checks.auto_sync}
-    words = [
-        "ascendrun",
-        *subject.operator.command,
-        *_case_words(subject, trial, outcome),
-        "--random",
-        str(subject.seed),
-    ]
-    words += [*(["--verify"] if subject.operator.golden else []), *(flag for flag, is_set in flags.items() if is_set)]
-    return shlex.join([*words, *(word for rule in checks.ignore for word in ("--ignore", rule))])
+    case = [*_case_words(subject, trial, outcome), "--random", str(subject.seed)]
+    verify = ["--verify"] if subject.operator.golden else []
+    return shlex.join(
+        ["ascendrun", *subject.operator.command, *case, *verify, *options.check_arguments(subject.options)]
+    )
 
 
 def _case_json(subject: Subject, trial: Trial, outcome: Outcome) -> dict[str, Any]:
@@ -228,9 +223,9 @@ def _entries(subject: Subject, results: SweepResults) -> Sequence[JunitCase]:
         if trial in smallest:
             lines.append(f"this case: {_command(subject, trial, outcome)}")
             lines.append(f"smallest: {_command(subject, *smallest[trial])}")
-        entries.append(
-            JunitCase(" ".join(_case_words(subject, trial, outcome)), outcome.seconds, outcome.status, "\n".join(lines))
-        )
+        entry = JunitCase(" ".join(_case_words(subject, trial, outcome)), outcome.seconds, outcome.status)
+        estimate = outcome.estimate._asdict() if outcome.estimate else {}
+        entries.append(entry._replace(details="\n".join(lines), properties=estimate))
     for reason, trial, outcome in results.doubts:
         remark = "\n".join([f"not counted: {reason}", *map(str, outcome.findings), _command(subject, trial, outcome)])
         entries.append(JunitCase(f"unsure: {' '.join(_case_words(subject, trial, outcome))}", 0, remark=remark))

@@ -11,14 +11,14 @@ import click
 from ascendrun.cli import options
 from ascendrun.cli.command import make_command
 from ascendrun.cli.output.items import junit_cases, show_listing, show_results
+from ascendrun.cli.output.long_runs import show_stop, write_junit
 from ascendrun.cli.output.reply import Reply, Status
 from ascendrun.device.soc import DEFAULT_SOC, find_soc
 from ascendrun.errors import BadInput
-from ascendrun.host.io.files import check_outputs, write_files
-from ascendrun.host.sweep.junit import junit_xml
+from ascendrun.host.io.files import check_outputs
 from ascendrun.ops._loading.registry import operator_names
 from ascendrun.runtime import Report
-from ascendrun.runtime.isolate import host_cores
+from ascendrun.runtime.isolate import Workplace
 from ascendrun.suite import sweeps
 from ascendrun.suite.discovery import Group, discover
 from ascendrun.suite.routes import KINDS
@@ -41,17 +41,17 @@ def _test(reply: Reply, paths: Sequence[Path], junit: Path | None, **values: Any
     if values["lists"]:
         show_listing(reply, groups)
         return
-    with reply.progress("test", "items") as progress:
-        results = run_groups(groups, conditions, values["jobs"] or host_cores(), progress)
+    with reply.long_progress("test", "items") as progress:
+        results, stop, unfinished = run_groups(
+            groups, conditions, Workplace(values["jobs"], values["scheduler"]), progress
+        )
 
-    reply.status = Status[worst_status(results).upper().replace("-", "_")]
+    reply.status = Status.named(worst_status(results))
     commands = [_command(result, conditions) for result in results]
-    show_results(reply, results, commands)
+    show_results(reply, results, commands, is_whole=stop is None)
+    stopped = show_stop(reply, stop, unfinished, "item")
     if junit:
-        write_files({junit: [junit_xml("ascendrun test", junit_cases(results, commands))]})
-        reply.owes_files = False
-        reply.facts["junit"] = junit
-        reply.say("wrote", str(junit))
+        write_junit(reply, junit, "ascendrun test", [*junit_cases(results, commands), *stopped])
 
 
 def _chosen(paths: Sequence[Path], kinds: Sequence[str], patterns: Sequence[str]) -> list[Group]:
@@ -98,6 +98,7 @@ COMMAND = make_command(
         click.Option(["--name", "patterns"], multiple=True, metavar="GLOB", help="Only items so named. Repeatable."),
         click.Option(["--list", "lists"], is_flag=True, help="Show the items, and run none."),
         options.JOBS,
+        options.SCHEDULER,
         options.SHARD,
         options.timeout_for("each item, its builds included", _DEFAULT_TIMEOUT),
         options.JUNIT,

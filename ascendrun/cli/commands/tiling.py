@@ -37,7 +37,7 @@ def _build(operator: Operator) -> click.Command:
     ]
     help = _HELP
     if reads_values:
-        params += [click.Argument(["source"], type=options.PATH, required=False, metavar="[INPUT]"), options.SEED]
+        params += [options.SOURCES, options.SEED]
         params.append(options.VALUES)
         help += "\n\nThis tiling reads input values. They come from the files in INPUT, or else are random."
     example = f"tiling {operator.argument} {'--shape 17,1023' if operator.inputs else operator.example}"
@@ -48,15 +48,15 @@ def _tiling(operator: Operator, reply: Reply, /, save: Path | None, **values: An
     reply.facts["operator"] = operator.name
     reply.owes_files = save is not None
     chosen = settings(operator, values)
-    if values.get("source"):
+    if values.get("sources"):
         if chosen.values:
             raise BadInput("INPUT and --values each give the inputs' values; give only one")
-        plan, _, paths_read = load_inputs(operator, chosen, values["source"])
+        plan, _, paths_read = load_inputs(operator, chosen, *values["sources"])
     else:
         chosen, paths_read = read_tensor_attributes(operator, chosen)
         plan = plan_for_shapes(operator, chosen, values.get("seed", 0))
     show_plan(reply, "tiling", plan)
-    if (drawn := [name for name in plan.case.values if name not in chosen.values]) and not values.get("source"):
+    if (drawn := [name for name in plan.case.values if name not in chosen.values]) and not values.get("sources"):
         reply.say("random", f"the values of {', '.join(drawn)}; give INPUT to read them from files, or --values")
     reply.facts["outputs"] = [tensor_json(output.tensor, name=output.name) for output in plan.outputs]
     for name, _, tensor in plan.outputs:

@@ -29,13 +29,13 @@ def show_listing(reply: Reply, groups: Sequence[Group]) -> None:
     reply.say("found", ", ".join(plural(counts[kind], kind) for kind in KINDS if counts[kind]) or "none in this shard")
 
 
-def show_results(reply: Reply, results: Sequence[Result], commands: Sequence[str]) -> None:
+def show_results(reply: Reply, results: Sequence[Result], commands: Sequence[str], is_whole: bool) -> None:
     counts = Counter(result.verdict.result for result in results)
     failed = [(result, command) for result, command in zip(results, commands, strict=True) if _fails(result)]
     reply.facts.update(passed=counts["passed"], ran=counts["ran"], failed=len(failed))
     reply.facts["items"] = [_result_json(*each) for each in zip(results, commands, strict=True)]
     if not results:
-        reply.say("tested", "nothing: this shard has no item")
+        reply.say("tested", "nothing: this shard has no item" if is_whole else "nothing")
         return
     rows = [(at, item.kind, item.name, end.result, round(end.seconds), _note(end)) for at, item, end in results]
     reply.table(["path", "kind", "name", "result", "seconds", "note"], rows, gap=False)

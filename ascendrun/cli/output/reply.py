@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from ascendrun.cli.output import terminal
-from ascendrun.errors import Diagnostic
+from ascendrun.errors import BadInput, Diagnostic
 from ascendrun.host.execute import Progress
 
 SCHEMA = 1
@@ -25,6 +25,18 @@ class Status(Enum):
     BAD_INPUT = 2
     FAULT = 3
     UNSUPPORTED = 4
+    # What a shell reports for SIGHUP, SIGINT and SIGTERM.
+    HUNG_UP = 129
+    INTERRUPTED = 130
+    TERMINATED = 143
+
+    @property
+    def word(self) -> str:
+        return self.name.lower().replace("_", "-")
+
+    @staticmethod
+    def named(word: str) -> "Status":
+        return Status[word.upper().replace("-", "_")]
 
 
 class Reply:
@@ -34,12 +46,23 @@ class Reply:
         self.status = Status.OK
         self.facts: dict[str, Any] = {"error": None}  # the keys of the JSON object
         self.summary_to_stderr = False  # set when stdout belongs to the user's program
+        self.file_to_stdout = False  # set when stdout is owed a file, given as `-`
         self.is_under_gdb = False  # set in the child that gdb watches, which must launch in its own process
         self.owes_files = False  # set while stopping would leave the command's files unwritten
 
     @property
     def is_verbose(self) -> bool:
         return not (self.as_json or self.quiet)
+
+    @property
+    def programs_stdout(self) -> int:
+        """The descriptor for what the user's code prints."""
+        return 2 if self.as_json or self.file_to_stdout else 1
+
+    def give_stdout_to_file(self) -> None:
+        if self.as_json:
+            raise BadInput("--json and a file named - would share stdout; give the file a name")
+        self.summary_to_stderr = self.file_to_stdout = True
 
     def say(self, label: str, text: str, colour: str | None = None, *, important: bool = False) -> None:
         """One line of the summary. An important one is shown under `-q` too."""
@@ -50,12 +73,18 @@ class Reply:
     def table(self, headers: Sequence[str], rows: Iterable[Sequence[Any]], *, gap: bool = True) -> None:
         if self.is_verbose:
             if gap:
-                terminal.write("")
-            terminal.draw(terminal.table(headers, rows))
+                terminal.write("", self.summary_to_stderr)
+            terminal.draw(terminal.table(headers, rows), self.summary_to_stderr)
 
     def progress(self, label: str, unit: str = "blocks") -> AbstractContextManager[Progress | None]:
         shown = self.is_verbose and terminal.is_decorated(err=True)
         return terminal.progress_bar(label, unit) if shown else nullcontext()
+
+    def long_progress(self, label: str, unit: str) -> AbstractContextManager[Progress | None]:
+        """For what may take hours. A log, where no bar can be drawn, gets a line now and then."""
+        if self.quiet or (self.is_verbose and terminal.is_decorated(err=True)):
+            return self.progress(label, unit)
+        return nullcontext(terminal.progress_lines(label, unit))
 
     def problem(self, text: str) -> None:
         terminal.write(terminal.printable(text), err=True)
@@ -76,8 +105,7 @@ class Reply:
         if self.as_json:
             import json
 
-            status = self.status.name.lower().replace("_", "-")
-            terminal.write(json.dumps(_jsonable({"schema": SCHEMA, "status": status, **self.facts})))
+            terminal.write(json.dumps(_jsonable({"schema": SCHEMA, "status": self.status.word, **self.facts})))
 
 
 def plural(count: int, noun: str, many: str = "") -> str:

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from rich.console import RenderableType
 
 _PROGRESS_DELAY_SECONDS = 0.5
+_SECONDS_BETWEEN_LINES = 15
 _UNWRAPPED_WIDTH = 10_000
 _CONTROL_CODES = {code: f"\\x{code:02x}" for code in (*range(32), *range(127, 160)) if chr(code) not in "\n\t"}
 
@@ -74,6 +75,18 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> "RenderableT
     return grid
 
 
+def progress_lines(label: str, unit: str) -> Progress:
+    began = said = time.monotonic()
+
+    def update(done: int, total: int) -> None:
+        nonlocal said
+        if done < total and (now := time.monotonic()) >= said + _SECONDS_BETWEEN_LINES:
+            said = now
+            write(f"progress {printable(label)}: {done} of {total} {unit} in {now - began:.0f} s", err=True)
+
+    return update
+
+
 @contextmanager
 def progress_bar(label: str, unit: str = "blocks") -> Iterator[Progress]:
     """A bar on stderr that appears only once the work has turned out to be long."""
@@ -99,7 +112,7 @@ def progress_bar(label: str, unit: str = "blocks") -> Iterator[Progress]:
             bar = progress.Progress(*columns, console=console, transient=True, redirect_stdout=False)
             bar.add_task(printable(label), total=total, completed=done)
             stack.enter_context(bar)
-        bar.update(bar.task_ids[0], completed=done)
+        bar.update(bar.task_ids[0], completed=done, total=total)
 
     with ExitStack() as stack:
         yield update

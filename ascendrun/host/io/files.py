@@ -3,6 +3,7 @@
 import mmap
 import os
 import stat
+import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -11,6 +12,7 @@ from ascendrun.errors import BadInput
 
 Content = Sequence[bytes | memoryview]  # a file's parts, in order
 
+STANDARD_OUTPUT = Path("-")
 _SMALL_FILE_BYTES = 1 << 20
 
 
@@ -68,10 +70,13 @@ def check_outputs(outputs: Sequence[Path], inputs: Iterable[Path] = ()) -> None:
                     raise BadInput(f"cannot be written, because it is the input {source}")
             if any(_same_file(path, other) for other in outputs[:position]):
                 raise BadInput("named for two different outputs")
-            _check_writable(path)
+            if path != STANDARD_OUTPUT:
+                _check_writable(path)
 
 
 def _same_file(first: Path, second: Path) -> bool:
+    if STANDARD_OUTPUT in (first, second):
+        return first == second
     if os.path.exists(first) and os.path.exists(second):
         return os.path.samefile(first, second)
     return os.path.realpath(first) == os.path.realpath(second)
@@ -101,6 +106,8 @@ def write_files(contents: Mapping[Path, Content]) -> None:
     drafts: dict[Path, Path] = {}
     try:
         for path, content in contents.items():
+            if path == STANDARD_OUTPUT:
+                continue
             with _writing(path):
                 if not _is_stream(path):
                     folder = Path(os.path.realpath(path)).parent
@@ -110,6 +117,9 @@ def write_files(contents: Mapping[Path, Content]) -> None:
                     file.writelines(content)
                 if os.path.isfile(path):
                     os.chmod(drafts[path], stat.S_IMODE(os.stat(path).st_mode))
+        if STANDARD_OUTPUT in contents:  # last, since it cannot be taken back
+            sys.stdout.buffer.writelines(contents[STANDARD_OUTPUT])
+            sys.stdout.buffer.flush()
         _rename_all(drafts)
     finally:
         for draft in drafts.values():

@@ -14,8 +14,8 @@ from ascendrun.dtypes import Array, DType
 from ascendrun.errors import BadInput
 from ascendrun.host.element_types import Candidates
 from ascendrun.host.io.files import about, file_size, read_struct_file
-from ascendrun.host.io.lookup import find_files, first_stem
-from ascendrun.host.io.tensor_files import StoredTensor, TypeClaim, open_tensor, settle_type, untyped
+from ascendrun.host.io.lookup import ANY_SUFFIX, find_files, first_stem, suffixes
+from ascendrun.host.io.tensor_files import StoredTensor, TypeClaim, open_tensor, settle_type, suffix_by_content, untyped
 from ascendrun.host.plan import Plan, make_plan, plan_for_shapes
 from ascendrun.host.reference import generate_inputs
 from ascendrun.host.settings import Settings, derived_shapes, given_shapes
@@ -36,17 +36,18 @@ class _Declared(NamedTuple):
     size: int | None
 
 
-def load_inputs(operator: Operator, settings: Settings, source: Path) -> Loaded:
-    """`source` is a folder or a lone input's file."""
+def load_inputs(operator: Operator, settings: Settings, *sources: Path) -> Loaded:
+    """`sources` are a folder, or the inputs' files in turn."""
     settings, tensor_paths = read_tensor_attributes(operator, settings)
-    settings, scalar_paths = _read_scalar_attributes(operator, settings, source)
+    settings, scalar_paths = _read_scalar_attributes(operator, settings, sources)
     metadata: dict[str, Any] = {}
-    found = find_files(source, operator.inputs) if operator.inputs else []
+    found = find_files(sources, operator.inputs) if operator.inputs else []
     stored = [
         [_open(spec, path, metadata) for path in paths] for spec, paths in zip(operator.inputs, found, strict=True)
     ]
     files = [file for each in stored for file in each]
-    declared = _read_declaration(operator, files)
+    is_self_described = len(sources) > 1 and not any(file.raw for file in files)
+    declared = None if is_self_described else _read_declaration(operator, files)
 
     groups: list[Group[StoredTensor]] = []
     tensors: list[Group[Tensor]] = []
@@ -110,10 +111,13 @@ def _decode(file: StoredTensor) -> Array:
 
 
 def _open(spec: Input, path: Path, metadata: dict[str, Any]) -> StoredTensor:
-    reader = spec.readers.get(path.suffix.lower())
+    file_size(path)
+    named = path.suffix.lower()
+    order = (suffix_by_content(path), named) if named not in spec.readers else (named,)
+    kinds = [kind for kind in order if kind in suffixes(spec)]
+    reader = spec.readers.get(kinds[0] if kinds else ANY_SUFFIX)
     if reader is None:
         return open_tensor(path)
-    file_size(path)
     with about(path):
         array, learnt = reader(path)
     metadata.update(learnt)
@@ -195,12 +199,17 @@ def read_tensor_attributes(operator: Operator, settings: Settings) -> tuple[Sett
     return settings._replace(attributes=values), paths
 
 
-def _read_scalar_attributes(operator: Operator, settings: Settings, folder: Path) -> tuple[Settings, list[Path]]:
+def _read_scalar_attributes(
+    operator: Operator, settings: Settings, sources: Sequence[Path]
+) -> tuple[Settings, list[Path]]:
     attributes = [attribute for attribute in operator.all_attributes.values() if attribute.file]
     if not attributes or any(attribute.name in settings.attributes for attribute in attributes):
         return settings, []
     try:
-        found = find_files(folder, [Input(attribute.name, [attribute.file]) for attribute in attributes])
+        found = find_files(
+            sources if not operator.inputs or sources[0].is_dir() else [sources[0].parent],
+            [Input(attribute.name, [attribute.file]) for attribute in attributes],
+        )
     except BadInput as error:
         raise BadInput(f"{error}; or give {', '.join(attribute.option for attribute in attributes)}") from None
     paths = [path for [path] in found]

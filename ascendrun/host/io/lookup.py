@@ -1,8 +1,11 @@
-"""Finding an operator's files in a folder."""
+"""Finding an operator's files: in a folder, or among those that the user named."""
 
 import os
 import re
+import shutil
+import sys
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from itertools import chain
 from pathlib import Path
 
@@ -11,10 +14,12 @@ from ascendrun.host.io.files import about
 from ascendrun.ops import Input
 
 TENSOR_SUFFIXES = (".bin", ".npy")
+ANY_SUFFIX = "*"  # in `Input.readers`, for a file whose suffix is not listed
+_PIPE = re.compile(r"-|/dev/stdin|/(dev|proc/self)/fd/\d+")
 
 
 def suffixes(spec: Input) -> tuple[str, ...]:
-    return (*spec.readers, *TENSOR_SUFFIXES)
+    return (*(suffix for suffix in spec.readers if suffix != ANY_SUFFIX), *TENSOR_SUFFIXES)
 
 
 def files_named(folder: Path, stem: str, spec: Input) -> dict[int, list[Path]]:
@@ -31,14 +36,16 @@ def files_named(folder: Path, stem: str, spec: Input) -> dict[int, list[Path]]:
     return found
 
 
-def find_files(source: Path, specs: Sequence[Input]) -> list[list[Path]]:
-    """Each input's files: the first set of names that is complete, or `source` itself for a lone input."""
-    if not os.path.exists(source):
-        raise BadInput(f"{source}: no such file or folder")
+def find_files(sources: Sequence[Path], specs: Sequence[Input]) -> list[list[Path]]:
+    """Each input's files: the first set of names that is complete in a folder, or else the sources in turn."""
+    for source in sources:
+        if not (os.path.exists(source) or _PIPE.fullmatch(str(source))):
+            raise BadInput(f"{source}: no such file or folder")
+        if len(sources) > 1 and os.path.isdir(source):
+            raise BadInput(f"{source} is a folder; give one folder alone, or a file for each input")
+    if not os.path.isdir(source := sources[0]):
+        return _named_files(sources, specs)
     required = [spec for spec in specs if not spec.optional]
-    if not os.path.isdir(source):
-        found = {(required or specs)[0].name: [_lone_file(source, required or specs)]}
-        return [found.get(spec.name, []) for spec in specs]
     if not os.access(source, os.X_OK):
         raise BadInput(f"{source}: permission denied")
     found = _complete_set(source, required) if required else {}
@@ -61,6 +68,10 @@ def _complete_set(folder: Path, specs: Sequence[Input]) -> dict[str, list[Path]]
             stem = first_stem(specs[missing], stems[missing])
             names = " or ".join(f"{stem}{suffix}" for suffix in suffixes(specs[missing]))
             incomplete = f"{folder} has {present[min(present)][0].name}, but no {names} to go with it"
+    if len(specs) == 1 and ANY_SUFFIX in specs[0].readers and not specs[0].is_list:
+        for stem in specs[0].stems:
+            if paths := sorted(path for path in folder.glob(f"{stem}.*") if path.stem == stem):
+                return {specs[0].name: _in_order({0: paths}, stem)}
     tried = "; ".join(" and ".join(map(first_stem, specs, stems)) for stems in rows)
     kinds = ", ".join(dict.fromkeys(suffix for spec in specs for suffix in suffixes(spec)))
     raise BadInput(incomplete or f"{folder} holds no input; looked for {tried} (as {kinds})")
@@ -82,13 +93,44 @@ def _mixed_names(folder: Path, specs: Sequence[Input]) -> Iterator[list[str]]:
         yield [next((x for x in spec.stems if files_named(folder, x, spec)), spec.stems[0]) for spec in specs]
 
 
-def _lone_file(path: Path, specs: Sequence[Input]) -> Path:
-    if len(specs) > 1 or specs[0].is_list:
-        names = " and ".join(first_stem(spec, spec.stems[0]) for spec in specs)
-        raise BadInput(f"{path} is a file; give the folder that holds {names}")
-    if path.suffix.lower() not in suffixes(specs[0]):
-        raise BadInput(f"{path}: unknown kind of file; expected one of {', '.join(suffixes(specs[0]))}")
+def _named_files(paths: Sequence[Path], specs: Sequence[Input]) -> list[list[Path]]:
+    """Files beyond one for each required input go to the list, if there is one, or else to the optional inputs."""
+    counts = {spec.name: int(not spec.optional) for spec in specs}
+    lists = [spec for spec in specs if spec.is_list]
+    for spec in lists[:1] * len(paths) or [spec for spec in specs if spec.optional]:
+        counts[spec.name] += sum(counts.values()) < len(paths)
+    if sum(counts.values()) != len(paths) or len(lists) > 1:
+        required = [spec for spec in specs if not spec.optional] or specs
+        names = " and ".join(first_stem(spec, spec.stems[0]) for spec in required)
+        given = f"{paths[0]} is a file" if len(paths) == 1 else f"{len(paths)} files are given"
+        raise BadInput(f"{given}; give the folder that holds {names}{', or a file for each' * (len(lists) < 2)}")
+    waiting = iter(paths)
+    return [[_readable(next(waiting), spec) for _ in range(counts[spec.name])] for spec in specs]
+
+
+def _readable(path: Path, spec: Input) -> Path:
+    takes_any = ANY_SUFFIX in spec.readers
+    if _PIPE.fullmatch(str(path)):
+        return _copy_of_pipe(path, f"{spec.name}{'' if takes_any else '.bin'}")
+    if not takes_any and path.suffix.lower() not in suffixes(spec):
+        raise BadInput(f"{path}: unknown kind of file; expected one of {', '.join(suffixes(spec))}")
     return path
+
+
+def _copy_of_pipe(path: Path, name: str) -> Path:
+    """Readers seek, and may open a file twice."""
+    from ascendrun.runtime.isolate import lasting_folder
+
+    copy = lasting_folder() / name
+    with (
+        about(path),
+        nullcontext(sys.stdin.buffer) if str(path) == "-" else open(path, "rb") as pipe,
+        copy.open("wb") as file,
+    ):
+        shutil.copyfileobj(pipe, file)
+    if not copy.stat().st_size:
+        raise BadInput(f"{path}: nothing came through the pipe")
+    return copy
 
 
 def _in_order(files: dict[int, list[Path]], stem: str) -> list[Path]:

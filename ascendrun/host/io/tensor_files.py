@@ -2,6 +2,7 @@
 
 import io
 import math
+import re
 import warnings
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -18,6 +19,16 @@ from ascendrun.ops._spec.limits import MAX_TENSOR_BYTES, check_bytes, check_shap
 
 _NPY_HEADER_BYTES = 1 << 14
 _BF16_DISGUISES = ("void16", "int16", "uint16")  # how numpy and torch users save it
+# Each is too long to be the start of a tensor by chance.
+_SIGNATURES = {
+    ".npy": rb"\x93NUMPY[\x01-\x03]\0",
+    ".wav": rb"(RIFF|RIFX|RF64).{4}WAVE",
+    ".flac": rb"fLaC[\0\x80]\0\0\x22",
+    ".npz": rb"PK\x03\x04.{26}[^\0]+\.npy",
+    ".pt": rb"PK\x03\x04.{26}[^\0]+/data\.pkl",
+}
+_ARCHIVES = {".npz": "numpy.savez", ".pt": "torch.save"}
+_SIGNATURE_BYTES = 512
 
 
 class TypeClaim(NamedTuple):
@@ -85,12 +96,22 @@ def is_npy(path: Path) -> bool:
     return path.suffix.lower() == ".npy"
 
 
+def suffix_by_content(path: Path) -> str:
+    """Scripts save all kinds of file as `.bin`. Empty if it starts like none that is known."""
+    with about(path), open(path, "rb") as file:
+        head = file.read(_SIGNATURE_BYTES)
+    return next((suffix for suffix, start in _SIGNATURES.items() if re.match(start, head, re.DOTALL)), "")
+
+
 def open_tensor(path: Path) -> StoredTensor:
-    size = file_size(path)
-    if size > MAX_TENSOR_BYTES + (_NPY_HEADER_BYTES if is_npy(path) else 0):
+    size, kind = file_size(path), suffix_by_content(path)
+    if kind in _ARCHIVES:
+        raise BadInput(f"{path} is an archive from {_ARCHIVES[kind]}; save the tensor with numpy.save or tofile")
+    has_header = kind == ".npy" or is_npy(path)
+    if size > MAX_TENSOR_BYTES + _NPY_HEADER_BYTES * has_header:
         check_bytes(size, str(path))
     data = map_file(path)
-    if not is_npy(path):
+    if not has_header:
         return StoredTensor(path, np.frombuffer(data, np.uint8), raw=True)
     with about(path):
         return StoredTensor(path, _parse_npy(data))

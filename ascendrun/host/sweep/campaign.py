@@ -1,11 +1,12 @@
-"""A whole sweep: choose the cases, run them on every host core, and shrink each distinct failure."""
+"""A whole sweep: choose the cases, run them on many workers, and shrink each distinct failure."""
 
 import math
 import random
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ascendrun.cpp.bridge.link import LastSite
 from ascendrun.dtypes import DType
@@ -14,14 +15,15 @@ from ascendrun.host.execute import Progress
 from ascendrun.host.settings import Settings
 from ascendrun.host.sweep.cases import Cases
 from ascendrun.host.sweep.learnt_setups import learnt_setups
-from ascendrun.host.sweep.runner import Runner
+from ascendrun.host.sweep.runner import Runner, Work
 from ascendrun.host.sweep.setups import DeclaredSetups, Setups, chips_of
 from ascendrun.host.sweep.shrink import shrink
 from ascendrun.host.sweep.survey import Survey
 from ascendrun.host.sweep.trial import FAILURES, Doubt, Outcome, Subject, Trial
+from ascendrun.ops import Operator
 from ascendrun.ops._spec.case import Shape
 from ascendrun.ops._spec.hints import Hints
-from ascendrun.runtime.isolate import Pool
+from ascendrun.runtime.isolate import STOPS, Workplace
 
 _SHRINK_RUNS = 400  # for each failure
 _SHRINK_RUNS_OF_A_FAMILY = 60  # each costs a call of the host side too, and a project can have many failures
@@ -35,7 +37,7 @@ class Scope(NamedTuple):
     socs: Sequence[str]
     cases: int | None
     shard: tuple[int, int]  # the first of N is (1, N)
-    jobs: int
+    place: Workplace
     timeout: float
     shapes: Sequence[Shape] = ()  # if only these
     is_short: bool = False  # a few sizes, in one combination of types
@@ -51,6 +53,8 @@ class SweepResults(NamedTuple):
     outcomes: dict[Trial, Outcome]  # of the cases that came to a verdict
     failures: list[Failure]
     refusals: Sequence[str]
+    stop: BaseException | None = None  # what ended it early, so that failures may not be shrunk
+    unfinished: int = 0
     # The rest is for operators whose valid cases had to be worked out.
     doubts: Sequence[Doubt] = ()
     remarks: Sequence[str] = ()  # what was guessed
@@ -73,13 +77,13 @@ class NothingRan(BadInput):
     doubts: Sequence[Doubt] = ()
 
 
-def sweep(subject: Subject, scope: Scope, progress: Progress | None = None) -> SweepResults:
-    def work(job: tuple[Callable[[Subject, Trial], Any], Trial]) -> Any:
-        return job[0](subject, job[1])
-
+def sweep(
+    subject: Subject, scope: Scope, progress: Progress | None = None, load: Callable[[], Operator] | None = None
+) -> SweepResults:
+    """A cluster needs `load`, which gives the subject's operator and can be pickled."""
     operator, rng = subject.operator, random.Random(subject.seed)
     hints, chips = operator.sweep.hints() if operator.sweep.hints else None, chips_of(operator, scope.socs)
-    with Pool(work, scope.jobs, scope.timeout, LastSite.shared, times_builds=hints is None) as workers:
+    with scope.place.open(Work(subject, load), scope.timeout, LastSite.shared, times_builds=hints is None) as workers:
         runner = Runner(subject, workers)
         if hints:
             return _sweep_by_trying(runner, scope, hints, chips, progress)
@@ -108,7 +112,7 @@ def _sweep_by_trying(
 
     results = _run(runner, scope, cases, trials, progress)
     doubts = [*survey.doubts, *results.doubts]
-    if not results.outcomes and trials[scope.shard[0] - 1 :]:
+    if not (results.outcomes or results.stop) and trials[scope.shard[0] - 1 :]:
         raise _nothing_ran(runner.subject, doubts, results.refusals)
     planned = [runner.preview(trial).types for trial in trials]
     remarks = survey.remarks_on({trial.family.origin for trial in trials if trial.family})
@@ -139,26 +143,36 @@ def _run(
 ) -> SweepResults:
     shard, shards = scope.shard
     trials = trials[shard - 1 :: shards]
-    ran = dict(zip(trials, runner.run(trials, progress), strict=True))
+    stop = None
+    try:
+        runner.run(trials, progress)
+    except STOPS as error:
+        stop = error
+    ran = {trial: runner.outcome(trial) for trial in trials if runner.has_run(trial)}
     outcomes = {trial: outcome for trial, outcome in ran.items() if outcome.status in ("ok", *FAILURES)}
     refusals = [*cases.refusals, *(outcome.error or "" for outcome in ran.values() if outcome.status == "refused")]
     unsure = [trial for trial, outcome in ran.items() if outcome.status == "unsure"]
     doubts = [Doubt(ran[trial].error or "", trial, ran[trial]) for trial in sorted(unsure, key=_size)[:1]]
-    return SweepResults(outcomes, _failures(runner, scope, cases, outcomes), refusals, doubts)
+    failures = _failures(runner, outcomes, lambda trial: trial)
+    try:
+        failures = failures if stop else _failures(runner, outcomes, partial(_shrunk, runner, scope, cases))
+    except STOPS as error:
+        stop = error
+    return SweepResults(outcomes, failures, refusals, stop, len({*trials}) - len(ran), doubts)
 
 
 def _size(trial: Trial) -> int:
     return math.prod(trial.extents)
 
 
-def _failures(runner: Runner, scope: Scope, cases: Cases, outcomes: Mapping[Trial, Outcome]) -> list[Failure]:
+def _failures(runner: Runner, outcomes: Mapping[Trial, Outcome], shrunk: Callable[[Trial], Trial]) -> list[Failure]:
     groups: dict[Hashable, list[Trial]] = {}
     for trial, outcome in outcomes.items():
         if outcome.symptoms:
             groups.setdefault((trial.kernel, outcome.symptoms[0]), []).append(trial)
     failures: dict[Trial, Failure] = {}
     for members in groups.values():
-        smallest = _shrunk(runner, scope, cases, min(members, key=_size))
+        smallest = shrunk(min(members, key=_size))
         earlier = failures[smallest].trials if smallest in failures else ()
         failures[smallest] = Failure([*earlier, *members], smallest, runner.outcome(smallest))
     return list(failures.values())

@@ -82,13 +82,13 @@ class Cases:
             for setup in setups
         }
         varied = [setup for setup in leaders.values() if setup.axes]
-        rooms = {x: end.value for x, (end, _) in zip(varied, self._runner.answers(measure_room, varied), strict=True)}
+        rooms = dict(zip(varied, self._runner.measure(measure_room, varied), strict=True))
         scales = {x: assumed_scales(self._runner, x, self._rank_of(x), rooms.get(x)) for x in leaders.values()}
         unknown = [setup for setup in scales if self._rank_of(setup) and not self._subject.operator.sweep.tile]
         probes = [s._replace(blocks=1, extents=along_last_axis(self._rank_of(s), scales[s].longest)) for s in unknown]
-        for setup, (ending, _) in zip(unknown, self._runner.answers(measure_tile, probes), strict=True):
-            if ending.value and ending.value < scales[setup].longest:
-                scales[setup] = scales[setup]._replace(tile=ending.value)
+        for setup, tile in zip(unknown, self._runner.measure(measure_tile, probes), strict=True):
+            if tile and tile < scales[setup].longest:
+                scales[setup] = scales[setup]._replace(tile=tile)
         return {setup: scales[leader_of[setup]]._replace(cores=cores_of(self._subject, setup)) for setup in setups}
 
     def _at_edges(self, setup: Trial, edges: Callable[[Scales, int], list[Size]]) -> list[Trial]:

@@ -1,7 +1,7 @@
 """A sweep or a run of tests as the JUnit XML that CI servers show."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 from xml.etree import ElementTree
 
@@ -16,6 +16,7 @@ class JunitCase(NamedTuple):
     details: str = ""  # its first line is the message
     group: str = ""  # by default the suite's name
     remark: str = ""  # shown with one that did not fail
+    properties: Mapping[str, object] = {}
 
 
 def junit_xml(suite_name: str, entries: Sequence[JunitCase]) -> bytes:
@@ -31,6 +32,10 @@ def junit_xml(suite_name: str, entries: Sequence[JunitCase]) -> bytes:
     for entry in entries:
         names = {"classname": _text(entry.group or suite_name), "name": _text(entry.name)}
         case = ElementTree.SubElement(suite, "testcase", names, time=f"{entry.seconds:.3f}")
+        if entry.properties:
+            listing = ElementTree.SubElement(case, "properties")
+            for name, value in entry.properties.items():
+                ElementTree.SubElement(listing, "property", name=name, value=str(value))
         if entry.status != "ok":
             details = _text(entry.details)
             failure = ElementTree.SubElement(case, "failure", type=entry.status, message=details.partition("\n")[0])

@@ -1,11 +1,13 @@
 """Planning trials here and running them in the workers, each once however often it is asked for."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+from ascendrun.errors import AscendrunError
 from ascendrun.host.execute import Progress
 from ascendrun.host.sweep.trial import Outcome, Preview, Subject, Trial
-from ascendrun.runtime.isolate import Ending, Pool, TimedOut
+from ascendrun.ops import Operator
+from ascendrun.runtime.isolate import ClusterError, Ending, TimedOut, Workers, building
 
 # Once one case has hung for the whole limit, later ones get this multiple of the slowest that finished.
 _PATIENCE = 10
@@ -13,18 +15,41 @@ _LEAST_LIMIT_SECONDS = 2.0
 _BRIEF_SECONDS = 15.0
 
 
-class Runner:
-    """The workers call `function(subject, trial)` for each job `(function, trial)`."""
+class Work:
+    """What a worker does with a job. An operator cannot be pickled, so one on another machine loads its own."""
 
-    def __init__(self, subject: Subject, workers: Pool) -> None:
+    def __init__(self, subject: Subject, load: Callable[[], Operator] | None) -> None:
+        self._operator: Operator | None = subject.operator
+        self._options, self._seed, self._load = subject.options, subject.seed, load
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_operator": None}
+
+    def __call__(self, job: tuple[Callable[[Subject, Trial], Any], Trial]) -> Any:
+        if self._operator is None:
+            assert self._load is not None
+            try:
+                with building():
+                    self._operator = self._load()
+            except AscendrunError as error:
+                raise ClusterError(f"a worker cannot load the operator: {error}") from None
+        function, trial = job
+        return function(Subject(self._operator, self._options, self._seed), trial)
+
+
+class Runner:
+    def __init__(self, subject: Subject, workers: Workers) -> None:
         self.subject = subject
-        self.worker_count = workers.count
         self._workers = workers
         self._previews: dict[Trial, Preview] = {}
         self._outcomes: dict[Trial, Outcome] = {}
         self._timeout = workers.limit
         self._slowest = 0.0
         self._has_hung = False
+
+    @property
+    def worker_count(self) -> int:
+        return self._workers.count
 
     def preview(self, trial: Trial) -> Preview:
         if (trial := trial.fitted) not in self._previews:
@@ -50,23 +75,24 @@ class Runner:
     def run(self, trials: Sequence[Trial], progress: Progress | None = None) -> list[Outcome]:
         trials = [trial.fitted for trial in trials]
         new = [trial for trial in dict.fromkeys(trials) if trial not in self._outcomes]
-        for trial, (ending, seconds) in zip(new, self.answers(Subject.run, new, progress), strict=True):
+        for done, (position, ending, seconds) in enumerate(self._answers(Subject.run, new), 1):
             outcome = ending.value or self.subject.judge_unfinished(ending)
-            self._outcomes[trial] = outcome._replace(seconds=seconds)
+            self._outcomes[new[position]] = outcome._replace(seconds=seconds)
+            if progress:
+                progress(done, len(new))
         return [self._outcomes[trial] for trial in trials]
 
-    def answers(
-        self, function: Any, trials: Sequence[Trial], progress: Progress | None = None
-    ) -> list[tuple[Ending, float]]:
-        answers = {}
+    def measure(self, function: Any, trials: Sequence[Trial]) -> list[Any]:
+        """What the function returns for each, or None where it does not get to its end."""
+        values = {position: ending.value for position, ending, _ in self._answers(function, trials)}
+        return [values[position] for position in range(len(trials))]
+
+    def _answers(self, function: Any, trials: Sequence[Trial]) -> Iterator[tuple[int, Ending, float]]:
         for position, ending, seconds in self._workers.answers([(function, trial) for trial in trials]):
-            answers[position] = ending, seconds
             if isinstance(ending.error, TimedOut):
                 self._has_hung = True
             else:
                 self._slowest = max(self._slowest, seconds)
             if self._has_hung and self._slowest:
                 self._workers.limit = min(self._timeout, max(_LEAST_LIMIT_SECONDS, round(_PATIENCE * self._slowest, 1)))
-            if progress:
-                progress(len(answers), len(trials))
-        return [answers[position] for position in range(len(trials))]
+            yield position, ending, seconds

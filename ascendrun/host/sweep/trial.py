@@ -88,6 +88,14 @@ class Preview(NamedTuple):
 _TOO_LARGE = Preview("it is larger than a sweep's cases", is_too_large=True)
 
 
+class Estimate(NamedTuple):
+    """Of a case's profile, under the names that it has in a run's JSON."""
+
+    duration_us: float
+    bound: str
+    calibrated: bool
+
+
 class Outcome(NamedTuple):
     status: str  # "ok" or one of FAILURES; in a family also "refused" and "unsure", which are no verdicts
     findings: Sequence[Finding] = ()
@@ -102,6 +110,7 @@ class Outcome(NamedTuple):
     keys: Sequence[int] = ()  # the tiling keys that were launched
     shapes: Mapping[str, tuple[Shape, ...]] = {}  # of the outputs that had to be measured
     unchecked: frozenset[str] = frozenset()
+    estimate: Estimate | None = None
 
     @property
     def is_unbuilt(self) -> bool:
@@ -264,12 +273,18 @@ class Subject(NamedTuple):
             symptoms += [("mismatch", self._output_of(name)) for name in mismatches]
         status = "fault" if failing else "mismatch" if mismatches else "ok"
         outcome = Outcome(status, report.findings, mismatches, silenced=report.silenced, symptoms=symptoms)
-        return outcome._replace(unchecked=frozenset(report.unchecked))
+        return outcome._replace(unchecked=frozenset(report.unchecked), estimate=_estimate_of(report.profile))
 
     def _output_of(self, tensor: str) -> str:
         """A list is wrong in one way, whichever of its tensors shows it."""
         lists = (spec.name for spec in self.operator.outputs if spec.is_list)
         return next((name for name in lists if tensor.removeprefix(name).isdecimal()), tensor)
+
+
+def _estimate_of(profile: Any) -> Estimate | None:
+    if profile is None or profile.stopped_launches or not profile.launches:
+        return None
+    return Estimate(profile.duration_us, profile.bound_name, profile.is_calibrated)
 
 
 def _keys_of(launches: Sequence[Launch]) -> tuple[int, ...]:

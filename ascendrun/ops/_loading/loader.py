@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
+from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from types import ModuleType
 
@@ -28,7 +29,7 @@ def load_operator(path: str | os.PathLike[str]) -> Operator:
             )
     elif not file.exists():
         raise BadInput(f"{path}: no such file or folder; 'ascendrun new NAME' makes an operator")
-    elif file.suffix != ".py" or not file.is_file():
+    elif file.suffix.lower() != ".py" or not file.is_file():
         raise BadInput(f"{path} is not an operator: expected a .py file or a folder that defines OPERATOR")
     operator = getattr(import_file(file.absolute()), "OPERATOR", None)
     if operator is None:
@@ -44,12 +45,15 @@ def import_file(file: Path) -> ModuleType:
     name = f"_ascendrun_operator_{hashlib.sha256(os.fsencode(file)).hexdigest()[:12]}"
     for stale in [each for each in sys.modules if each.partition(".")[0] == name]:
         del sys.modules[stale]
-    spec = importlib.util.spec_from_file_location(name, file, submodule_search_locations=[str(file.parent)])
-    assert spec is not None and spec.loader is not None
+    loader = SourceFileLoader(name, str(file))  # none would be found for .PY
+    spec = importlib.util.spec_from_file_location(
+        name, file, loader=loader, submodule_search_locations=[str(file.parent)]
+    )
+    assert spec is not None
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
     try:
         with neighbours_importable(file.parent), redirect_stdout(sys.stderr):  # stdout may be owed to --json
-            spec.loader.exec_module(module)
+            loader.exec_module(module)
     except (Exception, SystemExit) as error:
         if is_debugger_quit(error):
             raise

@@ -18,7 +18,7 @@ def operator_names() -> list[str]:
 def find_operator(name: str) -> Operator:
     """A built-in operator, or else the user's at that path."""
     if name not in operator_names():
-        if not (os.path.lexists(name) or os.sep in name or name.endswith(".py")):
+        if not (os.path.lexists(name) or os.sep in name or name.lower().endswith(".py")):
             raise BadInput(f"unknown operator {name}; choose one of {', '.join(operator_names())}, or give a path")
         from ascendrun.ops._loading.loader import load_operator
 

@@ -24,7 +24,7 @@ OPERATOR = Operator(
             "signal",
             files=("input_signal", "input_x", "x"),
             generate=uniform(-1, 1),
-            readers={".wav": read_audio, ".flac": read_audio},
+            readers=dict.fromkeys((".wav", ".flac", "*"), read_audio),
         ),
     ),
     attributes=(

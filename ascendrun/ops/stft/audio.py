@@ -1,73 +1,64 @@
-"""WAV and FLAC files, read through soundfile. Channels become the batch."""
+"""Audio files, read through soundfile. Channels become the batch."""
 
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any, BinaryIO, Literal
+from typing import Any
 
 import numpy as np
 
 from ascendrun import lang as asc
 from ascendrun.ops import Array, BadInput, Deferred
+from ascendrun.ops.stft import audio_length
 
 SAMPLE_RATE = "sample_rate"  # its key in `Case.metadata`
 
-_BYTE_ORDERS: dict[bytes, Literal["little", "big"]] = {b"RIFF": "little", b"RF64": "little", b"RIFX": "big"}
-_MOST_CHUNKS = 10000
 _UNKNOWN_LENGTH = 2**63 - 1  # as libsndfile gives it
+_NO_LENGTH = "its header gives no length, as when it was written to a pipe; encode it to a file, or as WAV"
 _PIECE = 1 << 20  # samples decoded at a time
 _BELOW_ONE = np.nextafter(np.float32(1), np.float32(0))
 
 
-def read_audio(path: Path) -> tuple[Deferred, dict[str, Any]]:
+def read_audio(path: Path) -> tuple[Array | Deferred, dict[str, Any]]:
     """One channel is flat, so that `--batch` can split it."""
-    with open(path, "rb") as file:
-        _check_wav_length(file)
     with _opened(path) as sound:
-        if sound.frames == _UNKNOWN_LENGTH:
-            raise BadInput("its header gives no length, as when it was written to a pipe; encode it again, to a file")
+        facts = {SAMPLE_RATE: sound.samplerate}
+        if sound.format == "MP3":
+            return _decode_mp3(path), facts
+        if sound.frames == _UNKNOWN_LENGTH and sound.format != "OGG":
+            raise BadInput(_NO_LENGTH)
+        audio_length.check_declared(path, sound.format, sound.frames, sound.extra_info)
         if sound.frames and not _has_last_sample(sound):
             raise BadInput("it is cut short or damaged: the last sample that its header declares cannot be read")
         shape = (sound.frames,) if sound.channels == 1 else (sound.channels, sound.frames)
-        return Deferred(asc.float32, shape, partial(_decode, path)), {SAMPLE_RATE: sound.samplerate}
+        return Deferred(asc.float32, shape, partial(_decode, path)), facts
 
 
 @contextmanager
 def _opened(path: Path) -> Iterator[Any]:
     import soundfile
 
+    if path.suffix.lower() == ".raw":  # soundfile would ask for its rate and type
+        raise BadInput("samples with no header are read from a .bin file, as float32")
     try:
-        with soundfile.SoundFile(os.fsencode(path)) as sound:
+        with soundfile.SoundFile(audio_length.mended_wav(path) or os.fsencode(path)) as sound:
             yield sound
     except soundfile.LibsndfileError as error:
-        raise BadInput(f"not a WAV or FLAC file, or a damaged one: {error.error_string.rstrip('.')}") from None
+        reason = error.error_string.rstrip(".")
+        raise BadInput(f"not audio that soundfile reads, or damaged: {reason}; a tensor is .bin or .npy") from None
 
 
-def _check_wav_length(file: BinaryIO) -> None:
-    """libsndfile would take a WAV that was cut short for a shorter one."""
-    head = file.read(12)
-    order = _BYTE_ORDERS.get(head[:4])
-    if order is None or head[8:] != b"WAVE":
-        return
-    long_size = None
-    for _ in range(_MOST_CHUNKS):
-        chunk = file.read(8)
-        if len(chunk) < 8:
-            return
-        name, size, body = chunk[:4], int.from_bytes(chunk[4:], order), file.tell()
-        if name == b"ds64":  # RF64 keeps the size of its data here
-            long_size = int.from_bytes(file.read(16)[8:], order)
-        elif name == b"data":
-            declared, present = long_size or size, os.fstat(file.fileno()).st_size - body
-            if declared > present:
-                raise BadInput(
-                    f"its header declares {declared} bytes of samples, but {present} follow; "
-                    "it was cut short, or written to a pipe"
-                )
-            return
-        file.seek(body + size + size % 2)
+def _decode_mp3(path: Path) -> Array:
+    """In one piece, since a seek loses samples. Without a frame that gives the length, libsndfile only guesses it."""
+    import soundfile
+
+    with open(path, "rb") as file, soundfile.SoundFile(file) as sound:
+        declared, samples = sound.frames, sound.read(dtype="float32")
+        unread = os.fstat(file.fileno()).st_size - file.tell()
+    audio_length.check_mp3(path, declared, len(samples), unread)
+    return np.ascontiguousarray(samples.T)
 
 
 def _has_last_sample(sound: Any) -> bool:

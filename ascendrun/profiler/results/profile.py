@@ -124,6 +124,15 @@ class Profile:
         self.spans: list[LaunchSpan] = []  # these two are kept for a trace only
         self.tracks: list[Track] = []
 
+    def __repr__(self) -> str:
+        if self.bound is None:
+            return f"<Profile of no launch on {self.soc_name}>"
+        busy = {metric(name, pipe): kind.busy_us[pipe] for name, kind in self.kinds.items() for pipe in PIPES_OF[name]}
+        pipes = ", ".join(f"{name} {us:.4g} us" for name, us in busy.items() if us)
+        launches = f" in {self.launches} launches" * (self.launches > 1)
+        estimate = f"{self.duration_us:.4g} us{launches} on {self.soc_name}, bound by {self.bound_name}"
+        return f"<Profile: an estimate of {estimate} ({pipes})>"
+
     @property
     def is_calibrated(self) -> bool:
         return self.soc_name == CALIBRATED_SOC
@@ -133,6 +142,10 @@ class Profile:
         """The kind of core and the pipe that is busy for longest."""
         busy = {(name, pipe): kind.busy_us[pipe] for name, kind in self.kinds.items() for pipe in PIPES_OF[name]}
         return max(busy, key=busy.__getitem__, default=None)
+
+    @property
+    def bound_name(self) -> str | None:
+        return self.bound and metric(*self.bound)
 
     def costliest_lines(self, count: int) -> list[tuple[Place, LineCost]]:
         return sorted(self.lines.items(), key=lambda line: -line[1].time_us)[:count]
@@ -185,7 +198,7 @@ class Profile:
             "kernels_us": dict(self.kernel_us),
             "core_us": {f"{name}_time": kind.time_us.to_json() for name, kind in self.kinds.items()},
             "pipes": pipes,
-            "bound": self.bound and metric(*self.bound),
+            "bound": self.bound_name,
             "lines": lines,
             "timeline": timeline,
         }

@@ -7,12 +7,14 @@ this process     `Child` gives jobs, keeps the time, and reads the journal
 
 from ascendrun.runtime.isolate.child import Child, run_in_child
 from ascendrun.runtime.isolate.command import Completed, run_command
-from ascendrun.runtime.isolate.ending import Ending, TimedOut, Unexpected
+from ascendrun.runtime.isolate.ending import ClusterError, Ending, TimedOut, Unexpected
 from ascendrun.runtime.isolate.inside import building, end_with_error, is_debugged, record_end
 from ascendrun.runtime.isolate.pool import Pool, host_cores
 from ascendrun.runtime.isolate.scratch import lasting_folder, scratch_folder
+from ascendrun.runtime.isolate.workers import STOPS, Workers, Workplace
 
 __all__ = [
-    "Child", "Completed", "Ending", "Pool", "TimedOut", "Unexpected", "building", "end_with_error", "host_cores",
-    "is_debugged", "lasting_folder", "record_end", "run_command", "run_in_child", "scratch_folder",
+    "STOPS", "Child", "ClusterError", "Completed", "Ending", "Pool", "TimedOut", "Unexpected", "Workers", "Workplace",
+    "building", "end_with_error", "host_cores", "is_debugged", "lasting_folder", "record_end", "run_command",
+    "run_in_child", "scratch_folder",
 ]  # fmt: skip

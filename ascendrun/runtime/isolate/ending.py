@@ -4,7 +4,7 @@ import signal
 import traceback
 from typing import Any, NamedTuple
 
-from ascendrun.errors import AscendrunError
+from ascendrun.errors import AscendrunError, BadInput
 from ascendrun.report.faults import Violation
 from ascendrun.report.findings import Report
 from ascendrun.report.kinds import Kind
@@ -35,6 +35,10 @@ class Ending(NamedTuple):
 
 class TimedOut(AscendrunError):
     """A job was still running at its limit."""
+
+
+class ClusterError(BadInput):
+    """The cluster itself has failed, and no job is to blame."""
 
 
 class Unexpected(RuntimeError):

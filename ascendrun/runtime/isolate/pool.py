@@ -59,6 +59,8 @@ class Pool:
 
     def answers(self, jobs: Sequence[Any]) -> Iterator[Answer]:
         """One for each job, as they finish."""
+        if not jobs:  # a run that was stopped leaves children busy
+            return
         waiting = deque(enumerate(jobs))
         while waiting or self._busy:
             while waiting and len(self._busy) < self.count:

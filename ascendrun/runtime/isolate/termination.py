@@ -1,7 +1,6 @@
 """SIGTERM and SIGHUP as an exception, so that a command has cleaned up by the time it is seen to end."""
 
 import signal
-import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,8 +9,12 @@ from typing import NoReturn
 _TERMINATING = (signal.SIGTERM, signal.SIGHUP)
 
 
+class Terminated(SystemExit):
+    """Its code is what a shell reports for the signal."""
+
+
 def _exit(number: int, frame: object) -> NoReturn:
-    sys.exit(128 + number)
+    raise Terminated(128 + number)
 
 
 @contextmanager
