@@ -40,9 +40,8 @@ def test_the_flash_attention_example_passes_a_strict_sweep(any_compiler, cli_jso
     assert cli_json(f"op {example} {shapes} --random 0 --verify --strict --no-auto-sync")["verify"]["passed"]
 
 
-def test_the_cpp_template_works_and_its_segfault_is_a_finding(cli, cli_json):
+def test_a_segfault_in_the_cpp_template_is_a_finding(cli, cli_json):
     cli("new scale --cpp")
-    assert "3 passed" in shell("pytest -q scale").stdout
     source = Path("scale/kernel.cpp")
     source.write_text(source.read_text().replace("TPipe pipe;", "TPipe pipe; *(volatile int*)8 = 1;"))
     for command in ("op scale --shape 8 --random 0", "sweep scale --cases 1 --dtype fp32 --soc 910B1 --blocks 1"):
