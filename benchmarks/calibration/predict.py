@@ -34,7 +34,7 @@ class Recorded:
     def _predict(self, timing: Timing) -> Prediction:
         """A row that was scaled down is scaled up again, all but its launch."""
         timeline = Timeline(self._recording, self._soc, timing, Cache(self._soc.l2_bytes))
-        launch_us, row, cores = timing.launch_us + timeline.ramp_us, self.row, timeline.cores
+        launch_us, row, cores = timeline.lead_us + timeline.ramp_us, self.row, timeline.cores
         duration_us = (timeline.duration_us - launch_us) * row.scale + launch_us * row.includes_launch
         us_per_cycle = row.scale / len(cores) / self._soc.clock_mhz
         return Prediction(duration_us, {p: sum(core.busy[p] for core in cores) * us_per_cycle for p in row.pipe_us})

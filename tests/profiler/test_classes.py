@@ -8,11 +8,13 @@ import pytest
 
 from ascendrun import device
 from ascendrun import lang as asc
+from ascendrun.cpp.generate.source import table_names
 from ascendrun.device.engine.core import running_core
 from ascendrun.device.enums import V
 from ascendrun.device.steps.step import Step, fill
 from ascendrun.errors import Unsupported
 from ascendrun.profiler.costs.cycles import CLASSES
+from ascendrun.profiler.costs.library_calls import COUNTED
 from tests.harness import launch
 from tests.profiler.kernels import ub
 
@@ -45,8 +47,9 @@ def patterns(node):
 
 def test_every_class_in_the_table_has_a_cost():
     named = {pattern for node in cost_expressions() for pattern in patterns(node)}
-    assert {"simple", "reduce block", "multiply-add", "library", r"feed \w+"} <= named
-    assert [pattern for pattern in named if not any(re.fullmatch(pattern, known) for known in CLASSES)] == []
+    assert {"simple", "reduce block", "multiply-add", r"library \w+", r"feed \w+"} <= named
+    classes = {*CLASSES, "library Tanh"}
+    assert [pattern for pattern in named if not any(re.fullmatch(pattern, known) for known in classes)] == []
 
 
 def test_every_type_that_the_cube_takes_has_a_cost():
@@ -64,8 +67,35 @@ def test_an_unknown_class_fails_by_name(cost):
         launch(kernel, profile=True)
 
 
-def test_a_library_call_is_marked_as_a_guess():
+def test_a_library_call_costs_what_its_formula_does_in_basic_calls():
+    def profile(kernel):
+        return launch(kernel, profile=True).report.profile
+
+    def by_library():
+        asc.duplicate(x := ub(0, 2048), 1.0, 2048)
+        asc.silu(ub(8448, 2048), x, 2048)
+
+    def by_hand():
+        asc.duplicate(x := ub(0, 2048), 1.0, 2048)
+        asc.muls(y := ub(8448, 2048), x, -1.0, 2048)
+        asc.exp(y, y, 2048)
+        asc.adds(y, y, 1.0, 2048)
+        asc.div(y, x, y, 2048)
+
+    assert profile(by_library).notes == {}
+    whole, parts = profile(by_library), profile(by_hand)
+    conflict_us = sum(line.conflict_us for line in parts.lines.values())
+    assert whole.kinds["aiv"].busy_us[V] == pytest.approx(parts.kinds["aiv"].busy_us[V] - conflict_us)
+
+
+def test_a_library_call_that_was_not_counted_is_marked_as_a_guess():
     def kernel():
-        asc.sigmoid(ub(0, 64), ub(256, 64), count=64, temp_buffer=ub(4096, 4096, asc.uint8))
+        asc.reduce_xor_sum(
+            ub(0, 64, asc.int16), ub(256, 64, asc.int16), ub(512, 64, asc.int16), ub(4096, 4096, asc.uint8), 64
+        )
 
     assert "nominal cost" in "".join(launch(kernel, profile=True, check=False).report.profile.notes)
+
+
+def test_every_counted_name_is_a_library_calls():
+    assert COUNTED.keys() <= table_names()

@@ -174,7 +174,8 @@ def read_tiles(x, tiles, times=1, skew=0, bypass=False):
 
 def read_us(blocks, tiles, *args, **options):
     x = Output(dtypes.float32, (blocks * tiles + 1) * TILE)
-    return profile_of(read_tiles, x, tiles, *args, blocks=blocks, check=False, **options).duration_us
+    profile = profile_of(read_tiles, x, tiles, *args, blocks=blocks, check=False, **options)
+    return profile.duration_us - profile.launch_us
 
 
 def test_cores_share_the_bandwidth_of_memory():
@@ -203,6 +204,46 @@ def test_l2_forgets_what_outgrows_it():
 
     assert second_launch_us(2 << 20) < 0.6
     assert second_launch_us(1 << 19) == pytest.approx(1)
+
+
+def test_a_short_kernel_is_faster_on_few_cores_and_when_it_has_just_run():
+    kernel = asc.jit(lambda: asc.duplicate(ub(0, 64), 0.0, 64))
+
+    def durations(blocks):
+        with Runtime(find_soc("910B1"), Options(profile=True)) as runtime:
+            for _ in range(2):
+                kernel[blocks, runtime.create_stream()]()
+                yield runtime.report.profile.duration_us
+
+    (few, _), (first, both) = durations(2), durations(48)
+    assert few < both - first < 0.6 * first
+
+
+def test_a_queue_costs_the_scalar_unit_more_than_a_flag():
+    def kernel(is_queued):
+        pipe, queue = asc.TPipe(), asc.TQue(asc.TPosition.VECIN, 1)
+        pipe.init_buffer(queue, 1, 256)
+        for _ in range(100):
+            if is_queued:
+                queue.enque(queue.alloc_tensor(asc.float32))
+                queue.free_tensor(queue.deque(asc.float32))
+            else:
+                sync(asc.HardEvent.MTE2_V)
+                sync(asc.HardEvent.V_MTE2)
+
+    queued, flagged = (core_cycles(profile_of(kernel, each, check=False)) for each in (True, False))
+    assert queued / flagged == pytest.approx(Timing().queue_cycles / Timing().issue_cycles, rel=0.05)
+
+
+def test_rows_that_end_within_a_block_cost_more():
+    def cycles(length):
+        def kernel(x):
+            rows = asc.DataCopyExtParams(100, length, 512 - length, 0)
+            asc.data_copy_pad(ub(0, 12800), x, rows, asc.DataCopyPadExtParams(asc.float32))
+
+        return busy_cycles(profile_of(kernel, np.zeros(12800, np.float32)), MTE2)
+
+    assert cycles(508) - cycles(512) == pytest.approx(100 * Timing().ragged_row_cycles)
 
 
 def test_a_misaligned_row_moves_one_more_piece():

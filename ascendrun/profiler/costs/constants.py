@@ -5,6 +5,7 @@ Each figure names its source:
 - devkit: the vendor's asc-devkit (commit 82b89a1), its appendices on peak rates and its best-practice samples.
 - mskpp: the curves that the vendor measured for Ascend/mskpp, in `resource910b.cpp` (commit 065b75c).
 - fitted: by `make calibrate`, to board timings that those samples publish.
+- operators: fitted to board timings of RmsNorm and SwiGlu; `benchmarks/calibration/README.md` has the method.
 - assumed: no public figure was found.
 """
 
@@ -34,7 +35,6 @@ VECTOR_REPEAT_CYCLES: Mapping[str, tuple[float, float]] = {
     "transpose": (2, 2),  # a repeat is 512 bytes
     "sort": (16, 16),  # devkit: a repeat is 32 values, at 2 a cycle
     "gather": (24, 12),  # mskpp
-    "library": (16, 16),  # assumed: a library call is a dozen or more passes over its data
 }
 # Cycles per product of two fractals (devkit).
 MMAD_FRACTAL_CYCLES: Mapping[str, float] = {
@@ -55,6 +55,10 @@ FIXPIPE_TO_L1_FRACTAL_CYCLES = 4  # devkit: 64 elements a cycle
 class Timing(NamedTuple):
     launch_us: float = 0.5  # devkit, add_high_performance: task duration less core time, on one core
     core_start_us: float = 0.0425  # the same sample: that gap is at least 2.5 us on 48 cores
+    # All cores read the same arguments and code, and take turns at each address (devkit, on the head overhead).
+    head_us: float = 0.152  # operators: for each core, before any starts
+    fetch_cycles: float = 11  # operators: for each other core, when one first comes to a call in the code
+    queue_cycles: float = 48  # operators: the scalar unit's bookkeeping in each of a queue's four calls
     issue_cycles: float = 3  # mskpp: independent instructions start this far apart
     scalar_access_cycles: float = 11.33  # fitted: one GetValue or SetValue, with the arithmetic around it
     vector_latency: float = 22.8  # fitted
@@ -68,6 +72,7 @@ class Timing(NamedTuple):
     miss_latency: float = 324  # fitted: a load that L2 does not hold
     store_latency: float = 140  # mskpp
     fixpipe_latency: float = 82  # mskpp
+    ragged_row_cycles: float = 43  # operators: each of several rows that do not fill their last 32 bytes
     nd2nz_least_cycles: float = 780  # mskpp
     ub_load_rate: float = 126  # mskpp, 910B3
     cube_load_rate: float = 171  # mskpp

@@ -48,6 +48,7 @@ class Recorder(Observer):
         self._read_by, self._written_by = [0] * len(PIPES), [0] * len(PIPES)
         self._known_reads: dict[tuple[Site, LocalBuffer], int] = {}
         self._known_writes: dict[tuple[Site, LocalBuffer], int] = {}
+        self._fetched: set[Site] = set()
         self._cached_lines: set[tuple[Allocation, int]] = set()
 
     def watch(self, step: Step) -> Announce:
@@ -83,11 +84,11 @@ class Recorder(Observer):
 
     def signaller(self, pipe: int) -> Callable[[], Any]:
         token, note = self._new_token(), self._entries.append
-        code = token | entry(tapes.SIGNAL, pipe)
+        code = token | entry(tapes.QUEUE_SIGNAL, pipe)
         return lambda: note(code) or token
 
     def waiter(self, pipe: int) -> Callable[[Any], None]:
-        code, note = entry(tapes.WAIT, pipe), self._entries.append
+        code, note = entry(tapes.QUEUE_WAIT, pipe), self._entries.append
         return lambda token: note(token | code)
 
     def barrier(self, pipe: int | None) -> None:
@@ -168,6 +169,9 @@ class Recorder(Observer):
         self._note(entry(tapes.SCALAR, S, self._number_of(work, site)))
 
     def _number_of(self, work: Work, site: Site) -> int:
+        if site not in self._fetched:
+            self._fetched.add(site)
+            self._entries.append(tapes.FETCH)
         return self._recording.number_of(Action(work, site, self._tape.is_cube))
 
     def _store(self) -> None:

@@ -16,8 +16,9 @@ from ascendrun.report.site import Site
 
 # An entry of a tape is `subject << SUBJECT_SHIFT | pipe << PIPE_SHIFT | kind`.
 PIPE_SHIFT, SUBJECT_SHIFT = 4, 7
-# The subject of the first three kinds is a number in `Recording.actions`, and that of the next two an event.
-RUN, TRANSFER, SCALAR, SIGNAL, WAIT, BARRIER, BARRIER_ALL, AWAIT_PIPE, SET_FLAG, TAKE_FLAG = range(10)
+# The subject of the first three kinds is a number in `Recording.actions`, and that of the next four an event.
+RUN, TRANSFER, SCALAR, SIGNAL, QUEUE_SIGNAL, WAIT, QUEUE_WAIT = range(7)
+BARRIER, BARRIER_ALL, AWAIT_PIPE, SET_FLAG, TAKE_FLAG, FETCH = range(7, 13)
 KIND_MASK, PIPE_MASK = 15, 7
 
 CHUNK_ENTRIES = 4096

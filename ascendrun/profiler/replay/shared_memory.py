@@ -32,6 +32,14 @@ class Cache:
         self.capacity = capacity
         self.filled = capacity + (1 << _STAMP_SHIFT)  # so that a stamp of 0 is long gone
         self._stamps: dict[Allocation, Array] = {}
+        self._code_stamps: dict[str, int] = {}  # by kernel
+
+    def fetch_code(self, kernel: str) -> bool:
+        """Whether it was here already."""
+        is_held = self._code_stamps.get(kernel, 0) > self.filled - self.capacity
+        if not is_held:
+            self._code_stamps[kernel] = self.filled
+        return is_held
 
     def stamps_of(self, allocation: Allocation) -> Array:
         if allocation not in self._stamps:
@@ -129,7 +137,8 @@ class SharedMemory:
             stream = max(stream, moved / timing.miss_rate)
             far = (far[0], stream, max(timing.miss_latency, link.least_cycles - stream))
         gap = timing.move_gap
-        return tuple((served, gap + stream, max(latency - gap, 0)) for served, stream, latency in (far, near))
+        held = gap + link.row_cycles
+        return tuple((served, held + stream, max(latency - gap, 0)) for served, stream, latency in (far, near))
 
 
 def _footprint(recording: Recording) -> int:

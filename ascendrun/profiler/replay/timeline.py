@@ -13,7 +13,17 @@ from ascendrun.profiler.costs.constants import Timing
 from ascendrun.profiler.costs.cycles import cost_of
 from ascendrun.profiler.costs.work import SCALAR_ACCESS, SCALAR_MISS
 from ascendrun.profiler.record import recording as tapes
-from ascendrun.profiler.record.recording import RUN, SCALAR, SIGNAL, TRANSFER, WAIT, Recording, Tape
+from ascendrun.profiler.record.recording import (
+    QUEUE_SIGNAL,
+    QUEUE_WAIT,
+    RUN,
+    SCALAR,
+    SIGNAL,
+    TRANSFER,
+    WAIT,
+    Recording,
+    Tape,
+)
 from ascendrun.profiler.replay.shared_memory import Cache, SharedMemory
 
 Slice = tuple[int, float, float]  # the action, its start and its end
@@ -41,6 +51,11 @@ class Timeline:
         self.timing = timing
         self.cores: list[CoreTimes] = []
         self.spent = [0.0] * len(recording.actions)  # by each action, over all cores
+        # Cores take turns at the arguments and the code, which L2 serves sooner than memory does.
+        turns = sum(tape.block < recording.resident_blocks for tape in recording.tapes)
+        share = timing.memory_tb_per_s / timing.l2_tb_per_s if cache.fetch_code(recording.kernel) else 1
+        self.lead_us = timing.launch_us + turns * share * timing.head_us  # before the first core starts
+        self._fetch_cycles = (turns - 1) * share * timing.fetch_cycles
         self.memory = SharedMemory(recording, soc, timing, cache)
         self._plans = [self._plan(number) for number in range(len(recording.actions))]
         self._flag_times = array("d", [_UNSET]) * recording.flags
@@ -53,7 +68,7 @@ class Timeline:
 
     @property
     def duration_us(self) -> float:
-        return self.timing.launch_us + self.cycles / self.soc.clock_mhz
+        return self.lead_us + self.cycles / self.soc.clock_mhz
 
     @property
     def ramp_us(self) -> float:
@@ -105,6 +120,7 @@ class Timeline:
         plans, spent, busy, slices = self._plans, self.spent, core.busy, core.slices
         quota = core.quota if core.tape.block else max(core.quota, PREVIEW_SLICES)
         issue, due = self.timing.issue_cycles, self._due
+        queueing = self.timing.queue_cycles - issue
         now = core.start  # of the scalar unit, which issues everything
         ready = [now] * len(PIPES)  # when each pipe can start an instruction
         done = [now] * len(PIPES)  # when it has finished all that it started
@@ -117,6 +133,10 @@ class Timeline:
         for entries, bases in self.recording.play(core.tape):
             for kind, pipe, subject in entries:
                 now += issue
+                if kind == QUEUE_WAIT:
+                    kind, now = WAIT, now + queueing
+                elif kind == QUEUE_SIGNAL:
+                    kind, now = SIGNAL, now + queueing
                 if kind == WAIT:
                     time = events[subject]
                     if pipe:
@@ -173,6 +193,9 @@ class Timeline:
                         product_start, product_end = start, start + hold + latency
                     ready[pipe] = start + hold
                     end = start + hold + latency
+                elif kind == tapes.FETCH:
+                    stalled, now = stalled + self._fetch_cycles, now - issue + self._fetch_cycles
+                    continue
                 else:
                     if kind == tapes.TAKE_FLAG and self._flag_times[subject] == _UNSET:
                         self._parked.setdefault(subject, []).append(index)

@@ -34,14 +34,20 @@ def _candidates(profile: Profile, name: str, kind: CoreKind, bound: int) -> Iter
         return
 
     accesses_us = sum(cost.time_us for at, cost in profile.lines.items() if (at.kind, at.pipe) == (name, S))
-    if bound == S and accesses_us > busy[S] / 2:
+    loops_on_scalars = bound == S and accesses_us > busy[S] / 2
+    if loops_on_scalars:
         yield accesses_us, f"scalar accesses take {accesses_us / core_us:.0%} of a core's time; use vector calls"
     moved = sum(size for path, size in profile.bytes_per_path.items() if "GM" in path and "S" not in path)
     is_tiled = kind.instructions.mean > _FEW_INSTRUCTIONS
-    if is_tiled and bound in (MTE2, MTE3) and moved < _SMALL_TRANSFER_BYTES * profile.transfers:
+    if (
+        is_tiled
+        and bound in (MTE2, MTE3, S)
+        and not loops_on_scalars
+        and moved < _SMALL_TRANSFER_BYTES * profile.transfers
+    ):
         size = moved / profile.transfers
         gain = busy[bound] * (1 - size / _SMALL_TRANSFER_BYTES)
-        yield gain, f"the mean copy is {size:,.0f} bytes, too few to cover its latency; use larger tiles"
+        yield gain, f"the mean copy is {size:,.0f} bytes, too few to cover its overhead; use larger tiles"
     in_turn = sum(busy[pipe] for pipe in PIPES_OF[name] if pipe != S)
     compute = busy[V if name == AIV else M]
     if is_tiled and bound != S and compute and 0.8 * core_us < in_turn < 1.15 * core_us:

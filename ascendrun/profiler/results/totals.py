@@ -2,10 +2,9 @@
 
 from ascendrun.device.enums import PIPE_NAMES, PIPES
 from ascendrun.profiler.costs.cycles import conflict_cycles
+from ascendrun.profiler.costs.library_calls import is_guessed
 from ascendrun.profiler.replay.timeline import PREVIEW_SLICES, CoreTimes, Timeline
 from ascendrun.profiler.results.profile import KINDS, LaunchSpan, Place, Profile, Slice, Track
-
-_LIBRARY = "no timings of the math library's calls are published, so each is charged a nominal cost"
 
 
 def add_launch(profile: Profile, timeline: Timeline, keeps_tracks: bool) -> None:
@@ -29,12 +28,12 @@ def add_launch(profile: Profile, timeline: Timeline, keeps_tracks: bool) -> None
         profile.transfers += runs * (work.transfer is not None)
         if work.source:
             profile.bytes_per_path[f"{work.source}->{work.target}"] += runs * work.moved_bytes
-        if work.cost == "library":
-            profile.notes[_LIBRARY] = None
+        if is_guessed(work.cost):
+            profile.notes[f"what {work.name} issues has not been counted, so it is charged a nominal cost"] = None
     for memory, size in recording.peak_bytes.items():
         profile.peak_bytes[memory] = max(profile.peak_bytes.get(memory, 0), size)
 
-    origin = profile.duration_us + timeline.timing.launch_us
+    origin = profile.duration_us + timeline.lead_us
     if timeline.duration_us > profile.longest_us:
         profile.longest_us = timeline.duration_us
         first_block = [core for core in timeline.cores[:3] if core.tape.block == 0]
@@ -45,7 +44,7 @@ def add_launch(profile: Profile, timeline: Timeline, keeps_tracks: bool) -> None
     profile.launches += 1
     profile.duration_us += timeline.duration_us
     profile.kernel_us[recording.kernel] += timeline.duration_us
-    profile.launch_us += timeline.timing.launch_us + timeline.ramp_us
+    profile.launch_us += timeline.lead_us + timeline.ramp_us
     profile.memory_us += timeline.memory.memory_cycles / clock
 
 
