@@ -8,7 +8,7 @@ demo: $(READY)
 	$(BIN)/ascendrun add --dtype bf16 --verify input/
 
 test: $(READY)
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n auto --dist worksteal
 
 bless: $(READY)
 	$(BIN)/pytest -q tests/ui tests/insight --bless

@@ -1,4 +1,4 @@
-"""What the reductions share: the grouping of lanes and the order of a sum.
+"""The grouping of lanes in a reduction, and the order of a sum.
 
 A sum is a binary tree over neighbouring lanes, rounded to the element type at each level. A lane that is
 masked off keeps its place in the tree and adds nothing. Among equal extremes the first wins, and a NaN is
