@@ -8,7 +8,7 @@ demo: $(READY)
 	$(BIN)/ascendrun add --dtype bf16 --verify input/
 
 test: $(READY)
-	$(BIN)/pytest -q -n auto --dist worksteal
+	$(BIN)/pytest -q -n auto --dist loadfile --no-loadscope-reorder
 
 bless: $(READY)
 	$(BIN)/pytest -q tests/ui tests/insight --bless

@@ -21,10 +21,18 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 ROOT = Path(__file__).parent.parent
+IMPORT_TORCH = ("test_load.py", "test_reference.py", "test_names.py")
 
 
 def pytest_addoption(parser):
     parser.addoption("--bless", action="store_true", help="Rewrite the expected reports in tests/ui.")
+
+
+def pytest_collection_modifyitems(items):
+    """A fork costs more once a worker has grown, so the tests that start the most processes go first."""
+    forking = ["ui", "cpp", "suite", "cli", "api", "insight", "front_ends", "runtime", "project"]
+    ranks = {ROOT / "tests" / name: rank for rank, name in enumerate(forking)}
+    items.sort(key=lambda item: (item.path.name in IMPORT_TORCH, ranks.get(item.path.parent, len(ranks))))
 
 
 def _words(command, extra):

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import ascendrun
+from ascendrun.cpp.product import Product
 
 HEAD = """#include <cstdio>
 #include "acl/acl.h"
@@ -23,13 +24,14 @@ START = "aclInit(nullptr); aclrtSetDevice(0);"
 
 
 @pytest.fixture
-def program(run, write, workdir, monkeypatch):
+def program(run, write, monkeypatch):
     """Runs the sources, and gives the words that they print and the number of shared objects."""
-    monkeypatch.setenv("ASCENDRUN_CACHE", str(workdir / "cache"))
+    products, load = [], Product.load
+    monkeypatch.setattr(Product, "load", lambda folder: products.append(load(folder)) or products[-1])
 
     def program(*texts, code=0, options=()):
         result = run(*(write(f"{n}.asc", HEAD + text) for n, text in enumerate(texts)), *options, code=code)
-        return result, sorted(result.printed.split()), len([*workdir.glob("cache/*/*.so")])
+        return result, sorted(result.printed.split()), len([*products[-1].folder.glob("*.so")]) if products else 0
 
     return program
 
@@ -307,7 +309,7 @@ def test_host_code_that_a_cores_build_sheds_lends_its_lines_to_nothing(compiler,
         }}
         volatile int count;
         int main() {{
-            {"count = count + 1;" * 8000}
+            if (count) asm(".zero 300000");
             {START} k<<<1>>>();
         }}""",
         code=3,

@@ -105,7 +105,7 @@ def test_pytest_names_what_is_not_simulated(suite):
 
 def test_the_plug_in_costs_nothing_without_its_flag(workdir):
     loaded = "sorted(name for name in sys.modules if name.startswith(('asc', 'numpy')))"
-    expected = ["ascendrun", "ascendrun.pyasc", "ascendrun.pyasc.plugin"]
+    expected = ["ascendrun", "ascendrun.home", "ascendrun.pyasc", "ascendrun.pyasc.plugin"]
     Path("test_plain.py").write_text(f"import sys\ndef test_modules():\n    assert {loaded} == {expected}")
     assert "1 passed" in run_pytest(code=0)
 

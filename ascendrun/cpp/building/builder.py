@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ascendrun.cpp.bridge.stacks import line_tables_of, part_declaration
 from ascendrun.cpp.building.cache import build_folder, is_cached, stored_as
-from ascendrun.cpp.building.checks import NO_CHECKS, Checks, checks_of
+from ascendrun.cpp.building.checks import NO_CHECKS, Checks, checks_of, first_taken
 from ascendrun.cpp.building.hooks import hooks_for
 from ascendrun.cpp.building.layouts import Layout, Part
 from ascendrun.cpp.building.messages import compile_errors, link_errors
@@ -156,7 +156,7 @@ class Builder:
         source = compiled.with_suffix(".ii")
         source.write_bytes(self._checks.preamble + text)
         twins = ("-frtti", "-ffunction-sections") if has_twins else ()
-        usage = ("-fstack-usage",) if not self._cpu_debug and self._compiler.tells_stack_usage else ()
+        usage = () if self._cpu_debug else first_taken(self._compiler, ("-fstack-usage",))  # clang++ from version 13
         checks = (*self._checks.options, *self._checks.for_wraps)
         options = (*_CODE, *_RETURNS, *_STACKS, *checks, *self._hooks.compile_options, *twins, *usage)
         self._run([*options, *self._compiler.debug_options, "-c", str(source), "-o", str(compiled)], translations)

@@ -3,6 +3,7 @@
 import os
 from typing import NamedTuple
 
+from ascendrun.cpp.building.cache import build_folder, is_cached, stored_as
 from ascendrun.cpp.product import NO_WRAPS
 from ascendrun.cpp.toolchain.compiler import Compiler
 
@@ -45,9 +46,20 @@ _known: dict[str, Checks] = {}
 
 
 def checks_of(compiler: Compiler) -> Checks:
-    def has(checks: Checks) -> bool:
-        return compiler.run([*checks.options, *checks.for_wraps, "-E", "-x", "c++", os.devnull]).succeeded
-
     if compiler.identity not in _known:
-        _known[compiler.identity] = next(filter(has, (_CLANG, _GCC, _OLD_CLANG)), _OTHER)
+        choices = {(*each.options, *each.for_wraps): each for each in (_CLANG, _GCC, _OLD_CLANG)}
+        _known[compiler.identity] = choices.get(first_taken(compiler, *choices), _OTHER)
     return _known[compiler.identity]
+
+
+def first_taken(compiler: Compiler, *choices: tuple[str, ...]) -> tuple[str, ...]:
+    """The first of these lists of options that it takes, or none. Only a success is kept, as a failure may pass."""
+    marks = {each: build_folder(f"takes {compiler.identity} {choices} {each}") for each in choices}
+    for options, mark in marks.items():
+        if is_cached(mark):
+            return options
+    for options, mark in marks.items():
+        if compiler.run([*options, "-E", "-x", "c++", os.devnull]).succeeded:
+            with stored_as(mark):
+                return options
+    return ()

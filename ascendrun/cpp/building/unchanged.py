@@ -27,7 +27,12 @@ class LastBuild:
 
     def __init__(self, sources: Sources, *key: object) -> None:
         self._sources, self._started = sources, time.time_ns()
-        folder = build_folder(repr(("last", sources, os.getcwd(), [*map(os.environ.get, _VARIABLES)], key)))
+        given = [*sources.files, *sources.include_folders, *sources.forced_includes, *sources.spare_folders]
+        settings = [os.environ.get(name) for name in _VARIABLES]
+        # These, and options in CXX, may name relative paths too.
+        has_options = any(settings) or " " in os.environ.get("CXX", "")
+        is_same_anywhere = all(map(os.path.isabs, given)) and not has_options
+        folder = build_folder(repr(("last", sources, is_same_anywhere or os.getcwd(), settings, key)))
         self._record = folder / "last.json"
 
     def find(self) -> Product | None:

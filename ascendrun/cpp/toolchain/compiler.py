@@ -50,11 +50,6 @@ class Compiler:
         return repr((self._command, stamps, self.is_debugging))
 
     @cached_property
-    def tells_stack_usage(self) -> bool:
-        """clang++ does from version 13."""
-        return self.run(["-fstack-usage", "-E", "-x", "c++", os.devnull]).succeeded
-
-    @cached_property
     def debug_options(self) -> list[str]:
         """The last ones for each object. clang++ would leave out the members of a type that only tensors hold."""
         if not self.is_debugging:

@@ -181,7 +181,7 @@ def _failures(runner: Runner, outcomes: Mapping[Trial, Outcome], shrunk: Callabl
 def _shrunk(runner: Runner, scope: Scope, cases: Cases, trial: Trial) -> Trial:
     symptom = runner.outcome(trial).symptoms[0]
     budget = _SHORT_SHRINK_RUNS if scope.is_short else _SHRINK_RUNS_OF_A_FAMILY if trial.family else _SHRINK_RUNS
-    if trial.family and runner.outcome(trial).is_unbuilt:
+    if runner.outcome(trial).diagnostics or (trial.family and runner.outcome(trial).is_unbuilt):
         return trial
 
     def first_failing(candidates: Sequence[Trial]) -> Trial | None:

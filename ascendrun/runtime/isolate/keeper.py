@@ -66,12 +66,12 @@ def _keep(parent: int, child_main: Callable[[], object], unblock: Callable[[], N
     signal.signal(signal.SIGCHLD, lambda *_: None)  # an ignored signal cannot be waited for
     prctl(_PR_SET_CHILD_SUBREAPER, 1)
     prctl(PR_SET_PDEATHSIG, signal.SIGCHLD)  # only to wake it: this comes at the end of a parent's thread too
+    gc.freeze()  # the parent's garbage is the parent's to finalise, and to search it would copy all of its pages
     ledger, keeper = shared_file(), os.getpid()
     child = os.fork()
     if not child:
         scratch.list_folders_in(ledger)
         _become_child(keeper, child_main, unblock)
-    gc.disable()  # the parent's garbage is the parent's to finalise
     status = _wait(parent, child)
     if status is None:
         os.kill(child, signal.SIGKILL)  # it may have no group yet
