@@ -42,6 +42,10 @@ class Unsupported(AscendrunError):
     report: Any = None  # what had been found by then, if it ended a launch
 
 
+class Terminated(SystemExit):
+    """By SIGTERM or SIGHUP. Its code is what a shell reports for that."""
+
+
 def is_debugger_quit(error: BaseException) -> bool:
     """Whether the user left pdb, plain or pytest's. It goes by name, to import neither."""
     return (type(error).__module__, type(error).__name__) in {("bdb", "BdbQuit"), ("_pytest.outcomes", "Exit")}

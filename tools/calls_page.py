@@ -20,7 +20,7 @@ FAMILIES = {
     "Synchronisation": ("isa.sync",),
     "Scalar and system": ("isa.scalar", "objects"),
 }
-NOT_FOR_USERS = ("lanes", "overlap", "rounding", "host_queries", "fractals", "tensor_list", "call", "rows")
+NOT_FOR_USERS = ("lanes", "overlap", "rounding", "host_queries", "fractals", "tensor_list", "call", "rows", "tilings")
 INTRODUCTION = """# Supported calls
 
 Generated from the tables of calls and classes by `make generated`. Each call works from C++ and from Python. A valid

@@ -74,7 +74,7 @@ def _groups_below(root: Path, kinds: Collection[str]) -> Iterator[Group]:
         elif "__init__.py" in files and _defines_operator(folder / "__init__.py"):
             yield _operator_group(folder)
         else:
-            scripts = (folder / file for file in sorted(files) if re.fullmatch(r"(?!test_|\.).*\.py", file))
+            scripts = (folder / file for file in sorted(files) if re.fullmatch(r"(?!test_|\.).*\.(py|PY)", file))
             yield from (_operator_group(script) for script in scripts if _defines_operator(script))
             found = samples.items(folder.resolve()) if "sample" in kinds else []
             yield from (Group(folder, [item]) for item in found)

@@ -26,14 +26,14 @@ class Result(NamedTuple):
 
 class Run(NamedTuple):
     results: list[Result]  # in the groups' order
-    stop: BaseException | None = None  # what ended it early
+    stopped_by: BaseException | None = None  # what ended it early
     unfinished: int = 0
 
 
 def run_groups(groups: Sequence[Group], conditions: Conditions, place: Workplace, progress: Progress | None) -> Run:
     items = [item for group in groups for item in group.items]
     verdicts = {item.key: Verdict("unsupported", reason=item.refusal) for item in items if item.refusal}
-    limit, stop, total = conditions.timeout + _GRACE_SECONDS, None, len(items)
+    limit, stopped_by, total = conditions.timeout + _GRACE_SECONDS, None, len(items)
     with place.open(partial(run_item, conditions=conditions), limit, LastSite.shared) as workers:
 
         def run(batch: Sequence[Item]) -> None:
@@ -50,10 +50,10 @@ def run_groups(groups: Sequence[Group], conditions: Conditions, place: Workplace
             idle = [group for group in groups if all(verdicts[item.key].status in _DID_NOT_RUN for item in group.items)]
             run([item for group in idle for item in group.fallbacks])
         except STOPS as error:
-            stop = error
+            stopped_by = error
     listed = ((group, item) for group in groups for item in (*group.items, *group.fallbacks))
     results = [Result(group.shown, item, verdicts[item.key]) for group, item in listed if item.key in verdicts]
-    return Run(results, stop, total - len(verdicts))
+    return Run(results, stopped_by, total - len(verdicts))
 
 
 def worst_status(results: Sequence[Result]) -> str:

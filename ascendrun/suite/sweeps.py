@@ -48,8 +48,8 @@ def run(item: Item, bench: Workbench) -> Verdict:
     count, seconds = None if is_short else _CASES, bench.seconds_left / 2
     scope = Scope(Settings(), [bench.soc.name], count, (1, 1), Workplace(jobs=1), seconds, is_short=is_short)
     results = sweep(Subject(operator, bench.options, seed=0), scope)
-    if results.stop:
-        raise results.stop
+    if results.stopped_by:
+        raise results.stopped_by
     return _verdict(results, has_reference=operator.golden is not None)
 
 

@@ -43,6 +43,8 @@ def test_the_inputs_may_be_named_one_by_one(pair, cli, inputs):
     Path("input_tiling.bin").write_bytes(Path("input/input_tiling.bin").read_bytes())  # of other files
     cli("add a.npy b.npy -o z.npy")
     assert np.load("z.npy").tolist() == SUM
+    X.tofile("a.bin")
+    cli("add a.bin a.bin --dtype fp32")
     cli("add input/input_x.bin input/input_y.bin")
     assert Path("output/output.bin").read_bytes() == inputs
 
@@ -71,6 +73,20 @@ def test_a_dash_is_a_standard_stream(pair, process):
     assert not Path("-").exists()
     process("add a.npy b.npy -o ./-")
     assert Path("-").read_bytes() == result.stdout
+
+
+def test_stdin_is_called_what_the_user_typed(pair, process):
+    piped = Path("a.npy").read_bytes()
+    assert json.loads(process("celu - --json", input=piped).stdout)["inputs"][0]["path"] == "-"
+    assert process("celu -", input=piped[:-4], code=2).stderr.startswith(b"error: -: its header declares")
+    process("verify - b.npy", input=piped, code=1)
+
+
+def test_a_folder_may_have_suffixes_in_capitals(pair, cli):
+    Path("a.npy").rename("x.NPY")
+    Path("b.npy").rename("y.npy")
+    cli("add . -o z.npy")
+    assert np.load("z.npy").tolist() == SUM
 
 
 def test_python_may_be_named_in_capitals(cli, cli_json):

@@ -113,6 +113,13 @@ def test_a_cluster_gives_the_local_report_though_a_worker_is_killed(cluster, gat
     assert without_times(cli_json("test scale --scheduler", cluster.address, code=1)) == without_times(local)
 
 
+def test_a_worker_that_cannot_load_the_operator_fails_the_run_and_no_case(cluster, gated, cli_json):
+    source = Path("scale/__init__.py")
+    source.write_text(source.read_text() + f"\nassert __import__('os').getpid() == {os.getpid()}, 'not here'\n")
+    reply = cli_json(SWEEP, "--scheduler", cluster.address, code=2)
+    assert "cannot start" in reply["error"] and "not here" in reply["error"] and reply["cases"] == []
+
+
 def test_a_run_that_is_stopped_on_a_cluster_leaves_no_process_there(cluster, gated):
     Path("gate").touch()
     with start("ascendrun", *SWEEP.split(), "--json", "--scheduler", cluster.address) as command:
@@ -164,7 +171,7 @@ def test_a_log_gets_lines_of_progress(cli, monkeypatch):
 
 
 def test_each_fixed_shape_has_the_estimate_of_its_own_run(cli, cli_json):
-    fixed = "--dtype fp32 --kernel tiled --blocks 8 --soc 910B1 --profile"
+    fixed = "--dtype fp32 --kernel tiled --soc 910B1 --profile"
     cases = cli_json(f"sweep add --shape 4096 --shape 33,1000 {fixed} --junit report.xml")["cases"]
     cases = [case for case in cases if not case["attributes"]]
     assert [case["shape"] for case in cases] == [[4096], [33, 1000]]
@@ -173,3 +180,12 @@ def test_each_fixed_shape_has_the_estimate_of_its_own_run(cli, cli_json):
     values = [each.get("value") for each in ElementTree.parse("report.xml").iter("property")]
     assert str(alone["duration_us"]) in values
     assert f"{alone['duration_us']:.2f}" in cli(f"sweep add --shape 33,1000 {fixed}").stdout
+
+
+def test_a_projects_other_inputs_follow_a_fixed_shape(any_compiler, cli_json):
+    words = "--shape 64,40 --shape 17,33 --dtype fp32 --soc 910B1 --profile"
+    cases = cli_json("sweep", ROOT / "examples/row_scale", *words.split())["cases"]
+    assert {(*case["shape"], *case["shapes"]["gamma"][0], case["blocks"]) for case in cases} == {
+        (64, 40, 40, None),
+        (17, 33, 33, None),
+    }

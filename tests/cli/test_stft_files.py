@@ -95,8 +95,20 @@ def test_other_formats_are_read_whole_or_refused(cli, name):
     assert re.search("cut short|damaged", cli(SMALL, name, code=2).stderr)
 
 
+def test_an_mp3_is_never_read_in_part(cli):
+    if "MP3" not in soundfile.available_formats():
+        pytest.skip("this libsndfile lacks the format")
+    soundfile.write("a.mp3", np.random.default_rng(0).uniform(-0.5, 0.5, 32000), 16000)
+    whole = Path("a.mp3").read_bytes()
+    Path("a.mp3").write_bytes(whole + b"TAG".ljust(128))
+    assert read("a.mp3").arrays[0].shape == (32000,)
+    Path("a.mp3").write_bytes(2 * whole)
+    assert "stops before its end" in cli(SMALL, "a.mp3", code=2).stderr
+
+
 def test_a_folder_gives_another_format_only_for_want_of_the_usual_ones(workdir):
     soundfile.write("input_signal.aiff", np.full(4, 0.5), 8000)
+    Path("input_signal.txt").write_text("its transcript")
     assert read(".").arrays[0].tolist() == [0.5] * 4
     Path("x.bin").write_bytes(wav(struct.pack("<2h", 8192, 8192)))  # and a WAV is one under any name
     assert read(".").arrays[0].tolist() == [0.25] * 2

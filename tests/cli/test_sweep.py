@@ -35,6 +35,13 @@ def test_a_planted_bug_shrinks_to_a_command_that_shows_it(plant, cli_json, proce
     process(shlex.join(shlex.split(failure["command"])[1:]), code=-6 if "abort" in new else code)
 
 
+def test_a_kernel_that_exits_with_0_has_not_passed(plant, cli_json):
+    plant("    pipe =", "    raise SystemExit(0)\n    pipe =")
+    for words in ("op scale --shape 8 --random 0 --verify", f"sweep scale {PINNED} --cases 1 --blocks 1"):
+        [finding] = cli_json(words, code=3)["findings"]
+        assert finding["kind"] == "crash" and "SystemExit" in finding["message"]
+
+
 def test_a_hang_fails_alone(plant, cli_json):
     plant("    pipe =", "    while length == 1: pass\n    pipe =")
     reply = cli_json(f"sweep scale {PINNED} --cases 3 --blocks 1 --timeout 2", code=3)

@@ -96,3 +96,11 @@ def test_a_host_that_ignores_sigchld_still_gets_the_status():
         assert [run_command([name]).succeeded for name in ("true", "false")] == [True, False]
     finally:
         signal.signal(signal.SIGCHLD, before)
+
+
+@pytest.mark.parametrize(("life", "children"), [(0, 3), (1000, 1)])
+def test_a_pool_replaces_a_child_that_has_worked_for_long(monkeypatch, life, children):
+    monkeypatch.setattr("ascendrun.runtime.isolate.pool._WORKING_LIFE_SECONDS", life)
+    with Pool(lambda size: (os.getpid(), np.ones(size)), 1, 60) as pool:
+        pids, arrays = zip(*(answer.ending.value for answer in pool.answers([1, 2, 3])), strict=True)
+    assert len(set(pids)) == children and [array.sum() for array in arrays] == [1, 2, 3]

@@ -85,7 +85,7 @@ def _sweep(operator: Operator, reply: Reply, /, junit: Path | None, **values: An
     if subject.options.profile:
         _show_estimates(reply, subject, results)
     _show_failures(reply, subject, results)
-    stopped = show_stop(reply, results.stop, results.unfinished, "case")
+    stopped = show_stop(reply, results.stopped_by, results.unfinished, "case")
     if junit:
         write_junit(reply, junit, f"sweep.{operator.name}", [*_entries(subject, results), *stopped])
 
@@ -111,7 +111,8 @@ def _show_coverage(reply: Reply, subject: Subject, scope: Scope, results: SweepR
     notes += [f"{plural(silenced, 'finding')} silenced"] if silenced else []
     notes += [] if subject.options.check else ["checks off"]
     notes += [] if subject.operator.golden else ["no numbers compared, for want of a --reference"]
-    reply.say("passed", "; ".join([f"{len(passed)} of {len(trials)}", *notes]), None if results.failures else "green")
+    colour = None if results.failures or results.stopped_by else "green"
+    reply.say("passed", "; ".join([f"{len(passed)} of {len(trials)}", *notes]), colour)
     if subject.options.check:
         show_unchecked(reply, (note for outcome in outcomes for note in outcome.unchecked))
 

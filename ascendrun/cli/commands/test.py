@@ -42,14 +42,14 @@ def _test(reply: Reply, paths: Sequence[Path], junit: Path | None, **values: Any
         show_listing(reply, groups)
         return
     with reply.long_progress("test", "items") as progress:
-        results, stop, unfinished = run_groups(
+        results, stopped_by, unfinished = run_groups(
             groups, conditions, Workplace(values["jobs"], values["scheduler"]), progress
         )
 
     reply.status = Status.named(worst_status(results))
     commands = [_command(result, conditions) for result in results]
-    show_results(reply, results, commands, is_whole=stop is None)
-    stopped = show_stop(reply, stop, unfinished, "item")
+    show_results(reply, results, commands, is_whole=stopped_by is None)
+    stopped = show_stop(reply, stopped_by, unfinished, "item")
     if junit:
         write_junit(reply, junit, "ascendrun test", [*junit_cases(results, commands), *stopped])
 

@@ -9,17 +9,17 @@ from ascendrun.host.io.files import write_files
 from ascendrun.host.sweep.junit import JunitCase, junit_xml
 
 
-def show_stop(reply: Reply, stop: BaseException | None, unfinished: int, unit: str) -> list[JunitCase]:
+def show_stop(reply: Reply, stopped_by: BaseException | None, unfinished: int, unit: str) -> list[JunitCase]:
     """Gives a failing entry for the report, which must not look whole."""
-    if stop is None:
+    if stopped_by is None:
         return []
-    left = f"{plural(unfinished, unit)} not run" if unfinished else "its failures were not shrunk"
+    left = f"{plural(unfinished, unit)} not run" if unfinished else "cases were still being chosen or shrunk"
     reply.facts["unfinished"] = unfinished
     reply.say("stopped", f"early: {left}", "red", important=True)
-    if isinstance(stop, BadInput):
-        reply.fail(Status.BAD_INPUT, str(stop))
+    if isinstance(stopped_by, BadInput):
+        reply.fail(Status.BAD_INPUT, str(stopped_by))
     else:
-        reply.status = Status(stop.code) if isinstance(stop, SystemExit) else Status.INTERRUPTED
+        reply.status = Status(stopped_by.code) if isinstance(stopped_by, SystemExit) else Status.INTERRUPTED
     return [JunitCase("the whole run", 0, reply.status.word, f"stopped early: {left}")]
 
 

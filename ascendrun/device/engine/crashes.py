@@ -13,7 +13,7 @@ from ascendrun.report.kinds import Kind
 _TENSOR_STATE = frozenset({*BaseTensor.__slots__, *LocalTensor.__slots__})
 
 
-def as_fault(error: Exception) -> DeviceFault:
+def as_fault(error: BaseException) -> DeviceFault:
     if isinstance(error, AttributeError):
         value, name = error.obj, error.name
         if isinstance(value, BaseTensor) and name in _TENSOR_STATE and not hasattr(value, "origin"):

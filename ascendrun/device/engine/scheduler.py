@@ -14,7 +14,7 @@ from ascendrun.device.engine.crashes import as_fault
 from ascendrun.device.engine.launch import DeviceLaunch
 from ascendrun.device.engine.listener import Listener
 from ascendrun.device.steps.observer import ObserverPair
-from ascendrun.errors import AscendrunError, is_debugger_quit
+from ascendrun.errors import AscendrunError, Terminated, is_debugger_quit
 from ascendrun.report.faults import DeviceFault
 from ascendrun.report.kinds import Kind
 from ascendrun.report.python_stack import raising_site
@@ -142,12 +142,12 @@ class _CoreThread(greenlet):
             raise self._locate(fault, fault) from fault.__cause__
         except (AscendrunError, MemoryError):
             raise
-        except Exception as error:
-            if is_debugger_quit(error):
+        except (Exception, SystemExit) as error:
+            if is_debugger_quit(error) or isinstance(error, Terminated):
                 raise
             raise self._locate(as_fault(error), error) from error
 
-    def _locate(self, fault: DeviceFault, cause: Exception) -> DeviceFault:
+    def _locate(self, fault: DeviceFault, cause: BaseException) -> DeviceFault:
         fault.site = fault.site or self.core.site or raising_site(cause.__traceback__)
         fault.core_label = self.core.label
         return fault

@@ -75,8 +75,8 @@ def check_outputs(outputs: Sequence[Path], inputs: Iterable[Path] = ()) -> None:
 
 
 def _same_file(first: Path, second: Path) -> bool:
-    if STANDARD_OUTPUT in (first, second):
-        return first == second
+    if "-" in (names := (os.fspath(first), os.fspath(second))):
+        return names[0] == names[1]
     if os.path.exists(first) and os.path.exists(second):
         return os.path.samefile(first, second)
     return os.path.realpath(first) == os.path.realpath(second)

@@ -14,8 +14,16 @@ from ascendrun.dtypes import Array, DType
 from ascendrun.errors import BadInput
 from ascendrun.host.element_types import Candidates
 from ascendrun.host.io.files import about, file_size, read_struct_file
-from ascendrun.host.io.lookup import ANY_SUFFIX, find_files, first_stem, suffixes
-from ascendrun.host.io.tensor_files import StoredTensor, TypeClaim, open_tensor, settle_type, suffix_by_content, untyped
+from ascendrun.host.io.lookup import ANY_SUFFIX, TENSOR_SUFFIXES, find_files, first_stem
+from ascendrun.host.io.tensor_files import (
+    ARCHIVES,
+    StoredTensor,
+    TypeClaim,
+    open_tensor,
+    settle_type,
+    suffix_by_content,
+    untyped,
+)
 from ascendrun.host.plan import Plan, make_plan, plan_for_shapes
 from ascendrun.host.reference import generate_inputs
 from ascendrun.host.settings import Settings, derived_shapes, given_shapes
@@ -46,8 +54,9 @@ def load_inputs(operator: Operator, settings: Settings, *sources: Path) -> Loade
         [_open(spec, path, metadata) for path in paths] for spec, paths in zip(operator.inputs, found, strict=True)
     ]
     files = [file for each in stored for file in each]
-    is_self_described = len(sources) > 1 and not any(file.raw for file in files)
-    declared = None if is_self_described else _read_declaration(operator, files)
+    # A tiling file beside files that were named may belong to others, so it is asked only for want of a type.
+    needs_type = settings.dtype is None and all(file.raw for file in files)
+    declared = _read_declaration(operator, files) if len(sources) == 1 or needs_type else None
 
     groups: list[Group[StoredTensor]] = []
     tensors: list[Group[Tensor]] = []
@@ -112,10 +121,11 @@ def _decode(file: StoredTensor) -> Array:
 
 def _open(spec: Input, path: Path, metadata: dict[str, Any]) -> StoredTensor:
     file_size(path)
-    named = path.suffix.lower()
-    order = (suffix_by_content(path), named) if named not in spec.readers else (named,)
-    kinds = [kind for kind in order if kind in suffixes(spec)]
-    reader = spec.readers.get(kinds[0] if kinds else ANY_SUFFIX)
+    suffix = path.suffix.lower()
+    if suffix not in spec.readers:
+        suffix = suffix_by_content(path) or suffix
+    is_tensor = suffix in (*TENSOR_SUFFIXES, *ARCHIVES)
+    reader = spec.readers.get(suffix, None if is_tensor else spec.readers.get(ANY_SUFFIX))
     if reader is None:
         return open_tensor(path)
     with about(path):

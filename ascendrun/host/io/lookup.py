@@ -2,20 +2,19 @@
 
 import os
 import re
-import shutil
-import sys
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import nullcontext
 from itertools import chain
 from pathlib import Path
 
 from ascendrun.errors import BadInput
 from ascendrun.host.io.files import about
+from ascendrun.host.io.pipes import copy_of_pipe, is_pipe
+from ascendrun.host.io.tensor_files import suffix_by_content
 from ascendrun.ops import Input
 
 TENSOR_SUFFIXES = (".bin", ".npy")
 ANY_SUFFIX = "*"  # in `Input.readers`, for a file whose suffix is not listed
-_PIPE = re.compile(r"-|/dev/stdin|/(dev|proc/self)/fd/\d+")
 
 
 def suffixes(spec: Input) -> tuple[str, ...]:
@@ -25,11 +24,12 @@ def suffixes(spec: Input) -> tuple[str, ...]:
 def files_named(folder: Path, stem: str, spec: Input) -> dict[int, list[Path]]:
     """The files with that name, by their number in a tensor list. Any other input has only the number 0."""
     if not spec.is_list:
-        paths = [path for suffix in suffixes(spec) if os.path.lexists(path := folder / f"{stem}{suffix}")]
+        spellings = ([folder / f"{stem}{each}" for each in (suffix, suffix.upper())] for suffix in suffixes(spec))
+        paths = [path for each in spellings if (path := next(filter(os.path.lexists, each), None))]
         return {0: paths} if paths else {}
     with about(folder):
         names = sorted(os.listdir(folder)) if os.path.isdir(folder) else []
-    pattern = re.compile(f"{re.escape(stem)}([0-9]+)({'|'.join(map(re.escape, suffixes(spec)))})")
+    pattern = re.compile(f"{re.escape(stem)}([0-9]+)(?i:{'|'.join(map(re.escape, suffixes(spec)))})")
     found: dict[int, list[Path]] = {}
     for match in filter(None, map(pattern.fullmatch, names)):
         found.setdefault(int(match[1]), []).append(folder / match[0])
@@ -39,7 +39,7 @@ def files_named(folder: Path, stem: str, spec: Input) -> dict[int, list[Path]]:
 def find_files(sources: Sequence[Path], specs: Sequence[Input]) -> list[list[Path]]:
     """Each input's files: the first set of names that is complete in a folder, or else the sources in turn."""
     for source in sources:
-        if not (os.path.exists(source) or _PIPE.fullmatch(str(source))):
+        if not (os.path.exists(source) or is_pipe(source)):
             raise BadInput(f"{source}: no such file or folder")
         if len(sources) > 1 and os.path.isdir(source):
             raise BadInput(f"{source} is a folder; give one folder alone, or a file for each input")
@@ -71,7 +71,8 @@ def _complete_set(folder: Path, specs: Sequence[Input]) -> dict[str, list[Path]]
     if len(specs) == 1 and ANY_SUFFIX in specs[0].readers and not specs[0].is_list:
         for stem in specs[0].stems:
             if paths := sorted(path for path in folder.glob(f"{stem}.*") if path.stem == stem):
-                return {specs[0].name: _in_order({0: paths}, stem)}
+                known = [path for path in paths if path.is_file() and suffix_by_content(path)]
+                return {specs[0].name: _in_order({0: known or paths}, stem)}
     tried = "; ".join(" and ".join(map(first_stem, specs, stems)) for stems in rows)
     kinds = ", ".join(dict.fromkeys(suffix for spec in specs for suffix in suffixes(spec)))
     raise BadInput(incomplete or f"{folder} holds no input; looked for {tried} (as {kinds})")
@@ -95,42 +96,24 @@ def _mixed_names(folder: Path, specs: Sequence[Input]) -> Iterator[list[str]]:
 
 def _named_files(paths: Sequence[Path], specs: Sequence[Input]) -> list[list[Path]]:
     """Files beyond one for each required input go to the list, if there is one, or else to the optional inputs."""
-    counts = {spec.name: int(not spec.optional) for spec in specs}
-    lists = [spec for spec in specs if spec.is_list]
-    for spec in lists[:1] * len(paths) or [spec for spec in specs if spec.optional]:
-        counts[spec.name] += sum(counts.values()) < len(paths)
-    if sum(counts.values()) != len(paths) or len(lists) > 1:
-        required = [spec for spec in specs if not spec.optional] or specs
-        names = " and ".join(first_stem(spec, spec.stems[0]) for spec in required)
+    required, lists = [spec for spec in specs if not spec.optional], [spec for spec in specs if spec.is_list]
+    spare = len(paths) - len(required)
+    takers = lists * spare if lists else [spec for spec in specs if spec.optional][:spare]
+    if len(takers) != spare or len(lists) > 1:
+        names = " and ".join(first_stem(spec, spec.stems[0]) for spec in required or specs)
         given = f"{paths[0]} is a file" if len(paths) == 1 else f"{len(paths)} files are given"
         raise BadInput(f"{given}; give the folder that holds {names}{', or a file for each' * (len(lists) < 2)}")
-    waiting = iter(paths)
+    counts, waiting = Counter(spec.name for spec in (*required, *takers)), iter(paths)
     return [[_readable(next(waiting), spec) for _ in range(counts[spec.name])] for spec in specs]
 
 
 def _readable(path: Path, spec: Input) -> Path:
     takes_any = ANY_SUFFIX in spec.readers
-    if _PIPE.fullmatch(str(path)):
-        return _copy_of_pipe(path, f"{spec.name}{'' if takes_any else '.bin'}")
+    if is_pipe(path):
+        return copy_of_pipe(path, "" if takes_any else ".bin")
     if not takes_any and path.suffix.lower() not in suffixes(spec):
         raise BadInput(f"{path}: unknown kind of file; expected one of {', '.join(suffixes(spec))}")
     return path
-
-
-def _copy_of_pipe(path: Path, name: str) -> Path:
-    """Readers seek, and may open a file twice."""
-    from ascendrun.runtime.isolate import lasting_folder
-
-    copy = lasting_folder() / name
-    with (
-        about(path),
-        nullcontext(sys.stdin.buffer) if str(path) == "-" else open(path, "rb") as pipe,
-        copy.open("wb") as file,
-    ):
-        shutil.copyfileobj(pipe, file)
-    if not copy.stat().st_size:
-        raise BadInput(f"{path}: nothing came through the pipe")
-    return copy
 
 
 def _in_order(files: dict[int, list[Path]], stem: str) -> list[Path]:

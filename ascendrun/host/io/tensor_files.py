@@ -15,6 +15,7 @@ from ascendrun import dtypes
 from ascendrun.dtypes import Array, DType
 from ascendrun.errors import BadInput
 from ascendrun.host.io.files import Content, about, file_size, map_file
+from ascendrun.host.io.pipes import copy_of_pipe, is_pipe
 from ascendrun.ops._spec.limits import MAX_TENSOR_BYTES, check_bytes, check_shape
 
 _NPY_HEADER_BYTES = 1 << 14
@@ -24,10 +25,14 @@ _SIGNATURES = {
     ".npy": rb"\x93NUMPY[\x01-\x03]\0",
     ".wav": rb"(RIFF|RIFX|RF64).{4}WAVE",
     ".flac": rb"fLaC[\0\x80]\0\0\x22",
+    ".ogg": rb"OggS\0\x02",
+    ".aiff": rb"FORM.{4}AIF[FC]",
+    ".au": rb"\.snd\0\0",
+    ".mp3": rb"ID3[\x02-\x04]\0[\0\x80][\0-\x7f]{4}",
     ".npz": rb"PK\x03\x04.{26}[^\0]+\.npy",
     ".pt": rb"PK\x03\x04.{26}[^\0]+/data\.pkl",
 }
-_ARCHIVES = {".npz": "numpy.savez", ".pt": "torch.save"}
+ARCHIVES = {".npz": "numpy.savez", ".pt": "torch.save"}
 _SIGNATURE_BYTES = 512
 
 
@@ -104,9 +109,10 @@ def suffix_by_content(path: Path) -> str:
 
 
 def open_tensor(path: Path) -> StoredTensor:
+    path = copy_of_pipe(path) if is_pipe(path) else path
     size, kind = file_size(path), suffix_by_content(path)
-    if kind in _ARCHIVES:
-        raise BadInput(f"{path} is an archive from {_ARCHIVES[kind]}; save the tensor with numpy.save or tofile")
+    if kind in ARCHIVES:
+        raise BadInput(f"{path} is an archive from {ARCHIVES[kind]}; save the tensor with numpy.save or tofile")
     has_header = kind == ".npy" or is_npy(path)
     if size > MAX_TENSOR_BYTES + _NPY_HEADER_BYTES * has_header:
         check_bytes(size, str(path))

@@ -4,7 +4,6 @@ import math
 import random
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextlib import suppress
-from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
@@ -15,7 +14,7 @@ from ascendrun.host.execute import Progress
 from ascendrun.host.settings import Settings
 from ascendrun.host.sweep.cases import Cases
 from ascendrun.host.sweep.learnt_setups import learnt_setups
-from ascendrun.host.sweep.runner import Runner, Work
+from ascendrun.host.sweep.runner import Runner, TrialWork
 from ascendrun.host.sweep.setups import DeclaredSetups, Setups, chips_of
 from ascendrun.host.sweep.shrink import shrink
 from ascendrun.host.sweep.survey import Survey
@@ -53,7 +52,7 @@ class SweepResults(NamedTuple):
     outcomes: dict[Trial, Outcome]  # of the cases that came to a verdict
     failures: list[Failure]
     refusals: Sequence[str]
-    stop: BaseException | None = None  # what ended it early, so that failures may not be shrunk
+    stopped_by: BaseException | None = None  # what ended it early, so that failures may not be shrunk
     unfinished: int = 0
     # The rest is for operators whose valid cases had to be worked out.
     doubts: Sequence[Doubt] = ()
@@ -83,13 +82,23 @@ def sweep(
     """A cluster needs `load`, which gives the subject's operator and can be pickled."""
     operator, rng = subject.operator, random.Random(subject.seed)
     hints, chips = operator.sweep.hints() if operator.sweep.hints else None, chips_of(operator, scope.socs)
-    with scope.place.open(Work(subject, load), scope.timeout, LastSite.shared, times_builds=hints is None) as workers:
+    work = TrialWork(subject, load)
+    with scope.place.open(work, scope.timeout, LastSite.shared, times_builds=hints is None) as workers:
         runner = Runner(subject, workers)
-        if hints:
-            return _sweep_by_trying(runner, scope, hints, chips, progress)
-        setups = DeclaredSetups(operator, scope.pinned, chips, rng).all()
-        cases = Cases(runner, Setups(setups.main[:1], (), ()) if scope.is_short else setups, rng, scope.shapes)
-        return _run(runner, scope, cases, cases.choose(scope.cases, scope.is_short), progress)
+        try:
+            if hints:
+                return _sweep_by_trying(runner, scope, hints, chips, progress)
+            setups = DeclaredSetups(operator, scope.pinned, chips, rng).all()
+            setups = Setups(setups.main[:1], (), ()) if scope.is_short else setups
+            cases = Cases(runner, setups, rng, scope.shapes, _varies_blocks(subject, scope))
+            return _run(runner, scope, cases, cases.choose(scope.cases, scope.is_short), progress)
+        except STOPS as error:
+            return SweepResults({}, [], (), error)
+
+
+def _varies_blocks(subject: Subject, scope: Scope) -> bool:
+    """The estimate of a given shape is wanted as it would really be launched."""
+    return not (scope.shapes and subject.options.profile)
 
 
 def _sweep_by_trying(
@@ -102,7 +111,8 @@ def _sweep_by_trying(
         survey.explore()
     if not (survey.learnt or survey.exact):
         raise _nothing_ran(runner.subject, survey.doubts, survey.reader.refusals)
-    cases = Cases(runner, learnt_setups(runner, survey, chips, scope.is_short), random.Random(runner.subject.seed))
+    setups, rng = learnt_setups(runner, survey, chips, scope.is_short), random.Random(runner.subject.seed)
+    cases = Cases(runner, setups, rng, varies_blocks=_varies_blocks(runner.subject, scope))
     trials, keys = cases.choose(scope.cases, scope.is_short), None
     is_whole = scope.cases is None and not scope.is_short
     types = [each.tensors for each in survey.reader.typings]
@@ -112,7 +122,7 @@ def _sweep_by_trying(
 
     results = _run(runner, scope, cases, trials, progress)
     doubts = [*survey.doubts, *results.doubts]
-    if not (results.outcomes or results.stop) and trials[scope.shard[0] - 1 :]:
+    if not (results.outcomes or results.stopped_by) and trials[scope.shard[0] - 1 :]:
         raise _nothing_ran(runner.subject, doubts, results.refusals)
     planned = [runner.preview(trial).types for trial in trials]
     remarks = survey.remarks_on({trial.family.origin for trial in trials if trial.family})
@@ -143,39 +153,40 @@ def _run(
 ) -> SweepResults:
     shard, shards = scope.shard
     trials = trials[shard - 1 :: shards]
-    stop = None
+    stopped_by = None
     try:
         runner.run(trials, progress)
     except STOPS as error:
-        stop = error
+        stopped_by = error
     ran = {trial: runner.outcome(trial) for trial in trials if runner.has_run(trial)}
     outcomes = {trial: outcome for trial, outcome in ran.items() if outcome.status in ("ok", *FAILURES)}
     refusals = [*cases.refusals, *(outcome.error or "" for outcome in ran.values() if outcome.status == "refused")]
     unsure = [trial for trial, outcome in ran.items() if outcome.status == "unsure"]
     doubts = [Doubt(ran[trial].error or "", trial, ran[trial]) for trial in sorted(unsure, key=_size)[:1]]
-    failures = _failures(runner, outcomes, lambda trial: trial)
+    groups = _failing_alike(outcomes)
+    smallest = [min(group, key=_size) for group in groups]
     try:
-        failures = failures if stop else _failures(runner, outcomes, partial(_shrunk, runner, scope, cases))
+        for position, trial in enumerate(() if stopped_by else smallest):
+            smallest[position] = _shrunk(runner, scope, cases, trial)
     except STOPS as error:
-        stop = error
-    return SweepResults(outcomes, failures, refusals, stop, len({*trials}) - len(ran), doubts)
+        stopped_by = error
+    merged: dict[Trial, list[Trial]] = {}
+    for trial, group in zip(smallest, groups, strict=True):
+        merged.setdefault(trial, []).extend(group)
+    failures = [Failure(group, trial, runner.outcome(trial)) for trial, group in merged.items()]
+    return SweepResults(outcomes, failures, refusals, stopped_by, len({*trials}) - len(ran), doubts)
 
 
 def _size(trial: Trial) -> int:
     return math.prod(trial.extents)
 
 
-def _failures(runner: Runner, outcomes: Mapping[Trial, Outcome], shrunk: Callable[[Trial], Trial]) -> list[Failure]:
+def _failing_alike(outcomes: Mapping[Trial, Outcome]) -> list[list[Trial]]:
     groups: dict[Hashable, list[Trial]] = {}
     for trial, outcome in outcomes.items():
         if outcome.symptoms:
             groups.setdefault((trial.kernel, outcome.symptoms[0]), []).append(trial)
-    failures: dict[Trial, Failure] = {}
-    for members in groups.values():
-        smallest = shrunk(min(members, key=_size))
-        earlier = failures[smallest].trials if smallest in failures else ()
-        failures[smallest] = Failure([*earlier, *members], smallest, runner.outcome(smallest))
-    return list(failures.values())
+    return list(groups.values())
 
 
 def _shrunk(runner: Runner, scope: Scope, cases: Cases, trial: Trial) -> Trial:

@@ -27,7 +27,15 @@ Size = tuple[Shape, int | None]  # extents and blocks; None is the kernel's own 
 class Cases:
     """Each setup at the sizes that are awkward for it, or at the given `shapes` only."""
 
-    def __init__(self, runner: Runner, setups: Setups, rng: random.Random, shapes: Sequence[Shape] = ()) -> None:
+    def __init__(
+        self,
+        runner: Runner,
+        setups: Setups,
+        rng: random.Random,
+        shapes: Sequence[Shape] = (),
+        varies_blocks: bool = True,
+    ) -> None:
+        self._varies_blocks = varies_blocks
         self.setups = setups
         self.refusals: list[str] = []
         self._runner, self._subject, self._rng, self._shapes = runner, runner.subject, rng, shapes
@@ -97,7 +105,9 @@ class Cases:
 
     def _sized(self, setup: Trial, sizes: Iterable[Size]) -> list[Trial]:
         setup = setup._replace(is_exact=bool(self._shapes))
-        return [setup._replace(extents=extents, blocks=setup.blocks or blocks) for extents, blocks in sizes]
+        if setup.blocks or not self._varies_blocks:
+            return [setup._replace(extents=extents) for extents, _ in sizes]
+        return [setup._replace(extents=extents, blocks=blocks) for extents, blocks in sizes]
 
     def _random(self) -> Trial:
         def up_to(most: int) -> int:

@@ -1,13 +1,14 @@
 """Planning trials here and running them in the workers, each once however often it is asked for."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
-from ascendrun.errors import AscendrunError
 from ascendrun.host.execute import Progress
 from ascendrun.host.sweep.trial import Outcome, Preview, Subject, Trial
 from ascendrun.ops import Operator
-from ascendrun.runtime.isolate import ClusterError, Ending, TimedOut, Workers, building
+from ascendrun.runtime import Options
+from ascendrun.runtime.isolate import Ending, TimedOut, Workers
 
 # Once one case has hung for the whole limit, later ones get this multiple of the slowest that finished.
 _PATIENCE = 10
@@ -15,26 +16,23 @@ _LEAST_LIMIT_SECONDS = 2.0
 _BRIEF_SECONDS = 15.0
 
 
-class Work:
-    """What a worker does with a job. An operator cannot be pickled, so one on another machine loads its own."""
+@dataclass
+class TrialWork:
+    """What a worker does with a job. An operator cannot be pickled, so `load` gives another machine its own."""
 
-    def __init__(self, subject: Subject, load: Callable[[], Operator] | None) -> None:
-        self._operator: Operator | None = subject.operator
-        self._options, self._seed, self._load = subject.options, subject.seed, load
-
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_operator": None}
+    subject: Subject
+    load: Callable[[], Operator] | None
 
     def __call__(self, job: tuple[Callable[[Subject, Trial], Any], Trial]) -> Any:
-        if self._operator is None:
-            assert self._load is not None
-            try:
-                with building():
-                    self._operator = self._load()
-            except AscendrunError as error:
-                raise ClusterError(f"a worker cannot load the operator: {error}") from None
         function, trial = job
-        return function(Subject(self._operator, self._options, self._seed), trial)
+        return function(self.subject, trial)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _loaded_again, (self.load, self.subject.options, self.subject.seed)
+
+
+def _loaded_again(load: Callable[[], Operator], options: Options, seed: int) -> TrialWork:
+    return TrialWork(Subject(load(), options, seed), load)
 
 
 class Runner:

@@ -49,15 +49,27 @@ class Survey:
         """Only these shapes: each is that of every required input that has none of its own."""
         self.is_held, reader = True, self.reader
         for shape in shapes:
-            said = {spec.name: [shape] for spec in self._operator.inputs if not spec.optional}
-            [sample] = guessed_samples(self._operator, self._hints, said | dict(self._pinned.tensor_shapes))
+            said = ({**each, **self._pinned.tensor_shapes} for each in self._inputs_shaped_by(shape))
+            samples = (sample for each in said for sample in guessed_samples(self._operator, self._hints, each))
+            completed = (each for sample in samples for each in self._completed(sample))
             refusals, crashes = len(reader.refusals), len(reader.crashes)
-            if readings := next(filter(None, map(reader.readings, self._completed(sample))), None):
+            if readings := next(filter(None, map(reader.readings, completed)), None):
                 self._keep(readings[0], Vouched(readings[0].exact))
             elif reader.crashes[crashes:]:
                 self.exact.append(reader.crashes[crashes])
             else:
                 self.refused_shapes += reader.refusals[refusals:][:1]
+
+    def _inputs_shaped_by(self, shape: Shape) -> Iterator[dict[str, list[Shape]]]:
+        """All alike; and for a tiling that refuses this, as they follow the first input in a sample."""
+        names = [spec.name for spec in self._operator.inputs if not spec.optional]
+        yield {name: [shape] for name in names}
+        for sample in self._hints.samples[:_MOST_SAMPLES] if names[1:] else ():
+            if all(sample.inputs.get(name) for name in names):
+                first = sample.inputs[names[0]][0]
+                if len({*first}) == len(first) == len(shape):
+                    extents = dict(zip(first, shape, strict=True))
+                    yield {name: [tuple(extents.get(x, x) for x in sample.inputs[name][0])] for name in names}
 
     def explore(self) -> None:
         said = self._pinned.tensor_shapes

@@ -56,7 +56,7 @@ def _decode_mp3(path: Path) -> Array:
 
     with open(path, "rb") as file, soundfile.SoundFile(file) as sound:
         declared, samples = sound.frames, sound.read(dtype="float32")
-        unread = os.fstat(file.fileno()).st_size - file.tell()
+        unread = file.read()
     audio_length.check_mp3(path, declared, len(samples), unread)
     return np.ascontiguousarray(samples.T)
 

@@ -19,7 +19,8 @@ _WHOLE_FRAME_CODES = (1, 3, 6, 7, 0xFFFE)  # PCM, float, A-law, mu-law and the e
 _SHORTENED = re.compile(r"^ *(?:SSND|BODY|Data Size|riff|Data length)[ :]+(\d+) \(?should be (\d+)", re.MULTILINE)
 _CUT = re.compile("truncated|Junk after the last page|lacks an end-of-stream")
 _MP3_LENGTH = re.compile(rb"Xing|Info|VBRI")
-_MP3_TAG_BYTES = 4096  # allowed after the last frame
+_MP3_TAGS = re.compile(rb"TAG|APETAGEX|LYRICSBEGIN|\Z")
+_MP3_PADDING_SAMPLES = 3 * 1152  # frames that an encoder adds, which need not be read
 
 
 def _is_placeholder(size: int) -> bool:
@@ -84,7 +85,7 @@ def check_declared(path: Path, container: str, frames: int, log: str) -> None:
             raise _cut_short(int(count[1]), frames, "samples")
 
 
-def check_mp3(path: Path, declared: int, decoded: int, unread_bytes: int) -> None:
+def check_mp3(path: Path, declared: int, decoded: int, unread: bytes) -> None:
     with open(path, "rb") as file:
         head = file.read(10)
         tag_bytes = sum(byte << 7 * place for place, byte in enumerate(reversed(head[6:])))
@@ -92,5 +93,7 @@ def check_mp3(path: Path, declared: int, decoded: int, unread_bytes: int) -> Non
         is_length_given = bool(_MP3_LENGTH.search(file.read(64)))
     if is_length_given and decoded < declared:
         raise _cut_short(declared, decoded, "samples")
-    if not is_length_given and unread_bytes > _MP3_TAG_BYTES:
-        raise BadInput("its header gives no length, and soundfile stops before its end; encode it to a file, or as WAV")
+    tags = _MP3_TAGS.search(unread)
+    padding_bytes = is_length_given * _MP3_PADDING_SAMPLES * path.stat().st_size / max(decoded, 1)
+    if tags and tags.start() > padding_bytes:
+        raise BadInput("soundfile stops before its end, as for an MP3 from a pipe or two joined; encode it again")

@@ -68,7 +68,8 @@ class Cluster:
             with self._talking():
                 while waiting and len(given) < (self._most_jobs or 2 * self.count):
                     position, job = waiting.popleft()
-                    future = self._client.submit(outpost.do, self._orders, pickle.dumps((self.limit, job)), pure=False)
+                    packed = pickle.dumps((self.limit, job))
+                    future = self._client.submit(outpost.run_job, self._orders, packed, pure=False)
                     given[future] = position
                     future.add_done_callback(finished.put)
             with suppress(queue.Empty):
@@ -90,8 +91,6 @@ class Cluster:
             except distributed.KilledWorker:
                 (report := Report()).add(_KILLS_WORKERS, None, is_fatal=True)
                 return Answer(0, Ending(report), 0.0)
-        if isinstance(answer.ending.error, ClusterError):
-            raise answer.ending.error
         return answer
 
     def _look(self) -> None:

@@ -1,6 +1,6 @@
 """A cluster worker's side. Dask's process has many threads and must not fork, so each starts a fresh one that does.
 
-Dask worker      `do` hands a pickled job on, and the pickled answer back
+Dask worker      `run_job` hands a pickled job on, and the pickled answer back
   outpost        a `Pool` of one child, in the command's working folder
 """
 
@@ -16,6 +16,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from ascendrun.errors import AscendrunError
 from ascendrun.home import VERSION
 from ascendrun.runtime.isolate.ending import ClusterError
 from ascendrun.runtime.isolate.inside import NativeSite
@@ -51,7 +52,7 @@ _ended_runs: set[str] = set()
 _changing = threading.Lock()
 
 
-def do(packed_orders: bytes, job: bytes) -> bytes:
+def run_job(packed_orders: bytes, job: bytes) -> bytes:
     """A Dask task. It is given bytes, in which Dask looks for no tasks of its own."""
     orders, host = pickle.loads(packed_orders), socket.gethostname()
     if orders.version != VERSION:
@@ -65,7 +66,9 @@ def do(packed_orders: bytes, job: bytes) -> bytes:
         with suppress(OSError, EOFError, ValueError, pickle.UnpicklingError):
             pickle.dump((orders.setup, job), outpost.stdin)
             outpost.stdin.flush()
-            answer: bytes = pickle.load(outpost.stdout)
+            answer: bytes | ClusterError = pickle.load(outpost.stdout)
+            if isinstance(answer, ClusterError):
+                raise answer
             return answer
         _stop(key)
     raise ClusterError(f"ascendrun's process on {host} ended twice with no answer; see that worker's log")
@@ -111,7 +114,10 @@ def serve() -> None:
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)  # neither pipe is the user's code's to use
         os.dup2(2, 1)
         setup, job = pickle.load(jobs)
-        work, new_native_site, times_builds = pickle.loads(setup)
+        try:
+            work, new_native_site, times_builds = pickle.loads(setup)  # which may load the user's code
+        except AscendrunError as error:
+            return pickle.dump(ClusterError(f"the worker on {socket.gethostname()} cannot start: {error}"), answers)
         with Pool(work, 1, 0, new_native_site, times_builds) as pool:
             while True:
                 pool.limit, argument = pickle.loads(job)

@@ -12,6 +12,8 @@ from ascendrun.runtime.isolate.ending import Ending
 from ascendrun.runtime.isolate.inside import NativeSite
 from ascendrun.runtime.isolate.termination import termination_as_exit
 
+_WORKING_LIFE_SECONDS = 60  # a child's caches only grow, so a new one then takes its place
+
 
 class Answer(NamedTuple):
     position: int
@@ -42,7 +44,7 @@ class Pool:
         self._work = work
         self._times_builds = times_builds
         self._new_native_site = new_native_site
-        self._children: list[Child] = []
+        self._children: dict[Child, float] = {}  # with the seconds that each has worked
         self._busy: dict[Child, tuple[int, float]] = {}  # the job's position, and when it began
         self._signals = ExitStack()
 
@@ -72,13 +74,14 @@ class Pool:
                 if (ending := child.poll()) is None:
                     continue
                 position, began = self._busy.pop(child)
-                if child.has_ended:
+                self._children[child] += (seconds := time.monotonic() - began)
+                if child.has_ended or self._children[child] > _WORKING_LIFE_SECONDS:
                     child.close()
-                    self._children.remove(child)
-                yield Answer(position, ending, time.monotonic() - began)
+                    del self._children[child]
+                yield Answer(position, ending, seconds)
 
     def _idle_child(self) -> Child:
         if len(self._children) == len(self._busy):
             site = self._new_native_site()
-            self._children.append(Child(self._work, site, stdout=None, times_builds=self._times_builds))
+            self._children[Child(self._work, site, stdout=None, times_builds=self._times_builds)] = 0
         return next(child for child in self._children if child not in self._busy)

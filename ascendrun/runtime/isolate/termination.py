@@ -6,11 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NoReturn
 
+from ascendrun.errors import Terminated
+
 _TERMINATING = (signal.SIGTERM, signal.SIGHUP)
-
-
-class Terminated(SystemExit):
-    """Its code is what a shell reports for the signal."""
 
 
 def _exit(number: int, frame: object) -> NoReturn:

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, NamedTuple, Protocol
 
+from ascendrun.errors import Terminated
 from ascendrun.runtime.isolate.ending import ClusterError
 from ascendrun.runtime.isolate.inside import NativeSite
 from ascendrun.runtime.isolate.pool import Answer, Pool, host_cores
-from ascendrun.runtime.isolate.termination import Terminated
 
 
 class Workers(Protocol):
