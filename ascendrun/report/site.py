@@ -1,5 +1,6 @@
 """Positions in a program. A position is a whole call stack, cheap to take and decoded only for a report."""
 
+import re
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -60,4 +61,4 @@ def _lines_of(content: bytes) -> list[str]:
     from charset_normalizer import from_bytes
 
     readings = from_bytes(content, cp_isolation=_ENCODINGS, threshold=_UNREACHED, language_threshold=_UNREACHED)
-    return str(readings.best()).split("\n")
+    return re.split(r"\r\n?|\n", str(readings.best()))

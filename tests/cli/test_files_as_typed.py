@@ -109,5 +109,5 @@ def test_a_profile_and_its_report_print_their_estimate():
     [("复制到局部", "utf-8"), ("复制到局部", "utf-8-sig"), ("复制到局部", "gbk"), ("café", "latin-1")],
 )
 def test_a_source_line_is_shown_as_it_was_typed(workdir, comment, encoding):
-    Path("k.cpp").write_bytes(f"int a;  // {comment}\r\nint b;\r\n".encode(encoding))
-    assert [source_text("k.cpp", line) for line in (1, 2)] == [f"int a;  // {comment}", "int b;"]
+    Path("k.cpp").write_bytes(f"int a;  // {comment}\r\nint b;\rint c;\n".encode(encoding))
+    assert [source_text("k.cpp", line) for line in (1, 2, 3)] == [f"int a;  // {comment}", "int b;", "int c;"]
