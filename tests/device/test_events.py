@@ -54,7 +54,6 @@ def use_the_id_of_a_queue():
         (set_twice, "flag", "set again before any wait"),
         (take_nine_ids, "flag", "all 8 ids"),
         (use_the_id_of_a_queue, "flag", "a queue has the same event pending"),
-        (lambda: asc.set_flag(LOADED, 8), "illegal-operand", "0 to 7"),
         (lambda: asc.pipe_barrier(asc.PipeID.PIPE_S), "illegal-operand", "PIPE_S"),
         (lambda: asc.TQueSync(asc.PipeID.PIPE_V, asc.PipeID.PIPE_FIX), "illegal-operand", "no event from PIPE_V"),
     ],
@@ -63,6 +62,16 @@ def test_each_misuse_is_named(misuse, kind, words):
     [finding] = launch(misuse).findings
     assert finding.kind == kind
     assert words in finding.message
+
+
+@pytest.mark.parametrize("event_id", [8, -1785176])
+def test_an_id_that_the_chip_lacks_is_an_error_and_still_meets_its_wait(event_id):
+    def kernel():
+        asc.set_flag(LOADED, event_id)
+        asc.wait_flag(LOADED, event_id)
+
+    said = f"error[illegal-operand]: the event id is {event_id}; the chip takes 0 to 7"
+    assert [str(each).partition(" (")[0] for each in launch(kernel).findings] == [said, said]
 
 
 @pytest.mark.parametrize(("kernel_type", "kinds"), [("AIV_ONLY", []), ("AIC_ONLY", ["flag"])])

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Protocol
 
 from ascendrun.device.enums import EVENT_PIPES, FIX, PIPE_NAMES, PipeID, V, pipe_index
 from ascendrun.device.steps.observer import Observer
-from ascendrun.report.faults import Violation, illegal, require_range
+from ascendrun.report.faults import Violation, illegal
 from ascendrun.report.kinds import Kind, Severity
 from ascendrun.report.site import Site
 
@@ -142,7 +142,8 @@ class Events:
         """`token` is that of a signal which the caller has made already."""
         if not self.exists(event):
             return
-        require_range("the event id", event_id, 0, EVENT_IDS - 1)
+        if not 0 <= event_id < EVENT_IDS:
+            event_id = self._report_bad_id(event_id)
         core, ids, bit = self._core, self.ids[event], 1 << event_id
         if event[0] == event[1]:
             core.observer.barrier(event[0])
@@ -164,7 +165,8 @@ class Events:
         """Clear the event. Returns the token that its second pipe has to wait for."""
         if not self.exists(event):
             return NO_EVENT
-        require_range("the event id", event_id, 0, EVENT_IDS - 1)
+        if not 0 <= event_id < EVENT_IDS:
+            event_id = self._report_bad_id(event_id)
         if event[0] == event[1]:
             if event[0] != V:
                 self._core.observer.barrier(event[0])
@@ -187,6 +189,12 @@ class Events:
                 message = f"{name_of(event)} id {event_id} is still set when the kernel ends"
                 help = "wait for it before returning; a bit left set disturbs the next kernel"
                 self._core.observer.violate(Violation(Kind.FLAG, message, help, Severity.WARNING), pending[-1].site)
+
+    def _report_bad_id(self, event_id: int) -> int:
+        """The run goes on with its low bits, so that a set still meets its wait."""
+        message = f"the event id is {event_id}; the chip takes 0 to {EVENT_IDS - 1}"
+        self._core.observer.violate(Violation(Kind.ILLEGAL_OPERAND, message), self._core.where())
+        return event_id % EVENT_IDS
 
     def _report_missing_set(self, event: Event, event_id: int) -> None:
         message = f"waits for {name_of(event)} id {event_id}, which no earlier call has set; a chip would hang"
