@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from ascendrun.cpp.building.checks import NO_CHECKS
+
 ROOT = Path(__file__).parents[2]
 REFERENCE = ROOT.parent / "shared/reference/add_kernel.cpp"
 
@@ -68,6 +70,13 @@ def test_a_kernel_that_does_not_compile_has_diagnostics_in_a_run_and_in_a_sweep(
         (diagnostic,) = cli_json(command, code=2)["diagnostics"]
         assert "lenght" in diagnostic["message"]
         assert "lenght" in Path(diagnostic["file"]).read_text().splitlines()[diagnostic["line"] - 1]
+
+
+def test_every_command_says_what_it_could_not_check(any_compiler, cli, cli_json, monkeypatch):
+    monkeypatch.setattr("ascendrun.cpp.building.builder.checks_of", lambda compiler: NO_CHECKS)
+    for command in (cpp_operator_that(cli, "int a_build_of_its_own;").removesuffix(" -q"), "sweep scale --cases 1", "test scale"):
+        assert cli_json(command)["unchecked"] == [*NO_CHECKS.unchecked]
+        assert NO_CHECKS.unchecked[0] in cli(command).stdout
 
 
 def test_a_cpp_kernel_that_prints_to_a_closed_pipe_ends_quietly(cli, process):

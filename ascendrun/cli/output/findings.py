@@ -46,7 +46,8 @@ def show_report(reply: Reply, report: Report, options: Options) -> None:
 
 
 def show_unchecked(reply: Reply, notes: Iterable[str]) -> None:
-    for note in sorted(set(notes)):
+    reply.facts["unchecked"] = sorted(set(notes))
+    for note in reply.facts["unchecked"]:
         reply.say("note", note, "yellow", important=True)
 
 
