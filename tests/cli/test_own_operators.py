@@ -74,7 +74,11 @@ def test_a_kernel_that_does_not_compile_has_diagnostics_in_a_run_and_in_a_sweep(
 
 def test_every_command_says_what_it_could_not_check(any_compiler, cli, cli_json, monkeypatch):
     monkeypatch.setattr("ascendrun.cpp.building.builder.checks_of", lambda compiler: NO_CHECKS)
-    for command in (cpp_operator_that(cli, "int a_build_of_its_own;").removesuffix(" -q"), "sweep scale --cases 1", "test scale"):
+    for command in (
+        cpp_operator_that(cli, "int a_build_of_its_own;").removesuffix(" -q"),
+        "sweep scale --cases 1",
+        "test scale",
+    ):
         assert cli_json(command)["unchecked"] == [*NO_CHECKS.unchecked]
         assert NO_CHECKS.unchecked[0] in cli(command).stdout
 
