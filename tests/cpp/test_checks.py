@@ -250,6 +250,7 @@ __aicore__ inline int Jump(int one)
     }
 }
 __aicore__ inline bool Optional(const Params& params, int* absent) { return params.rows && absent; }
+__aicore__ inline void Both(int*, int) {}
 __aicore__ inline int Rows(Params params, Pair) { return params.rows; }
 __global__ __vector__ void k(GM_ADDR x, int one)
 {
@@ -277,6 +278,10 @@ __global__ __vector__ void k(GM_ADDR x, int one)
     Jump(one);
     int *absent, *stray;
     Optional(params, absent);
+    int *none, *some, rows, columns;
+    some = &set, rows = 1;
+    Both(none, rows);
+    Both(some, columns);  // columns is read
     set = stray == nullptr;  // stray is read
     struct Local { int member; };
 }"""

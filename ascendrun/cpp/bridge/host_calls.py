@@ -175,8 +175,8 @@ class HostCalls:
         elif violation:
             self._runtime.add_findings([(violation, site)])
 
-    def read_unset(self, site: Site) -> bool:
-        return self._program.variables.read_unset(site, lambda found: self._runtime.add_findings([(found, site)]))
+    def read_unset(self, site: Site, size: int) -> bool:
+        return self._program.variables.read_unset(site, size, lambda found: self._runtime.add_findings([(found, site)]))
 
     def _crash(self, violation: Violation, site: Site) -> None:
         self._runtime.report.add(violation, site, is_fatal=True)

@@ -38,8 +38,8 @@ class LanguageCalls(Services):
                 raise DeviceFault(*violation[:3])
             self._core.violate(violation)
 
-    def read_unset(self) -> bool:
-        return self._variables.read_unset(self._core.where(), self._core.violate)
+    def read_unset(self, size: int) -> bool:
+        return self._variables.read_unset(self._core.where(), size, self._core.violate)
 
     def write_variable(self, part: int, offset: int) -> None:
         if violation := self._variables.shared_write(part, offset):

@@ -14,6 +14,7 @@ from ascendrun.report.site import Site
 _NOT_THE_USERS = re.compile(r"(?:ascendrun|AscendC|std)::|guard variable|(?:block_idx|block_num|g_coreType)$")
 _READ_NAME = re.compile(r"\b(\w+)\b(?!\s*(?:\[[^]]*\]\s*)*(?:=[^=]|\.))")
 _ARGUMENT = re.compile(r"(?:^|(?<=[(,]))\s*(\w+)\s*(?=[,)])")
+_POINTER_BYTES = 8
 _UNSET_HELP = "give it a value where it is declared, or on every path that leads here"
 _SHARED_HELP = "keep it in the kernel's object or in a local variable, and pass it to the functions that need it"
 
@@ -24,12 +25,14 @@ class Variables:
         self.unchecked = {*product.unchecked}
         self._statics = cache(self._statics_of)
 
-    def read_unset(self, site: Site, report: Callable[[Violation], None]) -> bool:
+    def read_unset(self, site: Site, size: int, report: Callable[[Violation], None]) -> bool:
         """False if the line names nothing that lacks a first value. Then it copies a struct, which does no harm."""
         code, bare = site.innermost.text.partition("//")[0], self._product.bare_names
         read = [name for name in dict.fromkeys(_READ_NAME.findall(code)) if name in bare or f"*{name}" in bare]
         passed = _ARGUMENT.findall(code)  # an unset pointer is a usual argument for what is absent
-        if names := [name for name in read if f"*{name}" not in bare or name not in passed]:
+        pointers = [name for name in passed if f"*{name}" in bare]
+        excused = passed if pointers and size == _POINTER_BYTES else pointers  # which of them it was cannot be told
+        if names := [name for name in read if name not in excused]:
             message = f"{' or '.join(names)} is read, but nothing has set it"
             report(Violation(Kind.UNDEFINED, message, _UNSET_HELP, Severity.WARNING))
         return bool(read)

@@ -66,7 +66,7 @@ __attribute__((noinline)) void read_unset(uintptr_t address, int size, void* rea
     uint32_t* const word = word_at(address);
     const uintptr_t key = reinterpret_cast<uintptr_t>(reader);
     if (!is_on_stack(address) || (size == 8 && word[1] != kUnset) || copies.has(key)) return;
-    if (tell<bool>("read_unset")) word[0] = word[size / 8] = kSpoilt;
+    if (tell<bool>("read_unset", size)) word[0] = word[size / 8] = kSpoilt;
     else copies.add(key);
 }
 
