@@ -1,14 +1,18 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PYTEST := $(BIN)/pytest -q -n auto --dist loadfile --no-loadscope-reorder
 READY := .venv/ready
 
-.PHONY: generated demo test bless lint bench calibrate vendor-names clean
+.PHONY: generated demo test test-slow bless lint bench calibrate vendor-names clean
 
 demo: $(READY)
 	$(BIN)/ascendrun add --dtype bf16 --verify input/
 
 test: $(READY)
-	$(BIN)/pytest -q -n auto --dist loadfile --no-loadscope-reorder
+	$(PYTEST) -m "not slow"
+
+test-slow: $(READY)
+	$(PYTEST) -m slow
 
 bless: $(READY)
 	$(BIN)/pytest -q tests/ui tests/insight --bless

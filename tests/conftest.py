@@ -21,6 +21,12 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 ROOT = Path(__file__).parent.parent
+# Nearly each of their tests has a C++ build of its own, which takes seconds.
+BUILDING = """
+    cli/test_children cli/test_own_operators cpp/test_blame cpp/test_build cpp/test_cache cpp/test_checks
+    cpp/test_dialect cpp/test_portability cpp/test_sides cpp/test_stacks insight/test_gdb project/test_aclnn
+    project/test_host_side project/test_sweep suite/test_examples suite/test_samples suite/test_unit_tests
+"""
 IMPORT_TORCH = ("test_load.py", "test_reference.py", "test_names.py")
 
 
@@ -28,8 +34,18 @@ def pytest_addoption(parser):
     parser.addoption("--bless", action="store_true", help="Rewrite the expected reports in tests/ui.")
 
 
+def is_slow(item):
+    """`make test` leaves these to `make test-slow`: the files above, and the second compiler's turn at any test."""
+    compiler = item.callspec.params.get("compiler") if hasattr(item, "callspec") else None
+    name = f"{item.path.parent.name}/{item.path.stem}"
+    return name in BUILDING.split() or (compiler == "g++" and shutil.which("clang++") is not None)
+
+
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """A fork costs more once a worker has grown, so the tests that start the most processes go first."""
+    for item in filter(is_slow, items):
+        item.add_marker("slow")
     forking = ["ui", "cpp", "suite", "cli", "api", "insight", "front_ends", "runtime", "project"]
     ranks = {ROOT / "tests" / name: rank for rank, name in enumerate(forking)}
     items.sort(key=lambda item: (item.path.name in IMPORT_TORCH, ranks.get(item.path.parent, len(ranks))))
